@@ -1,0 +1,34 @@
+"""Every exception that catgen raises on purpose."""
+
+from catgen.findings import Finding
+
+
+class CatgenError(Exception):
+    """The base of all of catgen's exceptions."""
+
+
+class SpecError(CatgenError):
+    """A spec, or an expression in it, is wrong or asks for something that does not fit."""
+
+
+class InputError(CatgenError):
+    """An array, a shape, a path or an option is wrong."""
+
+
+class SetupError(CatgenError):
+    """Something that the emulator needs is missing from this machine."""
+
+
+class CompileError(CatgenError):
+    """C++ source does not compile."""
+
+
+class KernelError(CatgenError):
+    """The checker found an error while a kernel ran."""
+
+    def __init__(self, findings: tuple[Finding, ...]) -> None:
+        super().__init__(findings)
+        self.findings = findings
+
+    def __str__(self) -> str:
+        return "\n".join(map(str, self.findings))
