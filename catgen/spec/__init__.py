@@ -1,0 +1,1 @@
+"""Specs: frozen models, and their loading."""
