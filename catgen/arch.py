@@ -1,5 +1,6 @@
 """One record for each architecture. The plan and the emulator both take their capacities from here."""
 
+import re
 from dataclasses import dataclass
 
 KIB = 1024
@@ -19,7 +20,21 @@ class Arch:
     bias_table: int
     fixpipe_buffer: int
     ub: int
+    mmad_types: tuple[tuple[str, str], ...]  # the operands' type, and the accumulator's
+    bias_types: tuple[tuple[str, str], ...]  # a type that the bias table takes, and the accumulator's
+    fixpipe_types: tuple[tuple[str, str], ...]  # a type that L0C can be stored as, and the accumulator's
+    l0a_layout: str
+    l0c_to_ub: bool
+    has_visitor_kernels: bool  # CATLASS's own kernels can run a visitor graph
+    needs_sync_address: bool  # for flags between cores
+    default_tile: tuple[int, int]
+    default_chunk_bytes: int  # of K, in a row of an L1 tile
+    example_list: str  # in a checkout's examples/CMakeLists.txt
 
+
+_MMAD_TYPES = (("float16", "float32"), ("bfloat16", "float32"), ("float32", "float32"), ("int8", "int32"))
+_BIAS_TYPES = (("float16", "float32"), ("float32", "float32"), ("int32", "int32"))
+_FIXPIPE_TYPES = (("float16", "float32"), ("bfloat16", "float32"), ("float32", "float32"), ("int32", "int32"))
 
 ASCEND950 = Arch(
     name="ascend950",
@@ -34,6 +49,16 @@ ASCEND950 = Arch(
     bias_table=4 * KIB,
     fixpipe_buffer=4 * KIB,
     ub=248 * KIB,
+    mmad_types=_MMAD_TYPES,
+    bias_types=(*_BIAS_TYPES, ("bfloat16", "float32")),
+    fixpipe_types=_FIXPIPE_TYPES,
+    l0a_layout="zN",
+    l0c_to_ub=True,
+    has_visitor_kernels=True,
+    needs_sync_address=False,
+    default_tile=(256, 256),
+    default_chunk_bytes=256,
+    example_list="EXAMPLE_ASCEND950",
 )
 ATLAS_A2 = Arch(
     name="atlas_a2",
@@ -48,5 +73,28 @@ ATLAS_A2 = Arch(
     bias_table=1 * KIB,
     fixpipe_buffer=2 * KIB,
     ub=192 * KIB,
+    mmad_types=_MMAD_TYPES,
+    bias_types=_BIAS_TYPES,
+    fixpipe_types=_FIXPIPE_TYPES,
+    l0a_layout="zZ",
+    l0c_to_ub=False,
+    has_visitor_kernels=False,
+    needs_sync_address=True,
+    default_tile=(128, 256),
+    default_chunk_bytes=512,
+    example_list="EXAMPLE_ATLASA2",
 )
 ARCHS = {arch.name: arch for arch in (ASCEND950, ATLAS_A2)}
+_SPELLINGS = (
+    (ASCEND950, r"(ascend)?950(pr|dt)?\d*|a5|(dav)?3510"),
+    (ATLAS_A2, r"(atlas)?a[23]|(ascend)?910(b\d?|c|93\d*)|(dav)?2201"),
+)
+
+
+def arch_named(name: object) -> Arch:
+    """The architecture for a name in any usual spelling, such as 910B or dav-3510. Raises ValueError."""
+    key = re.sub(r"[\s_-]", "", str(name)).lower()
+    for arch, pattern in _SPELLINGS:
+        if re.fullmatch(pattern, key):
+            return arch
+    raise ValueError(f"unknown architecture {name!r}; expected one of {', '.join(ARCHS)}")
