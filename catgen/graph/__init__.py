@@ -1,0 +1,1 @@
+"""The epilogue as an immutable DAG: its front ends and its passes."""

@@ -1,0 +1,135 @@
+"""The graph's nodes. Nothing here recurses, because a graph may be thousands of nodes deep."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal
+
+from catgen.dtypes import FLOAT32, INT32, DType
+
+Shape = Literal["mn", "n", "m", "scalar"]
+ACC = "acc"
+
+
+@dataclass(frozen=True)
+class Tensor:
+    """The accumulator, an input or an output."""
+
+    name: str
+    dtype: DType
+    shape: Shape = "mn"
+    indexed: bool = False  # has a leading batch or group axis
+    reduction: str = ""  # "sum" or "max", for an output of shape "m" or "n"
+
+    def array_shape(self, m: int, n: int, count: int = 1) -> tuple[int, ...]:
+        shapes: dict[Shape, tuple[int, ...]] = {"mn": (m, n), "n": (n,), "m": (m,), "scalar": ()}
+        return (count, *shapes[self.shape]) if self.indexed else shapes[self.shape]
+
+
+@dataclass(frozen=True, eq=False)
+class Node:
+    """An op of `catgen.ops`, or one of these:
+
+    load     the Tensor in `attr`
+    const    the number in `attr`
+    convert  one hardware conversion, to `dtype`
+    fill     a scalar, in every element
+    select   `args[2] if compare(args[0], args[1]) else args[3]`, with the comparison's name in `attr`
+
+    `pow` holds its exponent in `attr`, and `cast` its DType. Only load and const occur before the passes.
+    """
+
+    op: str
+    args: tuple["Node", ...] = field(default=(), repr=False)
+    attr: Any = None
+    dtype: DType = FLOAT32
+
+    def apply(self, op: str, *others: "Node | float") -> "Node":
+        operands = (other if isinstance(other, Node) else const(other, self.dtype) for other in others)
+        return Node(op, (self, *operands), dtype=self.dtype)
+
+    def __add__(self, other: "Node | float") -> "Node":
+        return self.apply("add", other)
+
+    def __mul__(self, other: "Node | float") -> "Node":
+        return self.apply("mul", other)
+
+    def __truediv__(self, other: "Node | float") -> "Node":
+        return self.apply("div", other)
+
+    def __rtruediv__(self, other: float) -> "Node":
+        return const(other) / self
+
+
+def const(value: float, dtype: DType = FLOAT32) -> Node:
+    return Node("const", attr=float(value), dtype=dtype)
+
+
+def load(tensor: Tensor) -> Node:
+    # Scalars reach the kernel as floats, whatever their type.
+    return Node("load", attr=tensor, dtype=FLOAT32 if tensor.shape == "scalar" else tensor.dtype)
+
+
+@dataclass(frozen=True)
+class Graph:
+    acc: Tensor
+    inputs: tuple[Tensor, ...]
+    outputs: tuple[Tensor, ...]
+    results: tuple[Node, ...]  # one for each output; for a reduction, the matrix that is reduced
+
+    @property
+    def nodes(self) -> list[Node]:
+        return ordered(self.results)
+
+    def with_results(self, results: Iterable[Node]) -> "Graph":
+        return replace(self, results=tuple(results))
+
+
+def ordered(roots: Sequence[Node]) -> list[Node]:
+    """Every node that the roots need, once, each after its operands."""
+    done: dict[Node, None] = {}
+    stack = list(reversed(roots))
+    while stack:
+        waiting = [arg for arg in stack[-1].args if arg not in done]
+        if waiting:
+            stack.extend(reversed(waiting))
+        else:
+            done[stack.pop()] = None
+    return list(done)
+
+
+def use_counts(roots: Sequence[Node]) -> Counter[Node]:
+    return Counter([*roots, *(arg for node in ordered(roots) for arg in node.args)])
+
+
+def rewrite(roots: Sequence[Node], rule: Callable[[Node], Node]) -> tuple[Node, ...]:
+    """Replace each node by `rule(node)`, which sees it with its operands already replaced."""
+    new: dict[Node, Node] = {}
+    for node in ordered(roots):
+        new[node] = rule(replace(node, args=tuple(new[arg] for arg in node.args)))
+    return tuple(new[root] for root in roots)
+
+
+def uniform_nodes(roots: Sequence[Node]) -> set[Node]:
+    """The nodes that are one number for the whole launch, and so can be worked out on the host."""
+    uniform: set[Node] = set()
+    for node in ordered(roots):
+        if node.op == "load":
+            if node.attr.shape == "scalar":
+                uniform.add(node)
+        elif node.op not in ("convert", "fill") and uniform.issuperset(node.args):
+            uniform.add(node)
+    return uniform
+
+
+def is_exact(output: Tensor, result: Node) -> bool:
+    """Whether an output is computed in int32 from end to end, and never passes through float32."""
+
+    def stays_whole(node: Node) -> bool:
+        if node.op == "load":
+            return node.dtype == INT32
+        if node.op == "const":
+            return bool(node.attr.is_integer() and abs(node.attr) <= INT32.largest)
+        return node.op in ("add", "sub", "neg", "maximum", "minimum", "clamp", "relu")
+
+    return output.dtype == INT32 and all(map(stays_whole, ordered([result])))
