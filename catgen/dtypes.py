@@ -36,7 +36,8 @@ class DType:
             import ml_dtypes
 
             return np.dtype(ml_dtypes.bfloat16)
-        return np.dtype(self.name)
+        dtype: np.dtype[Any] = np.dtype(self.name)
+        return dtype
 
     def __str__(self) -> str:
         return self.name

@@ -36,13 +36,18 @@ class Node:
     fill     a scalar, in every element
     select   `args[2] if compare(args[0], args[1]) else args[3]`, with the comparison's name in `attr`
 
-    `pow` holds its exponent in `attr`, and `cast` its DType. Only load and const occur before the passes.
+    `pow` holds its exponent in `attr`, and `cast` its DType. The last three come from the passes.
     """
 
     op: str
     args: tuple["Node", ...] = field(default=(), repr=False)
     attr: Any = None
     dtype: DType = FLOAT32
+    uniform: bool = field(init=False)  # one number for the whole launch, which the host can work out
+
+    def __post_init__(self) -> None:
+        source = self.attr.shape == "scalar" if self.op == "load" else self.op not in ("convert", "fill")
+        object.__setattr__(self, "uniform", source and all(arg.uniform for arg in self.args))
 
     def apply(self, op: str, *others: "Node | float") -> "Node":
         operands = (other if isinstance(other, Node) else const(other, self.dtype) for other in others)
@@ -108,18 +113,6 @@ def rewrite(roots: Sequence[Node], rule: Callable[[Node], Node]) -> tuple[Node, 
     for node in ordered(roots):
         new[node] = rule(replace(node, args=tuple(new[arg] for arg in node.args)))
     return tuple(new[root] for root in roots)
-
-
-def uniform_nodes(roots: Sequence[Node]) -> set[Node]:
-    """The nodes that are one number for the whole launch, and so can be worked out on the host."""
-    uniform: set[Node] = set()
-    for node in ordered(roots):
-        if node.op == "load":
-            if node.attr.shape == "scalar":
-                uniform.add(node)
-        elif node.op not in ("convert", "fill") and uniform.issuperset(node.args):
-            uniform.add(node)
-    return uniform
 
 
 def is_exact(output: Tensor, result: Node) -> bool:

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 from itertools import count
 
-from catgen.graph.ir import Node, ordered, use_counts
+from catgen.graph.ir import Graph, Node, ordered, use_counts
 from catgen.graph.parser import PRECEDENCE
 from catgen.ops import OPS
 
@@ -47,3 +47,13 @@ def _print(node: Node, operands: list[tuple[str, int]]) -> tuple[str, int]:
     if node.op == "pow":
         return f"{operand(0, _ATOM)} ** {node.attr}", own
     return f"{operand(0, own)} {OPS[node.op].symbol} {operand(1, own + 1)}", own
+
+
+def formulas(graph: Graph) -> list[str]:
+    """The graph as assignments: its shared values, then its outputs."""
+    values, texts = to_text(graph.results, {tensor.name for tensor in (*graph.inputs, *graph.outputs)})
+    lines = [f"{name} = {text}" for name, text in values.items()]
+    for output, text in zip(graph.outputs, texts, strict=True):
+        reduction = f"{'row' if output.shape == 'm' else 'col'}_{output.reduction}"
+        lines.append(f"{output.name} = {f'{reduction}({text})' if output.reduction else text}")
+    return lines
