@@ -1,19 +1,22 @@
 """What every part of a spec shares."""
 
-import difflib
-from collections.abc import Iterable, Mapping
-from typing import Any
+from collections.abc import Collection, Mapping
+from typing import TYPE_CHECKING, Any
 
-from pydantic import AliasChoices, BaseModel, ConfigDict, ValidationError, model_validator
+from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
 from catgen.errors import SpecError
+from catgen.suggest import did_you_mean
+
+if TYPE_CHECKING:
+    from pydantic._internal._model_construction import ModelMetaclass
+else:
+    ModelMetaclass = type(BaseModel)
 
 
-def nearest(word: object, known: Iterable[str]) -> str:
-    """The end of a message about an unknown word: the nearest known one, or else all of them."""
-    known = list(known)
-    close = difflib.get_close_matches(str(word).lower(), known, n=1)
-    return f"did you mean {close[0]!r}?" if close else f"expected one of {', '.join(known)}"
+def unknown(what: str, word: object, known: Collection[str]) -> ValueError:
+    hint = did_you_mean(str(word), known) or f" Expected one of {', '.join(known)}."
+    return ValueError(f"unknown {what} {word!r:.60}.{hint}")
 
 
 def spec_error(error: ValidationError) -> SpecError:
@@ -30,7 +33,7 @@ def spec_error(error: ValidationError) -> SpecError:
     return SpecError("\n".join(lines))
 
 
-class _RaisesSpecError(type(BaseModel)):  # type: ignore[misc]
+class _RaisesSpecError(ModelMetaclass):
     # Not in __init__, which pydantic would also call for nested models, and so lose the path to the field.
     def __call__(cls, *args: Any, **fields: Any) -> Any:
         try:
@@ -48,11 +51,7 @@ class Model(BaseModel, metaclass=_RaisesSpecError):
     @classmethod
     def _refuse_unknown_keys(cls, data: Any) -> Any:
         if isinstance(data, Mapping):
-            known = set(cls.model_fields)
-            for field in cls.model_fields.values():
-                if isinstance(field.validation_alias, AliasChoices):
-                    known.update(map(str, field.validation_alias.choices))
             for key in data:
-                if key not in known:
-                    raise ValueError(f"unknown key {key!r}; {nearest(key, cls.model_fields)}")
+                if key not in cls.model_fields:
+                    raise unknown("key", key, cls.model_fields)
         return data

@@ -1,0 +1,116 @@
+import json
+import tomllib
+
+import pytest
+
+from catgen.errors import InputError, SpecError
+from catgen.graph.functions import relu
+from catgen.spec import BlockEpilogue, BlockMmad, Input, Matrix, Output, Spec, dump, load
+
+CLEAN = """\
+name = "ffn"
+arch = "atlas_a2"
+a = { dtype = "float16" }
+b = { dtype = "float16", layout = "column_major" }
+inputs.x = { dtype = "float16" }
+outputs.d = { dtype = "float16", expr = "relu(acc + x)" }
+mmad.l1_tile = [128, 256, 128]
+kernel.kind = "split_k"
+"""
+
+
+def loaded(tmp_path, content, name="spec.toml"):
+    path = tmp_path / name
+    path.write_bytes(content.encode() if isinstance(content, str) else content)
+    return load(path)
+
+
+def test_a_spec_as_people_type_it_equals_the_clean_one(tmp_path):
+    typed = (
+        CLEAN.replace("atlas_a2", "910B")
+        .replace('a = { dtype = "float16" }', 'a = { dtype = "FLOAT16" } # 激活')
+        .replace('"float16", layout = "column_major"', '"half", layout = "ColumnMajor"')
+        .replace("[128, 256, 128]", '"128x256x128"')
+        .replace("split_k", "Split-K")
+        .replace("\n", "\r\n")
+    )
+    assert loaded(tmp_path, "\ufeff" + typed, "模型 é.TOML") == loaded(tmp_path, CLEAN)
+
+
+def test_toml_json_and_python_agree(tmp_path):
+    spec = loaded(tmp_path, CLEAN)
+    fields = tomllib.loads(CLEAN)
+    assert loaded(tmp_path, "\ufeff" + json.dumps(fields), "spec.json") == spec
+    assert loaded(tmp_path, f"from catgen.spec import Spec\nspec = Spec(**{fields!r})", "spec.py") == spec
+    assert loaded(tmp_path, dump(spec)) == spec
+
+
+def test_a_python_epilogue_survives_saving(tmp_path):
+    spec = Spec(
+        name="f",
+        a=Matrix(dtype="fp16"),
+        b=Matrix(dtype="fp16"),
+        inputs={"x": Input(dtype="fp16")},
+        outputs={"d": Output(dtype="fp16")},
+        evg=lambda acc, x: relu(acc + x),
+        epilogue=BlockEpilogue(workspace="ub"),
+    )
+    assert spec.outputs["d"].expr == "relu(acc + x)"
+    assert loaded(tmp_path, dump(spec)) == spec
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ("l1_tile", "l1tile", r'mmad: unknown key .l1tile.\. Did you mean "l1_tile"'),
+        ("[128, 256, 128]", "[128, 0, 128]", "mmad.l1_tile: .* above 0"),
+        ("[128, 256, 128]", "[128, -256, 128]", "mmad.l1_tile: .* above 0"),
+        ("[128, 256, 128]", "[128, 256]", "mmad.l1_tile: .*three"),
+        ('"ffn"', '"../ffn"', "name: .*cannot name a file"),
+        ('"ffn"', '"ffn\\n"', "name: .*cannot name a file"),
+        ('name = "ffn"', "", "name: this is required"),
+        ("atlas_a2", "h100", "arch: unknown architecture"),
+        ('"split_k"', '"matmul_api"', 'kernel.kind: "matmul_api" is not supported'),
+        ('"split_k"', '"basic"\nkernel.splits = 4', "kernel.splits: it applies to"),
+        ('"split_k"', '"stream_k"\nkernel.tail_split = true', "kernel.tail_split"),
+        ('layout = "column_major"', "shared = true", "b.shared: only a batched"),
+        ('a = { dtype = "float16" }', 'a = { dtype = "bf16" }', "b.dtype: .*one type"),
+        ('a = { dtype = "float16" }', 'a = { dtype = "int32" }', "a.dtype: .*cannot multiply int32"),
+        ('a = { dtype = "float16" }', 'a = { dtype = "half", layout = "zN" }', "a.layout: only b"),
+        ('"column_major"', '"nZ"', "b.layout: unknown value"),
+        ('name = "ffn"', "name = ", "spec.toml: .*line 1"),
+    ],
+)
+def test_a_fault_is_refused_by_name(tmp_path, old, new, message):
+    with pytest.raises(SpecError, match=message):
+        loaded(tmp_path, CLEAN.replace(old, new))
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("spec.toml", "# 激活".encode("gbk"), "not UTF-8"),
+        ("spec.toml", "#" * (1 << 21), "the limit is"),
+        ("spec.json", '{"name": "a", "name": "b"}', "given twice"),
+        ("spec.json", "[" * 100_000, "recursion"),
+        ("spec.json", "[]", "dictionary"),
+        ("spec.py", "x = 1", "must define `spec`"),
+        ("spec.py", "spec = 1 / 0", "ZeroDivisionError"),
+    ],
+    ids=range(7),
+)
+def test_a_file_that_is_no_spec_is_refused(tmp_path, name, content, message):
+    with pytest.raises(SpecError, match=message):
+        loaded(tmp_path, content, name)
+
+
+def test_a_wrong_path_is_refused(tmp_path):
+    with pytest.raises(InputError, match="No such file"):
+        load(tmp_path / "missing.toml")
+    with pytest.raises(InputError, match=r"\.toml, \.json or \.py"):
+        load(tmp_path / "spec.yaml")
+
+
+def test_the_classes_raise_our_own_error():
+    with pytest.raises(SpecError, match="l1_stages"):
+        BlockMmad(l1_stages=9)
