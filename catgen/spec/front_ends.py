@@ -8,7 +8,7 @@ from pydantic import BaseModel
 
 from catgen.dtypes import dtype_named
 from catgen.errors import SpecError
-from catgen.graph.functions import node_of, symbol
+from catgen.graph.functions import Expr, node_of, symbol
 from catgen.graph.ir import ACC
 from catgen.graph.printer import to_text
 from catgen.graph.visitors import AuxLoad, AuxStore, TreeVisitor
@@ -60,7 +60,7 @@ def _table(items: object) -> _Table | None:
     if not isinstance(items, Mapping) or not all(isinstance(item, Mapping | BaseModel) for item in items.values()):
         return None
     return {
-        name: {key: value for key, value in dict(item).items() if key in getattr(item, "model_fields_set", item)}
+        name: {key: getattr(item, key) for key in item.model_fields_set} if isinstance(item, BaseModel) else dict(item)
         for name, item in items.items()
     }
 
@@ -98,7 +98,8 @@ def _trace(epilogue: TreeVisitor | Callable[..., object], inputs: _Table, values
             _declare(node, "inputs", inputs)
         return epilogue.value
     known = [ACC, *inputs, *values]
-    positional, by_name = [], {}
+    positional: list[Expr] = []
+    by_name: dict[str, Expr] = {}
     for name, parameter in inspect.signature(epilogue).parameters.items():
         if parameter.kind is parameter.VAR_KEYWORD:
             by_name |= {other: symbol(other) for other in known}
