@@ -1,0 +1,43 @@
+// Stands in for the CATLASS header of this name, which the wheel lacks.
+#pragma once
+
+#include <acl/acl.h>
+
+#include "catlass/catlass.hpp"
+#include "catlass/detail/kernel_adapter.hpp"
+#include "catlass/status.hpp"
+
+namespace Catlass::Gemm::Device {
+
+template <class Kernel>
+class DeviceGemm {
+public:
+    using Arguments = typename Kernel::Arguments;
+
+    static Status CanImplement(Arguments const& args) {
+        return Kernel::CanImplement(args) ? Status::kSuccess : Status::kInvalid;
+    }
+
+    static size_t GetWorkspaceSize(Arguments const& args) { return Kernel::GetWorkspaceSize(args); }
+
+    Status Initialize(Arguments const& args, uint8_t* workspace = nullptr, aclrtStream /*stream*/ = nullptr) {
+        params = Kernel::ToUnderlyingArguments(args, workspace);
+        return Status::kSuccess;
+    }
+
+    Status operator()(aclrtStream stream, uint32_t blocks, [[maybe_unused]] uint64_t syncAddress = 0) {
+#if CATLASS_ARCH == 2201
+        if (syncAddress != 0) {
+            KernelAdapter<Kernel><<<blocks, nullptr, stream>>>(params, syncAddress);
+            return Status::kSuccess;
+        }
+#endif
+        KernelAdapter<Kernel><<<blocks, nullptr, stream>>>(params);
+        return Status::kSuccess;
+    }
+
+private:
+    typename Kernel::Params params;
+};
+
+} // namespace Catlass::Gemm::Device
