@@ -1,0 +1,35 @@
+"""The command line. It parses and prints; each command imports what it needs only when it runs."""
+
+import sys
+from collections.abc import Callable
+
+import typer
+
+from catgen.cli.explain import explain
+from catgen.cli.generate import generate
+from catgen.cli.install import install
+from catgen.errors import CatgenError, KernelError
+
+COMMANDS: list[Callable[..., None]] = [
+    generate,
+    install,
+    explain,
+]
+
+app = typer.Typer(
+    help="Generate CATLASS kernels for Ascend NPUs from a short spec, and check them on a CPU.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for command in COMMANDS:
+    app.command()(command)
+
+
+def main() -> None:
+    try:
+        app(prog_name="catgen")
+    except CatgenError as error:
+        print(f"error: {error}", file=sys.stderr)
+        sys.exit(1 if isinstance(error, KernelError) else 2)

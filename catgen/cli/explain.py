@@ -1,0 +1,21 @@
+"""catgen explain"""
+
+from typing import Annotated
+
+import typer
+
+import catgen
+from catgen.cli.options import SpecArgument, shape_option
+
+
+def explain(
+    path: SpecArgument,
+    shape: Annotated[str | None, typer.Option(metavar="MxNxK", help="The shape to count the steps for.")] = None,
+    dot: Annotated[bool, typer.Option("--dot", help="Print only the epilogue's graph, for Graphviz.")] = False,
+) -> None:
+    """Show the graph, the buffer budget, the MMA steps, and why each default was chosen."""
+    from catgen.explain_epilogue import graph_dot
+    from catgen.project import open_project
+
+    spec = open_project(path) if path.is_dir() else catgen.load(path)
+    print(graph_dot(spec.graph) if dot else catgen.explain(spec, shape_option(shape) if shape else None))

@@ -1,0 +1,1 @@
+"""Turns a plan into the text of a project."""

@@ -1,0 +1,199 @@
+"""The files of a project, as text."""
+
+import math
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cache
+from pathlib import PurePosixPath
+from typing import Any, NamedTuple
+
+import jinja2
+
+from catgen.arch import Arch
+from catgen.emit.epilogue import EpilogueCode, epilogue_code, golden_code
+from catgen.graph.domains import input_range
+from catgen.graph.ir import Tensor
+from catgen.graph.printer import formulas
+from catgen.plan import Plan
+from catgen.plan.epilogue import EpiloguePlan
+from catgen.plan.signature import COUNT_FIELDS, signature
+from catgen.plan.steps import cpp_bool
+from catgen.resources import TEMPLATES
+from catgen.spec import Spec, dump
+
+SPEC_FILE = "spec.toml"
+_SAMPLE_K = 1024  # the K at which the sample's inputs have their best range
+
+
+@dataclass(frozen=True)
+class _Operand:
+    name: str
+    dtype: str
+    layout: str
+    rows: str
+    columns: str
+    stacked: bool
+
+    @property
+    def side(self) -> str:
+        return self.name.upper()
+
+    @property
+    def line(self) -> str:
+        """The extent along which elements are neighbours."""
+        return self.columns if self.layout == "row_major" else self.rows
+
+    @property
+    def matrix_length(self) -> str:
+        strides = f"layout{self.side}.stride()"
+        return {
+            "row_major": f"tla::get<0>({strides}) * args.{self.rows}",
+            "column_major": f"tla::get<1>({strides}) * args.{self.columns}",
+            "zN": f"tla::get<1, 1>({strides}) * tla::get<1, 1>(layout{self.side}.shape())",
+        }[self.layout]
+
+
+class _Grid(NamedTuple):
+    """The values that the sample fills A and B with."""
+
+    largest: int
+    step: float
+
+
+def render_project(plan: Plan) -> dict[str, str]:
+    """Each file's path inside the project, and its text."""
+    name = plan.spec.name
+    epilogue = epilogue_code(plan.epilogue) if isinstance(plan.epilogue, EpiloguePlan) else None
+    context = _common(plan.spec) | _kernel(plan, epilogue) | _sample(plan.spec)
+    templates = {
+        f"{name}.hpp": "kernel.hpp.j2",
+        f"{name}.cpp": "sample.cpp.j2",
+        "CMakeLists.txt": "CMakeLists.txt.j2",
+        "README.md": "README.md.j2",
+    }
+    files = {file: _render(template, context) for file, template in templates.items()}
+    return files | {SPEC_FILE: dump(plan.spec)} | _carried_headers(files.values())
+
+
+def render_harness(spec: Spec) -> str:
+    """The function through which the emulator calls a project's Launch. It is no part of the project."""
+    return _render("harness.cpp.j2", _common(spec))
+
+
+def build_command(name: str, arch: Arch) -> str:
+    return f"bash scripts/build.sh {name} -DCATLASS_ARCH={arch.number}"
+
+
+@cache
+def _environment() -> jinja2.Environment:
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader([TEMPLATES / "project", TEMPLATES]),
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        keep_trailing_newline=True,
+    )
+    environment.filters["bool"] = cpp_bool
+    return environment
+
+
+def _render(template: str, context: dict[str, Any]) -> str:
+    return _environment().get_template(template).render(context)
+
+
+def _carried_headers(texts: Iterable[str]) -> dict[str, str]:
+    """catgen's own headers that the texts include, directly or through each other."""
+    headers: dict[str, str] = {}
+    pending = [(PurePosixPath(), text) for text in texts]
+    while pending:
+        folder, text = pending.pop()
+        for include in re.findall(r'^#include "(.+)"', text, re.MULTILINE):
+            for path in (folder / include, PurePosixPath(include)):
+                if str(path) not in headers and (source := TEMPLATES / "device" / path).is_file():
+                    headers[str(path)] = source.read_text(encoding="utf-8")
+                    pending.append((path.parent, headers[str(path)]))
+    return dict(sorted(headers.items()))
+
+
+def _operands(spec: Spec) -> list[_Operand]:
+    return [
+        _Operand("a", spec.a.dtype, spec.a.layout, "m", "k", spec.is_stacked("a")),
+        _Operand("b", spec.b.dtype, spec.b.layout, "k", "n", spec.is_stacked("b")),
+    ]
+
+
+def _common(spec: Spec) -> dict[str, Any]:
+    return {
+        "spec": spec,
+        "namespace": f"catgen_{spec.name}",
+        "fields": signature(spec),
+        "operands": _operands(spec),
+        "count": COUNT_FIELDS.get(spec.kernel.kind, ""),
+        "grouped": spec.kernel.kind == "grouped",
+    }
+
+
+def _kernel(plan: Plan, epilogue: EpilogueCode | None) -> dict[str, Any]:
+    kernel = plan.spec.kernel
+    includes = sorted({*_includes(plan), *(epilogue.includes if epilogue else ())})
+    k_splits = {"split_k": f"SplitK<{kernel.splits or ''}>", "stream_k": "StreamK"}
+    return {
+        "plan": plan,
+        "arch": plan.arch,
+        "main_loop": plan.main_loop,
+        "epilogue": epilogue,
+        "reduces": any(output.reduction for output in plan.graph.outputs),
+        "syncs": plan.arch.needs_sync_address and epilogue is not None,
+        "catlass_includes": [path for path in includes if not path.startswith("catgen/")],
+        "own_includes": [path for path in includes if path.startswith("catgen/")],
+        "tiles": "GroupTiles" if kernel.kind == "grouped" else "BatchTiles",
+        "k_split": k_splits.get(kernel.kind, "TailSplit" if kernel.tail_split else "WholeK"),
+        "conditions": _conditions(plan.spec),
+        "formulas": formulas(plan.graph),
+        "build_command": build_command(plan.spec.name, plan.arch),
+    }
+
+
+def _includes(plan: Plan) -> list[str]:
+    always = ["catlass/catlass.hpp", "catlass/gemm/block/block_swizzle.hpp", "catlass/gemm/device/device_gemm.hpp"]
+    if not plan.upstream:
+        return [*always, "catgen/main_loop.hpp", "catgen/matmul_kernel.hpp"]
+    return [
+        *always,
+        "catlass/epilogue/block/block_epilogue.hpp",
+        "catlass/gemm/block/block_mmad.hpp",
+        "catlass/gemm/dispatch_policy.hpp",
+        f"catlass/gemm/kernel/basic_matmul_tla_{'ub_' * plan.ub_workspace}visitor.hpp",
+        *["catgen/unit_flag_fix.hpp"] * plan.main_loop.mma.unit_flag,
+    ]
+
+
+def _conditions(spec: Spec) -> list[str]:
+    """What Launch asks of its arguments, a line at a time."""
+    fields = signature(spec)
+    lines = {f"ld{operand.name}": operand.line for operand in _operands(spec)}
+    conditions = [" && ".join(f"args.{field.name} > 0" for field in fields if field.cpp == "uint32_t")]
+    for field in fields:
+        if field.cpp == "GM_ADDR":
+            conditions.append(f"args.{field.name} != nullptr")
+        elif field.name.startswith("ld"):
+            conditions[-1] += f" && (args.{field.name} == 0 || args.{field.name} >= args.{lines.get(field.name, 'n')})"
+    return conditions
+
+
+def _sample(spec: Spec) -> dict[str, Any]:
+    graph, count = spec.graph, COUNT_FIELDS.get(spec.kernel.kind, "")
+    grid = _Grid(1, 0.125) if spec.accumulator.is_float else _Grid(16, 1)
+    acc_spread = math.sqrt(_SAMPLE_K) * grid.largest**2 / 3
+
+    def array(tensor: Tensor) -> dict[str, Any]:
+        scalar = tensor.shape == "scalar"
+        length = "1" if scalar else " * ".join([count] * tensor.indexed + list(tensor.shape))
+        return {"name": tensor.name, "type": f"Type::{tensor.dtype.name.upper()}", "length": length, "scalar": scalar}
+
+    return {
+        "golden": golden_code(graph),
+        "grid": grid,
+        "inputs": [array(tensor) | {"range": input_range(graph, tensor.name, acc_spread)} for tensor in graph.inputs],
+        "outputs": [array(tensor) for tensor in graph.outputs],
+    }

@@ -1,0 +1,80 @@
+"""Puts a project into the build.sh flow of a CATLASS checkout."""
+
+import re
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+
+from catgen.arch import ARCHS, Arch
+from catgen.emit.project import build_command
+from catgen.errors import InputError
+from catgen.project.folder import MANIFEST, Update, open_project, plan_update
+
+_LIST_FILE = "CMakeLists.txt"
+
+
+@dataclass(frozen=True)
+class Installation:
+    folder: Path
+    written: tuple[Path, ...]
+    removed: tuple[Path, ...]
+    build_command: str
+
+
+def install(
+    directory: str | PathLike[str], checkout: str | PathLike[str], *, force: bool = False, dry_run: bool = False
+) -> Installation:
+    """Copy the project, edits included, to the checkout's examples/, and list it there. It is safe to repeat."""
+    source, examples = Path(directory), Path(checkout, "examples")
+    spec = open_project(source)
+    arch, target = ARCHS[spec.arch], examples / spec.name
+    if not (examples / _LIST_FILE).is_file():
+        raise InputError(f"{checkout} is not a CATLASS checkout: it has no examples/{_LIST_FILE}")
+    if not Path(checkout, "include/catlass/epilogue/fusion").is_dir():
+        raise InputError(f"{checkout} is too old: generated projects need CATLASS v1.6.0 or later")
+    if target.exists() and not (target / MANIFEST).exists():
+        raise InputError(f"{target} exists and is not a catgen project; give the spec another name")
+
+    listing = (examples / _LIST_FILE).read_bytes()
+    registered = _register(listing, spec.name, arch)
+    updates = [Update(examples, {_LIST_FILE: registered} if registered != listing else {}, ())]
+    if target.resolve() != source.resolve():
+        updates.insert(0, plan_update(target, _files(source, examples), force=force))
+    if not dry_run:
+        for update in updates:
+            update.apply()
+    return Installation(
+        target,
+        tuple(update.folder / name for update in updates for name in update.write),
+        tuple(update.folder / name for update in updates for name in update.remove),
+        build_command(spec.name, arch),
+    )
+
+
+def _files(source: Path, examples: Path) -> dict[str, bytes]:
+    if source.resolve() in examples.resolve().parents:
+        raise InputError(
+            f"the checkout lies inside the project {source}; generate the project into a folder of its own"
+        )
+    names = (path.relative_to(source) for path in sorted(source.rglob("*")) if path.is_file())
+    return {
+        name.as_posix(): (source / name).read_bytes()
+        for name in names
+        if str(name) != MANIFEST and not any(part.startswith(".") for part in name.parts)
+    }
+
+
+def _register(listing: bytes, name: str, arch: Arch) -> bytes:
+    """The examples' CMakeLists.txt, with the name in its architecture's list and in no other."""
+    entry = re.compile(rb"^[ \t]*%b[ \t]*\r?\n" % name.encode(), re.MULTILINE)
+    for other in ARCHS.values():
+        found = re.search(rb"^set\(%b(\r?\n)(.*?)^\)" % other.example_list.encode(), listing, re.MULTILINE | re.DOTALL)
+        if found is None:
+            raise InputError(f"the checkout's examples/{_LIST_FILE} has no list {other.example_list}")
+        line_end, names = found.groups()
+        if other is not arch:
+            names = entry.sub(b"", names)
+        elif not entry.search(names):
+            names += b"    " + name.encode() + line_end
+        listing = listing[: found.start(2)] + names + listing[found.end(2) :]
+    return listing
