@@ -1,0 +1,121 @@
+"""Checks the arrays of a call against the spec, and lays them out as the kernel reads them."""
+
+import math
+from collections.abc import Mapping
+from numbers import Real
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from catgen.dtypes import DTYPES, DType
+from catgen.emulator import In, Out
+from catgen.errors import InputError
+from catgen.plan.signature import COUNT_FIELDS, signature
+from catgen.plan.steps import FRACTAL_ROW_BYTES, FRACTAL_ROWS
+from catgen.spec import Spec
+from catgen.suggest import did_you_mean
+
+Array = NDArray[Any]
+Argument = In | Out | int | float
+MAX_ELEMENTS = 2**31 - 1
+
+
+def launch_arguments(spec: Spec, given: Mapping[str, object], padding: int = 0) -> list[Argument]:
+    """The emulator's arguments, in the order of the kernel's signature.
+
+    With `padding`, each matrix that is read gets a leading dimension that is so many elements longer than it needs.
+    """
+    arrays = _named_arrays(spec, given)
+    m, n, k, count = _extents(spec, arrays)
+    for name, shape in spec.array_shapes(m, n, k, count).items():
+        if arrays[name].shape != shape:
+            raise InputError(f"{name} has shape {arrays[name].shape}; for {m}x{n}x{k} it must be {shape}")
+
+    fields: dict[str, Argument] = {"m": m, "n": n, "k": k, **dict.fromkeys(COUNT_FIELDS.values(), count)}
+    if spec.kernel.kind == "grouped":
+        fields["groupSizes"] = In("group_sizes", _group_sizes(arrays["group_sizes"], m))
+    for name, matrix in (("a", spec.a), ("b", spec.b)):
+        array = _typed(name, arrays[name], DTYPES[matrix.dtype])
+        if matrix.layout == "zN":
+            fields[name] = In(name, pack_zn(array))
+        else:
+            lines = _padded(array if matrix.layout == "row_major" else array.swapaxes(-1, -2), padding)
+            fields |= {name: In(name, lines), f"ld{name}": lines.shape[-1]}
+    for tensor in spec.graph.inputs:
+        name = tensor.name
+        if tensor.shape == "scalar":
+            fields[f"in_{name}"] = _scalar(name, arrays[name])
+        else:
+            array = _padded(_typed(name, arrays[name], tensor.dtype), padding if tensor.shape == "mn" else 0)
+            fields |= {f"in_{name}": In(name, array), f"ld_{name}": array.shape[-1]}
+    for tensor in spec.graph.outputs:
+        shape = tensor.array_shape(m, n, count)
+        if math.prod(shape) > MAX_ELEMENTS:
+            raise InputError(f"{tensor.name} would have shape {shape}; the limit is {MAX_ELEMENTS} elements")
+        fields[f"out_{tensor.name}"] = Out(tensor.name, shape, tensor.dtype.numpy)
+    return [fields.get(field.name, 0) for field in signature(spec)]
+
+
+def pack_zn(matrix: Array) -> Array:
+    """Weights of shape (..., K, N) in CATLASS's zN layout: strips 32 bytes wide, with K padded to 16."""
+    *stack, k, n = matrix.shape
+    width = FRACTAL_ROW_BYTES // matrix.itemsize
+    padded = np.zeros((*stack, k + -k % FRACTAL_ROWS, n + -n % width), matrix.dtype)
+    padded[..., :k, :n] = matrix
+    return np.ascontiguousarray(padded.reshape(*padded.shape[:-1], -1, width).swapaxes(-2, -3))
+
+
+def _named_arrays(spec: Spec, given: Mapping[str, object]) -> dict[str, Array]:
+    names = list(spec.array_shapes(1, 1, 1))
+    for name in given:
+        if name not in names:
+            raise InputError(f'{spec.name} takes {", ".join(names)}, and not "{name}".{did_you_mean(name, names)}')
+    if missing := [name for name in names if name not in given]:
+        raise InputError(f"{spec.name} also needs {', '.join(missing)}")
+    try:
+        return {name: np.asarray(given[name]) for name in names}
+    except (ValueError, TypeError) as error:
+        raise InputError(f"an argument of {spec.name} is not an array: {error}") from None
+
+
+def _extents(spec: Spec, arrays: Mapping[str, Array]) -> tuple[int, int, int, int]:
+    """M, N, K and the number of batches or groups, as a and b have them."""
+    a, b, axis = arrays["a"], arrays["b"], COUNT_FIELDS.get(spec.kernel.kind)
+    for name, array, stacked, axes in (("a", a, spec.is_stacked("a"), "M, K"), ("b", b, spec.is_stacked("b"), "K, N")):
+        if array.ndim != 2 + stacked:
+            raise InputError(f"{name} has shape {array.shape}; it must be ({f'{axis}, ' * stacked}{axes})")
+        if array.size == 0:
+            raise InputError(f"{name} has shape {array.shape}; a kernel cannot run on an empty dimension")
+        if array.size > MAX_ELEMENTS:
+            raise InputError(f"{name} has shape {array.shape}; the limit is {MAX_ELEMENTS} elements")
+    count = next((len(array) for array in (a, b) if array.ndim == 3), 1)
+    return a.shape[-2], b.shape[-1], a.shape[-1], count
+
+
+def _typed(name: str, array: Array, dtype: DType) -> Array:
+    if array.dtype != dtype.numpy:
+        raise InputError(f"{name} is {array.dtype}, and the spec says {dtype}; convert it with astype")
+    return array
+
+
+def _scalar(name: str, array: Array) -> float:
+    if not isinstance(value := array.item(), Real):
+        raise InputError(f"{name} must be a number, not {value!r:.60}")
+    return float(value)
+
+
+def _group_sizes(sizes: Array, m: int) -> Array:
+    if sizes.dtype.kind not in "iu" or sizes.min() < 0:
+        raise InputError("group_sizes must be whole numbers, none below 0")
+    if (total := sum(sizes.tolist())) != m:
+        raise InputError(f"group_sizes add up to {total}, and a has {m} rows")
+    return sizes.astype(np.int64)
+
+
+def _padded(array: Array, padding: int) -> Array:
+    if not padding:
+        return array
+    # A kernel that reads the padding must not get away with it.
+    filler = np.iinfo(array.dtype).max if array.dtype.kind == "i" else np.nan
+    return np.concatenate([array, np.full((*array.shape[:-1], padding), filler, array.dtype)], axis=-1)

@@ -1,0 +1,100 @@
+"""A compiled kernel: one build that serves every shape."""
+
+import shutil
+import tempfile
+import weakref
+from collections.abc import Callable, Mapping
+from os import PathLike
+from pathlib import Path
+from typing import Self
+
+from catgen.arch import ARCHS
+from catgen.emit.project import render_harness
+from catgen.emulator import Outcome, Program, Sources, catlass_headers, warm_up
+from catgen.errors import InputError, KernelError
+from catgen.findings import has_errors
+from catgen.plan import make_plan
+from catgen.project import generate, open_project
+from catgen.runner.arrays import Array, launch_arguments
+from catgen.spec import Spec, load
+
+Checkout = str | PathLike[str] | None
+
+
+class CompiledKernel:
+    """Call it with the operands and inputs by name. It returns the outputs by name."""
+
+    def __init__(self, spec: Spec, folder: Path, catlass: Checkout, sample: bool) -> None:
+        self.spec = spec
+        self.plan = make_plan(spec)
+        self.folder = folder.resolve()
+        self.headers = catlass_headers(Path(catlass) if catlass else None)
+        sources = Sources(
+            files=(self.folder / f"{spec.name}.{'cpp' if sample else 'hpp'}",),
+            arch=self.plan.arch,
+            headers=self.headers,
+            include_dirs=(self.folder,),
+            text=render_harness(spec),
+        )
+        self._program = Program(sources)
+        self._finalizers: list[Callable[[], object]] = [weakref.finalize(self, self._program.close)]
+
+    @classmethod
+    def from_spec(cls, spec: Spec, catlass: Checkout = None, *, sample: bool = True) -> Self:
+        """Starts the build and returns at once. Without the `sample`, the build is quicker."""
+        warm_up(ARCHS[spec.arch])
+        scratch = Path(tempfile.mkdtemp(prefix="catgen-"))
+        try:
+            kernel = cls(spec, generate(spec, scratch / spec.name), catlass, sample)
+        except BaseException:
+            shutil.rmtree(scratch)
+            raise
+        kernel._finalizers.append(weakref.finalize(kernel, shutil.rmtree, scratch, ignore_errors=True))
+        return kernel
+
+    @classmethod
+    def from_project(cls, directory: str | PathLike[str], catlass: Checkout = None, *, sample: bool = True) -> Self:
+        """Builds a project's C++ as it stands on disk, edits included."""
+        return cls(open_project(directory), Path(directory), catlass, sample)
+
+    def wait(self) -> None:
+        """Returns when the build is done. Raises CompileError."""
+        self._program.wait()
+
+    def run(self, arrays: Mapping[str, object], *, trace: bool = False, padding: int = 0) -> Outcome:
+        """Runs under the strict checker, and leaves it to the caller to look at the findings."""
+        outcome = self._program.call(launch_arguments(self.spec, arrays, padding), strict=True, trace=trace)
+        if outcome.status != 0 and not has_errors(outcome.findings):
+            cause = "its workspace cannot be allocated" if outcome.status == 1 else "Launch refuses its arguments"
+            raise InputError(f"{self.spec.name} did not run: {cause}")
+        return outcome
+
+    def run_sample(self, m: int, n: int, k: int) -> Outcome:
+        """Runs the host sample's own main."""
+        return self._program.run_main([self.spec.name, str(m), str(n), str(k)], strict=True, capture=True)
+
+    def __call__(self, /, **arrays: object) -> dict[str, Array]:
+        outcome = self.run(arrays)
+        if has_errors(outcome.findings):
+            raise KernelError(outcome.findings)
+        return dict(outcome.outputs)
+
+    def close(self) -> None:
+        for finalizer in self._finalizers:
+            finalizer()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+def compile(target: Spec | str | PathLike[str], *, catlass: Checkout = None) -> CompiledKernel:
+    """Build a spec, a spec's file or a project's folder for the emulator."""
+    if not isinstance(target, Spec) and Path(target).is_dir():
+        kernel = CompiledKernel.from_project(target, catlass, sample=False)
+    else:
+        kernel = CompiledKernel.from_spec(target if isinstance(target, Spec) else load(target), catlass, sample=False)
+    kernel.wait()
+    return kernel
