@@ -8,6 +8,7 @@ import typer
 from catgen.cli.explain import explain
 from catgen.cli.generate import generate
 from catgen.cli.install import install
+from catgen.cli.run import RunCommand, run
 from catgen.errors import CatgenError, KernelError
 
 COMMANDS: list[Callable[..., None]] = [
@@ -25,6 +26,7 @@ app = typer.Typer(
 )
 for command in COMMANDS:
     app.command()(command)
+app.command(cls=RunCommand)(run)
 
 
 def main() -> None:

@@ -1,0 +1,30 @@
+"""Prints findings as a compiler prints its errors."""
+
+import linecache
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+from catgen.findings import Finding
+
+if TYPE_CHECKING:
+    from rich.console import Console
+
+
+def print_findings(console: "Console", findings: Iterable[Finding]) -> None:
+    from rich.text import Text
+
+    for finding in findings:
+        colour = "bold red" if finding.severity == "error" else "bold yellow"
+        repeats = f" ({finding.count} times)" if finding.count > 1 else ""
+        lines = [
+            Text.assemble((f"{finding.severity}[{finding.kind}]", colour), (f": {finding.message}", "bold"), repeats)
+        ]
+        for place in finding.locations:
+            lines.append(
+                Text.assemble(("  --> ", "blue"), f"{place.file}:{place.line}", place.note and f": {place.note}")
+            )
+            if source := linecache.getline(place.file, place.line).strip():
+                lines.append(Text.assemble((f"{place.line:>8} | ", "blue"), source))
+        if finding.hint:
+            lines.append(Text.assemble(("  help: ", "green"), finding.hint))
+        console.print(Text("\n").join(lines), end="\n\n", soft_wrap=True)

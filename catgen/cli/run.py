@@ -1,0 +1,60 @@
+"""catgen run"""
+
+import json
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from typer.core import TyperCommand
+
+from catgen.cli.findings import print_findings
+from catgen.cli.options import CatlassOption
+from catgen.errors import InputError
+from catgen.findings import has_errors
+
+
+class RunCommand(TyperCommand):
+    """Keeps what follows `--` for the program, where the parser would take it for more sources."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        split = args.index("--") if "--" in args else len(args)
+        ctx.meta["program_arguments"] = args[split + 1 :]
+        return super().parse_args(ctx, args[:split])
+
+
+def run(
+    context: typer.Context,
+    sources: Annotated[list[Path], typer.Argument(metavar="SOURCE... [-- ARGS]", help=".cpp or .asc files.")],
+    arch: Annotated[
+        str | None, typer.Option(help="ascend950 or atlas_a2. By default the one that the sources name, or ascend950.")
+    ] = None,
+    include: Annotated[list[Path] | None, typer.Option("-I", metavar="DIR", help="Search DIR for headers.")] = None,
+    define: Annotated[list[str] | None, typer.Option("-D", metavar="X=Y", help="Define a macro.")] = None,
+    strict: Annotated[bool, typer.Option("--strict", help="Make warnings errors.")] = False,
+    report: Annotated[Path | None, typer.Option(metavar="FILE", help="Write the findings to FILE as JSON.")] = None,
+    timeout: Annotated[float | None, typer.Option(metavar="SECONDS", min=0.001, help="Limit the run's time.")] = None,
+    catlass: CatlassOption = None,
+) -> None:
+    """Run an Ascend C program on the emulator, under the checker."""
+    from catgen.emulator import Program, program_sources
+
+    if report and (report.is_dir() or not report.parent.is_dir()):
+        raise InputError(f"--report: cannot write a file at {report}")
+    found = program_sources(sources, arch, catlass, include or (), define or ())
+    with Program(found) as program:
+        argv = [sources[0].stem, *context.meta["program_arguments"]]
+        outcome = program.run_main(argv, strict=strict, capture=False, timeout=timeout)
+    if outcome.findings:
+        from rich.console import Console
+
+        print_findings(Console(stderr=True), outcome.findings)
+    if report:
+        result = {
+            "ok": outcome.ok,
+            "status": outcome.status,
+            "arch": found.arch.name,
+            "headers": found.headers.description,
+            "findings": [finding.to_json() for finding in outcome.findings],
+        }
+        report.write_text(json.dumps(result, indent=2) + "\n")
+    raise typer.Exit(1 if has_errors(outcome.findings) else outcome.status)

@@ -1,0 +1,46 @@
+"""Works out the architecture and the CATLASS headers of a user's program, where the user has not said."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+from catgen.arch import ARCHS, ASCEND950, Arch, arch_named
+from catgen.emulator.headers import catlass_headers, is_checkout
+from catgen.emulator.translate import Sources
+from catgen.errors import InputError
+
+
+def program_sources(
+    files: Sequence[Path],
+    arch: str | None = None,
+    catlass: Path | None = None,
+    include_dirs: Sequence[Path] = (),
+    defines: Sequence[str] = (),
+) -> Sources:
+    for path in files:
+        if not path.is_file():
+            raise InputError(f"{path} is not a file")
+    for path in include_dirs:
+        if not path.is_dir():
+            raise InputError(f"the include directory {path} does not exist")
+    surrounding = next(filter(is_checkout, files[0].resolve().parents), None)
+    headers = catlass_headers(catlass or os.environ.get("CATLASS_HOME") or surrounding)
+    defined = [text.partition("=")[2] for text in defines if text.startswith("CATLASS_ARCH=")]
+    return Sources(tuple(files), _architecture([arch, *defined], files), headers, tuple(include_dirs), tuple(defines))
+
+
+def _architecture(stated: list[str | None], files: Sequence[Path]) -> Arch:
+    try:
+        chosen = {arch_named(name) for name in stated if name}
+    except ValueError as error:
+        raise InputError(f"--arch: {error}") from None
+    if len(chosen) > 1:
+        raise InputError("--arch and -D CATLASS_ARCH name different architectures")
+    # A sample's own files and its CMakeLists.txt sit side by side.
+    nearby = {
+        *files,
+        *(path for pattern in ("*.h", "*.hpp", "CMakeLists.txt") for path in files[0].parent.glob(pattern)),
+    }
+    text = b"".join(path.read_bytes() for path in nearby if path.is_file())
+    named = {arch for arch in ARCHS.values() if f"Arch::{arch.tag}".encode() in text or b"dav-%d" % arch.number in text}
+    return (chosen or (named if len(named) == 1 else {ASCEND950})).pop()

@@ -1,0 +1,109 @@
+"""Turns the few constructs of Ascend C that are not C++ into C++. Every line keeps its number."""
+
+import re
+from collections.abc import Iterator, Mapping
+
+KernelType = tuple[int, int]  # cube and vector cores in a block
+Edit = tuple[int, int, str]
+
+_COMMENT_OR_LITERAL = re.compile(
+    r"""//(?:\\\n|[^\n])*|/\*.*?\*/|R"([^()\s]*)\(.*?\)\1"|"(?:\\.|[^"\\\n])*"|(?<!\w)'(?:\\.|[^'\\\n])+'""", re.DOTALL
+)
+_TRIGGER = re.compile(r'<<<|extern\s*"C"|\bmain\s*\(|__simd_vf__|__global__')
+_CLOSERS = {"(": ")", "{": "}", ">": "<", "]": "[", ")": "("}
+_TASK_TYPES = {
+    "AIV_ONLY": (0, 1),
+    "AIC_ONLY": (1, 0),
+    "MIX_AIV_1_0": (0, 1),
+    "MIX_AIC_1_0": (1, 0),
+    "MIX_AIC_1_1": (1, 1),
+    "MIX_AIC_1_2": (1, 2),
+}
+
+
+class Source:
+    def __init__(self, text: str) -> None:
+        self.text = text
+        # The same text with comments and literals blanked, for searching. Most headers need no search at all.
+        self.code = _COMMENT_OR_LITERAL.sub(lambda found: " " * len(found[0]), text) if _TRIGGER.search(text) else ""
+
+    def defines_main(self) -> bool:
+        return any(self._main_ends())
+
+    def kernel_types(self) -> dict[str, KernelType]:
+        """The type of each kernel that states one."""
+        types = {}
+        for found in re.finditer(r"[^;{}]*\b__global__\b[^;{}]*", self.code):
+            name = re.search(r"\bvoid\s+(\w+)\s*\(", found[0])
+            has_body = self.code[found.end() : found.end() + 1] == "{"
+            body = self.code[found.end() : self._partner(found.end(), 1)] if has_body else ""
+            if name and (stated := _stated_type(found[0], body)):
+                types[name[1]] = stated
+        return types
+
+    def rewritten(self, first_site: int, kernel_types: Mapping[str, KernelType]) -> str:
+        edits = [*self._launches(first_site, kernel_types), *self._linkage(), *self._vector_functions()]
+        # In a namespace main is an ordinary function, which may not run off its end.
+        edits += [(end, end, "return 0; ") for end in self._main_ends()]
+        text = self.text
+        for start, end, replacement in sorted(edits, reverse=True):
+            text = text[:start] + replacement + text[end:]
+        return text
+
+    def _partner(self, position: int, step: int) -> int:
+        """Where the bracket at `position` closes, searching in the direction of `step`."""
+        opener, depth = self.code[position], 0
+        for index in range(position, len(self.code) if step > 0 else -1, step):
+            depth += (self.code[index] == opener) - (self.code[index] == _CLOSERS[opener])
+            if depth == 0:
+                return index
+        return position
+
+    def _main_ends(self) -> Iterator[int]:
+        for found in re.finditer(r"\bint(?:32_t)?\s+main\s*\([^;{}]*\{", self.code):
+            yield self._partner(found.end() - 1, 1)
+
+    def _linkage(self) -> Iterator[Edit]:
+        """The program is compiled twice, so its functions need the mangled names that keep the copies apart."""
+        for found in re.finditer(r'\bextern\s*("C")', self.text if self.code else ""):
+            if self.code.startswith("extern", found.start()):
+                yield (*found.span(1), '"C++"')
+
+    def _vector_functions(self) -> Iterator[Edit]:
+        for found in re.finditer(r"\b__simd_vf__\b[^;{}#]*\{", self.code):
+            yield (found.end(), found.end(), " CATEMU_VECTOR_FUNCTION;")
+
+    def _launches(self, first_site: int, kernel_types: Mapping[str, KernelType]) -> Iterator[Edit]:
+        launches = re.finditer(r"(?<!operator)<<<((?:(?!<<<)[^;])*?)>>>(?=[\s\\]*\()", self.code)
+        for site, found in enumerate(launches, first_site):
+            start, name = self._kernel_before(found.start())
+            cubes, vectors = kernel_types.get(name, (0, 0))
+            yield (start, start, f"::catemu::configure<{site}, g_coreType>([](auto... catemu_arguments) {{ ")
+            yield (found.start(), found.start(1), f"(catemu_arguments...); }}, {{{cubes}, {vectors}}}, ")
+            yield (found.end(1), found.end(), ")")
+
+    def _kernel_before(self, position: int) -> tuple[int, str]:
+        """Where a name such as `ns::Kernel<T>` that ends at `position` starts, and its last identifier."""
+        names = []
+        while True:
+            position = len(self.code[:position].rstrip(" \t\n\\"))
+            if self.code[position - 1 : position] in (">", ")"):
+                position = self._partner(position - 1, -1)
+            found = re.search(r"(\w*)\s*\Z", self.code[max(position - 200, 0) : position])
+            assert found
+            names.append(found[1])
+            position -= len(found[0])
+            if not self.code[:position].rstrip().endswith("::"):
+                return position, names[0]
+            position = self.code.rindex("::", 0, position)
+            if not re.match(r"[\w>]", self.code[position - 1 : position]):
+                return position, names[0]
+
+
+def _stated_type(declaration: str, body: str) -> KernelType | None:
+    if mix := re.search(r"__mix__\s*\(\s*([01])\s*,\s*([012])\s*\)", declaration):
+        return int(mix[1]), int(mix[2])
+    if only := re.search(r"\b__(cube|vector)__\b", declaration):
+        return (1, 0) if only[1] == "cube" else (0, 1)
+    task = re.search(r"KERNEL_TASK_TYPE_DEFAULT\s*\(\s*KERNEL_TYPE_(\w+)", body)
+    return _TASK_TYPES.get(task[1]) if task else None

@@ -1,0 +1,144 @@
+"""Makes one translation unit of a program's files, for the compiler to take in a single step.
+
+The core type is a compile-time constant, so the unit holds the program twice, in two namespaces, with its macros
+restored in between. Each file that the program includes is copied with its launches rewritten; `#line` keeps the
+original's name in errors and findings.
+"""
+
+import functools
+import json
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from catgen.arch import Arch
+from catgen.emulator.headers import Headers
+from catgen.emulator.rewrite import KernelType, Source
+from catgen.errors import InputError
+from catgen.resources import HOST_EMULATOR
+
+_HARNESS = "<harness>"
+
+_INCLUDE = re.compile(r'^[ \t]*#[ \t]*include[ \t]*(["<])([^">\n]+)[">]', re.MULTILINE)
+_DEFINE = re.compile(r"^[ \t]*#[ \t]*define[ \t]+(\w+)", re.MULTILINE)
+_PRAGMA_ONCE = re.compile(r"^[ \t]*#[ \t]*pragma[ \t]+once\b", re.MULTILINE)
+_PASSES = (("catemu_cube", "AIC", "CUBE"), ("catemu_vect", "AIV", "VEC"))
+_SITES_PER_FILE = 10_000
+
+
+@dataclass(frozen=True)
+class Sources:
+    files: tuple[Path, ...]
+    arch: Arch
+    headers: Headers
+    include_dirs: tuple[Path, ...] = ()
+    defines: tuple[str, ...] = ()  # NAME or NAME=VALUE
+    text: str = ""  # compiled after the files; it defines `catgen_entry` if Python is to call the program
+
+
+@dataclass(frozen=True)
+class Unit:
+    path: Path
+    files: frozenset[str]
+    has_main: bool
+
+
+def translate(sources: Sources, directory: Path) -> Unit:
+    copies = _Copies((*sources.include_dirs, *sources.headers.include_dirs), directory)
+    roots = [copies.add(Path(path).resolve()) for path in sources.files]
+    roots.append(copies.add_text(_HARNESS, sources.text, None))
+    copies.write()
+    has_main = any(source.defines_main() for source in copies.sources.values())
+    lines = ["#pragma cling optimize(2)", f"#pragma cling add_include_path({_quoted(HOST_EMULATOR / 'include')})"]
+    lines += [_define(text) for text in (f"CATLASS_ARCH={sources.arch.number}", *sources.defines)]
+    # What the program takes from the system has to be declared outside the two namespaces.
+    lines += [f"#if __has_include(<{name}>)\n#include <{name}>\n#endif" for name in copies.system]
+    for namespace, core_type, unit in _PASSES:
+        macros = sorted({*copies.macros, f"__DAV_{unit}__", _chip_macro(sources.arch, unit)})
+        lines += [f'#pragma push_macro("{name}")' for name in macros]
+        lines += [f"#define __DAV_{unit}__", f"#define {_chip_macro(sources.arch, unit)}", f"namespace {namespace} {{"]
+        lines += [f"constexpr int32_t g_coreType = ::AscendC::{core_type};", "using ::min; using ::max;"]
+        lines += ["namespace AscendC { using namespace ::AscendC; }"]
+        lines += [f'#include "{root}"' for root in roots]
+        lines += ["}", *(f'#pragma pop_macro("{name}")' for name in macros)]
+    main = "catemu::callMain<catemu_cube::main>" if has_main else "nullptr"
+    entry = "catemu_cube::catgen_entry" if "catgen_entry" in sources.text else "nullptr"
+    lines.append(f"bool catemu_registered = catemu::registerProgram({main}, {entry});\n")
+    path = directory / "unit.cpp"
+    path.write_text("\n".join(lines), errors="surrogateescape")
+    return Unit(path, frozenset(copies.sources) - {_HARNESS}, has_main)
+
+
+def _chip_macro(arch: Arch, unit: str) -> str:
+    return f"__DAV_C{220 if arch.number == 2201 else 310}_{unit}__"
+
+
+def _quoted(path: Path | str) -> str:
+    return json.dumps(str(path), ensure_ascii=False)
+
+
+def _define(text: str) -> str:
+    name, equals, value = text.partition("=")
+    if not re.fullmatch(r"[A-Za-z_]\w*(\(.*\))?", name) or "\n" in value:
+        raise InputError(f"cannot define {text!r}: write NAME or NAME=VALUE")
+    return f"#undef {name.partition('(')[0]}\n#define {name} {value if equals else 1}"
+
+
+@functools.lru_cache(maxsize=2048)
+def _parse(text: str) -> tuple[Source, list[tuple[str, str]], list[str]]:
+    return Source(text), _INCLUDE.findall(text), _DEFINE.findall(text)
+
+
+class _Copies:
+    """Follows includes without evaluating conditions, so it may copy more files than the compiler reads."""
+
+    def __init__(self, include_dirs: tuple[Path, ...], directory: Path) -> None:
+        self.include_dirs = include_dirs
+        self.directory = directory
+        self.copy_of: dict[str, Path] = {}
+        self.sources: dict[str, Source] = {}
+        self.targets: dict[str, dict[str, Path]] = {}
+        self.macros: set[str] = set()
+        self.system: dict[str, None] = {}
+        self.find = functools.cache(self._find)
+
+    def add(self, path: Path) -> Path:
+        if str(path) in self.copy_of:
+            return self.copy_of[str(path)]
+        try:
+            text = path.read_text("utf-8-sig", "surrogateescape")
+        except OSError as error:
+            raise InputError(f"cannot read {path}: {error.strerror}") from error
+        return self.add_text(str(path), text, path.parent)
+
+    def add_text(self, name: str, text: str, parent: Path | None) -> Path:
+        copy = self.copy_of[name] = self.directory / f"{len(self.copy_of)}.h"
+        self.sources[name], includes, macros = _parse(text)
+        self.macros.update(macros)
+        self.targets[name] = {}
+        for bracket, include in includes:
+            if found := self.find(include, parent if bracket == '"' else None) or self.find(include, None):
+                self.targets[name][include] = self.add(found)
+            else:
+                self.system[include] = None
+        return copy
+
+    def _find(self, include: str, beside: Path | None) -> Path | None:
+        candidates = (directory / include for directory in ([beside] if beside else self.include_dirs))
+        return next((path.resolve() for path in candidates if path.is_file()), None)
+
+    def write(self) -> None:
+        kernel_types: dict[str, KernelType] = {}
+        for source in self.sources.values():
+            kernel_types |= source.kernel_types()
+        for index, (name, source) in enumerate(self.sources.items()):
+            text = self._redirected(source.rewritten(index * _SITES_PER_FILE, kernel_types), self.targets[name])
+            text, once = _PRAGMA_ONCE.subn("", f"#line 1 {_quoted(name)}\n{text}\n")
+            if once:  # a guard can be undone for the second pass
+                self.macros.add(guard := f"CATEMU_ONCE_{index}")
+                text = f"#ifndef {guard}\n#define {guard}\n{text}#endif\n"
+            self.copy_of[name].write_text(text, errors="surrogateescape")
+
+    @staticmethod
+    def _redirected(text: str, targets: dict[str, Path]) -> str:
+        return _INCLUDE.sub(lambda found: f'#include "{targets[found[2]]}"' if found[2] in targets else found[0], text)

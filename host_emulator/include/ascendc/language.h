@@ -1,0 +1,209 @@
+// What the NPU compiler builds in: qualifiers, number types and a few global names.
+#pragma once
+
+#include <algorithm>
+#include <cassert>
+#include <cmath>
+#include <cstdint>
+#include <cstring>
+#include <type_traits>
+
+#include "catemu/runtime.h"
+
+#define __aicore__
+#define __host__
+#define __host_aicore__
+#define __global__
+#define __cube__
+#define __vector__
+#define __mix__(cubes, vectors)
+#define __schedmode__(mode)
+#define __forceinline__ inline
+#define __gm__
+#define __ubuf__
+#define __local_mem__
+#define __cbuf__
+#define __ca__
+#define __cb__
+#define __cc__
+#define __simd_vf__
+#define CATEMU_VECTOR_FUNCTION // opens the body of each __simd_vf__ function
+#define __simd_callee__
+#define __simt_vf__
+#define __simt_callee__
+#define __launch_bounds__(...)
+#define LAUNCH_BOUND(...)
+#define KERNEL_TASK_TYPE_DEFAULT(type)
+#define GM_ADDR uint8_t*
+#define __assert_fail(condition, ...) ::catemu::assertionFailed(condition)
+#define likely(x) __builtin_expect(!!(x), 1)
+#define unlikely(x) __builtin_expect(!!(x), 0)
+
+// g_coreType is declared by each of the two passes over a program; see ascendc/launch.h.
+#define ASCEND_IS_AIC constexpr(g_coreType == ::AscendC::AIC)
+#define ASCEND_IS_AIV constexpr(g_coreType == ::AscendC::AIV)
+#define ASCEND_IS_NOT_AIC constexpr(g_coreType != ::AscendC::AIC)
+#define ASCEND_IS_NOT_AIV constexpr(g_coreType != ::AscendC::AIV)
+
+enum pipe_t { PIPE_S, PIPE_V, PIPE_M, PIPE_MTE1, PIPE_MTE2, PIPE_MTE3, PIPE_FIX, PIPE_ALL };
+enum event_t { EVENT_ID0, EVENT_ID1, EVENT_ID2, EVENT_ID3, EVENT_ID4, EVENT_ID5, EVENT_ID6, EVENT_ID7 };
+enum QuantMode_t {
+    NoQuant,
+    F322F16,
+    F322BF16,
+    DEQF16,
+    VDEQF16,
+    QF322B8_PRE,
+    VQF322B8_PRE,
+    REQ8,
+    VREQ8,
+    QS322BF16_PRE,
+    VQS322BF16_PRE,
+    QF322F16_PRE,
+    VQF322F16_PRE,
+    QF322BF16_PRE,
+    VQF322BF16_PRE,
+    QF322F32_PRE,
+    VQF322F32_PRE,
+};
+
+using half = _Float16;
+using float32_t = float;
+
+struct bfloat16_t {
+    uint16_t bits;
+
+    bfloat16_t() = default;
+    constexpr bfloat16_t(float value) : bits(round(__builtin_bit_cast(uint32_t, value))) {}
+    constexpr operator float() const { return __builtin_bit_cast(float, uint32_t{bits} << 16); }
+
+private:
+    static constexpr uint16_t round(uint32_t word) {
+        const bool isNan = (word & 0x7fffffff) > 0x7f800000;
+        return isNan ? word >> 16 | 0x40 : (word + 0x7fff + (word >> 16 & 1)) >> 16;
+    }
+};
+
+#if __NPU_ARCH__ == 3510
+// These can be stored and copied. Arithmetic on them is not emulated.
+// clang-format off
+struct float8_e4m3_t { uint8_t bits; };
+struct float8_e5m2_t { uint8_t bits; };
+struct float8_e8m0_t { uint8_t bits; };
+struct hifloat8_t { uint8_t bits; };
+struct float4_e2m1x2_t { uint8_t bits; };
+struct float4_e1m2x2_t { uint8_t bits; };
+// clang-format on
+using fp8_e4m3fn_t = float8_e4m3_t;
+using fp8_e5m2_t = float8_e5m2_t;
+using fp8_e8m0_t = float8_e8m0_t;
+using fp4x2_e2m1_t = float4_e2m1x2_t;
+using fp4x2_e1m2_t = float4_e1m2x2_t;
+#endif
+
+// Overloads, as the compiler's are: a template would be ambiguous with tla::min and tla::max.
+#define CATEMU_MIN_MAX(T)                                                                                              \
+    constexpr T min(T a, T b) { return b < a ? b : a; }                                                                \
+    constexpr T max(T a, T b) { return a < b ? b : a; }
+CATEMU_MIN_MAX(int32_t)
+CATEMU_MIN_MAX(uint32_t)
+CATEMU_MIN_MAX(int64_t)
+CATEMU_MIN_MAX(uint64_t)
+CATEMU_MIN_MAX(float)
+#undef CATEMU_MIN_MAX
+
+namespace AscendC {
+
+constexpr int32_t MIX = 0, AIC = 1, AIV = 2;
+constexpr int32_t DT_FLOAT = 0, DT_FLOAT16 = 1, DT_INT8 = 2, DT_INT32 = 3, DT_BF16 = 27;
+
+#if __NPU_ARCH__ == 3510
+using ::fp8_e4m3fn_t, ::fp8_e5m2_t, ::fp8_e8m0_t, ::fp4x2_e2m1_t, ::fp4x2_e1m2_t;
+namespace Reg {}
+namespace MicroAPI = Reg;
+#endif
+
+// clang-format off
+struct int4b_t { uint8_t bits; };
+struct mx_fp8_e4m3_t { uint8_t bits; };
+struct mx_fp8_e5m2_t { uint8_t bits; };
+// clang-format on
+
+template <class T, class U>
+using IsSameType = std::is_same<T, U>;
+
+template <class T>
+struct SizeOfBits {
+    static constexpr uint32_t value = std::is_same_v<T, int4b_t> ? 4 : sizeof(T) * 8;
+};
+
+namespace Std {
+using std::conditional, std::conditional_t, std::enable_if, std::enable_if_t, std::is_same, std::is_same_v;
+using std::max, std::min;
+template <class T, class... Candidates>
+constexpr bool is_one_of_v = (std::is_same_v<T, Candidates> || ...);
+} // namespace Std
+
+} // namespace AscendC
+
+namespace catemu {
+
+constexpr bool is3510 = __NPU_ARCH__ == 3510;
+
+template <class T>
+constexpr Type typeOf = Type::Other;
+// clang-format off
+template <> inline constexpr Type typeOf<int8_t> = Type::I8;
+template <> inline constexpr Type typeOf<uint8_t> = Type::U8;
+template <> inline constexpr Type typeOf<int16_t> = Type::I16;
+template <> inline constexpr Type typeOf<uint16_t> = Type::U16;
+template <> inline constexpr Type typeOf<int32_t> = Type::I32;
+template <> inline constexpr Type typeOf<uint32_t> = Type::U32;
+template <> inline constexpr Type typeOf<int64_t> = Type::I64;
+template <> inline constexpr Type typeOf<uint64_t> = Type::U64;
+template <> inline constexpr Type typeOf<half> = Type::F16;
+template <> inline constexpr Type typeOf<bfloat16_t> = Type::BF16;
+template <> inline constexpr Type typeOf<float> = Type::F32;
+// clang-format on
+
+// Sets of element types, to say what a primitive accepts on each architecture.
+namespace types {
+constexpr unsigned bit(Type type) { return 1U << static_cast<int>(type); }
+constexpr unsigned none = 0, i8 = bit(Type::I8), u8 = bit(Type::U8), i16 = bit(Type::I16), u16 = bit(Type::U16),
+                   i32 = bit(Type::I32), u32 = bit(Type::U32), i64 = bit(Type::I64), u64 = bit(Type::U64),
+                   f16 = bit(Type::F16), bf16 = bit(Type::BF16), f32 = bit(Type::F32);
+constexpr unsigned b8 = i8 | u8, b16 = i16 | u16, b32 = i32 | u32, b64 = i64 | u64;
+constexpr unsigned real = f16 | f32, basic = real | i16 | i32, all = b8 | b16 | b32 | b64 | real | bf16;
+
+template <class T>
+constexpr bool accepts(unsigned on2201, unsigned on3510) {
+    return (is3510 ? on3510 : on2201) & bit(typeOf<T>);
+}
+} // namespace types
+
+// Stands for an integer field of type T, and remembers what was assigned so that a wrapped value can be reported.
+template <class T>
+struct Field : Parameter {
+    Field() = default;
+    template <class U, class = std::enable_if_t<std::is_convertible_v<U, int64_t>>>
+    constexpr Field(const U& assigned)
+        : Parameter{static_cast<int64_t>(assigned), static_cast<int64_t>(static_cast<T>(int64_t(assigned)))} {}
+    constexpr operator T() const { return static_cast<T>(stored); }
+    constexpr Field& operator+=(int64_t other) { return *this = value + other; }
+    constexpr Field& operator-=(int64_t other) { return *this = value - other; }
+    constexpr Field& operator*=(int64_t other) { return *this = value * other; }
+    constexpr Field& operator/=(int64_t other) { return *this = value / other; }
+};
+
+template <class T>
+uint64_t bitsOf(const T& value) {
+    uint64_t bits = 0;
+    __builtin_memcpy(&bits, &value, sizeof(T));
+    return bits;
+}
+
+// Keeps an argument out of template deduction.
+template <class T>
+using Same = typename std::enable_if<true, T>::type;
+
+} // namespace catemu

@@ -1,0 +1,173 @@
+// LocalTensor and GlobalTensor.
+#pragma once
+
+#include "ascendc/language.h"
+
+namespace AscendC {
+
+enum class TPosition : int32_t {
+    GM,
+    A1,
+    A2,
+    B1,
+    B2,
+    C1,
+    C2,
+    CO1,
+    CO2,
+    VECIN,
+    VECOUT,
+    VECCALC,
+    LCM = VECCALC,
+    SPM,
+    SHM = SPM,
+    TSCM,
+    C2PIPE2GM,
+    C2PIPE2LOCAL,
+    MAX,
+};
+using QuePosition = TPosition;
+
+enum class CacheMode { CACHE_MODE_DISABLE, CACHE_MODE_NORMAL, CACHE_MODE_LAST, CACHE_MODE_PERSISTENT = 4 };
+enum class CacheRwMode { READ = 1, WRITE = 2, RW = 3 };
+
+} // namespace AscendC
+
+namespace catemu {
+
+constexpr Space spaceOf(AscendC::TPosition position) {
+    using P = AscendC::TPosition;
+    switch (position) {
+    case P::GM:
+    case P::CO2:
+        return Space::GM;
+    case P::A1:
+    case P::B1:
+    case P::C1:
+    case P::TSCM:
+    case P::SPM:
+        return Space::L1;
+    case P::A2:
+        return Space::L0A;
+    case P::B2:
+        return Space::L0B;
+    case P::C2:
+        return Space::Bias;
+    case P::CO1:
+        return Space::L0C;
+    case P::C2PIPE2GM:
+        return Space::Fixpipe;
+    default:
+        return Space::UB;
+    }
+}
+
+// What `tensor(index)` gives: reads and writes go through the scalar pipe.
+template <class T>
+struct Element {
+    Address address;
+
+    operator T() const {
+        T value;
+        readScalar(address, &value, sizeof(T));
+        return value;
+    }
+    const Element& operator=(T value) const {
+        writeScalar(address, &value, sizeof(T));
+        return *this;
+    }
+    const Element& operator=(const Element& other) const { return *this = T(other); }
+};
+
+template <class T>
+struct Tensor {
+    using PrimType = T;
+    Address address;
+
+    T GetValue(uint64_t index) const { return (*this)(index); }
+    void SetValue(uint64_t index, T value) const { (*this)(index) = value; }
+    Element<T> operator()(uint64_t index) const { return {advanced(index)}; }
+
+protected:
+    static constexpr int64_t bytes(int64_t elements) { return elements * AscendC::SizeOfBits<T>::value / 8; }
+
+    Address advanced(int64_t elements) const {
+        Address result = address;
+        result.offset += bytes(elements);
+        return result;
+    }
+};
+
+} // namespace catemu
+
+namespace AscendC {
+
+template <class T>
+class LocalTensor : public catemu::Tensor<T> {
+public:
+    LocalTensor() = default;
+    LocalTensor(TPosition position, uint32_t offset, uint32_t elements)
+        : LocalTensor({catemu::spaceOf(position), -1, 0, nullptr, offset, offset, offset + this->bytes(elements)},
+                      position) {}
+    LocalTensor(const catemu::Address& address, TPosition position) : catemu::Tensor<T>{address}, position(position) {}
+
+    LocalTensor operator[](uint32_t index) const { return {this->advanced(index), position}; }
+
+    template <class U>
+    LocalTensor<U> ReinterpretCast() const {
+        return {this->address, position};
+    }
+
+    uint32_t GetLength() const { return this->address.end - this->address.offset; }
+    uint32_t GetSize() const { return size ? size : uint64_t{GetLength()} * 8 / SizeOfBits<T>::value; }
+    void SetSize(uint32_t elements) { size = elements; }
+    int32_t GetPosition() const { return static_cast<int32_t>(position); }
+    uint64_t GetPhyAddr(uint32_t index = 0) const {
+        return reinterpret_cast<uint64_t>(catemu::hostPointer(this->advanced(index)));
+    }
+
+private:
+    TPosition position = TPosition::MAX;
+    uint32_t size = 0;
+};
+
+template <class T>
+class GlobalTensor : public catemu::Tensor<T> {
+public:
+    void SetGlobalBuffer(T* buffer, uint64_t elements = 0) {
+        this->address = {catemu::Space::GM, -1, 0, (uint8_t*)buffer};
+        size = elements;
+    }
+
+    GlobalTensor operator[](uint64_t index) const {
+        GlobalTensor result = *this;
+        result.address = this->advanced(index);
+        result.size = size > index ? size - index : 0;
+        return result;
+    }
+
+    template <class U>
+    GlobalTensor<U> ReinterpretCast() const {
+        GlobalTensor<U> result;
+        result.address = this->address;
+        result.size = size * SizeOfBits<T>::value / SizeOfBits<U>::value;
+        return result;
+    }
+
+    uint64_t GetSize() const { return size; }
+    const T* GetPhyAddr() const { return GetPhyAddr(0); }
+    T* GetPhyAddr(uint64_t index) const {
+        return reinterpret_cast<T*>(this->address.origin + this->advanced(index).offset);
+    }
+
+    // A hint: it changes speed and never results.
+    template <CacheRwMode = CacheRwMode::RW>
+    void SetL2CacheHint(CacheMode) {}
+
+private:
+    template <class U>
+    friend class GlobalTensor;
+    uint64_t size = 0;
+};
+
+} // namespace AscendC

@@ -1,0 +1,15 @@
+// The emulated Ascend C basic API.
+#pragma once
+
+#include "ascendc/launch.h"
+
+#include "ascendc/copy.h"
+#include "ascendc/fixpipe.h"
+#include "ascendc/load.h"
+#include "ascendc/mmad.h"
+#include "ascendc/pipe.h"
+#include "ascendc/sync.h"
+#include "ascendc/system.h"
+#include "ascendc/tensor.h"
+#include "ascendc/vector.h"
+#include "ascendc/vector_lanes.h"

@@ -1,0 +1,18 @@
+// The host's bfloat16.
+#pragma once
+
+#include "ascendc/language.h"
+
+namespace op {
+
+struct bfloat16 {
+    uint16_t value = 0;
+
+    bfloat16() = default;
+    bfloat16(float number) : value(bfloat16_t(number).bits) {}
+    operator float() const { return __builtin_bit_cast(bfloat16_t, value); }
+    bfloat16& operator+=(float other) { return *this = *this + other; }
+    bfloat16& operator*=(float other) { return *this = *this * other; }
+};
+
+} // namespace op

@@ -1,0 +1,46 @@
+// The bytes that an instruction touches: evenly spaced rows of one length.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+namespace catemu {
+
+constexpr int64_t ceilDiv(int64_t value, int64_t unit) { return (value + unit - 1) / unit; }
+constexpr int64_t roundUp(int64_t value, int64_t unit) { return ceilDiv(value, unit) * unit; }
+
+struct Box {
+    int64_t offset = 0, bytes = 0, rows = 1, stride = 0;
+
+    int64_t row(int64_t index) const { return offset + index * stride; }
+    int64_t end() const { return row(rows - 1) + bytes; }
+    bool empty() const { return bytes <= 0 || rows <= 0; }
+    Box shifted(int64_t by) const { return {offset + by, bytes, rows, stride}; }
+    bool operator==(const Box& other) const {
+        return offset == other.offset && bytes == other.bytes && rows == other.rows && stride == other.stride;
+    }
+
+    // The same bytes as ascending rows with gaps between them. The two functions below need that form.
+    Box normalised() const;
+    std::optional<Box> firstOverlap(const Box& other) const;
+    bool covers(const Box& other) const;
+};
+
+// Collects scattered runs of bytes into a few boxes.
+class Footprint {
+public:
+    void add(int64_t offset, int64_t bytes) {
+        if (!runs.empty() && runs.back().end() == offset) {
+            runs.back().bytes += bytes;
+        } else {
+            runs.push_back({offset, bytes});
+        }
+    }
+    std::vector<Box> boxes();
+
+private:
+    std::vector<Box> runs;
+};
+
+} // namespace catemu

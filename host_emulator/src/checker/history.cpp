@@ -1,0 +1,51 @@
+#include "checker/history.h"
+
+namespace catemu {
+
+namespace {
+
+bool samePipe(const Visit& a, const Visit& b) { return a.moment.core == b.moment.core && a.pipe == b.pipe; }
+
+bool ordered(const Visit& earlier, const Visit& later, const Clock& clock) {
+    return clock.knows(later.moment.core, earlier.moment) ||
+           (samePipe(earlier, later) && (earlier.holdsPipe || earlier.moment.tick == later.moment.tick)) ||
+           (earlier.use == Use::Accumulate && later.use == Use::Accumulate);
+}
+
+} // namespace
+
+void History::search(Shelves& shelves, const Visit& visit, const Clock& clock, const Conflict& conflict) {
+    for (auto& [size, shelf] : shelves) {
+        auto next = shelf.visits.upper_bound(visit.box.offset - shelf.widest);
+        while (next != shelf.visits.end() && next->first < visit.box.end()) {
+            const Visit& earlier = next->second;
+            if (!ordered(earlier, visit, clock)) {
+                if (const auto overlap = visit.box.firstOverlap(earlier.box)) {
+                    conflict(earlier, *overlap);
+                }
+            }
+            // Whatever would race with a visit that this write covers races with the write too.
+            const bool superseded = visit.use == Use::Write && visit.box.covers(earlier.box);
+            next = superseded ? shelf.visits.erase(next) : std::next(next);
+        }
+    }
+}
+
+void History::add(const Visit& visit, const Clock& clock, const Conflict& conflict) {
+    search(writes, visit, clock, conflict);
+    if (visit.use != Use::Read) {
+        search(reads, visit, clock, conflict);
+    }
+    const int64_t span = visit.box.end() - visit.box.offset;
+    Shelf& shelf = (visit.use == Use::Read ? reads : writes)[__builtin_clzll(span) / 3];
+    shelf.widest = std::max(shelf.widest, span);
+    for (auto [next, last] = shelf.visits.equal_range(visit.box.offset); next != last; ++next) {
+        if (samePipe(next->second, visit) && next->second.use == visit.use && next->second.box == visit.box) {
+            next->second = visit;
+            return;
+        }
+    }
+    shelf.visits.emplace(visit.box.offset, visit);
+}
+
+} // namespace catemu

@@ -1,0 +1,46 @@
+// The accesses to one memory that a later access could still race with.
+#pragma once
+
+#include <functional>
+#include <map>
+
+#include "checker/box.h"
+#include "checker/clock.h"
+#include "checker/stack.h"
+
+namespace catemu {
+
+enum class Use : uint8_t { Read, Write, Accumulate };
+
+struct Visit {
+    Box box;
+    Use use;
+    Moment moment;
+    Pipe pipe;
+    bool holdsPipe; // later instructions of its pipe wait for it without a barrier
+    const char* name;
+    Stack site;
+};
+
+class History {
+public:
+    using Conflict = std::function<void(const Visit& earlier, const Box& overlap)>;
+
+    // Calls `conflict` for each earlier visit that clashes with this one and that `clock` does not know as finished.
+    void add(const Visit& visit, const Clock& clock, const Conflict& conflict);
+    void clear() { *this = {}; }
+
+private:
+    // Visits of similar span share a shelf, so a search by offset knows how far back to start.
+    struct Shelf {
+        int64_t widest = 0;
+        std::multimap<int64_t, Visit> visits;
+    };
+    using Shelves = std::map<int, Shelf>;
+
+    static void search(Shelves& shelves, const Visit& visit, const Clock& clock, const Conflict& conflict);
+
+    Shelves reads, writes;
+};
+
+} // namespace catemu

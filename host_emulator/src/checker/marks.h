@@ -1,0 +1,54 @@
+// One bit for each byte of a memory, set while that byte is undefined.
+#pragma once
+
+#include <algorithm>
+#include <vector>
+
+#include "checker/box.h"
+
+namespace catemu {
+
+constexpr uint64_t lowBits(int64_t count) { return count >= 64 ? ~uint64_t{0} : (uint64_t{1} << count) - 1; }
+
+class Marks {
+public:
+    // With no bytes, nothing is ever marked: that is how checking is switched off.
+    explicit Marks(int64_t bytes = 0) : words(bytes ? bytes / 64 + 2 : 0, ~uint64_t{0}) {}
+
+    // Up to 64 bytes' marks.
+    uint64_t get(int64_t offset, int64_t count) const {
+        if (words.empty()) {
+            return 0;
+        }
+        const int shift = offset & 63;
+        const uint64_t* word = &words[offset >> 6];
+        return (word[0] >> shift | (shift ? word[1] << (64 - shift) : 0)) & lowBits(count);
+    }
+
+    void put(int64_t offset, int64_t count, uint64_t bits) {
+        if (words.empty()) {
+            return;
+        }
+        const int shift = offset & 63;
+        const uint64_t mask = lowBits(count);
+        uint64_t* word = &words[offset >> 6];
+        word[0] = (word[0] & ~(mask << shift)) | (bits & mask) << shift;
+        if (shift + count > 64) {
+            word[1] = (word[1] & ~(mask >> (64 - shift))) | (bits & mask) >> (64 - shift);
+        }
+    }
+
+    bool any(const Box& box) const;
+    void assign(const Box& box, bool undefined);
+    // Row by row between boxes of one shape. With `keep`, marks that `to` has already stay.
+    void copy(const Box& to, const Marks& source, const Box& from, bool keep);
+
+    // One bit for each of up to 64 elements of `width` bytes.
+    uint64_t lanes(int64_t offset, int count, int width) const;
+    void putLanes(int64_t offset, int count, int width, uint64_t bits);
+
+private:
+    std::vector<uint64_t> words;
+};
+
+} // namespace catemu

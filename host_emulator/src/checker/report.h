@@ -1,0 +1,41 @@
+// Findings, counters and the trace of one run.
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "checker/stack.h"
+
+namespace catemu {
+
+__attribute__((format(printf, 1, 2))) std::string format(const char* pattern, ...);
+std::string jsonString(const std::string& text);
+
+enum class Severity { Error, Warning };
+
+struct Site {
+    Stack stack;
+    std::string note;
+};
+
+struct Finding {
+    const char* kind;
+    std::string message;
+    std::vector<Site> sites;
+    std::string hint = "";
+    Severity severity = Severity::Error;
+    int core = 0; // Of a finding's repeats, the one on the lowest core is shown, whichever thread came first.
+};
+
+void report(Finding finding);
+// Findings from now on belong to the launch at `site`. That is the user's line if all of the kernel is a library's.
+void setLaunchSite(const Stack& site);
+void addCounters(const std::map<std::string, int64_t>& counters);
+void addTrace(int core, std::string records);
+
+// One JSON object with all of the above.
+std::string reportAsJson();
+bool hasFindings();
+
+} // namespace catemu

@@ -1,0 +1,155 @@
+#include "host/process.h"
+
+#include <sys/time.h>
+#include <unistd.h>
+
+#include <cstdio>
+#include <cstring>
+#include <exception>
+
+#include "machine/core.h"
+#include "machine/device_memory.h"
+
+namespace catemu {
+
+namespace {
+
+// The list that JIT compilers keep for debuggers.
+struct JitObject {
+    const JitObject *next, *previous;
+    const char* bytes;
+    uint64_t size;
+};
+struct JitDescriptor {
+    uint32_t version, action;
+    const JitObject *relevant, *first;
+};
+
+constexpr size_t signalStackBytes = 256 << 10;
+
+std::string reportDirectory;
+const JitDescriptor* jit;
+const void* hostStackTop;
+double timeout;
+
+const void* stackTop() { return Core::running() ? Core::running()->stackTop() : hostStackTop; }
+
+void save(const std::string& name, const char* bytes, size_t size) {
+    if (std::FILE* file = std::fopen((reportDirectory + "/" + name).c_str(), "wb")) {
+        std::fwrite(bytes, 1, size, file);
+        std::fclose(file);
+    }
+}
+
+[[noreturn]] void finish(int status) {
+    static std::atomic_flag finishing = ATOMIC_FLAG_INIT;
+    while (finishing.test_and_set()) {
+        pause(); // another thread has crashed too, and is about to end the process
+    }
+    signal(SIGALRM, SIG_DFL); // a crash inside malloc leaves its lock held
+    alarm(20);
+    int count = 0;
+    for (const JitObject* object = jit->first; object && hasFindings(); object = object->next) {
+        save(format("%d.o", count++), object->bytes, object->size);
+    }
+    const std::string json = reportAsJson();
+    save("report.json", json.data(), json.size());
+    std::fflush(nullptr);
+    _exit(status);
+}
+
+[[noreturn]] void finishWith(const char* kind, const std::string& message, const Stack& stack) {
+    const Core* core = Core::running();
+    report({kind, message + (core ? ", on " + core->name() : ""), {{stack, ""}}});
+    finish(1);
+}
+
+void onSignal(int number, siginfo_t* info, void* context) {
+    const greg_t* registers = static_cast<ucontext_t*>(context)->uc_mcontext.gregs;
+    const Stack stack = walkStack(reinterpret_cast<void*>(registers[REG_RBP]), stackTop(), registers[REG_RIP]);
+    if (number == SIGALRM) {
+        finishWith("deadlock", format("the program is still running after its time limit of %g s", timeout), stack);
+    }
+    if (const Memory* memory = number == SIGSEGV ? findDevice(info->si_addr) : nullptr) {
+        const Box byte{static_cast<uint8_t*>(info->si_addr) - memory->data, 1};
+        finishWith(memory->freedAt ? "lifetime" : "out_of_bounds",
+                   "a raw pointer reaches " + memory->describe(byte) + (memory->freedAt ? ", which was freed" : ""),
+                   stack);
+    }
+    finishWith("crash", format("the program crashes: %s", strsignal(number)), stack);
+}
+
+void onTerminate() {
+    try {
+        if (const auto error = std::current_exception()) {
+            std::rethrow_exception(error);
+        }
+    } catch (const std::exception& error) {
+        abandon("crash", format("nothing catches an exception: %s", error.what()));
+    } catch (...) {
+    }
+    abandon("crash", "the program terminates");
+}
+
+} // namespace
+
+Stack currentStack() { return walkStack(__builtin_frame_address(0), stackTop()); }
+
+void abandon(const char* kind, const std::string& message) { finishWith(kind, message, currentStack()); }
+
+void superviseProcess(const char* directory, const void* jitObjects, double timeoutSeconds, const void* top) {
+    reportDirectory = directory;
+    jit = static_cast<const JitDescriptor*>(jitObjects);
+    hostStackTop = top;
+    timeout = timeoutSeconds;
+    static const SignalStack* const stack = new SignalStack;
+    (void)stack;
+    struct sigaction action = {};
+    action.sa_sigaction = onSignal;
+    action.sa_flags = SA_SIGINFO | SA_ONSTACK;
+    for (const int number : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT, SIGTRAP, SIGALRM}) {
+        sigaction(number, &action, nullptr);
+    }
+    signal(SIGPIPE, SIG_DFL);
+    std::set_terminate(onTerminate);
+    // Registered last, so it runs first: the compiler's own exit handlers must not run in a forked process.
+    on_exit([](int status, void*) { finish(status); }, nullptr);
+    const itimerval timer{{}, {time_t(timeout), suseconds_t((timeout - time_t(timeout)) * 1e6)}};
+    setitimer(ITIMER_REAL, &timer, nullptr);
+}
+
+SignalStack::SignalStack() : memory(new char[signalStackBytes]) {
+    const stack_t stack{memory.get(), 0, signalStackBytes};
+    sigaltstack(&stack, &previous);
+}
+
+SignalStack::~SignalStack() { sigaltstack(&previous, nullptr); }
+
+Idle::Idle() {
+    sigset_t alarm;
+    sigemptyset(&alarm);
+    sigaddset(&alarm, SIGALRM);
+    pthread_sigmask(SIG_BLOCK, &alarm, &previous);
+}
+
+Idle::~Idle() { pthread_sigmask(SIG_SETMASK, &previous, nullptr); }
+
+void unsupported(const char* what) {
+    const std::string message = format("%s is not emulated", what);
+    if (Core* core = Core::running()) {
+        core->stop("unsupported", message);
+    }
+    abandon("unsupported", message);
+}
+
+void assertionFailed(const char* condition) {
+    const std::string message = format("an assertion fails: %s", condition);
+    if (Core* core = Core::running()) {
+        core->stop("crash", message);
+    }
+    abandon("crash", message);
+}
+
+void brokenRule(const char* rule) { Core::current().stop("parameter", rule); }
+
+} // namespace catemu

@@ -1,0 +1,52 @@
+// The product that is building up in L0C.
+//
+// One Mmad is too thin for BLAS to reach its speed, so consecutive Mmads into one tile are collected and multiplied
+// together. Whatever else touches L0C calls flush() first.
+#pragma once
+
+#include "machine/core.h"
+
+namespace catemu {
+
+// A matrix in L0A or L0B: rows of A or columns of B, each running along K through fractals.
+struct Fractals {
+    Place place;
+    int64_t lines;
+    int64_t lineGroupStride, kStride; // bytes from a fractal to the next 16 lines, and to the next along K
+
+    int64_t offset(int64_t line, int64_t kBlock) const {
+        return line / 16 * lineGroupStride + line % 16 * 32 + kBlock * kStride;
+    }
+};
+
+struct Product {
+    Place c;
+    Fractals a, b;
+    std::optional<Place> bias;
+    Type input;
+    int64_t k;
+    bool zero;
+    int hf32Bits; // mantissa bits that float inputs keep, or 0 for all
+    bool hf32TiesAway;
+};
+
+class Accumulator : public Extension {
+public:
+    void add(const Product& product);
+    void flush();
+
+private:
+    void open(const Product& product);
+    void pack(const Product& product, const Fractals& source, float* panel, int64_t firstBlock, int64_t count) const;
+    void multiplyPanels();
+    uint32_t* element(int64_t row, int64_t column) const;
+
+    Place c;
+    int64_t m = 0, n = 0, packed = 0;
+    bool integer = false, empty = false;
+    std::unique_ptr<float[]> panelA, panelB, partial;
+    std::unique_ptr<uint32_t[]> sums; // row-major floats or integers
+    int64_t capacityA = 0, capacityB = 0;
+};
+
+} // namespace catemu

@@ -1,0 +1,293 @@
+#include "instructions/arithmetic.h"
+
+#include <cmath>
+#include <limits>
+
+#include "checker/report.h"
+#include "machine/memory.h"
+
+// glibc has vector forms of these, which it declares only under -ffast-math.
+extern "C" __attribute__((simd("notinbranch"))) float expf(float) noexcept;
+extern "C" __attribute__((simd("notinbranch"))) float logf(float) noexcept;
+
+namespace catemu {
+
+namespace {
+
+constexpr int64_t chunk = 256;
+
+bool isShortFloat(Type type) { return type == Type::F16 || type == Type::BF16; }
+
+// Calls `visit` with a value of the C++ type.
+template <class Visit>
+void withType(Type type, Visit visit) {
+    // clang-format off
+    switch (type) {
+    case Type::I8: return visit(int8_t{});
+    case Type::U8: return visit(uint8_t{});
+    case Type::I16: return visit(int16_t{});
+    case Type::U16: return visit(uint16_t{});
+    case Type::I32: return visit(int32_t{});
+    case Type::U32: return visit(uint32_t{});
+    case Type::I64: return visit(int64_t{});
+    case Type::U64: return visit(uint64_t{});
+    case Type::F32: return visit(float{});
+    default: unsupported(format("this arithmetic on %s", nameOf(type)).c_str());
+    }
+    // clang-format on
+}
+
+template <class Visit>
+void withWidth(int width, Visit visit) {
+    width == 1 ? visit(uint8_t{}) : width == 2 ? visit(uint16_t{}) : width == 4 ? visit(uint32_t{}) : visit(uint64_t{});
+}
+
+void widenAny(Type type, float* to, const void* from, int64_t count) {
+    (type == Type::F16 ? widen<Type::F16> : widen<Type::BF16>)(to, static_cast<const uint8_t*>(from), count);
+}
+
+void narrow(Type type, void* destination, const float* from, int64_t count) {
+    auto* to = static_cast<uint16_t*>(destination);
+    int64_t index = 0;
+    if (type == Type::F16) {
+        for (; index + 8 <= count; index += 8) {
+            _mm_storeu_si128(reinterpret_cast<__m128i*>(to + index), _mm256_cvtps_ph(_mm256_loadu_ps(from + index), 0));
+        }
+        for (; index < count; ++index) {
+            to[index] = _cvtss_sh(from[index], 0);
+        }
+        return;
+    }
+#pragma GCC ivdep
+    for (index = 0; index < count; ++index) {
+        const uint32_t word = reinterpret_cast<const uint32_t*>(from)[index];
+        to[index] = (word & 0x7fffffff) > 0x7f800000 ? word >> 16 | 0x40 : (word + 0x7fff + (word >> 16 & 1)) >> 16;
+    }
+}
+
+#define UNARY(Name, expression)                                                                                        \
+    case Op::Name:                                                                                                     \
+        _Pragma("GCC ivdep") for (int64_t index = 0; index < count; ++index) {                                         \
+            const T x = a[index];                                                                                      \
+            to[index] = (expression);                                                                                  \
+        }                                                                                                              \
+        return
+#define BINARY(Name, expression)                                                                                       \
+    UNARY(Name, ({                                                                                                     \
+              const T y = b[index];                                                                                    \
+              (expression);                                                                                            \
+          }))
+
+template <class T>
+void computeAs(Op op, T* to, const T* a, const T* b, int64_t count) {
+    if constexpr (std::is_same_v<T, float>) {
+        switch (op) {
+            UNARY(Abs, std::fabs(x));
+            UNARY(Exp, expf(x));
+            UNARY(Ln, logf(x));
+            UNARY(Sqrt, std::sqrt(x));
+            UNARY(Rsqrt, 1 / std::sqrt(x));
+            UNARY(Reciprocal, 1 / x);
+            UNARY(Silu, x / (1 + expf(-x)));
+            BINARY(Div, x / y);
+            BINARY(Prelu, x < 0 ? x * y : x);
+        default:
+            break;
+        }
+    } else {
+        constexpr T bits = 8 * sizeof(T);
+        switch (op) {
+            UNARY(Abs, x < 0 ? -x : x);
+            UNARY(Not, ~x);
+            BINARY(Div, y == 0 ? T(-1) : std::is_signed_v<T> && y == T(-1) ? T(-x) : T(x / y));
+            BINARY(And, x & y);
+            BINARY(Or, x | y);
+            BINARY(Xor, x ^ y);
+            BINARY(ShiftLeft, y >= bits ? 0 : x << y);
+            BINARY(ShiftRight, y >= bits ? (x < 0 ? T(-1) : 0) : x >> y);
+        default:
+            break;
+        }
+    }
+    switch (op) {
+        UNARY(Neg, -x);
+        UNARY(Relu, x <= 0 ? 0 : x);
+        BINARY(Add, x + y);
+        BINARY(Sub, x - y);
+        BINARY(Mul, x * y);
+        BINARY(Max, (x > y) | (x != x) ? x : y); // a NaN on either side wins
+        BINARY(Min, (x < y) | (x != x) ? x : y);
+    default:
+        unsupported("this operation on this type");
+    }
+}
+
+#undef BINARY
+#undef UNARY
+
+template <class Real>
+Real roundToInteger(Real value, Rounding rounding) {
+    switch (rounding) {
+    case Rounding::Floor:
+        return std::floor(value);
+    case Rounding::Ceil:
+        return std::ceil(value);
+    case Rounding::Away:
+        return std::round(value);
+    case Rounding::Truncate:
+        return std::trunc(value);
+    case Rounding::Odd:
+        return value == std::floor(value) ? value : 2 * std::floor(value / 2) + 1;
+    default:
+        return std::nearbyint(value);
+    }
+}
+
+// To the nearest value of a float type in that direction. The result is exact as a float.
+float roundToFormat(long double value, Type type, Rounding rounding) {
+    if (value == 0 || !std::isfinite(value)) {
+        return value;
+    }
+    const int mantissa = type == Type::F16 ? 10 : type == Type::BF16 ? 7 : 23, top = type == Type::F16 ? 15 : 127;
+    const long double step = std::ldexp(1.0L, std::max(std::ilogb(value), 1 - top) - mantissa);
+    const long double rounded = roundToInteger(value / step, rounding) * step;
+    const long double largest = std::ldexp(2 - std::ldexp(1.0L, -mantissa), top);
+    const bool towardsZero = rounding == Rounding::Truncate || rounding == Rounding::Odd ||
+                             rounding == (value > 0 ? Rounding::Floor : Rounding::Ceil);
+    return std::fabs(rounded) <= largest ? rounded : std::copysign(towardsZero ? largest : INFINITY, value);
+}
+
+template <class To, class From>
+void saturate(To* to, const From* from, int64_t count, Rounding rounding) {
+    using Real = std::conditional_t<sizeof(To) == 8 || sizeof(From) == 8, long double, double>;
+    constexpr Real lowest = std::numeric_limits<To>::min(), highest = std::numeric_limits<To>::max();
+    for (int64_t index = 0; index < count; ++index) {
+        const Real value = roundToInteger<Real>(from[index], rounding);
+        to[index] = value != value ? 0 : To(std::min(std::max(value, lowest), highest));
+    }
+}
+
+} // namespace
+
+void fill(Type type, void* to, uint64_t bits, int64_t count) {
+    withWidth(widthOf(type), [&](auto zero) {
+        std::fill_n(static_cast<decltype(zero)*>(to), count, static_cast<decltype(zero)>(bits));
+    });
+}
+
+void blend(int width, void* to, const void* a, const void* b, uint64_t picks, int count) {
+    withWidth(width, [&](auto zero) {
+        using T = decltype(zero);
+        for (int first = 0; first < count; first += 32) { // 32-bit shifts vectorise
+            const uint32_t bits = picks >> first;
+#pragma GCC ivdep
+            for (int lane = 0; lane < std::min(32, count - first); ++lane) {
+                const T x = static_cast<const T*>(a)[first + lane], y = static_cast<const T*>(b)[first + lane];
+                static_cast<T*>(to)[first + lane] = bits >> lane & 1 ? x : y;
+            }
+        }
+    });
+}
+
+void reduceTree(Op op, Type type, uint8_t* values, int64_t count) {
+    withWidth(widthOf(type), [&](auto zero) {
+        auto* left = reinterpret_cast<decltype(zero)*>(values);
+        for (decltype(zero) right[128]; count > 1; count = ceilDiv(count, 2)) {
+            for (int64_t pair = 0; pair < count / 2; ++pair) {
+                right[pair] = left[2 * pair + 1];
+                left[pair] = left[2 * pair];
+            }
+            left[count / 2] = left[count - 1]; // an odd one out goes on to the next round
+            compute(op, type, left, left, right, count / 2);
+        }
+    });
+}
+
+void compute(Op op, Type type, void* to, const void* a, const void* b, int64_t count) {
+    if (op == Op::Copy) {
+        std::memmove(to, a, count * widthOf(type));
+    } else if (!isShortFloat(type)) {
+        withType(type, [&](auto zero) {
+            using T = decltype(zero);
+            computeAs(op, static_cast<T*>(to), static_cast<const T*>(a), static_cast<const T*>(b), count);
+        });
+    } else {
+        for (int64_t done = 0; done < count; done += chunk) {
+            float x[chunk], y[chunk];
+            const int64_t here = std::min(chunk, count - done);
+            widenAny(type, x, static_cast<const uint16_t*>(a) + done, here);
+            if (b) {
+                widenAny(type, y, static_cast<const uint16_t*>(b) + done, here);
+            }
+            computeAs(op, x, x, y, here);
+            narrow(type, static_cast<uint16_t*>(to) + done, x, here);
+        }
+    }
+}
+
+void convert(Type toType, void* to, Type fromType, const void* from, int64_t count, Rounding rounding) {
+    const bool nearest = rounding == Rounding::None || rounding == Rounding::Nearest;
+    if (toType == fromType) {
+        std::memmove(to, from, count * widthOf(toType));
+    } else if (isShortFloat(fromType) && toType == Type::F32) {
+        widenAny(fromType, static_cast<float*>(to), from, count);
+    } else if (fromType == Type::F32 && isShortFloat(toType) && nearest) {
+        narrow(toType, to, static_cast<const float*>(from), count);
+    } else if (fromType == Type::I32 && toType == Type::F32 && nearest) {
+        std::copy_n(static_cast<const int32_t*>(from), count, static_cast<float*>(to));
+    } else if (isShortFloat(fromType) || (widthOf(fromType) == 1 && isShortFloat(toType))) { // exactly, by way of float
+        for (int64_t done = 0; done < count; done += chunk) {
+            float wide[chunk];
+            const int64_t here = std::min(chunk, count - done);
+            convert(Type::F32, wide, fromType, static_cast<const uint8_t*>(from) + done * widthOf(fromType), here,
+                    rounding);
+            convert(toType, static_cast<uint8_t*>(to) + done * widthOf(toType), Type::F32, wide, here, rounding);
+        }
+    } else {
+        withType(fromType, [&](auto zero) {
+            const auto* source = static_cast<const decltype(zero)*>(from);
+            if (toType != Type::F32 && !isShortFloat(toType)) {
+                withType(toType,
+                         [&](auto target) { saturate(static_cast<decltype(target)*>(to), source, count, rounding); });
+                return;
+            }
+            for (int64_t index = 0; index < count; ++index) {
+                const bool exact = toType == Type::F32 && sizeof(zero) <= 2;
+                const float value = exact ? float(source[index]) : roundToFormat(source[index], toType, rounding);
+                convert(toType, static_cast<uint8_t*>(to) + index * widthOf(toType), Type::F32, &value, 1,
+                        Rounding::None);
+            }
+        });
+    }
+}
+
+void roundToWhole(float* to, const float* from, int64_t count, Rounding rounding) {
+    std::transform(from, from + count, to, [=](float value) { return roundToInteger(value, rounding); });
+}
+
+uint64_t compareLanes(Comparison comparison, Type type, const void* a, const void* b, int count) {
+    float wideA[64], wideB[64];
+    if (isShortFloat(type)) {
+        widenAny(type, wideA, a, count);
+        widenAny(type, wideB, b, count);
+        return compareLanes(comparison, Type::F32, wideA, wideB, count);
+    }
+    // Each comparison as the outcomes that satisfy it: less, equal, greater, unordered.
+    const uint8_t accepted[] = {0b0001, 0b0100, 0b0010, 0b0011, 0b0110, 0b1101};
+    const uint8_t wanted = accepted[static_cast<int>(comparison)];
+    alignas(16) uint8_t holds[64] = {};
+    withType(type, [&](auto zero) {
+        const auto *x = static_cast<const decltype(zero)*>(a), *y = static_cast<const decltype(zero)*>(b);
+        for (int index = 0; index < count; ++index) {
+            const uint8_t outcome = (x[index] < y[index]) | (x[index] == y[index]) << 1 | (x[index] > y[index]) << 2;
+            holds[index] = (outcome ? outcome : 8) & wanted ? 0x80 : 0;
+        }
+    });
+    uint64_t bits = 0;
+    for (int index = 0; index < 64; index += 16) {
+        bits |= uint64_t(_mm_movemask_epi8(_mm_load_si128(reinterpret_cast<const __m128i*>(holds + index)))) << index;
+    }
+    return bits;
+}
+
+} // namespace catemu

@@ -1,0 +1,61 @@
+// Element-wise arithmetic and conversion on plain arrays, for every instruction that needs them.
+#pragma once
+
+#include <immintrin.h>
+
+#include <cstring>
+
+#include "catemu/runtime.h"
+
+namespace catemu {
+
+// `to` may be `a` or `b`. 16-bit floats are computed in float and rounded to nearest even.
+void compute(Op op, Type type, void* to, const void* a, const void* b, int64_t count);
+
+// Integers saturate, and NaN becomes 0. Rounding::None is to nearest even.
+void convert(Type toType, void* to, Type fromType, const void* from, int64_t count, Rounding rounding);
+
+void roundToWhole(float* to, const float* from, int64_t count, Rounding rounding);
+
+// One bit for each of up to 64 elements.
+uint64_t compareLanes(Comparison comparison, Type type, const void* a, const void* b, int count);
+
+// Stops the core unless the architecture's Cast has this conversion.
+void requireCast(Type to, Type from, Rounding rounding);
+
+// Up to 64 elements of `width` bytes: a's where the bit is set, b's elsewhere.
+void blend(int width, void* to, const void* a, const void* b, uint64_t picks, int count);
+
+// Combines neighbours pairwise, as the device does, and leaves the result in the first element.
+void reduceTree(Op op, Type type, uint8_t* values, int64_t count);
+
+void fill(Type type, void* to, uint64_t bits, int64_t count);
+
+// Exact, and inline for the loop that feeds Mmad.
+template <Type type>
+inline void widen(float* to, const uint8_t* from, int64_t count) {
+    if constexpr (type == Type::F16) {
+        int64_t index = 0;
+        for (; index + 8 <= count; index += 8) {
+            _mm256_storeu_ps(to + index,
+                             _mm256_cvtph_ps(_mm_loadu_si128(reinterpret_cast<const __m128i*>(from + 2 * index))));
+        }
+        for (; index < count; ++index) {
+            to[index] = _cvtsh_ss(reinterpret_cast<const uint16_t*>(from)[index]);
+        }
+    } else if constexpr (type == Type::BF16) {
+#pragma GCC ivdep
+        for (int64_t index = 0; index < count; ++index) {
+            reinterpret_cast<uint32_t*>(to)[index] = uint32_t{reinterpret_cast<const uint16_t*>(from)[index]} << 16;
+        }
+    } else if constexpr (type == Type::I8) {
+#pragma GCC ivdep
+        for (int64_t index = 0; index < count; ++index) {
+            to[index] = static_cast<int8_t>(from[index]);
+        }
+    } else {
+        std::memcpy(to, from, 4 * count);
+    }
+}
+
+} // namespace catemu

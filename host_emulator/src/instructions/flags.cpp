@@ -1,0 +1,126 @@
+// Flags, barriers and mutexes inside a core.
+#include "machine/launch.h"
+
+namespace catemu {
+
+namespace {
+
+constexpr int64_t flagIds = 8, mutexIds = 32;
+
+std::string describe(Pipe from, Pipe to, int64_t id) { return format("flag %s_%s %ld", nameOf(from), nameOf(to), id); }
+
+// Null where this core has no such flag. The device skips those too.
+Flag* findFlag(Core& core, const char* call, Pipe from, Pipe to, int64_t id) {
+    const bool scalarOnCube = !on3510() && core.kind == CoreKind::Cube && (from == Pipe::S || to == Pipe::S);
+    if (!core.hasPipe(from) || !core.hasPipe(to) || scalarOnCube) {
+        if (core.kind == CoreKind::Vector && (from == Pipe::V || to == Pipe::V)) {
+            core.stop("parameter",
+                      format("%s names %s, and no core has both of those pipes", call, describe(from, to, id).c_str()));
+        }
+        core.executes(core.kind == CoreKind::Cube ? CoreKind::Vector : CoreKind::Cube, call);
+        return nullptr;
+    }
+    Instruction(call, from).ranged("the event id", exactly(id), 0, flagIds - 1);
+    return &core.sync.flags[{from, to, id}];
+}
+
+MutexState& findMutex(Core& core, const char* call, Pipe pipe, int64_t id) {
+    Instruction(call, pipe).ranged("the mutex id", exactly(id), 0, mutexIds - 1);
+    return core.sync.mutexes[id];
+}
+
+} // namespace
+
+void setFlag(Pipe from, Pipe to, int64_t id) {
+    Core& core = Core::current();
+    Flag* flag = findFlag(core, "SetFlag", from, to, id);
+    if (!flag) {
+        return;
+    }
+    if (++flag->balance > 1) {
+        core.stop("flag", format("%s is set twice with no wait between", describe(from, to, id).c_str()),
+                  "a flag is one bit: wait for it first, or use another id", {{flag->lastSet, "first set here"}});
+    }
+    flag->lastSet = core.stackHere();
+    core.schedule(from, [&core, flag, from] { flag->raised.push_back(core.pipe(from).drained(from)); });
+}
+
+void waitFlag(Pipe from, Pipe to, int64_t id) {
+    Core& core = Core::current();
+    Flag* flag = findFlag(core, "WaitFlag", from, to, id);
+    if (!flag) {
+        return;
+    }
+    --flag->balance;
+    const auto consume = [&core, flag, to] {
+        core.pipe(to).clock.join(flag->raised.front());
+        flag->raised.pop_front();
+    };
+    core.schedule(to, consume, {[flag] { return !flag->raised.empty(); }, [=] { return describe(from, to, id); }});
+}
+
+void barrier(Pipe pipe) {
+    Core& core = Core::current();
+    if (pipe != Pipe::All) {
+        core.schedule(pipe, [&core, pipe] { core.pipe(pipe).clock = core.pipe(pipe).drained(pipe); });
+        return;
+    }
+    core.drain(Pipe::All);
+    for (int other = 0; other < static_cast<int>(Pipe::All); ++other) {
+        core.pipe(Pipe::S).clock.join(core.pipe(Pipe(other)).drained(Pipe(other)));
+    }
+}
+
+void lockMutex(Pipe pipe, int64_t id) {
+    Core& core = Core::current();
+    MutexState& mutex = findMutex(core, "Lock", pipe, id);
+    const int64_t ticket = mutex.locks++;
+    mutex.lastLock = core.stackHere();
+    mutex.holder = pipe;
+    const auto acquire = [&core, &mutex, pipe] {
+        if (mutex.releasedBy != pipe) { // two pairs on one pipe are no barrier
+            core.pipe(pipe).clock.join(mutex.clock);
+        }
+    };
+    core.schedule(pipe, acquire,
+                  {[&mutex, ticket] { return mutex.released >= ticket; }, [id] { return format("mutex %ld", id); }});
+}
+
+void unlockMutex(Pipe pipe, int64_t id) {
+    Core& core = Core::current();
+    MutexState& mutex = findMutex(core, "Unlock", pipe, id);
+    if (++mutex.unlocks > mutex.locks || mutex.holder != pipe) {
+        core.stop("flag", format("%s unlocks mutex %ld, which it has not locked", nameOf(pipe), id));
+    }
+    core.schedule(pipe, [&core, &mutex, pipe] {
+        mutex.clock = core.pipe(pipe).drained(pipe);
+        mutex.releasedBy = pipe;
+        ++mutex.released;
+    });
+}
+
+void checkFlagsAtExit(const Core& core) {
+    for (const auto& [key, flag] : core.sync.flags) {
+        if (flag.balance > 0) {
+            report({"flag",
+                    format("%s returns with %s still set, which the next kernel would find", core.name().c_str(),
+                           std::apply(describe, key).c_str()),
+                    {{flag.lastSet, "set here"}},
+                    "wait for it before the kernel ends",
+                    Severity::Error,
+                    core.id});
+        }
+    }
+    for (const auto& [id, mutex] : core.sync.mutexes) {
+        if (mutex.locks > mutex.unlocks) {
+            report({"flag",
+                    format("%s returns with mutex %ld locked", core.name().c_str(), id),
+                    {{mutex.lastLock, "locked here"}},
+                    "",
+                    Severity::Error,
+                    core.id});
+        }
+    }
+}
+
+} // namespace catemu

@@ -1,0 +1,199 @@
+// TPipe's buffers, events and queues. A queue is made of ordinary flags, so the checker needs to know nothing of it.
+#include "machine/launch.h"
+
+namespace catemu {
+
+namespace {
+
+using State = Buffers::Slot::State;
+
+constexpr int eventIds = 8, buffersPerKernel = 64;
+constexpr int eventsHeldByTheCube = 3; // on the 2201, TPipe keeps M_MTE1 0 to 2 set for the Matmul API
+
+bool holdsCubeEvents(const Core& core) { return !on3510() && core.kind == CoreKind::Cube; }
+
+Buffers::Queue& findQueue(Core& core, int index, const char* call) {
+    if (index < 0 || size_t(index) >= core.buffers.queues.size()) {
+        core.stop("lifetime", format("%s is called on a queue that has no buffers", call), "call InitBuffer first");
+    }
+    return core.buffers.queues[index];
+}
+
+Buffers::Slot& heldSlot(Core& core, int queue, const Address& tensor, const char* call) {
+    core.buffers.requireLive(tensor, call);
+    if (tensor.slot < 0 || core.buffers.slots[tensor.slot].queue != queue) {
+        core.stop("lifetime", format("%s is given a tensor that is not from this queue", call));
+    }
+    return core.buffers.slots[tensor.slot];
+}
+
+void raise(Buffers::Slot& slot, Pipe from, Pipe to) {
+    slot.event = reserveEvent(from, to, true);
+    setFlag(from, to, slot.event);
+}
+
+void consume(Buffers::Slot& slot, Pipe from, Pipe to) {
+    if (slot.event >= 0) {
+        waitFlag(from, to, slot.event);
+        releaseEvent(from, to, slot.event);
+        slot.event = -1;
+    }
+}
+
+} // namespace
+
+void Buffers::requireLive(const Address& address, const char* user) const {
+    if (address.slot >= 0 && slots[address.slot].address.generation != address.generation) {
+        Core::current().stop("lifetime", format("%s uses a tensor after FreeTensor", user), "",
+                             {{slots[address.slot].freedAt, "freed here"}});
+    }
+}
+
+void openPipe() {
+    Core& core = Core::current();
+    if (core.buffers.open) {
+        core.stop("lifetime", "a second TPipe is made while one is in use", "call Destroy on the first");
+    }
+    core.buffers.open = true;
+    core.buffers.reservations.clear();
+    for (int count = 0; count < eventsHeldByTheCube && holdsCubeEvents(core); ++count) {
+        setFlag(Pipe::M, Pipe::MTE1, reserveEvent(Pipe::M, Pipe::MTE1, true));
+    }
+}
+
+void closePipe(bool drain) {
+    Core& core = Core::current();
+    Buffers& buffers = core.buffers;
+    for (Buffers::Slot& slot : buffers.slots) {
+        if (slot.state == State::Idle) {
+            consume(slot, buffers.queues[slot.queue].consumer, buffers.queues[slot.queue].producer);
+        }
+    }
+    for (int id = 0; id < eventsHeldByTheCube && holdsCubeEvents(core) && buffers.open; ++id) {
+        waitFlag(Pipe::M, Pipe::MTE1, id);
+    }
+    buffers.eventsInUse.clear();
+    buffers.open = false;
+    if (drain) {
+        barrier(Pipe::All);
+    }
+}
+
+Address reserveBuffer(Space space, int64_t bytes) {
+    Core& core = Core::current();
+    auto& reservations = core.buffers.reservations[space];
+    int64_t begin = 0;
+    for (const auto& reservation : reservations) {
+        begin += reservation.bytes;
+    }
+    const int64_t size = roundUp(bytes, 32), capacity = settings.chip.capacity[static_cast<int>(space)];
+    // CATLASS declares more Fixpipe buffer than there is, and uses little of it: there, only accesses are checked.
+    if (begin + size > capacity && space != Space::Fixpipe) {
+        std::vector<Site> others;
+        std::string sum;
+        for (const auto& reservation : reservations) {
+            others.push_back({reservation.site, format("%ld bytes", reservation.bytes)});
+            sum += format("%ld + ", reservation.bytes);
+        }
+        core.stop("capacity",
+                  format("buffers of %s%ld bytes need %ld bytes of %s, which has %ld", sum.c_str(), size, begin + size,
+                         nameOf(space), capacity),
+                  format("free %ld bytes", begin + size - capacity), others);
+    }
+    reservations.push_back({size, core.stackHere()});
+    return {space, -1, 0, nullptr, begin, begin, begin + size};
+}
+
+int reserveEvent(Pipe from, Pipe to, bool keep) {
+    Core& core = Core::current();
+    unsigned& inUse = core.buffers.eventsInUse[{from, to}];
+    const int id = __builtin_ctz(~inUse);
+    if (id >= eventIds) {
+        core.stop("capacity", format("all %d ids of event %s_%s are in use", eventIds, nameOf(from), nameOf(to)),
+                  "each buffer of a queue takes one while it is queued or free");
+    }
+    inUse |= unsigned{keep} << id;
+    return id;
+}
+
+void releaseEvent(Pipe from, Pipe to, int id) { Core::current().buffers.eventsInUse[{from, to}] &= ~(1U << id); }
+
+int createQueue(Space space, Pipe producer, Pipe consumer, int depth, int64_t count, int64_t bytes) {
+    Core& core = Core::current();
+    Buffers& buffers = core.buffers;
+    Instruction("InitBuffer", Pipe::S).ranged("the number of buffers", exactly(count), 1, buffersPerKernel);
+    const int64_t size = roundUp(bytes, 32), begin = reserveBuffer(space, count * size).begin;
+    const int index = buffers.queues.size();
+    Buffers::Queue& queue = buffers.queues.emplace_back(Buffers::Queue{producer, consumer, depth, {}, 0, {}});
+    for (int64_t at = begin; count--; at += size) {
+        queue.slots.push_back(buffers.slots.size());
+        buffers.slots.push_back({{space, queue.slots.back(), 0, nullptr, at, at, at + size}, index});
+    }
+    return index;
+}
+
+Address allocateTensor(int index) {
+    Core& core = Core::current();
+    Buffers::Queue& queue = findQueue(core, index, "AllocTensor");
+    for (size_t tries = 0; tries < queue.slots.size(); ++tries) {
+        Buffers::Slot& slot = core.buffers.slots[queue.slots[queue.nextSlot++ % queue.slots.size()]];
+        if (slot.state == State::Idle) {
+            slot.state = State::Held;
+            consume(slot, queue.consumer, queue.producer);
+            return slot.address;
+        }
+    }
+    core.stop("deadlock",
+              format("AllocTensor waits for one of its queue's %zu buffers, and all are in use", queue.slots.size()),
+              "call FreeTensor first, or give the queue more buffers");
+}
+
+void enqueueTensor(int index, const Address& tensor) {
+    Core& core = Core::current();
+    Buffers::Queue& queue = findQueue(core, index, "EnQue");
+    Buffers::Slot& slot = heldSlot(core, index, tensor, "EnQue");
+    if (slot.state == State::Queued) {
+        core.stop("lifetime", "EnQue is given a tensor that is queued already");
+    }
+    if (queue.queued.size() >= size_t(std::max(queue.depth, 1))) {
+        core.stop("capacity", format("EnQue overfills a queue of depth %d", queue.depth));
+    }
+    slot.state = State::Queued;
+    queue.queued.push_back(tensor.slot);
+    raise(slot, queue.producer, queue.consumer);
+}
+
+Address dequeueTensor(int index) {
+    Core& core = Core::current();
+    Buffers::Queue& queue = findQueue(core, index, "DeQue");
+    if (queue.queued.empty()) {
+        core.stop("deadlock", "DeQue waits on an empty queue", "each DeQue needs an EnQue before it");
+    }
+    Buffers::Slot& slot = core.buffers.slots[queue.queued.front()];
+    queue.queued.pop_front();
+    slot.state = State::Held;
+    consume(slot, queue.producer, queue.consumer);
+    return slot.address;
+}
+
+void freeTensor(int index, const Address& tensor) {
+    Core& core = Core::current();
+    Buffers::Queue& queue = findQueue(core, index, "FreeTensor");
+    Buffers::Slot& slot = heldSlot(core, index, tensor, "FreeTensor");
+    if (slot.state == State::Queued) {
+        core.stop("lifetime", "FreeTensor is given a tensor that is still queued", "call DeQue first");
+    }
+    slot.state = State::Idle;
+    slot.freedAt = core.stackHere();
+    ++slot.address.generation;
+    raise(slot, queue.consumer, queue.producer);
+}
+
+QueueState queueState(int index) {
+    Core& core = Core::current();
+    const Buffers::Queue& queue = findQueue(core, index, "a query");
+    const auto idle = [&](int slot) { return core.buffers.slots[slot].state == State::Idle; };
+    return {int(queue.queued.size()), int(std::count_if(queue.slots.begin(), queue.slots.end(), idle))};
+}
+
+} // namespace catemu

@@ -1,0 +1,43 @@
+// What a core's TPipe has handed out.
+#pragma once
+
+#include <deque>
+#include <map>
+#include <vector>
+
+#include "catemu/types.h"
+#include "checker/stack.h"
+
+namespace catemu {
+
+struct Buffers {
+    struct Reservation {
+        int64_t bytes;
+        Stack site;
+    };
+    struct Slot {
+        enum class State { Idle, Held, Queued };
+        Address address;
+        int queue;
+        State state = State::Idle;
+        int event = -1; // the flag that its last EnQue or FreeTensor set
+        Stack freedAt{};
+    };
+    struct Queue {
+        Pipe producer, consumer;
+        int depth;
+        std::vector<int> slots;
+        size_t nextSlot = 0;
+        std::deque<int> queued;
+    };
+
+    void requireLive(const Address& address, const char* user) const;
+
+    std::map<Space, std::vector<Reservation>> reservations;
+    std::map<std::pair<Pipe, Pipe>, unsigned> eventsInUse;
+    std::vector<Slot> slots;
+    std::vector<Queue> queues;
+    bool open = false;
+};
+
+} // namespace catemu

@@ -1,0 +1,259 @@
+#include "machine/core.h"
+
+#include "checker/races.h"
+#include "host/process.h"
+#include "machine/launch.h"
+
+namespace catemu {
+
+namespace {
+
+constexpr Pipe allPipes[] = {Pipe::S, Pipe::V, Pipe::M, Pipe::MTE1, Pipe::MTE2, Pipe::MTE3, Pipe::FIX};
+constexpr size_t queueDepth = 1024;
+
+thread_local Core* runningCore = nullptr;
+
+std::string asJson(const Instruction& instruction, bool reads) {
+    std::string text;
+    for (const Access& access : instruction.accesses) {
+        if ((access.use == Use::Read) == reads) {
+            const std::string& name = access.memory->name;
+            text +=
+                format("%s[%s,%ld,%ld]", text.empty() ? "" : ",", jsonString(name.substr(0, name.find(" ("))).c_str(),
+                       access.box.offset, access.box.bytes * access.box.rows);
+        }
+    }
+    return text;
+}
+
+} // namespace
+
+Core::Core(Launch& launch, int id, CoreInfo info)
+    : launch(launch), id(id), kind(id % coresPerBlock ? CoreKind::Vector : CoreKind::Cube), info(info) {}
+
+// Never inlined: a fiber may move to another thread between two calls.
+__attribute__((noipa)) Core* Core::running() { return runningCore; }
+
+Core& Core::current() {
+    Core* core = running();
+    if (!core) {
+        abandon("crash", "host code calls a device function");
+    }
+    return *core;
+}
+
+std::string Core::name() const { return launch.coreName(id); }
+
+Stack Core::stackHere() const { return walkStack(__builtin_frame_address(0), fiber->top()); }
+
+Memory& Core::memory(Space space) {
+    auto& memory = memories[static_cast<int>(space)];
+    if (!memory) {
+        memory = std::make_unique<Memory>(space, settings.chip.capacity[static_cast<int>(space)]);
+    }
+    return *memory;
+}
+
+bool Core::hasPipe(Pipe pipe) const {
+    const bool cubeOnly = pipe == Pipe::M || pipe == Pipe::MTE1 || pipe == Pipe::FIX;
+    return kind == CoreKind::Cube ? pipe != Pipe::V : !cubeOnly;
+}
+
+bool Core::executes(CoreKind needed, const char* instruction) {
+    if (kind != needed && launch.typeIsStated && !launch.has(needed)) {
+        stop("parameter", format("%s needs a %s core, and this kernel has none", instruction,
+                                 needed == CoreKind::Cube ? "cube" : "vector"));
+    }
+    return kind == needed;
+}
+
+void Core::stop(const char* kind, const std::string& message, const std::string& hint, std::vector<Site> more) {
+    more.insert(more.begin(), {stackHere(), ""});
+    report({kind, message + ", on " + name(), std::move(more), hint, Severity::Error, id});
+    state = State::Stopped;
+    // The fiber is dropped and not unwound: destructors in the kernel would wait for flags.
+    fiber->suspend();
+    __builtin_unreachable();
+}
+
+void Core::warn(const char* kind, const std::string& message, const std::string& hint) {
+    report({kind, message + ", on " + name(), {{stackHere(), ""}}, hint, Severity::Warning, id});
+}
+
+Moment Core::tick(Pipe which, bool finishesAtOnce) {
+    if (which == Pipe::S && finishesAtOnce) {
+        return {id, inProgramOrder, ++pipe(which).clock.own[inProgramOrder]};
+    }
+    return {id, which, ++pipe(which).issued};
+}
+
+void Core::record(const Instruction& instruction) {
+    ++counters["instructions"];
+    for (const Access& access : instruction.accesses) {
+        const Space space = access.memory->space;
+        const bool reads = access.use == Use::Read;
+        const char* counter = space == Space::UB                         ? "ub_bytes"
+                              : space == Space::GM                       ? (reads ? "gm_read_bytes" : "gm_write_bytes")
+                              : instruction.pipe == Pipe::MTE1 && !reads ? "l1_to_l0_bytes"
+                                                                         : nullptr;
+        if (counter) {
+            counters[counter] += access.box.bytes * access.box.rows;
+        }
+    }
+    if (instruction.pipe == Pipe::M) {
+        ++counters["mmad_count"];
+        counters["mmad_flops"] += instruction.work;
+    }
+    if (settings.trace) {
+        trace += format(R"(%s["%s","%s","%s",%ld,[%s],[%s]])", trace.empty() ? "" : ",", name().c_str(),
+                        nameOf(instruction.pipe), instruction.name, instruction.work, asJson(instruction, true).c_str(),
+                        asJson(instruction, false).c_str());
+    }
+}
+
+void Core::issue(Instruction instruction, std::function<void()> effect, Gate gate) {
+    record(instruction);
+    const Pipe which = instruction.pipe;
+    auto run = [this, instruction = std::move(instruction), effect = std::move(effect)] {
+        const bool onlyReads = std::all_of(instruction.accesses.begin(), instruction.accesses.end(),
+                                           [](const Access& access) { return access.use == Use::Read; });
+        const Moment moment = tick(instruction.pipe, onlyReads);
+        if (settings.check) {
+            checkRaces(*this, instruction, moment);
+        }
+        instructionName = instruction.name;
+        effect();
+    };
+    schedule(which, std::move(run), std::move(gate));
+}
+
+void Core::runStep(Pipe which, Step& step) {
+    pipe(which).clock.join(step.issuedAfter);
+    site = step.site;
+    ++progress;
+    step.run();
+}
+
+void Core::schedule(Pipe which, std::function<void()> run, Gate gate) {
+    Step step{steps++, stackHere(), pipe(Pipe::S).clock, std::move(gate), std::move(run)};
+    auto& queue = pipe(which).queue;
+    if (!launch.runsAhead && (!step.gate.isOpen || step.gate.isOpen())) {
+        runStep(which, step);
+        return;
+    }
+    // On the device only the waiting pipe stalls, and the scalar unit runs ahead. Stalling the whole core gives the
+    // same results with less work, so the launch switches to running ahead only when nothing else can move.
+    queue.push_back(std::move(step));
+    runQueues();
+    waitUntil([&] { return queue.empty() || (launch.runsAhead && which != Pipe::S && queue.size() < queueDepth); });
+}
+
+bool Core::runQueues() {
+    const uint64_t start = progress;
+    for (uint64_t before = ~progress; before != progress;) {
+        before = progress;
+        for (const Pipe which : allPipes) {
+            auto& queue = pipe(which).queue;
+            for (; !queue.empty() && (!queue.front().gate.isOpen || queue.front().gate.isOpen()); queue.pop_front()) {
+                runStep(which, queue.front());
+            }
+        }
+    }
+    return progress != start;
+}
+
+void Core::waitUntil(const std::function<bool()>& done) {
+    while (!done()) {
+        if (!runQueues()) {
+            fiber->suspend();
+        }
+    }
+    ++progress;
+}
+
+void Core::drain(Pipe which) {
+    waitUntil([&] {
+        return std::all_of(std::begin(allPipes), std::end(allPipes), [&](Pipe other) {
+            return (which != Pipe::All && which != other) || pipe(other).queue.empty();
+        });
+    });
+}
+
+std::pair<Pipe, const Core::Step*> Core::oldestBlockedStep() const {
+    std::pair<Pipe, const Step*> oldest{Pipe::All, nullptr};
+    for (const Pipe which : allPipes) {
+        const auto& queue = pipe(which).queue;
+        if (!queue.empty() && (!oldest.second || queue.front().sequence < oldest.second->sequence)) {
+            oldest = {which, &queue.front()};
+        }
+    }
+    return oldest;
+}
+
+void Core::checkExit() {
+    Clock known;
+    for (const PipeState& state : pipes) {
+        known.join(state.clock);
+    }
+    for (const PipeState& state : pipes) {
+        if (const auto& store = state.lastStore; store && !known.knows(id, store->moment)) {
+            report({"race",
+                    format("%s returns while its %s to GM is still in flight on %s", name().c_str(), store->name,
+                           nameOf(store->pipe)),
+                    {{store->site, "nothing waits for this"}},
+                    "end the kernel with PipeBarrier<PIPE_ALL>()",
+                    Severity::Warning,
+                    id});
+        }
+    }
+    if (modes.atomic != Atomic::None) {
+        report({"flag",
+                name() + " returns with atomic stores switched on, which the next kernel inherits",
+                {launch.site},
+                "call DisableDmaAtomic()",
+                Severity::Warning,
+                id});
+    }
+    checkFlagsAtExit(*this);
+    for (const auto& [type, extension] : extensions) {
+        extension->atExit(*this);
+    }
+}
+
+void Core::runKernel() {
+    Core& core = current();
+    try {
+        core.launch.body(core.kind)(core.launch.arguments);
+    } catch (const std::exception& error) {
+        abandon("crash", format("an exception leaves the kernel: %s", error.what()));
+    }
+    core.drain(Pipe::All);
+    core.checkExit();
+    core.state = State::Finished;
+}
+
+bool Core::advance() {
+    if (state != State::Running) {
+        return false;
+    }
+    const uint64_t before = progress;
+    if (!fiber) {
+        fiber = std::make_unique<Fiber>(runKernel);
+    }
+    runningCore = this;
+    fiber->resume();
+    runningCore = nullptr;
+    return progress != before || state != State::Running;
+}
+
+void Core::release() {
+    addCounters(counters);
+    addTrace(id, std::move(trace));
+    counters.clear();
+    trace.clear();
+    memories = {};
+    extensions.clear();
+    fiber.reset();
+}
+
+} // namespace catemu

@@ -1,0 +1,40 @@
+#include "machine/fiber.h"
+
+#include <sys/mman.h>
+
+#include <new>
+#include <vector>
+
+namespace catemu {
+
+namespace {
+struct SpareStacks : std::vector<uint8_t*> {
+    ~SpareStacks() {
+        for (uint8_t* stack : *this) {
+            munmap(stack, Fiber::stackBytes);
+        }
+    }
+};
+thread_local SpareStacks spareStacks;
+} // namespace
+
+Fiber::Fiber(void (*body)()) {
+    if (spareStacks.empty()) {
+        void* fresh = mmap(nullptr, stackBytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK, -1, 0);
+        if (fresh == MAP_FAILED) {
+            throw std::bad_alloc();
+        }
+        mprotect(fresh, 64 << 10, PROT_NONE); // an overflow faults
+        spareStacks.push_back(static_cast<uint8_t*>(fresh));
+    }
+    stack = spareStacks.back();
+    spareStacks.pop_back();
+    getcontext(&context);
+    context.uc_stack = {stack, 0, stackBytes};
+    context.uc_link = &caller;
+    makecontext(&context, body, 0);
+}
+
+Fiber::~Fiber() { spareStacks.push_back(stack); }
+
+} // namespace catemu

@@ -1,0 +1,48 @@
+// The one record of an instruction. The checker, the counters and the trace all read it.
+#pragma once
+
+#include <vector>
+
+#include "catemu/runtime.h"
+#include "machine/memory.h"
+
+namespace catemu {
+
+// An address, resolved.
+struct Place {
+    Memory* memory = nullptr;
+    int64_t offset = 0;
+    int64_t begin = 0, end = 0; // the buffer around it
+    const char* role = "";
+
+    uint8_t* at(int64_t bytes) const { return memory->data + offset + bytes; }
+    Space space() const { return memory->space; }
+};
+
+struct Access {
+    Memory* memory;
+    Box box;
+    Use use;
+};
+
+// Building one checks it: a bad address, range or parameter stops the core with a finding.
+struct Instruction {
+    Instruction(const char* name, Pipe pipe);
+
+    Place locate(const Address& address, const char* role, int64_t alignment) const;
+    Place locate(const Address& address, const char* role, int64_t alignment, Space expected) const;
+    int64_t ranged(const char* field, const Parameter& parameter, int64_t lowest, int64_t highest) const;
+    void require(bool condition, const char* rule) const;
+
+    // `box` counts from `place`.
+    void access(const Place& place, const Box& box, Use use);
+    void access(const Place& place, Footprint& footprint, Use use);
+
+    const char* name;
+    Pipe pipe;
+    bool holdsPipe;   // see Visit
+    int64_t work = 0; // floating-point operations on the cube, elements on the vector unit
+    std::vector<Access> accesses;
+};
+
+} // namespace catemu

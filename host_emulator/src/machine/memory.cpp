@@ -1,0 +1,129 @@
+#include "machine/memory.h"
+
+#include "checker/report.h"
+#include "machine/settings.h"
+
+namespace catemu {
+
+const char* nameOf(Space space) {
+    const char* names[] = {"L1", "L0A", "L0B", "L0C", "the bias table", "the Fixpipe buffer", "UB", "GM", "no memory"};
+    return names[static_cast<int>(space)];
+}
+
+const char* nameOf(Pipe pipe) {
+    const char* names[] = {"S", "V", "M", "MTE1", "MTE2", "MTE3", "FIX", "ALL"};
+    return names[static_cast<int>(pipe)];
+}
+
+const char* nameOf(Type type) {
+    const char* names[] = {"int8_t",  "uint8_t",  "int16_t", "uint16_t",   "int32_t", "uint32_t",
+                           "int64_t", "uint64_t", "half",    "bfloat16_t", "float",   "another type"};
+    return names[static_cast<int>(type)];
+}
+
+int widthOf(Type type) {
+    const int widths[] = {1, 1, 2, 2, 4, 4, 8, 8, 2, 2, 4, 1};
+    return widths[static_cast<int>(type)];
+}
+
+Memory::Memory(Space space, int64_t size)
+    : space(space), name(nameOf(space)), size(size), extent(size), undefined(settings.check ? size : 0),
+      storage(new uint8_t[size + 512]) {
+    data = reinterpret_cast<uint8_t*>(roundUp(reinterpret_cast<intptr_t>(storage.get()), 512));
+}
+
+Memory::Memory(std::string name, uint8_t* data, int64_t size, int64_t extent)
+    : space(Space::GM), name(std::move(name)), data(data), size(size), extent(extent),
+      undefined(settings.check ? extent : 0), poisoned(extent) {}
+
+void Memory::poisonUpTo(int64_t end) {
+    if (end > poisoned) {
+        const int64_t target = std::min(roundUp(end, 4096), size);
+        std::fill_n(reinterpret_cast<uint16_t*>(data + poisoned), (target - poisoned) / 2, 0xffa5);
+        poisoned = target;
+    }
+}
+
+std::string Memory::describe(const Box& bytes) const {
+    return format("bytes [%ld, %ld) of %s", bytes.offset, bytes.end(), name.c_str());
+}
+
+// Undefined bytes of GM always hold poison, so one that differs was stored through a raw pointer.
+void Memory::noticeRawStores(const Box& box) {
+    for (int64_t row = 0; row < box.rows; ++row) {
+        for (int64_t word = box.row(row) & ~3; word < box.row(row) + box.bytes; word += 4) {
+            const uint64_t marks = undefined.get(word, 4);
+            for (int byte = 0; marks && byte < 4; ++byte) {
+                if (marks >> byte & 1 && data[word + byte] != poisonAt(byte)) {
+                    undefined.put(word, 4, 0);
+                }
+            }
+        }
+    }
+}
+
+bool Memory::anyUndefined(const Box& box) {
+    if (space != Space::GM) {
+        return undefined.any(box);
+    }
+    if (box.empty() || box.normalised().end() <= definedPrefix) {
+        return false;
+    }
+    const auto held = lock();
+    if (!undefined.any(box)) {
+        return false;
+    }
+    noticeRawStores(box);
+    return undefined.any(box);
+}
+
+void Memory::define(const Box& box) {
+    const auto held = lock();
+    undefined.assign(box, false);
+    if (space == Space::GM && box.rows == 1 && box.offset <= definedPrefix) {
+        definedPrefix = std::max<int64_t>(definedPrefix, box.end());
+    }
+}
+
+void Memory::noteUndefinedStore(const Box& box, const char* instruction, const Stack& site) {
+    definedPrefix = 0;
+    for (int64_t row = 0; row < box.rows; ++row) {
+        for (int64_t byte = box.row(row); byte < box.row(row) + box.bytes; ++byte) {
+            data[byte] = undefined.get(byte, 1) ? poisonAt(byte) : data[byte];
+        }
+    }
+    const Box bytes = box.normalised();
+    const auto same = [&](const UndefinedStore& store) { return store.box == bytes; };
+    undefinedStores.erase(std::remove_if(undefinedStores.begin(), undefinedStores.end(), same), undefinedStores.end());
+    undefinedStores.push_back({bytes, instruction, site});
+}
+
+void Memory::requireDefined(const Box& box, const std::string& reader, const std::optional<Stack>& site) {
+    if (!anyUndefined(box)) {
+        return;
+    }
+    const auto held = lock();
+    int64_t count = 0;
+    Box first{box.offset, 0};
+    for (int64_t byte = box.offset; byte < box.end(); ++byte) {
+        if (undefined.get(byte, 1)) {
+            first = count++ == 0 ? Box{byte, 1} : first.end() == byte ? Box{first.offset, first.bytes + 1} : first;
+        }
+    }
+    const auto store = std::find_if(undefinedStores.rbegin(), undefinedStores.rend(),
+                                    [&](const UndefinedStore& store) { return store.box.firstOverlap(first); });
+    const bool stored = store != undefinedStores.rend();
+    Finding finding{"uninitialized",
+                    format("%s gets %ld bytes that %s, the first at %s", reader.c_str(), count,
+                           stored ? "come from undefined data" : "were never written", describe(first).c_str())};
+    if (stored) {
+        finding.sites.push_back({store->site, format("%s stores the undefined data", store->instruction)});
+        finding.hint = "something that this store depends on reads padding, or a buffer that nothing has filled";
+    }
+    if (site) {
+        finding.sites.push_back({*site, "read here"});
+    }
+    report(std::move(finding));
+}
+
+} // namespace catemu

@@ -1,0 +1,74 @@
+// One on-chip memory or one GM allocation: its bytes, which of them are undefined, and who has touched them.
+#pragma once
+
+#include <atomic>
+#include <mutex>
+#include <string>
+
+#include "checker/history.h"
+#include "checker/marks.h"
+
+namespace catemu {
+
+const char* nameOf(Space space);
+const char* nameOf(Pipe pipe);
+const char* nameOf(Type type);
+int widthOf(Type type);
+
+// Fresh memory repeats these two bytes: a NaN in float16, bfloat16 and float32, and a rare integer.
+constexpr uint8_t poisonAt(int64_t offset) { return offset & 1 ? 0xff : 0xa5; }
+
+struct CachedLine {
+    Visit store;
+    bool dirty = false;
+};
+
+class Memory {
+public:
+    // On chip. The bytes are poisoned as they come into use.
+    Memory(Space space, int64_t size);
+    // In GM. `extent` includes the padding that the allocator leaves after `size` bytes.
+    Memory(std::string name, uint8_t* data, int64_t size, int64_t extent);
+
+    // Cores on several threads share GM. Hold this around any use of its marks or history.
+    std::unique_lock<std::mutex> lock() {
+        return space == Space::GM ? std::unique_lock(mutex) : std::unique_lock<std::mutex>();
+    }
+
+    void poisonUpTo(int64_t end);
+    std::string describe(const Box& bytes) const;
+
+    bool anyUndefined(const Box& box);
+    void define(const Box& box);
+    // After undefined bytes were stored in `box` of GM. Poisons them and remembers the instruction.
+    void noteUndefinedStore(const Box& box, const char* instruction, const Stack& site);
+    // Reports undefined bytes in `box` of GM, which `reader` is about to use.
+    void requireDefined(const Box& box, const std::string& reader, const std::optional<Stack>& site);
+
+    const Space space;
+    const std::string name;
+    uint8_t* data;
+    const int64_t size, extent;
+    bool isArgument = false; // an array of a Python call
+    Marks undefined;
+    History history;
+    std::map<int64_t, CachedLine> cachedLines;
+    std::optional<Stack> freedAt;
+
+private:
+    struct UndefinedStore {
+        Box box;
+        const char* instruction;
+        Stack site;
+    };
+
+    void noticeRawStores(const Box& box);
+
+    std::unique_ptr<uint8_t[]> storage;
+    std::mutex mutex;
+    int64_t poisoned = 0;
+    std::atomic<int64_t> definedPrefix = 0; // spares inputs every look at their marks
+    std::vector<UndefinedStore> undefinedStores;
+};
+
+} // namespace catemu

@@ -1,0 +1,19 @@
+// What Python chose for this run.
+#pragma once
+
+#include "catemu/runtime.h"
+
+namespace catemu {
+
+struct Settings {
+    ChipInfo chip;
+    int threads;
+    bool check; // races and undefined data; the other checks cost nothing and are always on
+    bool trace;
+};
+
+extern Settings settings;
+
+inline bool on3510() { return settings.chip.architecture == 3510; }
+
+} // namespace catemu
