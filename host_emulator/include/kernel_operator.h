@@ -8,6 +8,8 @@
 #include "ascendc/load.h"
 #include "ascendc/mmad.h"
 #include "ascendc/pipe.h"
+#include "ascendc/reg.h"
+#include "ascendc/reg_memory.h"
 #include "ascendc/sync.h"
 #include "ascendc/system.h"
 #include "ascendc/tensor.h"

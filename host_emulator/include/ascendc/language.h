@@ -27,7 +27,6 @@
 #define __cb__
 #define __cc__
 #define __simd_vf__
-#define CATEMU_VECTOR_FUNCTION // opens the body of each __simd_vf__ function
 #define __simd_callee__
 #define __simt_vf__
 #define __simt_callee__
@@ -119,8 +118,6 @@ constexpr int32_t DT_FLOAT = 0, DT_FLOAT16 = 1, DT_INT8 = 2, DT_INT32 = 3, DT_BF
 
 #if __NPU_ARCH__ == 3510
 using ::fp8_e4m3fn_t, ::fp8_e5m2_t, ::fp8_e8m0_t, ::fp4x2_e2m1_t, ::fp4x2_e1m2_t;
-namespace Reg {}
-namespace MicroAPI = Reg;
 #endif
 
 // clang-format off

@@ -1,0 +1,171 @@
+// AscendC::Reg's instructions that touch no memory.
+#include <cmath>
+
+#include "instructions/arithmetic.h"
+#include "instructions/register_lanes.h"
+#include "instructions/vector_function.h"
+
+namespace catemu {
+
+namespace {
+
+const Register zeros{{}, {}};
+
+// Each byte from `a` where its bit is set, and from `b` elsewhere. `to` may be either.
+void blendBytes(uint8_t* to, const uint8_t* a, const uint8_t* b, const ByteBits& picks) {
+    const __m256i whichByte = _mm256_setr_epi64x(0, 0x0101010101010101, 0x0202020202020202, 0x0303030303030303);
+    const __m256i whichBit = _mm256_set1_epi64x(0x8040201008040201);
+    for (int at = 0; at < registerBytes; at += 32) {
+        const __m256i bits = _mm256_shuffle_epi8(_mm256_set1_epi32(picks.words[at / 64] >> at % 64), whichByte);
+        const __m256i chosen = _mm256_cmpeq_epi8(_mm256_and_si256(bits, whichBit), whichBit);
+        const auto load = [at](const uint8_t* bytes) {
+            return _mm256_loadu_si256(reinterpret_cast<const __m256i*>(bytes + at));
+        };
+        _mm256_storeu_si256(reinterpret_cast<__m256i*>(to + at), _mm256_blendv_epi8(load(b), load(a), chosen));
+    }
+}
+
+void choose(int width, Register& to, const Register& a, const Register& b, const Predicate& mask) {
+    ByteBits picks;
+    for (int word = 0; word < registerWords; ++word) {
+        const uint64_t pick = picks.words[word] = activeLanes(mask.on.words[word], width);
+        to.undefined.words[word] = (a.undefined.words[word] & pick) | (b.undefined.words[word] & ~pick) |
+                                   activeLanes(mask.undefined.words[word], width);
+    }
+    blendBytes(to.bytes, a.bytes, b.bytes, picks);
+}
+
+bool isFull(const Predicate& mask, int width) {
+    uint64_t active = laneStarts(width);
+    for (int word = 0; word < registerWords; ++word) {
+        active &= mask.on.words[word] & ~mask.undefined.words[word];
+    }
+    return active == laneStarts(width);
+}
+
+const Register& registerOrScalar(const Register* operand, Type type, uint64_t scalar, Register& storage) {
+    if (!operand) {
+        fill(type, storage.bytes, scalar, registerBytes / widthOf(type));
+        storage.undefined = {};
+    }
+    return operand ? *operand : storage;
+}
+
+bool isFloat(Type type) { return type == Type::F16 || type == Type::BF16 || type == Type::F32; }
+
+// convert() saturates integers and lets floats overflow. A register cast can do either to both.
+void convertElements(const Conversion& cast, uint8_t* to, uint8_t* from, int count) {
+    if (cast.saturate != isFloat(cast.to)) {
+        convert(cast.to, to, cast.from, from, count, cast.rounding);
+        return;
+    }
+    const int width = widthOf(cast.to);
+    float values[registerBytes];
+    convert(Type::F32, values, cast.from, from, count, Rounding::None);
+    if (isFloat(cast.to)) {
+        const float largest = cast.to == Type::F16 ? 0x1.ffcp15f : cast.to == Type::BF16 ? 0x1.fep127f : INFINITY;
+        for (int index = 0; index < count; ++index) {
+            values[index] = std::isnan(values[index]) ? 0 : std::clamp(values[index], -largest, largest);
+        }
+        convert(cast.to, to, Type::F32, values, count, cast.rounding);
+        return;
+    }
+    int64_t whole[registerBytes];
+    convert(Type::I64, whole, cast.from, from, count, cast.rounding);
+    convert(cast.to, to, cast.from, from, count, cast.rounding); // infinities still give the type's limits
+    for (int index = 0; index < count; ++index) {
+        if (!std::isinf(values[index])) {
+            std::memcpy(to + index * width, &whole[index], width);
+        }
+    }
+}
+
+} // namespace
+
+void makePredicate(Predicate& to, int width, uint32_t count, int step) {
+    to = {{}, {}};
+    const int64_t bytes = std::min<int64_t>(int64_t{count} * width, registerBytes);
+    for (int word = 0; step == 1 && word * 64 < bytes; ++word) {
+        to.on.words[word] = lowBits(bytes - word * 64) & laneStarts(width);
+    }
+    for (int byte = 0; step > 1 && byte < bytes; byte += step * width) {
+        to.on.words[byte / 64] |= uint64_t{1} << byte % 64;
+    }
+}
+
+void combinePredicates(Op op, Predicate& to, const Predicate& a, const Predicate& b, const Predicate& mask) {
+    for (int word = 0; word < registerWords; ++word) {
+        const uint64_t x = a.on.words[word], y = b.on.words[word], active = mask.on.words[word];
+        to.undefined.words[word] =
+            ((a.undefined.words[word] | b.undefined.words[word]) & active) | mask.undefined.words[word];
+        to.on.words[word] = (op == Op::Not ? ~x : op == Op::And ? x & y : op == Op::Or ? x | y : x ^ y) & active;
+    }
+}
+
+void selectRegister(int width, Register& to, const Register& a, const Register& b, const Predicate& mask) {
+    VectorFunction::current().work += registerBytes / width;
+    choose(width, to, a, b, mask);
+}
+
+void computeRegister(Op op, Type type, Register& to, const Register* a, const Register* b, uint64_t scalar,
+                     const Predicate& mask, bool merge) {
+    const int width = widthOf(type);
+    VectorFunction::current().work += registerBytes / width;
+    const bool full = isFull(mask, width);
+    Register repeated, partial;
+    const Register &y = registerOrScalar(b, type, scalar, repeated), &x = a ? *a : y;
+    Register& result = full ? to : partial;
+    compute(op, type, result.bytes, x.bytes, y.bytes, registerBytes / width);
+    for (int word = 0; word < registerWords; ++word) {
+        const uint64_t undefined = x.undefined.words[word] | y.undefined.words[word];
+        result.undefined.words[word] = undefined ? touchedLanes(undefined, width) : 0;
+    }
+    if (!full) {
+        choose(width, to, result, merge ? to : zeros, mask);
+    }
+}
+
+void compareRegisters(Comparison comparison, Type type, Predicate& to, const Register& a, const Register* b,
+                      uint64_t scalar, const Predicate& mask) {
+    const int width = widthOf(type), perWord = 64 / width;
+    VectorFunction::current().work += registerBytes / width;
+    Register repeated;
+    const Register& other = registerOrScalar(b, type, scalar, repeated);
+    uint64_t holds = 0;
+    for (int word = 0; word < registerWords; ++word, holds = width == 1 ? 0 : holds >> perWord) {
+        if (word % width == 0) {
+            holds = compareLanes(comparison, type, a.bytes + 64 * word, other.bytes + 64 * word, 64);
+        }
+        uint64_t bits = 0;
+        for (int lane = 0; lane < perWord; ++lane) {
+            bits |= (holds >> lane & 1) << lane * width;
+        }
+        const uint64_t undefined = touchedLanes(a.undefined.words[word] | other.undefined.words[word], width);
+        to.undefined.words[word] = (undefined & mask.on.words[word]) | mask.undefined.words[word];
+        to.on.words[word] = bits & mask.on.words[word];
+    }
+}
+
+void convertRegister(Conversion cast, Register& to, const Register& from, const Predicate& mask) {
+    const int toWidth = widthOf(cast.to), fromWidth = widthOf(cast.from), lane = std::max(toWidth, fromWidth);
+    const int toPosition = toWidth < lane ? cast.position : 0, fromPosition = fromWidth < lane ? cast.position : 0;
+    VectorFunction::current().work += registerBytes / lane;
+    alignas(32) uint8_t source[registerBytes], result[registerBytes];
+    packLanes(source, from.bytes, fromWidth, lane, fromPosition);
+    convertElements(cast, result, source, registerBytes / lane);
+    unpackLanes(to.bytes, result, toWidth, lane, toPosition);
+
+    // The mask picks source elements, so its bits and the source's marks move to the start of their lanes.
+    Predicate active;
+    for (int word = 0, shift = fromPosition * fromWidth; word < registerWords; ++word) {
+        active.on.words[word] = mask.on.words[word] >> shift;
+        active.undefined.words[word] = mask.undefined.words[word] >> shift;
+        const uint64_t undefined = touchedLanes(from.undefined.words[word], fromWidth) >> shift & laneStarts(lane);
+        to.undefined.words[word] = undefined * lowBits(toWidth) << toPosition * toWidth;
+    }
+    if (!isFull(active, lane)) {
+        choose(lane, to, to, zeros, active);
+    }
+}
+
+} // namespace catemu

@@ -1,0 +1,75 @@
+// Lanes of a register: moving narrow elements in and out of them, and their bits in a word of ByteBits.
+#pragma once
+
+#include <cstring>
+
+#include "catemu/registers.h"
+#include "checker/marks.h"
+
+namespace catemu {
+
+constexpr int registerWords = registerBytes / 64;
+
+// The bit of each lane's first byte.
+constexpr uint64_t laneStarts(int width) {
+    return width == 1   ? ~uint64_t{0}
+           : width == 2 ? 0x5555555555555555
+           : width == 4 ? 0x1111111111111111
+                        : 0x0101010101010101;
+}
+
+// Every bit of the lanes whose first bit is set.
+constexpr uint64_t activeLanes(uint64_t bits, int width) { return (bits & laneStarts(width)) * lowBits(width); }
+
+// Every bit of the lanes that have any bit set.
+constexpr uint64_t touchedLanes(uint64_t bits, int width) {
+    for (int shift = 1; shift < width; shift *= 2) {
+        bits |= bits >> shift;
+    }
+    return activeLanes(bits, width);
+}
+
+inline bool bitAt(const ByteBits& bits, int byte) { return bits.words[byte / 64] >> byte % 64 & 1; }
+
+// Calls `visit` with a value of the element's unsigned type and one of its lane's.
+template <class Visit>
+void withLanes(int width, int laneWidth, Visit visit) {
+    if (width == 1) {
+        laneWidth == 2 ? visit(uint8_t{}, uint16_t{}) : visit(uint8_t{}, uint32_t{});
+    } else {
+        width == 2 ? visit(uint16_t{}, uint32_t{}) : visit(uint32_t{}, uint64_t{});
+    }
+}
+
+// Gives each packed element a lane of a register, at `position` within it. The rest of the lane is zero.
+inline void unpackLanes(void* __restrict lanes, const void* __restrict packed, int width, int laneWidth, int position) {
+    if (width == laneWidth) {
+        std::memcpy(lanes, packed, registerBytes);
+        return;
+    }
+    withLanes(width, laneWidth, [=](auto element, auto lane) {
+        using Lane = decltype(lane);
+#pragma GCC ivdep
+        for (size_t index = 0; index < registerBytes / sizeof(Lane); ++index) {
+            static_cast<Lane*>(lanes)[index] = Lane{static_cast<const decltype(element)*>(packed)[index]}
+                                               << 8 * width * position;
+        }
+    });
+}
+
+inline void packLanes(void* __restrict packed, const void* __restrict lanes, int width, int laneWidth, int position) {
+    if (width == laneWidth) {
+        std::memcpy(packed, lanes, registerBytes);
+        return;
+    }
+    withLanes(width, laneWidth, [=](auto element, auto lane) {
+        using Lane = decltype(lane);
+#pragma GCC ivdep
+        for (size_t index = 0; index < registerBytes / sizeof(Lane); ++index) {
+            static_cast<decltype(element)*>(packed)[index] =
+                static_cast<const Lane*>(lanes)[index] >> 8 * width * position;
+        }
+    });
+}
+
+} // namespace catemu

@@ -1,0 +1,111 @@
+// AscendC::Reg's loads and stores.
+#include "instructions/arithmetic.h"
+#include "instructions/register_lanes.h"
+#include "instructions/vector_function.h"
+
+namespace catemu {
+
+namespace {
+
+using Kind = Distribution::Kind;
+
+int loadedBytes(Distribution how) {
+    return how.kind == Kind::Broadcast ? how.width
+           : how.kind == Kind::Skip    ? registerBytes * how.spread
+                                       : registerBytes / how.spread;
+}
+
+// Which of the loaded bytes a byte of the register gets, or -1 for a zero.
+int sourceOf(Distribution how, int byte) {
+    const int element = byte / how.width, within = byte % how.width;
+    switch (how.kind) {
+    case Kind::Broadcast:
+        return within;
+    case Kind::Skip:
+        return element * how.spread * how.width + within;
+    default:
+        return how.kind == Kind::Plain && element % how.spread ? -1 : element / how.spread * how.width + within;
+    }
+}
+
+} // namespace
+
+void loadRegister(Register& to, const void* from, Distribution how) {
+    VectorFunction& function = VectorFunction::current();
+    if (!function.ub) {
+        return;
+    }
+    const int bytes = loadedBytes(how);
+    const int64_t offset = function.locate("LoadAlign", from, bytes, std::min(bytes, VectorFunction::blockBytes));
+    function.noteLoad(offset, bytes, to);
+    const auto* source = static_cast<const uint8_t*>(from);
+    if (how.kind == Kind::Plain) {
+        unpackLanes(to.bytes, source, how.width, how.width * how.spread, 0);
+    } else if (how.kind == Kind::Broadcast && how.width < VectorFunction::blockBytes) {
+        uint64_t bits = 0;
+        std::memcpy(&bits, source, how.width);
+        fill(how.width == 1   ? Type::U8
+             : how.width == 2 ? Type::U16
+                              : Type::U32,
+             to.bytes, bits, registerBytes / how.width);
+    } else {
+        for (int byte = 0; byte < registerBytes; ++byte) {
+            to.bytes[byte] = source[sourceOf(how, byte)];
+        }
+    }
+
+    const Marks& marks = function.ub->undefined;
+    const bool asItIs = how.kind == Kind::Plain && how.spread == 1;
+    for (int word = 0; word < registerWords; ++word) {
+        to.undefined.words[word] = asItIs ? marks.get(offset + 64 * word, 64) : 0;
+    }
+    if (!asItIs && marks.any({offset, bytes})) {
+        for (int byte = 0; byte < registerBytes; ++byte) {
+            const int origin = sourceOf(how, byte);
+            to.undefined.words[byte / 64] |= (origin < 0 ? 0 : marks.get(offset + origin, 1)) << byte % 64;
+        }
+    }
+}
+
+void storeRegister(void* to, const Register& from, Distribution how, const Predicate& mask) {
+    VectorFunction& function = VectorFunction::current();
+    if (!function.ub) {
+        return;
+    }
+    const bool firstOnly = how.kind == Kind::FirstElement;
+    const int width = how.width, laneWidth = width * how.spread, lanes = firstOnly ? 1 : registerBytes / laneWidth;
+    alignas(32) uint8_t packed[registerBytes];
+    packLanes(packed, from.bytes, width, laneWidth, 0);
+
+    ByteBits undefined{};
+    uint64_t anyUndefined = 0, everyLane = laneStarts(laneWidth);
+    for (int word = 0; word < registerWords; ++word) {
+        const uint64_t doubt = firstOnly ? 0 : activeLanes(mask.undefined.words[word], laneWidth);
+        anyUndefined |= undefined.words[word] = from.undefined.words[word] | doubt;
+        everyLane &= mask.on.words[word];
+    }
+    const bool everything = firstOnly || everyLane == laneStarts(laneWidth);
+    // A lane of an undefined mask may have been written, with anything.
+    const auto isActive = [&](int lane) {
+        return bitAt(mask.on, lane * laneWidth) || bitAt(mask.undefined, lane * laneWidth);
+    };
+
+    const int64_t start = function.locate("StoreAlign", to, 0, firstOnly ? width : VectorFunction::blockBytes);
+    for (int first = 0, end = everything ? lanes : 0; first < lanes; first = ++end) {
+        while (end < lanes && isActive(end)) {
+            ++end;
+        }
+        if (const Box run{start + first * width, (end - first) * width}; !run.empty()) {
+            function.locate("StoreAlign", function.ub->data + run.offset, run.bytes, 1);
+            function.noteStore(run.offset, run.bytes, from);
+            std::memcpy(function.ub->data + run.offset, packed + first * width, run.bytes);
+            function.ub->undefined.assign(run, false);
+        }
+        for (int lane = first; anyUndefined && lane < end; ++lane) {
+            const int byte = lane * laneWidth;
+            function.ub->undefined.put(start + lane * width, width, undefined.words[byte / 64] >> byte % 64);
+        }
+    }
+}
+
+} // namespace catemu

@@ -1,0 +1,128 @@
+#include "instructions/vector_function.h"
+
+#include <utility>
+
+namespace catemu {
+
+namespace {
+
+struct Nesting : Extension {
+    int depth = 0;
+};
+
+// A vector function never waits, so a host thread has at most one open. This is never inlined, because a fiber may
+// move to another thread between two of them.
+__attribute__((noipa)) VectorFunction& onThisThread() {
+    thread_local VectorFunction function;
+    return function;
+}
+
+uint64_t bytesIn(int64_t block, int64_t offset, int64_t bytes) {
+    const int64_t first = offset - block * VectorFunction::blockBytes;
+    return lowBits(std::min<int64_t>(first + bytes, VectorFunction::blockBytes)) &
+           ~lowBits(std::max<int64_t>(first, 0));
+}
+
+} // namespace
+
+void beginVectorFunction() {
+    Core& core = Core::current();
+    if (core.extension<Nesting>().depth++ == 0) {
+        core.drain(Pipe::V);
+        onThisThread().open(core);
+    }
+}
+
+void endVectorFunction() {
+    if (--Core::current().extension<Nesting>().depth == 0) {
+        onThisThread().close();
+    }
+}
+
+void orderRegisterStores() { VectorFunction::current().orderStores(); }
+
+VectorFunction& VectorFunction::current() {
+    VectorFunction& function = onThisThread();
+    if (!function.core) {
+        Core::current().stop("parameter",
+                             "a register instruction is outside any __simd_vf__ function or __VEC_SCOPE__");
+    }
+    return function;
+}
+
+void VectorFunction::open(Core& on) {
+    ub = on.executes(CoreKind::Vector, "a vector function") ? &on.memory(Space::UB) : nullptr;
+    core = &on;
+    reads = writes = {};
+    moved = work = 0;
+    orderStores();
+    if (ub) {
+        stores.resize(ub->size / blockBytes);
+    }
+}
+
+void VectorFunction::close() {
+    Core& on = *std::exchange(core, nullptr);
+    if (!ub) {
+        return;
+    }
+    Instruction instruction("vector function", Pipe::V);
+    instruction.work = work;
+    const Place everything{ub, 0, 0, ub->size, "pointer"};
+    instruction.access(everything, reads, Use::Read);
+    instruction.access(everything, writes, Use::Write);
+    for (const Access& access : instruction.accesses) {
+        moved -= access.box.bytes * access.box.rows;
+    }
+    on.counters["ub_bytes"] += moved; // the record holds each byte once, however often it moved
+    on.issue(std::move(instruction), [] {});
+}
+
+int64_t VectorFunction::locate(const char* name, const void* pointer, int64_t bytes, int64_t alignment) {
+    const int64_t offset = static_cast<const uint8_t*>(pointer) - ub->data;
+    if (offset < -ub->size || offset > 2 * ub->size) {
+        std::exchange(core, nullptr)->stop("out_of_bounds", format("%s is given a pointer that is not into UB", name));
+    }
+    if (offset < 0 || offset + bytes > ub->size) {
+        std::exchange(core, nullptr)
+            ->stop("out_of_bounds",
+                   format("%s touches %s, which has %ld", name, ub->describe({offset, bytes}).c_str(), ub->size));
+    }
+    if (offset & (alignment - 1)) {
+        std::exchange(core, nullptr)
+            ->stop("misaligned",
+                   format("%s starts at byte %ld of UB, which is not a multiple of %ld", name, offset, alignment));
+    }
+    ub->poisonUpTo(offset + bytes);
+    return offset;
+}
+
+void VectorFunction::noteLoad(int64_t offset, int64_t bytes, const Register& to) {
+    reads.add(offset, bytes);
+    moved += bytes;
+    for (int64_t block = offset / blockBytes; settings.check && block * blockBytes < offset + bytes; ++block) {
+        const Store& store = stores[block];
+        if (store.barriers == barriers && store.source != &to && store.bytes & bytesIn(block, offset, bytes)) {
+            report({"race",
+                    format("LoadAlign on %s reads %s, which this vector function stored from another register, and "
+                           "nothing orders them",
+                           core->name().c_str(), ub->describe({offset, bytes}).c_str()),
+                    {{core->stackHere(), ""}},
+                    "add LocalMemBar<MemType::VEC_STORE, MemType::VEC_LOAD>() between them",
+                    Severity::Error,
+                    core->id});
+            orderStores(); // one finding is enough
+        }
+    }
+}
+
+void VectorFunction::noteStore(int64_t offset, int64_t bytes, const Register& from) {
+    writes.add(offset, bytes);
+    moved += bytes;
+    for (int64_t block = offset / blockBytes; settings.check && block * blockBytes < offset + bytes; ++block) {
+        Store& store = stores[block];
+        store = {barriers, &from, (store.barriers == barriers ? store.bytes : 0) | bytesIn(block, offset, bytes)};
+    }
+}
+
+} // namespace catemu

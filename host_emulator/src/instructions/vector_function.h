@@ -1,0 +1,44 @@
+// A running __simd_vf__ function. Its loads and stores act at once; the checker sees them as one instruction at its
+// end.
+#pragma once
+
+#include "catemu/registers.h"
+#include "machine/core.h"
+
+namespace catemu {
+
+class VectorFunction {
+public:
+    static constexpr int blockBytes = 32;
+
+    // Stops the core if it is not in one.
+    static VectorFunction& current();
+
+    void open(Core& on);
+    void close();
+
+    // The offset in UB. Stops the core if the bytes are outside it, or misaligned.
+    int64_t locate(const char* name, const void* pointer, int64_t bytes, int64_t alignment);
+    void noteLoad(int64_t offset, int64_t bytes, const Register& to);
+    void noteStore(int64_t offset, int64_t bytes, const Register& from);
+    void orderStores() { ++barriers; }
+
+    Memory* ub = nullptr; // null on a cube core, which skips vector functions
+    int64_t work = 0;
+
+private:
+    // The last store to a block of UB.
+    struct Store {
+        uint64_t barriers = 0;
+        const Register* source = nullptr;
+        uint64_t bytes = 0; // a bit for each
+    };
+
+    Core* core = nullptr;
+    Footprint reads, writes;
+    int64_t moved = 0;
+    uint64_t barriers = 0;
+    std::vector<Store> stores;
+};
+
+} // namespace catemu
