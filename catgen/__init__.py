@@ -14,6 +14,7 @@ _EXPORTS = {
     "explanation": "explain",
     "runner": "CompiledKernel compile",
     "runner.arrays": "pack_zn",
+    "verification": "Report verify",
 }
 _HOMES = {name: module for module, names in _EXPORTS.items() for name in names.split()}
 __all__ = list(_HOMES)

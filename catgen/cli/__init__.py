@@ -9,10 +9,12 @@ from catgen.cli.explain import explain
 from catgen.cli.generate import generate
 from catgen.cli.install import install
 from catgen.cli.run import RunCommand, run
+from catgen.cli.verify import verify
 from catgen.errors import CatgenError, KernelError
 
 COMMANDS: list[Callable[..., None]] = [
     generate,
+    verify,
     install,
     explain,
 ]

@@ -1,0 +1,96 @@
+"""The shapes that a kernel is tried on, and their data."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+
+from catgen.dtypes import DTYPES, INT8, DType
+from catgen.errors import InputError
+from catgen.graph.domains import TYPICAL, acc_factors, input_range
+from catgen.graph.ir import Graph
+from catgen.plan import Plan
+from catgen.spec import Spec
+
+Shape = tuple[int, int, int]
+MAX_ELEMENTS = 1 << 29  # in A, B and one output together; the reference holds each as float64
+SMALL: Shape = (37, 45, 29)
+_LARGE = 40  # times the typical size: past where exp overflows float32, and where int8 saturates
+
+
+@dataclass(frozen=True)
+class Case:
+    label: str
+    shape: Shape
+    count: int = 1  # batches or groups
+    large: bool = False
+    padding: int = 0  # elements between the end of a row and the start of the next
+
+
+def choose_cases(plan: Plan, shapes: Sequence[Shape] | None) -> list[Case]:
+    count = {"batched": 3, "grouped": 5}.get(plan.spec.kernel.kind, 1)
+    large = Case("large values", (67, 93, 64), count, large=True)
+    if shapes:
+        return [*(Case("as asked", _checked(shape, count), count) for shape in shapes), large]
+    m, n, k = plan.l1_tile.m, plan.l1_tile.n, plan.l1_tile.k
+    # Three tiles for some core, so that it comes back to a buffer that it has used.
+    tile_rows = -(-2 * plan.cores // (count if plan.graph.acc.indexed else 1))
+    return [
+        Case("one row", (1, n + 21, 45), count),
+        Case("whole tiles", (m, n, 2 * k), count),
+        Case("ragged edges", (3 * m + 37, n + 45, k + 13), count),
+        Case("padded rows", (m // 2 + 1, n // 2 + 3, 77), count, padding=11),
+        Case("several K tiles", (49, 83, 9 * k + 19), count),
+        Case("more tiles than cores", (tile_rows * m + 3, 9, 24), count),
+        large,
+    ]
+
+
+def _checked(shape: Shape, count: int) -> Shape:
+    if not isinstance(shape, Sequence) or len(shape) != 3 or not all(isinstance(x, Integral) and x > 0 for x in shape):
+        raise InputError(f"a shape is three whole numbers above zero, M, N and K, not {shape!r:.60}")
+    m, n, k = map(int, shape)
+    if (elements := count * (m * k + k * n + m * n)) > MAX_ELEMENTS:
+        raise InputError(f"the shape {m}x{n}x{k} has {elements} elements in its matrices; the limit is {MAX_ELEMENTS}")
+    return m, n, k
+
+
+def make_arrays(spec: Spec, case: Case) -> dict[str, Any]:
+    """Seeded arguments, scaled so that `acc` has the spread at which the epilogue bends, whatever K is."""
+    random = np.random.default_rng([*case.shape, case.large])
+    graph, (m, _, k) = spec.graph, case.shape
+    shapes = spec.array_shapes(*case.shape, case.count)
+    dtype, boost = DTYPES[spec.a.dtype], _LARGE if case.large else 1
+
+    # Uniform in [-size, size] has a variance of size**2 / 3, so acc's spread is sqrt(k) * size**2 / 3.
+    size = math.sqrt(3 * boost * _wanted_spread(graph) / math.sqrt(k))
+    if dtype == INT8:
+        size = min(max(size, 2), 128)
+    arrays = {name: _uniform(random, shapes[name], -size, size, dtype) for name in "ab"}
+    spread = math.sqrt(k) * size**2 / 3 / boost
+    for tensor in graph.inputs:
+        array = _uniform(random, shapes[tensor.name], *input_range(graph, tensor.name, spread), tensor.dtype)
+        arrays[tensor.name] = array.item() if tensor.shape == "scalar" else array
+    if "group_sizes" in shapes:
+        # Uneven groups, of which the second is empty.
+        ends = np.sort(random.integers(0, m + 1, case.count - 2))
+        arrays["group_sizes"] = np.diff([0, ends[0], *ends, m])
+    return arrays
+
+
+def _wanted_spread(graph: Graph) -> float:
+    if graph.acc.dtype.is_float:
+        return TYPICAL
+    # int8 operands use their whole range, unless that would overflow an output and no scale brings it back.
+    factors, gain = acc_factors(graph)
+    return math.inf if factors else min(output.dtype.largest for output in graph.outputs) / (8 * gain)
+
+
+def _uniform(random: np.random.Generator, shape: tuple[int, ...], low: float, high: float, dtype: DType) -> Any:
+    if not dtype.is_float:
+        bounds = math.ceil(max(low, -dtype.largest - 1)), math.floor(min(high, dtype.largest))
+        return random.integers(*bounds, size=shape, dtype=dtype.numpy, endpoint=True)
+    return np.asarray(random.random(shape, np.float32) * np.float32(high - low) + np.float32(low)).astype(dtype.numpy)

@@ -1,0 +1,55 @@
+"""What a verification found."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from catgen.findings import Finding, has_errors
+
+
+@dataclass(frozen=True)
+class CaseResult:
+    label: str
+    shape: tuple[int, int, int]  # M, N, K
+    worst: float | None  # the largest error as a share of its tolerance; None if no arrays were compared here
+    seconds: float
+    findings: tuple[Finding, ...]
+
+    @property
+    def ok(self) -> bool:
+        return not has_errors(self.findings)
+
+    def to_json(self) -> dict[str, Any]:
+        worst = None if self.worst is None else min(self.worst, 1e30)  # JSON has no infinity
+        return {"label": self.label, "shape": self.shape, "ok": self.ok, "worst": worst, "seconds": self.seconds}
+
+
+@dataclass(frozen=True)
+class Report:
+    name: str
+    headers: str  # which CATLASS the kernel was compiled against
+    cases: tuple[CaseResult, ...]
+
+    @property
+    def findings(self) -> tuple[Finding, ...]:
+        """Those of every case. A fault in the source that several cases ran into is listed once."""
+        distinct: dict[object, Finding] = {}
+        for case in self.cases:
+            for finding in case.findings:
+                distinct.setdefault((finding.kind, finding.severity, finding.locations or finding.message), finding)
+        return tuple(distinct.values())
+
+    @property
+    def ok(self) -> bool:
+        return all(case.ok for case in self.cases)
+
+    def __bool__(self) -> bool:
+        return self.ok
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "ok": self.ok,
+            "name": self.name,
+            "headers": self.headers,
+            "cases": [case.to_json() for case in self.cases],
+            "findings": [finding.to_json() for finding in self.findings],
+        }
