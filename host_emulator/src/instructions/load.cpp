@@ -109,7 +109,8 @@ public:
         instruction.access(from, reads, Use::Read);
         instruction.access(to, writes, Use::Write);
         if (!moves.empty()) {
-            Core::current().issue(instruction, [load = std::move(*this)] { load.run(); });
+            Instruction issued = instruction; // copied first, since the capture below moves it away
+            Core::current().issue(std::move(issued), [load = std::move(*this)] { load.run(); });
         }
     }
 
