@@ -21,7 +21,7 @@ def compile_failure(log: str, directory: Path) -> CatgenError:
         message = f"AscendC::{first[3]} is not emulated"
         return KernelError((Finding("unsupported", "error", message, (Location(first[1], int(first[2])),)),))
     log = re.sub(rf"(?m)^In file included from (input_line|{re.escape(str(directory))}).*\n", "", log)
-    log = re.sub(r"catemu_(cube|vect)::", "", log)
+    log = re.sub(r"catemu_(cube|vect)::(optimized::|\(anonymous namespace\)::)?", "", log)
     # The program is compiled for each core type, so most errors come twice.
     errors: dict[str, str] = {}
     for text in re.split(r"(?m)^(?=.*\berror: )", log)[1:]:

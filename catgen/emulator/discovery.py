@@ -26,7 +26,8 @@ def program_sources(
     surrounding = next(filter(is_checkout, files[0].resolve().parents), None)
     headers = catlass_headers(catlass or os.environ.get("CATLASS_HOME") or surrounding)
     defined = [text.partition("=")[2] for text in defines if text.startswith("CATLASS_ARCH=")]
-    return Sources(tuple(files), _architecture([arch, *defined], files), headers, tuple(include_dirs), tuple(defines))
+    chosen = _architecture([arch, *defined], files)
+    return Sources(tuple(files), chosen, headers, tuple(include_dirs), tuple(defines), optimize=True)
 
 
 def _architecture(stated: list[str | None], files: Sequence[Path]) -> Arch:

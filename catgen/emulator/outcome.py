@@ -3,12 +3,12 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
+from itertools import takewhile
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from catgen.emulator.toolchain import run_tool
-from catgen.findings import Finding, Location, has_errors
-from catgen.resources import HOST_EMULATOR
+from catgen.findings import Finding, Location, Severity, has_errors
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -51,21 +51,20 @@ def read_findings(
     def frames(site: Any) -> list[Location]:
         return [line for address in site["stack"] for line in lines.get(address, ()) if line.file in program_files]
 
-    def in_library(frame: Location) -> bool:
-        return any(Path(frame.file).is_relative_to(library) for library in (*libraries, HOST_EMULATOR))
+    def locate(site: Any, launch: Any) -> list[Location]:
+        """The user's own line, then the way from it through a library to the primitive."""
+        chain = frames(site) + frames(launch)
+        depth = len(list(takewhile(lambda frame: any(map(Path(frame.file).is_relative_to, libraries)), chain)))
+        shown = [*chain[depth : depth + 1], *reversed(chain[: min(depth, _LIBRARY_FRAMES)])]
+        return [
+            replace(frame, note="by way of this line" if index else site["note"]) for index, frame in enumerate(shown)
+        ]
 
     folded: dict[object, Finding] = {}
     for item in sorted(raw, key=lambda item: (item["severity"], item["core"], item["kind"], item["message"])):
-        locations: list[Location] = []
-        for site in item["sites"] or [item["launch"] | {"note": "launched here"}]:
-            chain = frames(site) + frames(item["launch"])
-            own = next((index for index, frame in enumerate(chain) if not in_library(frame)), len(chain))
-            through = [
-                replace(frame, note="by way of this line") for frame in reversed(chain[: min(own, _LIBRARY_FRAMES)])
-            ]
-            first, *rest = [*chain[own : own + 1], *through] or [None]
-            locations += [replace(first, note=site["note"]), *filter(None, rest)] if first else []
-        severity = "error" if strict else item["severity"]
+        sites = item["sites"] or [item["launch"] | {"note": "launched here"}]
+        locations = [location for site in sites for location in locate(site, item["launch"])]
+        severity: Severity = "error" if strict else item["severity"]
         key = (item["kind"], item["hint"], tuple((place.file, place.line) for place in locations) or item["message"])
         finding = Finding(item["kind"], severity, item["message"], tuple(locations), item["hint"], 0)
         earlier = folded.get(key, finding)

@@ -32,13 +32,15 @@ class Program:
 
     def __init__(self, sources: Sources) -> None:
         self.sources = sources
-        workers.warm_up(sources.arch)
+        workers.warm_up(sources.arch, sources.optimize)
         self._directory = Path(tempfile.mkdtemp(prefix="catgen-"))
         self._remove_files = weakref.finalize(self, _remove, self._directory, os.getpid())
         self._unit = translate(sources, self._directory)
         self._lock = threading.RLock()
         self._arena: Arena | None = None
         self._channel: socket.socket | None = None
+        self._compiled: bool | None = None
+        self._owner = os.getpid()
         self._start()
 
     def __enter__(self) -> Self:
@@ -93,8 +95,8 @@ class Program:
 
     def _start(self) -> None:
         with (self._directory / "compile.log").open("wb") as log:
-            self._channel = workers.start_compiling(self.sources.arch, self._unit.path, log)
-        self._compiled: bool | None = None
+            self._channel = workers.start_compiling(self.sources.arch, self.sources.optimize, self._unit.path, log)
+        self._compiled = None
         self._owner = os.getpid()
 
     def _disconnect(self) -> None:

@@ -28,7 +28,7 @@ class Source:
         self.code = _COMMENT_OR_LITERAL.sub(lambda found: " " * len(found[0]), text) if _TRIGGER.search(text) else ""
 
     def defines_main(self) -> bool:
-        return any(self._main_ends())
+        return any(self._main())
 
     def kernel_types(self) -> dict[str, KernelType]:
         """The type of each kernel that states one."""
@@ -42,9 +42,7 @@ class Source:
         return types
 
     def rewritten(self, first_site: int, kernel_types: Mapping[str, KernelType]) -> str:
-        edits = [*self._launches(first_site, kernel_types), *self._linkage(), *self._vector_functions()]
-        # In a namespace main is an ordinary function, which may not run off its end.
-        edits += [(end, end, "return 0; ") for end in self._main_ends()]
+        edits = [*self._launches(first_site, kernel_types), *self._linkage(), *self._vector_functions(), *self._main()]
         text = self.text
         for start, end, replacement in sorted(edits, reverse=True):
             text = text[:start] + replacement + text[end:]
@@ -59,9 +57,12 @@ class Source:
                 return index
         return position
 
-    def _main_ends(self) -> Iterator[int]:
+    def _main(self) -> Iterator[Edit]:
+        """In a namespace it is an ordinary function, which needs its return. Inline, its unused copy costs nothing."""
         for found in re.finditer(r"\bint(?:32_t)?\s+main\s*\([^;{}]*\{", self.code):
-            yield self._partner(found.end() - 1, 1)
+            end = self._partner(found.end() - 1, 1)
+            yield (found.start(), found.start(), "inline ")
+            yield (end, end, "return 0; ")
 
     def _linkage(self) -> Iterator[Edit]:
         """The program is compiled twice, so its functions need the mangled names that keep the copies apart."""

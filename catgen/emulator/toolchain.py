@@ -37,6 +37,14 @@ _RUNTIME_FLAGS = (
     *("-O2", "-ftree-vectorize", "-fvect-cost-model=dynamic", "-fno-math-errno", "-fno-trapping-math", "-fwrapv"),
     *("-fPIC", "-fvisibility=hidden", "-pthread"),
 )
+_COMPILER_FLAGS = (
+    "-w",
+    # Umbrella headers hold templates for every chip and API, so a template is parsed only when it is used.
+    "-fdelayed-template-parsing",
+    # CATLASS's main loop reads an event id that it never set. Zeroed locals keep that, and all runs, repeatable.
+    "-ftrivial-auto-var-init=zero",
+    *("-Xclang", "-gsimple-template-names=simple", "-Xclang", "-disable-llvm-verifier"),
+)
 _KEPT_BUILDS = 16
 
 
@@ -57,11 +65,10 @@ def missing_package(name: str) -> SetupError:
     )
 
 
-def prepare(architecture: int) -> Toolchain:
+def prepare(architecture: int, optimize: bool) -> Toolchain:
     backend = _package("cppyy_backend", "cppyy")
     blas = _package("scipy_openblas32", "scipy-openblas32") / "lib/libscipy_openblas.so"
-    # Umbrella headers hold templates for every chip and API, so a template is parsed only when it is used.
-    flags = " ".join((*_SHARED_FLAGS, "-O2", "-w", "-fdelayed-template-parsing", f"-D__NPU_ARCH__={architecture}"))
+    flags = " ".join((*_SHARED_FLAGS, *_COMPILER_FLAGS, f"-D__NPU_ARCH__={architecture}"))
     library = (backend / "lib/libCling.so").stat()
     compiler = f"{backend} {library.st_size} {library.st_mtime_ns}"
     runtime = _cached("runtime", _digest(_RUNTIME_TREES, *_RUNTIME_FLAGS), _build_runtime)
@@ -76,7 +83,7 @@ def prepare(architecture: int) -> Toolchain:
         runtime / "libcatemu.so",
         int((header / "jit_objects_offset").read_text(), 16),
         {
-            "EXTRA_CLING_ARGS": flags,
+            "EXTRA_CLING_ARGS": f"{flags} -O{2 * optimize}",
             "CLING_STANDARD_PCH": str(header / "kernel_operator.pch"),
             "CLING_REBUILD_PCH": "0",
             "CLING_DEBUG": "1",  # keeps line tables, which give findings their source lines
@@ -184,7 +191,7 @@ def _build_header(directory: Path, backend: Path, flags: str) -> None:
         f"-I{_INCLUDE}",
         "kernel_operator.h",
         cwd=backend,
-        env=os.environ | {"EXTRA_CLING_ARGS": flags},
+        env=os.environ | {"EXTRA_CLING_ARGS": f"{flags} -O2"},
     )
     symbols = run_tool("nm", backend / "lib/libCling.so")
     offsets = re.findall(r"^(\w+) \w __jit_debug_descriptor$", symbols, re.MULTILINE)

@@ -34,6 +34,8 @@ class Sources:
     include_dirs: tuple[Path, ...] = ()
     defines: tuple[str, ...] = ()  # NAME or NAME=VALUE
     text: str = ""  # compiled after the files; it defines `catgen_entry` if Python is to call the program
+    # Device code spends its time in the runtime, so this only pays for host code with long loops of its own.
+    optimize: bool = False
 
 
 @dataclass(frozen=True)
@@ -49,7 +51,10 @@ def translate(sources: Sources, directory: Path) -> Unit:
     roots.append(copies.add_text(_HARNESS, sources.text, None))
     copies.write()
     has_main = any(source.defines_main() for source in copies.sources.values())
-    lines = ["#pragma cling optimize(2)", f"#pragma cling add_include_path({_quoted(HOST_EMULATOR / 'include')})"]
+    lines = [
+        f"#pragma cling optimize({2 * sources.optimize})",
+        f"#pragma cling add_include_path({_quoted(HOST_EMULATOR / 'include')})",
+    ]
     lines += [_define(text) for text in (f"CATLASS_ARCH={sources.arch.number}", *sources.defines)]
     # What the program takes from the system has to be declared outside the two namespaces.
     lines += [f"#if __has_include(<{name}>)\n#include <{name}>\n#endif" for name in copies.system]
@@ -57,10 +62,12 @@ def translate(sources: Sources, directory: Path) -> Unit:
         macros = sorted({*copies.macros, f"__DAV_{unit}__", _chip_macro(sources.arch, unit)})
         lines += [f'#pragma push_macro("{name}")' for name in macros]
         lines += [f"#define __DAV_{unit}__", f"#define {_chip_macro(sources.arch, unit)}", f"namespace {namespace} {{"]
+        # Internal linkage puts all functions in one section, which links much faster. It also prevents inlining.
+        lines += ["inline namespace optimized {" if sources.optimize else "namespace {"]
         lines += [f"constexpr int32_t g_coreType = ::AscendC::{core_type};", "using ::min; using ::max;"]
         lines += ["namespace AscendC { using namespace ::AscendC; }"]
         lines += [f'#include "{root}"' for root in roots]
-        lines += ["}", *(f'#pragma pop_macro("{name}")' for name in macros)]
+        lines += ["}}", *(f'#pragma pop_macro("{name}")' for name in macros)]
     main = "catemu::callMain<catemu_cube::main>" if has_main else "nullptr"
     entry = "catemu_cube::catgen_entry" if "catgen_entry" in sources.text else "nullptr"
     lines.append(f"bool catemu_registered = catemu::registerProgram({main}, {entry});\n")

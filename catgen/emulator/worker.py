@@ -109,7 +109,9 @@ class _Worker:
         runner = _fork(self.run, request, descriptors)
         for descriptor in (held_while_running, *descriptors):
             os.close(descriptor)
-        if channel in select.select([ended, channel], [], [])[0]:  # the caller has gone, or was interrupted
+        if (
+            channel.fileno() in select.select([ended, channel.fileno()], [], [])[0]
+        ):  # the caller has gone, or was interrupted
             os.kill(runner, signal.SIGKILL)
         os.close(ended)
         channel.send(json.dumps(os.waitstatus_to_exitcode(os.waitpid(runner, 0)[1])).encode())

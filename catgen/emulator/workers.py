@@ -1,4 +1,4 @@
-"""Keeps one warm worker for each architecture, and asks it for a child to compile a program in."""
+"""Keeps one warm worker for each architecture and level of optimisation, and asks it for a child to compile a program in."""
 
 import json
 import os
@@ -13,20 +13,20 @@ from catgen.arch import Arch
 from catgen.emulator import toolchain
 
 _lock = threading.Lock()
-_workers: dict[int, tuple[subprocess.Popen[bytes], socket.socket]] = {}
+_workers: dict[tuple[int, bool], tuple[subprocess.Popen[bytes], socket.socket]] = {}
 
 
-def warm_up(arch: Arch) -> None:
+def warm_up(arch: Arch, optimize: bool = False) -> None:
     """Starts the worker without waiting for it, so that it loads while the caller does something else."""
     with _lock:
-        _channel(arch)
+        _channel(arch, optimize)
 
 
-def start_compiling(arch: Arch, unit: Path, log: IO[bytes]) -> socket.socket:
+def start_compiling(arch: Arch, optimize: bool, unit: Path, log: IO[bytes]) -> socket.socket:
     """The socket of a new child that compiles `unit`, says whether that worked, and then serves runs."""
     ours, theirs = _socket_pair()
     with _lock, theirs:
-        socket.send_fds(_channel(arch), [json.dumps(str(unit)).encode()], [theirs.fileno(), log.fileno()])
+        socket.send_fds(_channel(arch, optimize), [json.dumps(str(unit)).encode()], [theirs.fileno(), log.fileno()])
     return ours
 
 
@@ -34,9 +34,10 @@ def _socket_pair() -> tuple[socket.socket, socket.socket]:
     return socket.socketpair(socket.AF_UNIX, socket.SOCK_SEQPACKET)
 
 
-def _channel(arch: Arch) -> socket.socket:
-    if arch.number not in _workers or _workers[arch.number][0].poll() is not None:
-        tools = toolchain.prepare(arch.number)
+def _channel(arch: Arch, optimize: bool) -> socket.socket:
+    key = (arch.number, optimize)
+    if key not in _workers or _workers[key][0].poll() is not None:
+        tools = toolchain.prepare(*key)
         ours, theirs = _socket_pair()
         script = Path(__file__).with_name("worker.py")
         arguments = (theirs.fileno(), tools.backend, tools.blas, tools.runtime, tools.jit_objects_offset)
@@ -49,8 +50,8 @@ def _channel(arch: Arch) -> socket.socket:
                 stdout=subprocess.DEVNULL,
                 start_new_session=True,  # Ctrl-C goes to the caller, whose closed sockets then end the rest
             )
-        _workers[arch.number] = (process, ours)
-    return _workers[arch.number][1]
+        _workers[key] = (process, ours)
+    return _workers[key][1]
 
 
 def _forget_workers() -> None:
