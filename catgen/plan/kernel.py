@@ -7,7 +7,19 @@ from catgen.dtypes import DTYPES
 from catgen.errors import SpecError
 from catgen.graph.ir import Graph
 from catgen.plan.epilogue import CubeEpilogue, EpiloguePlan, cube_epilogue, plan_epilogue
-from catgen.plan.steps import Extent, Fill, Load, Mma, Step, Store, ceil_div, round_up, validate_steps
+from catgen.plan.steps import (
+    FRACTAL_ROWS,
+    Extent,
+    Fill,
+    Load,
+    Mma,
+    Step,
+    Store,
+    ceil_div,
+    round_up,
+    tile_grain,
+    validate_steps,
+)
 from catgen.plan.tiles import Buffer, Tiling, choose_tiling
 from catgen.spec import BlockEpilogue, Spec
 
@@ -66,10 +78,10 @@ def make_plan(spec: Spec) -> Plan:
     k_stagger, why_stagger = _choose_stagger(tiling, cores)
     unit_flag, why_unit_flag = _choose_unit_flag(spec)
     direction, why_direction = _choose_swizzle(spec)
-    upstream, why_classes = _choose_classes(spec, arch, bool(on_cube), k_stagger)
 
     main_loop = _main_loop(tiling, on_cube, k_stagger, unit_flag)
     validate_steps(main_loop.steps, arch)
+    upstream, why_classes = _choose_classes(spec, arch, bool(on_cube), main_loop)
     epilogue = on_cube or plan_epilogue(spec.graph, spec.epilogue, arch, tiling.l1.m, tiling.l1.n, ub_workspace)
     notes = (
         (f"tiles {tiling.l1} in L1 and {tiling.l0} in L0", why_tiles),
@@ -164,17 +176,19 @@ def _choose_swizzle(spec: Spec) -> tuple[int, str]:
     return int(m <= n), "the bands cut the longer edge, so that the smaller operand stays in L2"
 
 
-def _choose_classes(spec: Spec, arch: Arch, on_cube: bool, k_stagger: bool) -> tuple[bool, str]:
+def _choose_classes(spec: Spec, arch: Arch, on_cube: bool, main_loop: MainLoop) -> tuple[bool, str]:
     lacks = {
         "an epilogue on the cube core": on_cube,
         arch.name: not arch.has_visitor_kernels,
         f'kind = "{spec.kernel.kind}"': spec.kernel.kind != "basic",
         "a tail split": spec.kernel.tail_split,
-        "K staggering": k_stagger,
+        "K staggering": main_loop.k_stagger,
         "a bounded workspace": bool(spec.kernel.workspace_stages),
     }
     if missing := [feature for feature, needed in lacks.items() if needed]:
         return False, f"CATLASS's visitor kernels do not cover {' or '.join(missing)}"
+    if main_loop.load_a.transposes_bytes or main_loop.load_b.transposes_bytes:
+        return False, "on a ragged edge, the transposing int8 loads of CATLASS's main loop overlap in L0"
     return True, "they cover this spec"
 
 
@@ -186,11 +200,14 @@ def _main_loop(tiling: Tiling, on_cube: CubeEpilogue | None, k_stagger: bool, un
         store = Store(block, chunk, on_cube.output.dtype, acc, on_cube.output.name, on_cube.relu)
     else:
         store = Store(block, chunk, acc, acc, f"{(spec.epilogue.workspace or 'gm').upper()} workspace")
+    load_a = Load(block, chunk, dtype, acc, "A", spec.a.layout, tiling.arch.l0a_layout)
+    load_b = Load(block, chunk, dtype, acc, "B", spec.b.layout, "nZ")
+    pad_m, pad_n = (tile_grain(dtype) if load.transposes_bytes else FRACTAL_ROWS for load in (load_a, load_b))
     return MainLoop(
         fill=Fill(block, chunk, bias.dtype, acc, bias.name) if bias else Fill(block, chunk, acc, acc),
-        load_a=Load(block, chunk, dtype, acc, "A", spec.a.layout, tiling.arch.l0a_layout),
-        load_b=Load(block, chunk, dtype, acc, "B", spec.b.layout, "nZ"),
-        mma=Mma(block, chunk, dtype, acc, spec.mmad.hf32, unit_flag),
+        load_a=load_a,
+        load_b=load_b,
+        mma=Mma(block, chunk, dtype, acc, spec.mmad.hf32, unit_flag, (pad_m, pad_n)),
         store=store,
         k_stagger=k_stagger,
     )

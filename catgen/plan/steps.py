@@ -156,6 +156,11 @@ class Load(Step):
     def layout_tag(self) -> str:
         return _LAYOUT_TAGS[self.layout]
 
+    @property
+    def transposes_bytes(self) -> bool:
+        """Whether it turns 8-bit fractals over, which is done in squares of 32."""
+        return self.dtype.size == 1 and (self.layout == "column_major") == (self.operand == "A")
+
     def validate(self, arch: Arch) -> None:
         self._require_types(arch.mmad_types, self.dtype, arch)
         self._require_fractals(tile_grain(self.dtype))
@@ -182,6 +187,7 @@ class Mma(Step):
 
     hf32: bool = False
     unit_flag: bool = False
+    padding: tuple[int, int] = FRACTAL_ROWS, FRACTAL_ROWS  # what the loads round M and N up to
     y: str = "L0C"
     a: str = "L0A"
     b: str = "L0B"
@@ -215,7 +221,7 @@ class Mma(Step):
         operands = (m * blocks.n + n * blocks.m) * k * self.dtype.size
         sums = m * n * blocks.k * self.accumulator.size
         padded_k = round_up(k, FRACTAL_ROW_BYTES // self.dtype.size)
-        padded = 2 * round_up(m, FRACTAL_ROWS) * round_up(n, FRACTAL_ROWS) * padded_k
+        padded = 2 * round_up(m, self.padding[0]) * round_up(n, self.padding[1]) * padded_k
         return Work(blocks.m * blocks.n * blocks.k, operands + sums, sums, 2 * m * n * k, padded)
 
     def __str__(self) -> str:

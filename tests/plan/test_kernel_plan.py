@@ -120,5 +120,11 @@ def test_simple_epilogues_stay_on_the_cube_core(expr, fields, on_cube):
 def test_upstream_classes_are_used_where_they_can_do_the_job():
     assert plan_of("acc * 2").upstream
     assert plan_of("acc * 2", epilogue={"workspace": "ub"}).upstream
-    for fields in ({"arch": "a2"}, {"mmad": {"k_stagger": True}}, {"kernel": {"workspace_stages": 2}}):
+    assert plan_of("acc * 2", dtype="int8", b={"dtype": "int8", "layout": "column_major"}).upstream
+    for fields in (
+        {"arch": "a2"},
+        {"dtype": "int8"},
+        {"mmad": {"k_stagger": True}},
+        {"kernel": {"workspace_stages": 2}},
+    ):
         assert not plan_of("acc * 2", **fields).upstream

@@ -79,10 +79,8 @@ public:
     template <class TensorA, class TensorB, class TensorC, class TensorBias = Catlass::EmptyClass>
     CATLASS_DEVICE void operator()(TensorA const& a, TensorB const& b, TensorC const& c,
                                    Catlass::GemmCoord const& shape, TensorBias const& bias = {}) {
-        // On Atlas A2, an Mmad of one row would read A as a flat vector.
-        bool padRow = std::is_same_v<ArchTag, Catlass::Arch::AtlasA2> && shape.m() == 1;
-        uint32_t m = padRow ? Catlass::C0_NUM_PER_FRACTAL : shape.m();
-        uint32_t n = shape.n();
+        uint32_t m = LoadA::Padded(shape.m());
+        uint32_t n = LoadB::Padded(shape.n());
         auto accumulator = tla::MakeTensor(resource.l0CBuf.template GetBufferByByte<Accumulator>(l0cStage * L0C_BYTES),
                                            tla::MakeLayoutL0C(m, n), Catlass::Arch::PositionL0C{});
         if constexpr (!Mma::UNIT_FLAG) {
@@ -99,10 +97,10 @@ public:
                 uint32_t k = Min(shape.k() - kStart, L1_K);
                 AscendC::WaitFlag<Event::MTE1_MTE2>(fillStage);
                 LoadA::ToL1(L1<ElementA>(fillStage, 0), a, shape.m(), kStart, k);
-                LoadB::ToL1(L1<ElementB>(fillStage, L1_B_START), b, n, kStart, k);
+                LoadB::ToL1(L1<ElementB>(fillStage, L1_B_START), b, shape.n(), kStart, k);
                 if constexpr (Fill::HAS_BIAS) {
                     if (turn == 0) {
-                        Fill::ToL1(L1<ElementBias>(fillStage, L1_BIAS_START), bias, n);
+                        Fill::ToL1(L1<ElementBias>(fillStage, L1_BIAS_START), bias, shape.n());
                     }
                 }
                 AscendC::SetFlag<Event::MTE2_MTE1>(fillStage);

@@ -82,6 +82,19 @@ public:
     static constexpr uint32_t L1_BYTES = EDGE * L1_K * sizeof(Element);
     static constexpr uint32_t L0_BYTES = EDGE * L0_K * sizeof(Element);
 
+    // The edge as the cube is to see it.
+    CATLASS_DEVICE static uint32_t Padded(uint32_t edge) {
+        using Untransposed = std::conditional_t<IS_A, Catlass::layout::zN, Catlass::layout::nZ>;
+        if constexpr (sizeof(Element) == 1 && !std::is_same_v<LayoutTagL1, Untransposed>) {
+            // Bytes are transposed in squares of 32. On a shorter edge, one copy would spill into the next one's place.
+            return RoundUp<Catlass::BYTE_PER_C0>(edge);
+        } else if constexpr (IS_A && std::is_same_v<ArchTag, Catlass::Arch::AtlasA2>) {
+            return edge == 1 ? Catlass::C0_NUM_PER_FRACTAL : edge; // a single row would be read as a flat vector
+        } else {
+            return edge;
+        }
+    }
+
     template <class TensorGm>
     CATLASS_DEVICE static void ToL1(AscendC::LocalTensor<Element> const& l1, TensorGm const& gm, uint32_t edge,
                                     uint32_t kStart, uint32_t k) {
