@@ -7,7 +7,7 @@ from pathlib import Path
 
 from catgen.arch import ARCHS, Arch
 from catgen.emit.project import build_command
-from catgen.errors import InputError
+from catgen.errors import InputError, SetupError
 from catgen.project.folder import MANIFEST, Update, open_project, plan_update
 
 _LIST_FILE = "CMakeLists.txt"
@@ -30,8 +30,7 @@ def install(
     arch, target = ARCHS[spec.arch], examples / spec.name
     if not (examples / _LIST_FILE).is_file():
         raise InputError(f"{checkout} is not a CATLASS checkout: it has no examples/{_LIST_FILE}")
-    if not Path(checkout, "include/catlass/epilogue/fusion").is_dir():
-        raise InputError(f"{checkout} is too old: generated projects need CATLASS v1.6.0 or later")
+    require_evg(Path(checkout, "include"))
     if target.exists() and not (target / MANIFEST).exists():
         raise InputError(f"{target} exists and is not a catgen project; give the spec another name")
 
@@ -49,6 +48,12 @@ def install(
         tuple(update.folder / name for update in updates for name in update.remove),
         build_command(spec.name, arch),
     )
+
+
+def require_evg(include: Path) -> None:
+    """Refuses CATLASS headers from before the epilogue visitor graph."""
+    if not (include / "catlass/epilogue/fusion").is_dir():
+        raise SetupError(f"the CATLASS in {include} is too old: generated projects need v1.6.0 or later")
 
 
 def _files(source: Path, examples: Path) -> dict[str, bytes]:

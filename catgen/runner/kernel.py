@@ -14,7 +14,7 @@ from catgen.emulator import Outcome, Program, Sources, catlass_headers, warm_up
 from catgen.errors import InputError, KernelError
 from catgen.findings import has_errors
 from catgen.plan import make_plan
-from catgen.project import generate, open_project
+from catgen.project import generate, open_project, require_evg
 from catgen.runner.arrays import Array, launch_arguments
 from catgen.spec import Spec, load
 
@@ -29,6 +29,7 @@ class CompiledKernel:
         self.plan = make_plan(spec)
         self.folder = folder.resolve()
         self.headers = catlass_headers(Path(catlass) if catlass else None)
+        require_evg(self.headers.include_dirs[0])
         sources = Sources(
             files=(self.folder / f"{spec.name}.{'cpp' if sample else 'hpp'}",),
             arch=self.plan.arch,
