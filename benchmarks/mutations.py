@@ -1,0 +1,101 @@
+"""Removes each piece of synchronisation from catgen's device code in turn, and sees whether the checker reports it.
+
+Run it as python -m benchmarks.mutations. A set and its wait go together, since either alone is an easy deadlock.
+"""
+
+import re
+import sys
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+import catgen
+from catgen.dtypes import DTYPES
+from catgen.resources import TEMPLATES
+
+_CALL = re.compile(r"AscendC::(SetFlag|WaitFlag|CrossCoreSetFlag|CrossCoreWaitFlag|PipeBarrier)<([^>]*)>\((\w*).*\);")
+
+
+class Mutation(NamedTuple):
+    header: str
+    what: str
+    lines: frozenset[int]
+
+
+class Probe(NamedTuple):
+    """A kernel and a shape that give each core several tiles, so that every buffer is used again."""
+
+    expr: str
+    fields: dict[str, Any]
+    shape: tuple[int, int, int]
+
+
+_BIAS = {"inputs": {"bias": {"dtype": "float32", "shape": "n"}}}
+_TILES = {"l1_tile": (64, 64, 64), "l0_tile": (64, 64, 32)}
+_ONE_CORE = {"cores": 1, "workspace_stages": 1}
+_SPLIT = {"kind": "split_k", "splits": 5, "cores": 3}
+_MAIN_LOOP = Probe("acc * 2", {"mmad": _TILES | {"unit_flag": False}, "kernel": _ONE_CORE}, (128, 128, 256))
+_ON_CUBE = Probe("acc + bias", {"mmad": _TILES, "kernel": {"cores": 1}, **_BIAS}, (128, 128, 32))
+_MANY_PASSES = Probe(
+    "acc * 2", {"mmad": _TILES, "kernel": _ONE_CORE, "epilogue": {"compute_length": 256}}, (128, 64, 64)
+)
+_SPLIT_A2 = Probe("acc * 2", {"arch": "atlas_a2", "mmad": _TILES, "kernel": _SPLIT}, (64, 128, 320))
+PROBES = {
+    "main_loop.hpp": (_MAIN_LOOP, _ON_CUBE),
+    "epilogue_driver.hpp": (_MANY_PASSES,),
+    "partial_sums.hpp": (_SPLIT_A2,),
+    "matmul_kernel.hpp": (_MAIN_LOOP, _SPLIT_A2, _ON_CUBE),
+}
+
+
+def mutations() -> Iterator[Mutation]:
+    for path in sorted((TEMPLATES / "device/catgen").glob("*.hpp")):
+        groups: dict[str, set[int]] = {}
+        for number, line in enumerate(path.read_text().splitlines(), 1):
+            if call := _CALL.search(line):
+                name, parameters, flag = call.groups()
+                if name == "PipeBarrier":
+                    what = f"PipeBarrier<{parameters}> on line {number}"
+                elif name.startswith("CrossCore"):
+                    what = f"cross-core flag {flag}"
+                else:
+                    what = f"flag {parameters.removeprefix('Event::')}{f' {flag}' * flag.isupper()}"
+                groups.setdefault(what, set()).add(number)
+        yield from (Mutation(path.name, what, frozenset(lines)) for what, lines in groups.items())
+
+
+def findings_after(mutation: Mutation) -> set[str]:
+    """The kinds of finding that the first probe to notice the mutation gives."""
+    for probe in PROBES[mutation.header]:
+        half = {"dtype": "float16"}
+        spec = catgen.Spec(name="probe", a=half, b=half, outputs={"d": half | {"expr": probe.expr}}, **probe.fields)
+        dtypes = {"a": spec.a, "b": spec.b, **spec.inputs}
+        shapes = spec.array_shapes(*probe.shape)
+        arrays = {name: np.ones(shape, DTYPES[dtypes[name].dtype].numpy) for name, shape in shapes.items()}
+        with tempfile.TemporaryDirectory() as scratch:
+            header = catgen.generate(spec, Path(scratch, "probe")) / "catgen" / mutation.header
+            lines = enumerate(header.read_text().splitlines(), 1)
+            header.write_text("\n".join("" if number in mutation.lines else line for number, line in lines))
+            with catgen.compile(header.parent.parent) as kernel:
+                if findings := kernel.run(arrays).findings:
+                    return {finding.kind for finding in findings}
+    return set()
+
+
+def main() -> None:
+    if noisy := [header for header in PROBES if findings_after(Mutation(header, "nothing", frozenset()))]:
+        sys.exit(f"The probes of {', '.join(noisy)} have findings with nothing removed.")
+    reported = []
+    for mutation in mutations():
+        kinds = findings_after(mutation)
+        reported.append(bool(kinds))
+        print(f"{mutation.header:<21}{mutation.what:<38}{', '.join(sorted(kinds)) or 'NOT REPORTED'}", flush=True)
+    print(f"{sum(reported)} of {len(reported)} removals are reported.")
+    sys.exit(not all(reported))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,12 @@
+"""A sample of benchmarks/mutations.py: one removal from each of our device headers."""
+
+import pytest
+
+from benchmarks.mutations import findings_after, mutations
+
+SAMPLE = {mutation.header: mutation for mutation in mutations() if not mutation.what.startswith("PipeBarrier")}
+
+
+@pytest.mark.parametrize("header", SAMPLE)
+def test_removing_synchronisation_is_a_race(header):
+    assert "race" in findings_after(SAMPLE[header])
