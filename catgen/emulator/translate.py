@@ -55,6 +55,8 @@ def translate(sources: Sources, directory: Path) -> Unit:
         f"#pragma cling optimize({2 * sources.optimize})",
         f"#pragma cling add_include_path({_quoted(HOST_EMULATOR / 'include')})",
     ]
+    # An assert is EVG's only check that its buffers fit UB.
+    lines += ["#undef NDEBUG", "#include <cassert>", "#define __assert_fail(text, ...) ::catemu::assertionFailed(text)"]
     lines += [_define(text) for text in (f"CATLASS_ARCH={sources.arch.number}", *sources.defines)]
     # What the program takes from the system has to be declared outside the two namespaces.
     lines += [f"#if __has_include(<{name}>)\n#include <{name}>\n#endif" for name in copies.system]

@@ -1,4 +1,4 @@
-"""Keeps one warm worker for each architecture and level of optimisation, and asks it for a child to compile a program in."""
+"""Keeps a warm worker for each architecture and level of optimisation, and has it fork a child for each program."""
 
 import json
 import os

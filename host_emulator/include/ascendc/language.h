@@ -34,7 +34,6 @@
 #define LAUNCH_BOUND(...)
 #define KERNEL_TASK_TYPE_DEFAULT(type)
 #define GM_ADDR uint8_t*
-#define __assert_fail(condition, ...) ::catemu::assertionFailed(condition)
 #define likely(x) __builtin_expect(!!(x), 1)
 #define unlikely(x) __builtin_expect(!!(x), 0)
 

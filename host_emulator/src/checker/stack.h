@@ -6,9 +6,11 @@
 
 namespace catemu {
 
-using Stack = std::array<uintptr_t, 12>;
+using Stack = std::array<uintptr_t, 16>;
 
-// Follows frame pointers from `frame` up to `limit`, leaving out the runtime's own frames.
-Stack walkStack(const void* frame, const void* limit, uintptr_t innermost = 0);
+// Both leave out the runtime's own frames. This follows frame pointers, fast enough for every instruction.
+Stack walkStack(const void* top);
+// This is slow, but sees through signal handlers and system libraries.
+Stack unwindStack(uintptr_t innermost = 0);
 
 } // namespace catemu

@@ -23,7 +23,7 @@ int32_t currentDevice = -1;
 char handle; // what streams, contexts and the sync address point at
 
 aclError refuse(const char* kind, const std::string& message, std::vector<Site> more = {}) {
-    more.insert(more.begin(), {currentStack(), ""});
+    more.insert(more.begin(), {unwindStack(), ""});
     report({kind, message, std::move(more)});
     return ACL_ERROR_RT_PARAM_INVALID;
 }
@@ -122,7 +122,7 @@ aclError aclrtFree(void* devPtr) {
     if (box.offset != 0 || memory->isArgument) {
         return refuse("parameter", "aclrtFree is given an address that no aclrtMalloc returned");
     }
-    freeDevice(*memory, currentStack());
+    freeDevice(*memory, unwindStack());
     return ACL_SUCCESS;
 }
 
@@ -155,13 +155,13 @@ aclError aclrtMemcpy(void* dst, size_t destMax, const void* src, size_t count, a
         return ACL_ERROR_RT_PARAM_INVALID;
     }
     if (from && !to && !deviceHasFailed()) {
-        from->requireDefined(fromBox, "the host", currentStack());
+        from->requireDefined(fromBox, "the host", unwindStack());
     }
     const bool carriesMarks = from && to && from->anyUndefined(fromBox);
     std::memmove(dst, src, count);
     if (carriesMarks) {
         to->undefined.copy(toBox, from->undefined, fromBox, false);
-        to->noteUndefinedStore(toBox, "aclrtMemcpy", currentStack());
+        to->noteUndefinedStore(toBox, "aclrtMemcpy", unwindStack());
     } else if (to) {
         to->define(toBox);
     }

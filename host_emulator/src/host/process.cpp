@@ -29,10 +29,7 @@ constexpr size_t signalStackBytes = 256 << 10;
 
 std::string reportDirectory;
 const JitDescriptor* jit;
-const void* hostStackTop;
 double timeout;
-
-const void* stackTop() { return Core::running() ? Core::running()->stackTop() : hostStackTop; }
 
 void save(const std::string& name, const char* bytes, size_t size) {
     if (std::FILE* file = std::fopen((reportDirectory + "/" + name).c_str(), "wb")) {
@@ -66,7 +63,7 @@ void save(const std::string& name, const char* bytes, size_t size) {
 
 void onSignal(int number, siginfo_t* info, void* context) {
     const greg_t* registers = static_cast<ucontext_t*>(context)->uc_mcontext.gregs;
-    const Stack stack = walkStack(reinterpret_cast<void*>(registers[REG_RBP]), stackTop(), registers[REG_RIP]);
+    const Stack stack = unwindStack(registers[REG_RIP]);
     if (number == SIGALRM) {
         finishWith("deadlock", format("the program is still running after its time limit of %g s", timeout), stack);
     }
@@ -93,14 +90,11 @@ void onTerminate() {
 
 } // namespace
 
-Stack currentStack() { return walkStack(__builtin_frame_address(0), stackTop()); }
+void abandon(const char* kind, const std::string& message) { finishWith(kind, message, unwindStack()); }
 
-void abandon(const char* kind, const std::string& message) { finishWith(kind, message, currentStack()); }
-
-void superviseProcess(const char* directory, const void* jitObjects, double timeoutSeconds, const void* top) {
+void superviseProcess(const char* directory, const void* jitObjects, double timeoutSeconds) {
     reportDirectory = directory;
     jit = static_cast<const JitDescriptor*>(jitObjects);
-    hostStackTop = top;
     timeout = timeoutSeconds;
     static const SignalStack* const stack = new SignalStack;
     (void)stack;

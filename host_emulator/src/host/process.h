@@ -12,10 +12,7 @@ namespace catemu {
 
 // Arranges for the report to reach `directory` however the process ends. `jitObjects` is the compiler's list of the
 // object files in memory, which hold the line tables.
-void superviseProcess(const char* directory, const void* jitObjects, double timeoutSeconds, const void* stackTop);
-
-// The caller's place in the program, in host code or in a kernel.
-Stack currentStack();
+void superviseProcess(const char* directory, const void* jitObjects, double timeoutSeconds);
 
 // Ends the program with a finding at the caller's line.
 [[noreturn]] void abandon(const char* kind, const std::string& message);

@@ -62,7 +62,7 @@ void launch(int site, const char* instance, KernelType type, int64_t blocks, con
     const bool stated = type.cubes || type.vectors;
     const KernelType inferred = programHasCubeCode ? KernelType{1, 2} : KernelType{0, 1};
     if (!failed) {
-        failed = !Launch(stated ? type : inferred, stated, blocks, bodies, arguments, {currentStack(), "launched here"})
+        failed = !Launch(stated ? type : inferred, stated, blocks, bodies, arguments, {unwindStack(), "launched here"})
                       .run();
         forgetDeviceHistory();
     }
@@ -85,7 +85,7 @@ struct CallArgument {
 
 namespace {
 
-void begin(const Request& request, const void* stackTop) {
+void begin(const Request& request) {
     settings = {{request.soc, int(request.architecture), int(request.cubeCores), {}},
                 int(request.threads),
                 request.check != 0,
@@ -94,20 +94,20 @@ void begin(const Request& request, const void* stackTop) {
     // One block's on-chip memories then become the next one's, still in the cache.
     mallopt(M_MMAP_THRESHOLD, 16 << 20);
     mallopt(M_TRIM_THRESHOLD, 256 << 20);
-    superviseProcess(request.reportDirectory, request.jitObjects, request.timeout, stackTop);
+    superviseProcess(request.reportDirectory, request.jitObjects, request.timeout);
 }
 
 } // namespace
 
 // Neither of these returns: each runs in a process of its own.
 
-extern "C" CATEMU_API void catemu_run_main(const Request* request, int argc, char** argv) noexcept {
-    begin(*request, __builtin_frame_address(0));
+extern "C" CATEMU_API void catemu_run_main(const Request* request, int argc, char** argv) {
+    begin(*request);
     std::exit(programMain(argc, argv));
 }
 
-extern "C" CATEMU_API void catemu_call(const Request* request, int count, const CallArgument* given) noexcept {
-    begin(*request, __builtin_frame_address(0));
+extern "C" CATEMU_API void catemu_call(const Request* request, int count, const CallArgument* given) {
+    begin(*request);
     std::vector<Argument> arguments;
     std::vector<Memory*> outputs;
     for (const CallArgument* argument = given; argument != given + count; ++argument) {

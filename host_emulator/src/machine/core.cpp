@@ -44,7 +44,7 @@ Core& Core::current() {
 
 std::string Core::name() const { return launch.coreName(id); }
 
-Stack Core::stackHere() const { return walkStack(__builtin_frame_address(0), fiber->top()); }
+Stack Core::stackHere() const { return walkStack(fiber->top()); }
 
 Memory& Core::memory(Space space) {
     auto& memory = memories[static_cast<int>(space)];
@@ -222,11 +222,7 @@ void Core::checkExit() {
 
 void Core::runKernel() {
     Core& core = current();
-    try {
-        core.launch.body(core.kind)(core.launch.arguments);
-    } catch (const std::exception& error) {
-        abandon("crash", format("an exception leaves the kernel: %s", error.what()));
-    }
+    core.launch.body(core.kind)(core.launch.arguments);
     core.drain(Pipe::All);
     core.checkExit();
     core.state = State::Finished;

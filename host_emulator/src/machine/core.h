@@ -75,7 +75,6 @@ public:
                            std::vector<Site> more = {});
     void warn(const char* kind, const std::string& message, const std::string& hint = "");
     Stack stackHere() const;
-    const void* stackTop() const { return fiber->top(); }
     std::string name() const;
 
     PipeState& pipe(Pipe which) { return pipes[static_cast<int>(which)]; }

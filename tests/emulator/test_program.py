@@ -1,0 +1,146 @@
+"""Whatever a program does, the caller's Python goes on."""
+
+import os
+import signal
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+
+from catgen.arch import ASCEND950, ATLAS_A2
+from catgen.emulator import Program, Sources, catlass_headers, toolchain
+from catgen.errors import CompileError, InputError, SetupError
+from emulator.device import Kernels, result
+
+KERNELS = Kernels(ASCEND950, "__aicore__ int Deep(int n) { volatile char pad[512] = {}; return Deep(n + 1) + pad[0]; }")
+sum_blocks = KERNELS.add("""
+    DataCopy(At<float>(0), Gm<float>(x)[64 * GetBlockIdx()], 64);
+    Sync<HardEvent::MTE2_MTE3>();
+    if (GetBlockIdx() == 0) DataCopy(Gm<float>(out), At<float>(0), 64);
+    SyncAll();
+    SetAtomicAdd<float>();
+    if (GetBlockIdx() > 0) DataCopy(Gm<float>(out), At<float>(0), 64);
+    DisableDmaAtomic();
+    Drain();
+""", "__mix__(0, 1)")  # fmt: skip
+spin = KERNELS.add("""
+    for (volatile bool stuck = GetBlockIdx() == 1; stuck;) {} // !
+""")
+overflow = KERNELS.add("Deep(0);")
+identify = KERNELS.add("""
+    const int slot = g_coreType == AIC ? GetBlockIdx() : GetBlockNum() + GetBlockIdx();
+    const int64_t facts[] = {g_coreType, GetBlockIdx(), GetBlockNum(), GetSubBlockIdx(), GetSubBlockNum(), 0, 0, 0};
+    for (int i = 0; i < 8; ++i) Gm<int64_t>(out).SetValue(8 * slot + i, facts[i]);
+""", "__mix__(1, 2)")  # fmt: skip
+VALUES = (np.random.default_rng(1).standard_normal((40, 64)) * 10.0 ** np.arange(-3, 5).repeat(8)).astype(np.float32)
+
+
+def add_up():
+    return result(sum_blocks(VALUES, out=(64, np.float32), blocks=40))
+
+
+def test_cores_know_their_places():
+    facts = result(identify(out=((6, 8), np.int64), blocks=2))[:, :5].tolist()
+    assert facts[:2] == [[1, block, 2, 0, 1] for block in range(2)]
+    assert facts[2:] == [[2, core, 2, core % 2, 2] for core in range(4)]
+
+
+@pytest.mark.parametrize("threads", ["1", "2", "7"])
+def test_atomic_sums_do_not_depend_on_the_threads(monkeypatch, threads):
+    monkeypatch.setenv("CATGEN_THREADS", threads)
+    assert add_up().tobytes() == np.cumsum(VALUES, axis=0, dtype=np.float32)[-1].tobytes()
+
+
+def test_an_endless_loop_is_ended_and_located():
+    (finding,) = spin(blocks=2, timeout=0.3).findings
+    assert finding.kind == "deadlock"
+    assert "vector core 1" in finding.message
+    assert {finding.locations[0].line} == spin.marked_lines
+
+
+def test_a_program_serves_calls_after_a_stack_overflow():
+    assert [finding.kind for finding in overflow().findings] == ["crash"]
+    assert np.isfinite(add_up()).all()
+
+
+def test_an_interrupted_call_ends_and_the_next_one_works():
+    KERNELS.program.wait()
+    threading.Timer(0.2, signal.pthread_kill, (threading.main_thread().ident, signal.SIGINT)).start()
+    with pytest.raises(KeyboardInterrupt):
+        spin(blocks=2)
+    assert np.isfinite(add_up()).all()
+
+
+def test_calls_from_several_threads_do_not_mix():
+    def scaled(factor):
+        return result(sum_blocks(np.full((4, 64), factor, np.float32), out=(64, np.float32), blocks=4))[0]
+
+    KERNELS.program.wait()
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(scaled, range(12))) == [4 * factor for factor in range(12)]
+
+
+def test_calls_leave_no_descriptors_open():
+    add_up()
+    before = len(os.listdir("/proc/self/fd"))  # noqa: PTH208
+    for _ in range(5):
+        add_up()
+    assert len(os.listdir("/proc/self/fd")) <= before  # noqa: PTH208
+
+
+def compile_kernel(body, arch=ASCEND950):
+    text = f"using namespace AscendC;\n__global__ __vector__ void Kernel() {{ LocalTensor<half> h; {body} }}"
+    return Program(Sources((), arch, catlass_headers(), text=text))
+
+
+@pytest.mark.parametrize(
+    ("body", "arch", "says"),
+    [
+        ("LocalTensor<bfloat16_t> b; Exp(b, b, 8);", ASCEND950, "Exp does not support this type"),
+        ("LocalTensor<bfloat16_t> b; Add(b, b, b, 8);", ATLAS_A2, "Add does not support this type"),
+        ("Divs(h, half(1), h, 8);", ATLAS_A2, "Divs does not support this type"),
+        ("LocalTensor<float> f; Add(f, f, h, 8);", ASCEND950, "no matching function"),
+        (
+            "LocalTensor<float> f; LocalTensor<int8_t> c; Mmad(f, c, c, MmadParams());",
+            ASCEND950,
+            "combination of types",
+        ),
+        ("int n = 1; DataCopyParams params{n, 1, 0, 0};", ASCEND950, "cannot be narrowed"),
+        ("PipeBarrier<PIPE_S>();", ASCEND950, "no barrier"),
+    ],
+)
+def test_what_the_device_compiler_rejects_does_not_compile(body, arch, says):
+    with compile_kernel(body, arch) as program, pytest.raises(CompileError, match=says):
+        program.wait()
+
+
+def test_a_closed_program_says_so():
+    program = compile_kernel("")
+    program.close()
+    with pytest.raises(InputError, match="closed"):
+        program.call([])
+
+
+def test_a_damaged_cache_entry_is_built_again_once(monkeypatch, tmp_path):
+    monkeypatch.setenv("CATGEN_CACHE", str(tmp_path))
+    builds = []
+
+    def fetch(_=None):
+        def build(directory):
+            builds.append(directory)
+            (directory / "library").write_text("whole")
+
+        return toolchain._cached("thing", "key", build) / "library"
+
+    fetch().write_text("cut")
+    with ThreadPoolExecutor(8) as pool:
+        assert {path.read_text() for path in pool.map(fetch, range(8))} == {"whole"}
+    assert len(builds) == 2
+
+
+def test_a_missing_compiler_is_named(monkeypatch, tmp_path):
+    monkeypatch.setenv("CATGEN_CACHE", str(tmp_path))
+    monkeypatch.setenv("PATH", str(tmp_path))
+    with pytest.raises(SetupError, match=r"needs g\+\+"):
+        toolchain.prepare(3510, False)

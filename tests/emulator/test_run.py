@@ -1,0 +1,160 @@
+"""catgen run, on programs as users write them."""
+
+import json
+
+import pytest
+
+PROGRAM = r"""
+#include <cstdio>
+#include <cstdlib>
+#include <stdexcept>
+#include <string>
+#include "acl/acl.h"
+#include "scale.h"
+
+// A launch in a comment, Nothing<<<1>>>(), or in a string is no launch.
+static void Start(uint8_t* data, aclrtStream stream, bool racy) {
+    if (racy) kernels::Scale<float, false><<<1, nullptr, stream>>>(data);
+    else
+        kernels::Scale<float, true>
+            <<<1, nullptr, stream>>>(data);
+    Negate<<<1, nullptr, stream>>>(data);
+}
+
+int main(int argc, char** argv) {
+    const std::string mode = argv[1];
+    float values[8] = {1, 2, 3, 4, 5, 6, 7, 8};
+    void* device;
+    aclrtStream stream;
+    aclInit(nullptr);
+    aclrtSetDevice(0);
+    aclrtCreateStream(&stream);
+    aclrtMalloc(&device, sizeof(values), ACL_MEM_MALLOC_HUGE_FIRST);
+    if (mode != "unset") aclrtMemcpy(device, 32, values, 32, ACL_MEMCPY_HOST_TO_DEVICE);
+    if (mode == "freed") aclrtFree(device);
+    Start(mode == "host" ? (uint8_t*)values : (uint8_t*)device, stream, mode == "racy");
+    if (aclrtSynchronizeStream(stream) != ACL_SUCCESS) return 9;
+    aclrtMemcpy(values, 64, device, mode == "long" ? 36 : 32, ACL_MEMCPY_DEVICE_TO_HOST);
+    std::printf("<<<%g>>> %s\n", values[7], argv[argc - 1]);
+    if (mode == "exit") std::exit(7);
+    if (mode == "throw") throw std::runtime_error("no luck");
+}
+"""
+HEADER = """
+#pragma once
+#include "kernel_operator.h"
+namespace kernels {
+template <class T, bool waits> __aicore__ inline void Multiply(GM_ADDR data, T factor) {
+    AscendC::GlobalTensor<T> global;
+    global.SetGlobalBuffer((__gm__ T*)data);
+    AscendC::LocalTensor<T> local(AscendC::TPosition::VECCALC, 0, 8);
+    AscendC::DataCopy(local, global, 8);
+    if (waits) AscendC::PipeBarrier<PIPE_ALL>();
+    AscendC::Muls(local, local, factor, 8);
+    AscendC::PipeBarrier<PIPE_ALL>();
+    AscendC::DataCopy(global, local, 8);
+    AscendC::PipeBarrier<PIPE_ALL>();
+}
+template <class T, bool waits> __global__ __aicore__ void Scale(GM_ADDR data) { Multiply<T, waits>(data, FACTOR); }
+}
+extern "C" __global__ __vector__ void Negate(GM_ADDR data) { kernels::Multiply<float, true>(data, -1); }
+"""
+
+
+def line_of(text, fragment):
+    return text[: text.index(fragment)].count("\n") + 1
+
+
+@pytest.fixture
+def run(cli, tmp_path):
+    folder = tmp_path / "a földer"
+    (folder / "include").mkdir(parents=True)
+    (folder / "main.asc").write_bytes(b"\xef\xbb\xbf" + PROGRAM.replace("\n", "\r\n").encode())
+    (folder / "include/scale.h").write_text(HEADER)
+
+    def run(*arguments):
+        options = ["-I", folder / "include", "-D", "FACTOR=3", "--report", tmp_path / "report.json"]
+        status, output = cli("run", folder / "main.asc", *options, "--", *arguments)
+        return status, output, json.loads((tmp_path / "report.json").read_text())
+
+    return run
+
+
+def test_a_right_program_runs_with_its_arguments(run):
+    status, output, report = run("fine", "--help")
+    assert (status, output) == (0, "<<<-24>>> --help\n")
+    assert (report["ok"], report["findings"]) == (True, [])
+
+
+def test_its_own_status_is_passed_on(run):
+    status, output, report = run("exit")
+    assert (status, output, report["ok"]) == (7, "<<<-24>>> exit\n", False)
+
+
+def test_a_race_shows_both_lines_and_the_remedy(run):
+    status, output, report = run("racy")
+    (finding,) = report["findings"]
+    assert (status, finding["kind"], finding["severity"]) == (1, "race", "error")
+    lines = [line_of(HEADER, "AscendC::Muls"), line_of(HEADER, "AscendC::DataCopy(local")]
+    assert [place["line"] for place in finding["locations"]] == lines
+    assert finding["locations"][0]["file"].endswith("a földer/include/scale.h")
+    assert "AscendC::Muls(local, local, factor, 8);" in output
+    assert "SetFlag<HardEvent::MTE2_V>" in output
+
+
+@pytest.mark.parametrize(
+    ("mode", "kind", "fragment"),
+    [
+        ("unset", "uninitialized", "aclrtMemcpy(values"),
+        ("freed", "lifetime", "aclrtFree"),
+        ("long", "out_of_bounds", "aclrtMemcpy(values"),
+        ("throw", "crash", "throw std"),
+    ],
+)
+def test_host_faults_are_findings_with_their_lines(run, mode, kind, fragment):
+    status, _, report = run(mode)
+    (finding,) = report["findings"]
+    assert (status, finding["kind"]) == (1, kind)
+    assert line_of(PROGRAM, fragment) in [place["line"] for place in finding["locations"]]
+
+
+def test_a_host_pointer_is_not_device_memory(run):
+    status, output, _ = run("host")
+    assert status == 1
+    assert "is in no device allocation" in output
+
+
+def test_a_compile_error_names_the_users_line_once(cli, tmp_path):
+    (tmp_path / "bad.cpp").write_text("\n\nint main() { return missing; }\n")
+    status, output = cli("run", tmp_path / "bad.cpp")
+    assert status == 2
+    assert output.count(f"{tmp_path}/bad.cpp:3:") == 1
+    assert "catemu" not in output
+
+
+def test_a_real_call_that_is_not_emulated_is_unsupported(cli, tmp_path):
+    (tmp_path / "hccl.cpp").write_text("__global__ __aicore__ void K() {\n AscendC::InitSpmBufferX(); }\nint main() {}")
+    assert cli("run", tmp_path / "hccl.cpp")[0] == 2
+    (tmp_path / "hccl.cpp").write_text("__global__ __aicore__ void K() {\n AscendC::GetHcclContext(); }\nint main() {}")
+    status, output = cli("run", tmp_path / "hccl.cpp")
+    assert status == 1
+    assert "error[unsupported]: AscendC::GetHcclContext is not emulated" in output
+    assert "hccl.cpp:2" in output
+
+
+@pytest.mark.parametrize(
+    ("options", "says"),
+    [
+        (["--arch", "gpu"], "gpu"),
+        (["-I", "nowhere"], "nowhere does not exist"),
+        (["-D", "1 2"], "cannot define"),
+        (["--catlass", "/"], "not a CATLASS checkout"),
+        (["missing.cpp"], "missing.cpp is not a file"),
+        ([], "no main function"),
+    ],
+)
+def test_bad_input_is_refused_by_name(cli, tmp_path, options, says):
+    (tmp_path / "empty.cpp").touch()
+    status, output = cli("run", tmp_path / "empty.cpp", *options)
+    assert status == 2
+    assert says in output
