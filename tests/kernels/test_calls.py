@@ -76,3 +76,18 @@ def test_a_checkout_from_before_evg_is_refused(tmp_path):
     (tmp_path / "include/catlass/catlass.hpp").touch()
     with pytest.raises(catgen.SetupError, match=r"too old: .* v1\.6\.0"):
         catgen.compile(GROUPED, catlass=tmp_path)
+
+
+@pytest.mark.parametrize(("expr", "arch"), [("acc * 2", "ascend950"), ("acc", "atlas_a2")])
+def test_hf32_rounds_the_operands(expr, arch):
+    a, b = np.array([[1 + 2.0**-14]], np.float32), np.ones((1, 1), np.float32)
+    with catgen.compile(make_spec(expr, dtype="float32", arch=arch, mmad={"hf32": True})) as rounding:
+        assert rounding(a=a, b=b)["d"].item() in (1, 2)
+
+
+@pytest.mark.parametrize(("arch", "layout"), [("ascend950", "zN"), ("atlas_a2", "row_major"), ("atlas_a2", "zN")])
+def test_strides_may_pass_16_bits(arch, layout):
+    spec = make_spec(arch=arch, b={"dtype": "float16", "layout": layout})
+    with catgen.compile(spec) as long:
+        for shape in ((3, 20, 65792), (3, 65792, 20)):
+            assert_exact(long, whole_numbers(spec, *shape), lambda acc: acc)

@@ -81,3 +81,21 @@ def test_workspace_is_bounded_by_cores_stages_and_tile(tmp_path):
         for number, spec in enumerate(specs, 1)
     )
     assert run_with(tmp_path, specs, body + "return 0;", [In("unused", np.zeros(8, np.int8))]).status == 0
+
+
+def test_batches_may_be_interleaved(tmp_path):
+    """Heads as attention has them: (rows, heads, k) in memory, so a batch starts inside the first row."""
+    body = """
+        catgen_k::Arguments args;
+        args.m = 20, args.n = 24, args.k = 30, args.batches = 3;
+        args.a = given[0].pointer, args.lda = 3 * 30, args.strideA = 30;
+        args.b = given[1].pointer, args.ldb = 3 * 24, args.strideB = 24;
+        args.out_d = given[2].pointer;
+        catgen_k::Launch(args, nullptr, nullptr);
+        return aclrtSynchronizeStream(nullptr);"""
+    rng = np.random.default_rng(0)
+    a, b = rng.integers(-3, 4, (20, 3, 30)), rng.integers(-3, 4, (30, 3, 24))
+    d = Out("d", (3, 20, 24), np.dtype("float32"))
+    arguments = [In("a", a.astype(np.float16)), In("b", b.astype(np.float16)), d]
+    outcome = run_with(tmp_path, [make_spec(kernel={"kind": "batched"})], body, arguments)
+    np.testing.assert_array_equal(outcome.outputs["d"], np.einsum("mhk,khn->hmn", a, b))

@@ -86,3 +86,17 @@ def test_splitting_k_evens_out_the_work_and_is_deterministic(kernel, tiles, busi
     assert max(work) * tiles * 12 == sum(work) * busiest
     np.testing.assert_array_equal(outcome.outputs["d"], again["d"])
     np.testing.assert_allclose(again["d"], arrays["a"].astype(float) @ arrays["b"].astype(float) + 100, atol=1e-3)
+
+
+@pytest.mark.parametrize(
+    ("direction", "order"),
+    [(0, [0, 3, 1, 4, 2, 5, 8, 7, 6]), (1, [0, 1, 3, 4, 6, 7, 8, 5, 2])],
+    ids=["rows", "columns"],
+)
+def test_the_swizzle_walks_bands_and_turns_round(direction, order):
+    kernel = {"cores": 1, "swizzle_offset": 2, "swizzle_direction": direction}
+    spec = make_spec(mmad={"l1_tile": (16, 16, 16)}, kernel=kernel)
+    with catgen.compile(spec) as compiled:
+        trace = assert_exact(compiled, whole_numbers(spec, 48, 48, 16), lambda acc: acc, trace=True).trace
+    corners = [divmod(record.writes[0][1] // 4, 48) for record in trace if record.pipe == "FIX" and record.writes]
+    assert [row // 16 * 3 + column // 16 for row, column in corners] == order
