@@ -1,7 +1,7 @@
 """What every part of a spec shares."""
 
 from collections.abc import Collection, Mapping
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
@@ -46,6 +46,10 @@ class Model(BaseModel, metaclass=_RaisesSpecError):
     """A frozen part of a spec. Validators raise ValueError; whoever builds one sees a SpecError."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
+
+    def model_copy(self, *, update: Mapping[str, Any] | None = None, deep: bool = False) -> Self:
+        """A checked copy. Pydantic's own would skip validation, and keep what was derived from the old fields."""
+        return type(self)(**{name: getattr(self, name) for name in self.model_fields_set} | dict(update or {}))
 
     @model_validator(mode="before")
     @classmethod

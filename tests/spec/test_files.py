@@ -114,3 +114,11 @@ def test_a_wrong_path_is_refused(tmp_path):
 def test_the_classes_raise_our_own_error():
     with pytest.raises(SpecError, match="l1_stages"):
         BlockMmad(l1_stages=9)
+
+
+def test_a_changed_copy_is_checked_and_has_its_own_graph(tmp_path):
+    spec = loaded(tmp_path, CLEAN)
+    changed = spec.model_copy(update={"outputs": {"e": Output(dtype="fp32", expr="acc * x")}})
+    assert [output.name for output in changed.graph.outputs] == ["e"]
+    with pytest.raises(SpecError, match="arch"):
+        spec.model_copy(update={"arch": "h100"})
