@@ -28,6 +28,12 @@ def verify(
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object instead of tables.")] = False,
 ) -> None:
     """Build each kernel, run it under the checker, and compare it with a float64 reference."""
+    from catgen.arch import ASCEND950
+    from catgen.emulator import catlass_headers, warm_up
+
+    # The compiler loads on another core while the rest is imported. Most specs are for this chip.
+    warm_up(ASCEND950, catlass_headers(catlass))
+
     from rich.console import Console
     from rich.text import Text
 

@@ -38,5 +38,5 @@ def _from_wheel() -> Headers:
         wheel = metadata.distribution(_WHEEL)
     except metadata.PackageNotFoundError:
         raise missing_package(_WHEEL) from None
-    include = Path(str(wheel.locate_file("catlass/include")))
+    include = Path(str(wheel.locate_file("catlass/include"))).resolve()
     return Headers(f"{_WHEEL} {wheel.version} with catgen's stand-ins", (include, TEMPLATES / "stand_ins"))

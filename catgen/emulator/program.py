@@ -32,10 +32,12 @@ class Program:
 
     def __init__(self, sources: Sources) -> None:
         self.sources = sources
-        workers.warm_up(sources.arch, sources.optimize)
+        if sources.optimize:
+            workers.start(workers.Flavour(sources.arch, True))
         self._directory = Path(tempfile.mkdtemp(prefix="catgen-"))
         self._remove_files = weakref.finalize(self, _remove, self._directory, os.getpid())
         self._unit = translate(sources, self._directory)
+        self._quick_text = self._unit.quick_text
         self._lock = threading.RLock()
         self._arena: Arena | None = None
         self._channel: socket.socket | None = None
@@ -62,6 +64,10 @@ class Program:
                 self._start()
             if self._compiled is None:
                 self._compiled = bool(self._receive())
+            if not self._compiled and self._quick_text:
+                self._quick_text = None
+                self._disconnect()
+                self.wait()
             if not self._compiled:
                 raise compile_failure((self._directory / "compile.log").read_text(errors="replace"), self._directory)
 
@@ -94,8 +100,11 @@ class Program:
             return self._run(request | {"check": True, "trace": False, "timeout": timeout or 0}, strict, capture, [])
 
     def _start(self) -> None:
+        arch, unit = self.sources.arch, self._directory / "unit.cpp"
+        unit.write_text(self._quick_text or self._unit.text, errors="surrogateescape")
+        flavour = workers.Flavour(arch, self.sources.optimize, self.sources.headers if self._quick_text else None)
         with (self._directory / "compile.log").open("wb") as log:
-            self._channel = workers.start_compiling(self.sources.arch, self.sources.optimize, self._unit.path, log)
+            self._channel = workers.start_compiling(flavour, unit, log)
         self._compiled = None
         self._owner = os.getpid()
 

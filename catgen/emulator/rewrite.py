@@ -9,7 +9,7 @@ Edit = tuple[int, int, str]
 _COMMENT_OR_LITERAL = re.compile(
     r"""//(?:\\\n|[^\n])*|/\*.*?\*/|R"([^()\s]*)\(.*?\)\1"|"(?:\\.|[^"\\\n])*"|(?<!\w)'(?:\\.|[^'\\\n])+'""", re.DOTALL
 )
-_TRIGGER = re.compile(r'<<<|extern\s*"C"|\bmain\s*\(|__simd_vf__|__global__')
+_TRIGGERS = ("<<<", '"C"', "main(", "main (", "__simd_vf__", "__global__")
 _CLOSERS = {"(": ")", "{": "}", ">": "<", "]": "[", ")": "("}
 _TASK_TYPES = {
     "AIV_ONLY": (0, 1),
@@ -25,7 +25,8 @@ class Source:
     def __init__(self, text: str) -> None:
         self.text = text
         # The same text with comments and literals blanked, for searching. Most headers need no search at all.
-        self.code = _COMMENT_OR_LITERAL.sub(lambda found: " " * len(found[0]), text) if _TRIGGER.search(text) else ""
+        needed = any(trigger in text for trigger in _TRIGGERS)
+        self.code = _COMMENT_OR_LITERAL.sub(lambda found: " " * len(found[0]), text) if needed else ""
 
     def defines_main(self) -> bool:
         return any(self._main())
@@ -33,7 +34,7 @@ class Source:
     def kernel_types(self) -> dict[str, KernelType]:
         """The type of each kernel that states one."""
         types = {}
-        for found in re.finditer(r"[^;{}]*\b__global__\b[^;{}]*", self.code):
+        for found in re.finditer(r"(?<![^;{}])[^;{}]*\b__global__\b[^;{}]*", self.code):
             name = re.search(r"\bvoid\s+(\w+)\s*\(", found[0])
             has_body = self.code[found.end() : found.end() + 1] == "{"
             body = self.code[found.end() : self._partner(found.end(), 1)] if has_body else ""
@@ -79,7 +80,7 @@ class Source:
         for site, found in enumerate(launches, first_site):
             start, name = self._kernel_before(found.start())
             cubes, vectors = kernel_types.get(name, (0, 0))
-            yield (start, start, f"::catemu::configure<{site}, g_coreType>([](auto... catemu_arguments) {{ ")
+            yield (start, start, f"::catemu::configure<{site}, catemu_pass>([](auto... catemu_arguments) {{ ")
             yield (found.start(), found.start(1), f"(catemu_arguments...); }}, {{{cubes}, {vectors}}}, ")
             yield (found.end(1), found.end(), ")")
 

@@ -2,7 +2,7 @@
 
 The core type is a compile-time constant, so the unit holds the program twice, in two namespaces, with its macros
 restored in between. Each file that the program includes is copied with its launches rewritten; `#line` keeps the
-original's name in errors and findings.
+original's name in errors and findings. Most generated kernels can also be compiled just once, in half the time.
 """
 
 import functools
@@ -19,10 +19,11 @@ from catgen.resources import HOST_EMULATOR
 
 _HARNESS = "<harness>"
 
-_INCLUDE = re.compile(r'^[ \t]*#[ \t]*include[ \t]*(["<])([^">\n]+)[">]', re.MULTILINE)
-_DEFINE = re.compile(r"^[ \t]*#[ \t]*define[ \t]+(\w+)", re.MULTILINE)
-_PRAGMA_ONCE = re.compile(r"^[ \t]*#[ \t]*pragma[ \t]+once\b", re.MULTILINE)
+_INCLUDE = re.compile(r'#(?<![^\s]#)[ \t]*include[ \t]*(["<])([^">\n]+)[">]')
+_DEFINE = re.compile(r"#[ \t]*define[ \t]+(\w+)")
+_PRAGMA_ONCE = re.compile(r"#(?<![^\s]#)[ \t]*pragma[ \t]+once\b")
 _PASSES = (("catemu_cube", "AIC", "CUBE"), ("catemu_vect", "AIV", "VEC"))
+_TILE_LAYER = ("catlass/gemm/tile/tile_copy.hpp", "catlass/gemm/tile/tile_mmad.hpp", "catlass/arch/resource.hpp")
 _SITES_PER_FILE = 10_000
 
 
@@ -40,9 +41,17 @@ class Sources:
 
 @dataclass(frozen=True)
 class Unit:
-    path: Path
+    text: str
+    quick_text: str | None  # for a worker that has compiled `tile_layer`; if this does not compile, `text` decides
     files: frozenset[str]
     has_main: bool
+
+
+def tile_layer(arch: Arch, headers: Headers) -> str:
+    """The part of CATLASS that every generated kernel includes, for a worker to compile ahead of time."""
+    paths = [f"#pragma cling add_include_path({_quoted(path)})" for path in headers.include_dirs]
+    includes = [f'#include "{name}"' for name in _TILE_LAYER]
+    return "\n".join([*_settings(arch, False, ()), *paths, *_in_namespace("catemu_cube", False, includes), ""])
 
 
 def translate(sources: Sources, directory: Path) -> Unit:
@@ -50,32 +59,54 @@ def translate(sources: Sources, directory: Path) -> Unit:
     roots = [copies.add(Path(path).resolve()) for path in sources.files]
     roots.append(copies.add_text(_HARNESS, sources.text, None))
     copies.write()
+    program = [f'#include "{root}"' for root in roots]
+    start = _settings(sources.arch, sources.optimize, sources.defines)
+    # What the program takes from the system has to be declared outside the namespaces.
+    start += [f"#if __has_include(<{name}>)\n#include <{name}>\n#endif" for name in copies.system]
     has_main = any(source.defines_main() for source in copies.sources.values())
-    lines = [
-        f"#pragma cling optimize({2 * sources.optimize})",
-        f"#pragma cling add_include_path({_quoted(HOST_EMULATOR / 'include')})",
-    ]
-    # An assert is EVG's only check that its buffers fit UB.
-    lines += ["#undef NDEBUG", "#include <cassert>", "#define __assert_fail(text, ...) ::catemu::assertionFailed(text)"]
-    lines += [_define(text) for text in (f"CATLASS_ARCH={sources.arch.number}", *sources.defines)]
-    # What the program takes from the system has to be declared outside the two namespaces.
-    lines += [f"#if __has_include(<{name}>)\n#include <{name}>\n#endif" for name in copies.system]
-    for namespace, core_type, unit in _PASSES:
-        macros = sorted({*copies.macros, f"__DAV_{unit}__", _chip_macro(sources.arch, unit)})
-        lines += [f'#pragma push_macro("{name}")' for name in macros]
-        lines += [f"#define __DAV_{unit}__", f"#define {_chip_macro(sources.arch, unit)}", f"namespace {namespace} {{"]
-        # Internal linkage puts all functions in one section, which links much faster. It also prevents inlining.
-        lines += ["inline namespace optimized {" if sources.optimize else "namespace {"]
-        lines += [f"constexpr int32_t g_coreType = ::AscendC::{core_type};", "using ::min; using ::max;"]
-        lines += ["namespace AscendC { using namespace ::AscendC; }"]
-        lines += [f'#include "{root}"' for root in roots]
-        lines += ["}}", *(f'#pragma pop_macro("{name}")' for name in macros)]
     main = "catemu::callMain<catemu_cube::main>" if has_main else "nullptr"
     entry = "catemu_cube::catgen_entry" if "catgen_entry" in sources.text else "nullptr"
-    lines.append(f"bool catemu_registered = catemu::registerProgram({main}, {entry});\n")
-    path = directory / "unit.cpp"
-    path.write_text("\n".join(lines), errors="surrogateescape")
-    return Unit(path, frozenset(copies.sources) - {_HARNESS}, has_main)
+    end = f"bool catemu_registered = catemu::registerProgram({main}, {entry});\n"
+    twice = []
+    for namespace, core_type, unit in _PASSES:
+        stated = (f"__DAV_{unit}__", _chip_macro(sources.arch, unit))
+        macros = sorted({*copies.macros, *stated})
+        twice += [*(f'#pragma push_macro("{name}")' for name in macros), *(f"#define {name}" for name in stated)]
+        constants = f"constexpr int32_t g_coreType = ::AscendC::{core_type}, catemu_pass = g_coreType;"
+        twice += _in_namespace(namespace, sources.optimize, [constants, *program])
+        twice += [f'#pragma pop_macro("{name}")' for name in macros]
+    once = ["#undef CATEMU_CORE_IS", "#define CATEMU_CORE_IS(test) (::catemu::coreType() test)"]
+    once += _in_namespace("catemu_cube", False, ["constexpr int32_t catemu_pass = ::AscendC::MIX;", *program])
+    quick = "\n".join([*start, *once, end]) if _can_compile_once(sources, copies) else None
+    return Unit("\n".join([*start, *twice, end]), quick, frozenset(copies.sources) - {_HARNESS}, has_main)
+
+
+def _can_compile_once(sources: Sources, copies: "_Copies") -> bool:
+    """Whether ASCEND_IS_AIC can be decided at run time. A use of g_coreType shows later, as a compile error."""
+    library = sources.headers.include_dirs[0]
+    return (
+        not sources.optimize
+        and not sources.defines
+        and all(str(library / name) in copies.sources for name in _TILE_LAYER)
+        and not any("__DAV_" in source.text for source in copies.sources.values())
+    )
+
+
+def _settings(arch: Arch, optimize: bool, defines: tuple[str, ...]) -> list[str]:
+    return [
+        f"#pragma cling optimize({2 * optimize})",
+        f"#pragma cling add_include_path({_quoted(HOST_EMULATOR / 'include')})",
+        # An assert is EVG's only check that its buffers fit UB.
+        *("#undef NDEBUG", "#include <cassert>", "#define __assert_fail(text, ...) ::catemu::assertionFailed(text)"),
+        *map(_define, (f"CATLASS_ARCH={arch.number}", *defines)),
+    ]
+
+
+def _in_namespace(name: str, optimize: bool, lines: list[str]) -> list[str]:
+    # Internal linkage puts all functions in one section, which links much faster. It also prevents inlining.
+    inner = "inline namespace optimized" if optimize else "namespace"
+    visible = "using ::min; using ::max; namespace AscendC { using namespace ::AscendC; }"
+    return [f"namespace {name} {{ {inner} {{ {visible}", *lines, "}}"]
 
 
 def _chip_macro(arch: Arch, unit: str) -> str:

@@ -69,7 +69,7 @@ def _fork(job: Callable[..., None], *arguments: object) -> int:
 
 
 class _Worker:
-    def __init__(self, backend: str, blas: str, runtime: str, jit_objects_offset: str) -> None:
+    def __init__(self, backend: str, blas: str, runtime: str, jit_objects_offset: str, ahead: str) -> None:
         ctypes.CDLL(blas, ctypes.RTLD_GLOBAL)
         self.runtime = ctypes.CDLL(runtime, ctypes.RTLD_GLOBAL)
         sys.path.append(str(Path(backend).parent))
@@ -82,6 +82,7 @@ class _Worker:
         self.jit_objects = base + int(jit_objects_offset)
         for number in (signal.SIGSEGV, signal.SIGBUS, signal.SIGILL, signal.SIGFPE, signal.SIGABRT):
             signal.signal(number, signal.SIG_DFL)  # the compiler's own handlers take seconds
+        self.compiler.cppyy_compile_silent(os.fsencode(ahead))
 
     def serve(self, channel: socket.socket) -> None:
         signal.signal(signal.SIGCHLD, signal.SIG_IGN)

@@ -1,4 +1,4 @@
-"""Keeps a warm worker for each architecture and level of optimisation, and has it fork a child for each program."""
+"""Keeps a warm worker for each way of compiling, and has it fork a child for each program."""
 
 import json
 import os
@@ -7,26 +7,39 @@ import subprocess
 import sys
 import threading
 from pathlib import Path
-from typing import IO
+from typing import IO, NamedTuple
 
 from catgen.arch import Arch
 from catgen.emulator import toolchain
+from catgen.emulator.headers import Headers
+from catgen.emulator.translate import tile_layer
+
+
+class Flavour(NamedTuple):
+    arch: Arch
+    optimize: bool = False
+    headers: Headers | None = None  # whose tile layer the worker compiles ahead
+
 
 _lock = threading.Lock()
-_workers: dict[tuple[int, bool], tuple[subprocess.Popen[bytes], socket.socket]] = {}
+_workers: dict[Flavour, tuple[subprocess.Popen[bytes], socket.socket]] = {}
 
 
-def warm_up(arch: Arch, optimize: bool = False) -> None:
-    """Starts the worker without waiting for it, so that it loads while the caller does something else."""
+def warm_up(arch: Arch, headers: Headers) -> None:
+    """Starts the worker for generated kernels, which then loads while the caller does something else."""
+    start(Flavour(arch, headers=headers))
+
+
+def start(flavour: Flavour) -> None:
     with _lock:
-        _channel(arch, optimize)
+        _channel(flavour)
 
 
-def start_compiling(arch: Arch, optimize: bool, unit: Path, log: IO[bytes]) -> socket.socket:
+def start_compiling(flavour: Flavour, unit: Path, log: IO[bytes]) -> socket.socket:
     """The socket of a new child that compiles `unit`, says whether that worked, and then serves runs."""
     ours, theirs = _socket_pair()
     with _lock, theirs:
-        socket.send_fds(_channel(arch, optimize), [json.dumps(str(unit)).encode()], [theirs.fileno(), log.fileno()])
+        socket.send_fds(_channel(flavour), [json.dumps(str(unit)).encode()], [theirs.fileno(), log.fileno()])
     return ours
 
 
@@ -34,13 +47,13 @@ def _socket_pair() -> tuple[socket.socket, socket.socket]:
     return socket.socketpair(socket.AF_UNIX, socket.SOCK_SEQPACKET)
 
 
-def _channel(arch: Arch, optimize: bool) -> socket.socket:
-    key = (arch.number, optimize)
-    if key not in _workers or _workers[key][0].poll() is not None:
-        tools = toolchain.prepare(*key)
+def _channel(flavour: Flavour) -> socket.socket:
+    if flavour not in _workers or _workers[flavour][0].poll() is not None:
+        tools = toolchain.prepare(flavour.arch.number, flavour.optimize)
         ours, theirs = _socket_pair()
         script = Path(__file__).with_name("worker.py")
-        arguments = (theirs.fileno(), tools.backend, tools.blas, tools.runtime, tools.jit_objects_offset)
+        ahead = tile_layer(flavour.arch, flavour.headers) if flavour.headers else ""
+        arguments = (theirs.fileno(), tools.backend, tools.blas, tools.runtime, tools.jit_objects_offset, ahead)
         with theirs:
             process = subprocess.Popen(
                 [sys.executable, "-I", "-S", script, *map(str, arguments)],
@@ -50,8 +63,8 @@ def _channel(arch: Arch, optimize: bool) -> socket.socket:
                 stdout=subprocess.DEVNULL,
                 start_new_session=True,  # Ctrl-C goes to the caller, whose closed sockets then end the rest
             )
-        _workers[key] = (process, ours)
-    return _workers[key][1]
+        _workers[flavour] = (process, ours)
+    return _workers[flavour][1]
 
 
 def _forget_workers() -> None:

@@ -43,7 +43,7 @@ class CompiledKernel:
     @classmethod
     def from_spec(cls, spec: Spec, catlass: Checkout = None, *, sample: bool = True) -> Self:
         """Starts the build and returns at once. Without the `sample`, the build is quicker."""
-        warm_up(ARCHS[spec.arch])
+        warm_up(ARCHS[spec.arch], catlass_headers(Path(catlass) if catlass else None))
         scratch = Path(tempfile.mkdtemp(prefix="catgen-"))
         try:
             kernel = cls(spec, generate(spec, scratch / spec.name), catlass, sample)

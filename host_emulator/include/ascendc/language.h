@@ -37,11 +37,12 @@
 #define likely(x) __builtin_expect(!!(x), 1)
 #define unlikely(x) __builtin_expect(!!(x), 0)
 
-// g_coreType is declared by each of the two passes over a program; see ascendc/launch.h.
-#define ASCEND_IS_AIC constexpr(g_coreType == ::AscendC::AIC)
-#define ASCEND_IS_AIV constexpr(g_coreType == ::AscendC::AIV)
-#define ASCEND_IS_NOT_AIC constexpr(g_coreType != ::AscendC::AIC)
-#define ASCEND_IS_NOT_AIV constexpr(g_coreType != ::AscendC::AIV)
+// Each pass over a program declares g_coreType, or redefines this; see catgen/emulator/translate.py.
+#define CATEMU_CORE_IS(test) constexpr(g_coreType test)
+#define ASCEND_IS_AIC CATEMU_CORE_IS(== ::AscendC::AIC)
+#define ASCEND_IS_AIV CATEMU_CORE_IS(== ::AscendC::AIV)
+#define ASCEND_IS_NOT_AIC CATEMU_CORE_IS(!= ::AscendC::AIC)
+#define ASCEND_IS_NOT_AIV CATEMU_CORE_IS(!= ::AscendC::AIV)
 
 enum pipe_t { PIPE_S, PIPE_V, PIPE_M, PIPE_MTE1, PIPE_MTE2, PIPE_MTE3, PIPE_FIX, PIPE_ALL };
 enum event_t { EVENT_ID0, EVENT_ID1, EVENT_ID2, EVENT_ID3, EVENT_ID4, EVENT_ID5, EVENT_ID6, EVENT_ID7 };

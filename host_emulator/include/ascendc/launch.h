@@ -29,23 +29,25 @@ struct Pack<First, Rest...> {
     }
 };
 
-template <int site, CoreKind kind, class Kernel, class... Values>
+template <int site, int coreType, class Kernel, class... Values>
 struct Instance {
     static void run(const void* arguments) {
         // The lambda captures nothing, but C++17 gives it no default constructor.
         static_cast<const Pack<Values...>*>(arguments)->apply(__builtin_bit_cast(Kernel, char{}));
     }
-    static inline const bool registered = registerKernel(site, typeid(Kernel).name(), kind, run);
+    static inline const bool registered =
+        (coreType == AscendC::AIV || registerKernel(site, typeid(Kernel).name(), CoreKind::Cube, run)) &&
+        (coreType == AscendC::AIC || registerKernel(site, typeid(Kernel).name(), CoreKind::Vector, run));
 };
 
-template <int site, CoreKind kind, class Kernel>
+template <int site, int coreType, class Kernel>
 struct Launch {
     KernelType type;
     int64_t blocks;
 
     template <class... Values>
     void operator()(Values... values) const {
-        (void)Instance<site, kind, Kernel, Values...>::registered;
+        (void)Instance<site, coreType, Kernel, Values...>::registered;
         const Pack<Values...> arguments{values...};
         launch(site, typeid(Kernel).name(), type, blocks, &arguments);
     }
@@ -54,8 +56,10 @@ struct Launch {
 // `kernel<<<blocks, l2, stream>>>(arguments)` becomes `configure<...>(lambda, type, blocks, l2, stream)(arguments)`.
 template <int site, int coreType, class Kernel, class Second = void*>
 auto configure(Kernel, KernelType type, int64_t blocks, Second = {}, void* /*stream*/ = nullptr) {
-    return Launch<site, coreType == AscendC::AIC ? CoreKind::Cube : CoreKind::Vector, Kernel>{type, blocks};
+    return Launch<site, coreType, Kernel>{type, blocks};
 }
+
+inline int32_t coreType() { return onCubeCore() ? AscendC::AIC : AscendC::AIV; }
 
 // A kernel with no stated type is a vector kernel unless the program has cube code.
 template <class T>

@@ -24,6 +24,7 @@ struct CoreInfo {
     int64_t blockIndex, blockCount, subBlockIndex, subBlockCount;
 };
 CATEMU_API CoreInfo coreInfo();
+CATEMU_API bool onCubeCore();
 
 struct ChipInfo {
     const char* soc;

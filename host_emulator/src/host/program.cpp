@@ -37,6 +37,7 @@ std::string instanceKey(std::string name) {
 bool deviceHasFailed() { return failed; }
 const ChipInfo& chipInfo() { return settings.chip; }
 CoreInfo coreInfo() { return Core::current().info; }
+bool onCubeCore() { return Core::current().kind == CoreKind::Cube; }
 Modes& modes() { return Core::current().modes; }
 bool noteCubeCode() { return programHasCubeCode = true; }
 
