@@ -62,9 +62,9 @@ class CompiledKernel:
         """Returns when the build is done. Raises CompileError."""
         self._program.wait()
 
-    def run(self, arrays: Mapping[str, object], *, trace: bool = False, padding: int = 0) -> Outcome:
+    def run(self, arrays: Mapping[str, object], *, trace: bool = False, padding: int = 0, check: bool = True) -> Outcome:
         """Runs under the strict checker, and leaves it to the caller to look at the findings."""
-        outcome = self._program.call(launch_arguments(self.spec, arrays, padding), strict=True, trace=trace)
+        outcome = self._program.call(launch_arguments(self.spec, arrays, padding), check=check, trace=trace)
         if outcome.status != 0 and not has_errors(outcome.findings):
             cause = "its workspace cannot be allocated" if outcome.status == 1 else "Launch refuses its arguments"
             raise InputError(f"{self.spec.name} did not run: {cause}")

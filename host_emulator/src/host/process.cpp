@@ -1,5 +1,6 @@
 #include "host/process.h"
 
+#include <sys/resource.h>
 #include <sys/time.h>
 #include <unistd.h>
 
@@ -49,6 +50,9 @@ void save(const std::string& name, const char* bytes, size_t size) {
     for (const JitObject* object = jit->first; object && hasFindings(); object = object->next) {
         save(format("%d.o", count++), object->bytes, object->size);
     }
+    rusage usage;
+    getrusage(RUSAGE_SELF, &usage);
+    addCounters({{"peak_host_bytes", usage.ru_maxrss * 1024}});
     const std::string json = reportAsJson();
     save("report.json", json.data(), json.size());
     std::fflush(nullptr);
