@@ -1,7 +1,7 @@
 """Turns the few constructs of Ascend C that are not C++ into C++. Every line keeps its number."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 
 KernelType = tuple[int, int]  # cube and vector cores in a block
 Edit = tuple[int, int, str]
@@ -9,7 +9,7 @@ Edit = tuple[int, int, str]
 _COMMENT_OR_LITERAL = re.compile(
     r"""//(?:\\\n|[^\n])*|/\*.*?\*/|R"([^()\s]*)\(.*?\)\1"|"(?:\\.|[^"\\\n])*"|(?<!\w)'(?:\\.|[^'\\\n])+'""", re.DOTALL
 )
-_TRIGGERS = ("<<<", '"C"', "main(", "main (", "__simd_vf__", "__global__")
+_TRIGGERS = ("<<<", '"C"', "main(", "main (", "__simd_vf__", "__global__", "aicore]")
 _CLOSERS = {"(": ")", "{": "}", ">": "<", "]": "[", ")": "("}
 _TASK_TYPES = {
     "AIV_ONLY": (0, 1),
@@ -31,6 +31,12 @@ class Source:
     def defines_main(self) -> bool:
         return any(self._main())
 
+    def defines(self, function: str) -> bool:
+        return function in self.text and bool(re.search(rf"\b{function}\s*\([^;{{}}]*\{{", self.text))
+
+    def extends_std(self) -> bool:
+        return "namespace std" in self.text and bool(re.search(r"^namespace\s+std\s*\{", self.text, re.MULTILINE))
+
     def kernel_types(self) -> dict[str, KernelType]:
         """The type of each kernel that states one."""
         types = {}
@@ -42,8 +48,11 @@ class Source:
                 types[name[1]] = stated
         return types
 
-    def rewritten(self, first_site: int, kernel_types: Mapping[str, KernelType]) -> str:
-        edits = [*self._launches(first_site, kernel_types), *self._linkage(), *self._vector_functions(), *self._main()]
+    def rewritten(
+        self, first_site: int, kernel_types: Mapping[str, KernelType], is_defined: Callable[[str], bool]
+    ) -> str:
+        edits = [*self._launches(first_site, kernel_types), *self._linkage(is_defined)]
+        edits += [*self._vector_functions(), *self._main(), *self._bracket_qualifiers()]
         text = self.text
         for start, end, replacement in sorted(edits, reverse=True):
             text = text[:start] + replacement + text[end:]
@@ -65,11 +74,18 @@ class Source:
             yield (found.start(), found.start(), "inline ")
             yield (end, end, "return 0; ")
 
-    def _linkage(self) -> Iterator[Edit]:
+    def _linkage(self, is_defined: Callable[[str], bool]) -> Iterator[Edit]:
         """The program is compiled twice, so its functions need the mangled names that keep the copies apart."""
         for found in re.finditer(r'\bextern\s*("C")', self.text if self.code else ""):
-            if self.code.startswith("extern", found.start()):
+            declared = re.match(r"[^;{}(]*?(\w+)\s*\([^;{}()]*\)\s*;", self.code[found.end() :])
+            from_a_library = declared and not is_defined(declared[1])
+            if self.code.startswith("extern", found.start()) and not from_a_library:
                 yield (*found.span(1), '"C++"')
+
+    def _bracket_qualifiers(self) -> Iterator[Edit]:
+        """`[aicore]` is the compiler's own spelling of `__aicore__`, which older CATLASS uses."""
+        for found in re.finditer(r"(?<=\s)\[(host, ?)?aicore\]", self.code):
+            yield (*found.span(), "__host_aicore__" if found[1] else "__aicore__")
 
     def _vector_functions(self) -> Iterator[Edit]:
         for found in re.finditer(r"\b__simd_vf__\b[^;{}#]*\{", self.code):

@@ -63,6 +63,9 @@ def translate(sources: Sources, directory: Path) -> Unit:
     start = _settings(sources.arch, sources.optimize, sources.defines)
     # What the program takes from the system has to be declared outside the namespaces.
     start += [f"#if __has_include(<{name}>)\n#include <{name}>\n#endif" for name in copies.system]
+    # So has a header that adds to namespace std.
+    extenders = (copies.copy_of[name] for name, source in copies.sources.items() if source.extends_std())
+    start += [f'#include "{copy}"' for copy in extenders if copy not in roots]
     has_main = any(source.defines_main() for source in copies.sources.values())
     main = "catemu::callMain<catemu_cube::main>" if has_main else "nullptr"
     entry = "catemu_cube::catgen_entry" if "catgen_entry" in sources.text else "nullptr"
@@ -172,12 +175,16 @@ class _Copies:
         for source in self.sources.values():
             kernel_types |= source.kernel_types()
         for index, (name, source) in enumerate(self.sources.items()):
-            text = self._redirected(source.rewritten(index * _SITES_PER_FILE, kernel_types), self.targets[name])
+            text = source.rewritten(index * _SITES_PER_FILE, kernel_types, self._defines)
+            text = self._redirected(text, self.targets[name])
             text, once = _PRAGMA_ONCE.subn("", f"#line 1 {_quoted(name)}\n{text}\n")
             if once:  # a guard can be undone for the second pass
                 self.macros.add(guard := f"CATEMU_ONCE_{index}")
                 text = f"#ifndef {guard}\n#define {guard}\n{text}#endif\n"
             self.copy_of[name].write_text(text, errors="surrogateescape")
+
+    def _defines(self, function: str) -> bool:
+        return any(source.defines(function) for source in self.sources.values())
 
     @staticmethod
     def _redirected(text: str, targets: dict[str, Path]) -> str:

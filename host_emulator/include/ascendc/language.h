@@ -136,7 +136,7 @@ struct SizeOfBits {
 
 namespace Std {
 using std::conditional, std::conditional_t, std::enable_if, std::enable_if_t, std::is_same, std::is_same_v;
-using std::max, std::min;
+using std::integral_constant, std::max, std::min;
 template <class T, class... Candidates>
 constexpr bool is_one_of_v = (std::is_same_v<T, Candidates> || ...);
 } // namespace Std

@@ -136,6 +136,7 @@ class GlobalTensor : public catemu::Tensor<T> {
 public:
     void SetGlobalBuffer(T* buffer, uint64_t elements = 0) {
         this->address = {catemu::Space::GM, -1, 0, (uint8_t*)buffer};
+        this->address.type = catemu::typeOf<T>;
         size = elements;
     }
 
@@ -150,6 +151,7 @@ public:
     GlobalTensor<U> ReinterpretCast() const {
         GlobalTensor<U> result;
         result.address = this->address;
+        result.address.type = catemu::typeOf<U>;
         result.size = size * SizeOfBits<T>::value / SizeOfBits<U>::value;
         return result;
     }

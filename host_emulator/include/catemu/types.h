@@ -27,6 +27,7 @@ struct Address {
     int64_t offset = 0;        // in bytes: from `origin`, or from the start of the on-chip memory
     int64_t begin = 0;         // on chip: the buffer that accesses must stay inside
     int64_t end = 0;
+    Type type = Type::Other; // GM: of the tensor's elements
 };
 
 // A field of a parameter struct. `value` is what the source assigned, `stored` what a narrow field kept of it.

@@ -155,7 +155,9 @@ aclError aclrtMemcpy(void* dst, size_t destMax, const void* src, size_t count, a
         return ACL_ERROR_RT_PARAM_INVALID;
     }
     if (from && !to && !deviceHasFailed()) {
-        from->requireDefined(fromBox, "the host", unwindStack());
+        const Stack site = unwindStack();
+        from->requireDefined(fromBox, "the host", site);
+        from->expectNumbers(fromBox, site);
     }
     const bool carriesMarks = from && to && from->anyUndefined(fromBox);
     std::memmove(dst, src, count);

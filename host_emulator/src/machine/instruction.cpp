@@ -10,7 +10,7 @@ Instruction::Instruction(const char* name, Pipe pipe)
 
 Place Instruction::locate(const Address& address, const char* role, int64_t alignment) const {
     Core& core = Core::current();
-    Place place{nullptr, address.offset, address.begin, address.end, role};
+    Place place{nullptr, address.offset, address.begin, address.end, role, address.type};
     if (address.space == Space::None) {
         core.stop("lifetime", format("the %s of %s is a tensor that was never given a buffer", role, name),
                   "call InitBuffer or SetGlobalBuffer first");
@@ -89,6 +89,9 @@ void Instruction::access(const Place& place, const Box& box, Use use) {
     }
     if (pastTheData) {
         core.warn("out_of_bounds", describe(), "only the allocator's rounding to 32 bytes makes this safe");
+    }
+    if (memory.space == Space::GM && use != Use::Read) {
+        memory.storedTypes |= 1U << static_cast<int>(place.type);
     }
     memory.poisonUpTo(bytes.end());
     accesses.push_back({&memory, bytes, use});

@@ -14,6 +14,7 @@ struct Place {
     int64_t offset = 0;
     int64_t begin = 0, end = 0; // the buffer around it
     const char* role = "";
+    Type type = Type::Other; // see Address
 
     uint8_t* at(int64_t bytes) const { return memory->data + offset + bytes; }
     Space space() const { return memory->space; }

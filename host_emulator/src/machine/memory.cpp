@@ -126,4 +126,29 @@ void Memory::requireDefined(const Box& box, const std::string& reader, const std
     report(std::move(finding));
 }
 
+void Memory::expectNumbers(const Box& box, const Stack& site) const {
+    constexpr std::pair<Type, uint32_t> infinities[] = {
+        {Type::F16, 0x7c00}, {Type::BF16, 0x7f80}, {Type::F32, 0x7f800000}};
+    for (const auto& [type, infinity] : infinities) {
+        const int width = widthOf(type);
+        int64_t count = 0, first = 0;
+        for (int64_t byte = roundUp(box.offset, width);
+             storedTypes == 1U << static_cast<int>(type) && byte + width <= box.end(); byte += width) {
+            const uint32_t magnitude = width == 2 ? *reinterpret_cast<uint16_t*>(data + byte) & 0x7fff
+                                                  : *reinterpret_cast<uint32_t*>(data + byte) & 0x7fffffff;
+            if (magnitude > infinity && !undefined.get(byte, width) && count++ == 0) {
+                first = byte;
+            }
+        }
+        if (count) {
+            report({"mismatch",
+                    format("the host gets %ld %s values that are NaN, the first at %s", count, nameOf(type),
+                           describe({first, width}).c_str()),
+                    {{site, "read here"}},
+                    "a check of the form `difference > tolerance` lets NaN pass",
+                    Severity::Warning});
+        }
+    }
+}
+
 } // namespace catemu

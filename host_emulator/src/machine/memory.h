@@ -44,12 +44,15 @@ public:
     void noteUndefinedStore(const Box& box, const char* instruction, const Stack& site);
     // Reports undefined bytes in `box` of GM, which `reader` is about to use.
     void requireDefined(const Box& box, const std::string& reader, const std::optional<Stack>& site);
+    // Warns if kernels store one floating-point type here, and a defined element of `box` is NaN.
+    void expectNumbers(const Box& box, const Stack& site) const;
 
     const Space space;
     const std::string name;
     uint8_t* data;
     const int64_t size, extent;
-    bool isArgument = false; // an array of a Python call
+    bool isArgument = false;               // an array of a Python call
+    std::atomic<unsigned> storedTypes = 0; // a bit for each Type
     Marks undefined;
     History history;
     std::map<int64_t, CachedLine> cachedLines;

@@ -1,0 +1,85 @@
+"""Host code as CATLASS's samples write it, in older trees too."""
+
+import pytest
+
+from catgen.arch import ATLAS_A2
+from catgen.emulator import Program, Sources, catlass_headers
+
+HEADER = """
+#pragma once
+#include <functional>
+struct Key { int value; };
+namespace std {
+template <> struct hash<Key> { size_t operator()(Key key) const { return key.value + 1; } };
+}
+"""
+SOURCE = """
+#include <acl/acl.h>
+#include <kernel_operator.h>
+#include <cstdio>
+#include "key.h"
+using namespace AscendC;
+extern "C" int rtGetC2cCtrlAddr(uint64_t*, uint32_t*);
+extern "C" int Twice(int value);
+
+template <class T> __global__ [aicore] void Store(GM_ADDR out, uint16_t bits) {
+    GlobalTensor<T> global;
+    global.SetGlobalBuffer((__gm__ T*)out);
+    LocalTensor<uint16_t> local(TPosition::VECCALC, 0, 16);
+    Duplicate(local, bits, 16);
+    PipeBarrier<PIPE_ALL>();
+    DataCopy(global, local.ReinterpretCast<T>(), 32 / sizeof(T));
+    PipeBarrier<PIPE_ALL>();
+}
+
+int main(int argc, char** argv) {
+    uint64_t address = 0;
+    uint32_t length = 0;
+    rtGetC2cCtrlAddr(&address, &length);
+    std::printf("%d %d", address != 0, Twice(std::hash<Key>()({20})));
+    uint8_t host[32], *device;
+    aclrtMalloc((void**)&device, 32, ACL_MEM_MALLOC_HUGE_FIRST);
+    const uint16_t bits = std::atoi(argv[2]);
+    switch (argv[1][0]) {
+    case 'h': Store<half><<<1, nullptr, nullptr>>>(device, bits); break;
+    case 'b': Store<bfloat16_t><<<1, nullptr, nullptr>>>(device, bits); break;
+    case 'f': Store<float><<<1, nullptr, nullptr>>>(device, bits); break;
+    case 'i': Store<int32_t><<<1, nullptr, nullptr>>>(device, bits); break;
+    }
+    aclrtSynchronizeStream(nullptr);
+    aclrtMemcpy(host, 32, device, 32, ACL_MEMCPY_DEVICE_TO_HOST);
+    aclrtFree(device);
+}
+extern "C" int Twice(int value) { return 2 * value; }
+"""
+
+
+@pytest.fixture(scope="module")
+def program(tmp_path_factory):
+    directory = tmp_path_factory.mktemp("host")
+    (directory / "key.h").write_text(HEADER)
+    (directory / "main.cpp").write_text(SOURCE)
+    with Program(Sources((directory / "main.cpp",), ATLAS_A2, catlass_headers())) as compiled:
+        yield compiled
+
+
+def test_a_program_may_extend_std_and_declare_the_runtime_itself(program):
+    outcome = program.run_main(["main", "half", "0"])
+    assert (outcome.output, outcome.findings) == ("1 42", ())
+
+
+@pytest.mark.parametrize(
+    ("dtype", "bits", "nans"),
+    [
+        ("half", 0x7C01, 16),
+        ("half", 0xFC00, 0),
+        ("bfloat16_t", 0x7C01, 0),
+        ("bfloat16_t", 0xFFC0, 16),
+        ("float", 0x7F80, 8),
+        ("int32_t", 0xFFFF, 0),
+    ],
+)
+def test_nan_that_reaches_the_host_is_a_warning(program, dtype, bits, nans):
+    findings = program.run_main(["main", dtype, str(bits)], strict=False).findings
+    assert [(finding.kind, finding.severity) for finding in findings] == [("mismatch", "warning")] * bool(nans)
+    assert all(f"{nans} {dtype} values that are NaN" in finding.message for finding in findings)
