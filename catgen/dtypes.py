@@ -33,9 +33,8 @@ class DType:
         import numpy as np
 
         if self.name == "bfloat16":
-            import ml_dtypes
+            import ml_dtypes  # noqa: F401  (it gives NumPy that name)
 
-            return np.dtype(ml_dtypes.bfloat16)
         dtype: np.dtype[Any] = np.dtype(self.name)
         return dtype
 

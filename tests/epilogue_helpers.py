@@ -4,7 +4,6 @@ import random
 
 import catgen
 
-
 SHAPE = (77, 109, 45)  # with SMALL_TILES: several tiles each way, all ragged
 SMALL_TILES = {"l1_tile": [32, 96, 64]}
 

@@ -126,7 +126,8 @@ RIGHT = {
         np.where(LANE < 32, -X[:64], X[:64]),
     ),
     "select": (
-        "Compares<float, AscendC::CMPMODE::GT>(some, x, 0, all); Compares<float, AscendC::CMPMODE::LE>(other, x, 999, all);"
+        "Compares<float, AscendC::CMPMODE::GT>(some, x, 0, all);"
+        "Compares<float, AscendC::CMPMODE::LE>(other, x, 999, all);"
         "And(some, some, other, all); Duplicate(y, 5); Select(x, y, x, some);" + STORE_X,
         np.where((X[:64] > 0) & (X[:64] <= 999), 5, X[:64]),
     ),
@@ -135,7 +136,8 @@ RIGHT = {
         X[:64].view(ml_dtypes.bfloat16)[1::2].astype(np.float32),
     ),
     "widen four": (
-        "LoadAlign(c, As<int8_t>(in)); Cast<int32_t, int8_t, THIRD_BYTES>(i, c, all); StoreAlign(As<int32_t>(out), i, all);",
+        "LoadAlign(c, As<int8_t>(in)); Cast<int32_t, int8_t, THIRD_BYTES>(i, c, all);"
+        "StoreAlign(As<int32_t>(out), i, all);",
         BYTES[2:256:4].astype(np.int32),
     ),
     "narrow to odd": (
@@ -166,8 +168,8 @@ WRONG = {
     "misaligned": "LoadAlign(x, As<float>(in) + 1);",
     "out_of_bounds": "LoadAlign(x, As<float>(in + 248 * 1024 - 32));",
     "race": STORE_X + "LoadAlign(y, As<float>(out));",
-    "uninitialized": "LoadAlign<half, LoadDist::DIST_UNPACK_B16>(h, As<half>(in + 1024)); Cast<float, half, WIDEN>(y, h, all);"
-    "Max(x, x, y, all);" + STORE_X,
+    "uninitialized": "LoadAlign<half, LoadDist::DIST_UNPACK_B16>(h, As<half>(in + 1024));"
+    "Cast<float, half, WIDEN>(y, h, all); Max(x, x, y, all);" + STORE_X,
 }
 BODIES = [*(body for body, _ in RIGHT.values()), *WRONG.values()]
 
