@@ -24,6 +24,7 @@ _DEFINE = re.compile(r"#[ \t]*define[ \t]+(\w+)")
 _PRAGMA_ONCE = re.compile(r"#(?<![^\s]#)[ \t]*pragma[ \t]+once\b")
 _PASSES = (("catemu_cube", "AIC", "CUBE"), ("catemu_vect", "AIV", "VEC"))
 _TILE_LAYER = ("catlass/gemm/tile/tile_copy.hpp", "catlass/gemm/tile/tile_mmad.hpp", "catlass/arch/resource.hpp")
+_TUPLE_HEADERS = ("tla/type_traits.hpp", "tla/numeric/integral_constant.hpp", "tla/tuple.hpp")
 _SITES_PER_FILE = 10_000
 
 
@@ -50,7 +51,8 @@ class Unit:
 def tile_layer(arch: Arch, headers: Headers) -> str:
     """The part of CATLASS that every generated kernel includes, for a worker to compile ahead of time."""
     paths = [f"#pragma cling add_include_path({_quoted(path)})" for path in headers.include_dirs]
-    includes = [f'#include "{name}"' for name in _TILE_LAYER]
+    includes = [_with_fresh_traits(f'#include "{name}"\n') for name in _TUPLE_HEADERS]
+    includes += [f'#include "{name}"' for name in _TILE_LAYER]
     return "\n".join([*_settings(arch, False, ()), *paths, *_in_namespace("catemu_cube", False, includes), ""])
 
 
@@ -99,6 +101,7 @@ def _settings(arch: Arch, optimize: bool, defines: tuple[str, ...]) -> list[str]
     return [
         f"#pragma cling optimize({2 * optimize})",
         f"#pragma cling add_include_path({_quoted(HOST_EMULATOR / 'include')})",
+        '#include "fresh_traits.h"',
         # An assert is EVG's only check that its buffers fit UB.
         *("#undef NDEBUG", "#include <cassert>", "#define __assert_fail(text, ...) ::catemu::assertionFailed(text)"),
         *map(_define, (f"CATLASS_ARCH={arch.number}", *defines)),
@@ -110,6 +113,10 @@ def _in_namespace(name: str, optimize: bool, lines: list[str]) -> list[str]:
     inner = "inline namespace optimized" if optimize else "namespace"
     visible = "using ::min; using ::max; namespace AscendC { using namespace ::AscendC; }"
     return [f"namespace {name} {{ {inner} {{ {visible}", *lines, "}}"]
+
+
+def _with_fresh_traits(text: str) -> str:
+    return f'#pragma push_macro("std")\n#define std catemu_std\n{text}#pragma pop_macro("std")\n'
 
 
 def _chip_macro(arch: Arch, unit: str) -> str:
@@ -178,6 +185,8 @@ class _Copies:
             text = source.rewritten(index * _SITES_PER_FILE, kernel_types, self._defines)
             text = self._redirected(text, self.targets[name])
             text, once = _PRAGMA_ONCE.subn("", f"#line 1 {_quoted(name)}\n{text}\n")
+            if name.endswith(_TUPLE_HEADERS):
+                text = _with_fresh_traits(text)
             if once:  # a guard can be undone for the second pass
                 self.macros.add(guard := f"CATEMU_ONCE_{index}")
                 text = f"#ifndef {guard}\n#define {guard}\n{text}#endif\n"

@@ -62,7 +62,9 @@ class CompiledKernel:
         """Returns when the build is done. Raises CompileError."""
         self._program.wait()
 
-    def run(self, arrays: Mapping[str, object], *, trace: bool = False, padding: int = 0, check: bool = True) -> Outcome:
+    def run(
+        self, arrays: Mapping[str, object], *, trace: bool = False, padding: int = 0, check: bool = True
+    ) -> Outcome:
         """Runs under the strict checker, and leaves it to the caller to look at the findings."""
         outcome = self._program.call(launch_arguments(self.spec, arrays, padding), check=check, trace=trace)
         if outcome.status != 0 and not has_errors(outcome.findings):

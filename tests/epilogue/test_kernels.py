@@ -183,3 +183,7 @@ def test_fused_bias_and_gelu_moves_a_quarter_of_the_stock_ub_bytes():
         with catgen.compile(spec) as kernel:
             moved[name] = kernel.run(arrays).counters["ub_bytes"]
     assert 256 * 512 * 12 <= moved["fused"] <= moved["stock"] / 4
+
+
+def test_a_deep_tree_compiles():
+    assert_verifies(make_spec("abs(" * 10 + "acc" + " - 0.1)" * 10, epilogue={"visitor": "tree"}))
