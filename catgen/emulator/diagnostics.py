@@ -20,6 +20,11 @@ def compile_failure(log: str, directory: Path) -> CatgenError:
     if first and first[3] in (HOST_EMULATOR / "ascendc_names.txt").read_text().split():
         message = f"AscendC::{first[3]} is not emulated"
         return KernelError((Finding("unsupported", "error", message, (Location(first[1], int(first[2])),)),))
+    if "Failed to materialize symbols" in log:  # the compiler does not say which
+        return CompileError(
+            "the source does not link: it uses a function or variable that is declared, but defined in none of the "
+            "sources given"
+        )
     log = re.sub(rf"(?m)^In file included from (input_line|{re.escape(str(directory))}).*\n", "", log)
     log = re.sub(r"catemu_(cube|vect)::(optimized::|\(anonymous namespace\)::)?", "", log)
     # The program is compiled for each core type, so most errors come twice.

@@ -5,6 +5,7 @@ forks again for each run. Every one of them ends when its socket closes.
 """
 
 import ctypes
+import fcntl
 import json
 import mmap
 import os
@@ -98,7 +99,13 @@ class _Worker:
         channel = socket.socket(fileno=descriptor)
         os.dup2(log, 1)
         os.dup2(log, 2)
-        compiled = self.compiler.cppyy_compile(Path(unit).read_bytes())
+        # Nothing is sent during a compile, so a signal from the socket means that the caller has gone.
+        fcntl.fcntl(channel, fcntl.F_SETOWN, os.getpid())
+        fcntl.fcntl(channel, fcntl.F_SETFL, os.O_ASYNC)
+        if select.select([channel], [], [], 0)[0]:
+            os._exit(0)
+        compiled = self.compiler.cppyy_compile(Path(unit).read_bytes()) and self.runtime.catemu_is_linked()
+        fcntl.fcntl(channel, fcntl.F_SETFL, 0)
         _LIBC.fflush(None)
         channel.send(json.dumps(bool(compiled)).encode())
         while compiled:

@@ -132,6 +132,13 @@ def test_a_compile_error_names_the_users_line_once(cli, tmp_path):
     assert "catemu" not in output
 
 
+def test_a_missing_definition_is_a_link_error(cli, tmp_path):
+    (tmp_path / "half.cpp").write_text("int Elsewhere();\nint main() { return Elsewhere(); }\n")
+    status, output = cli("run", tmp_path / "half.cpp")
+    assert status == 2
+    assert "does not link" in output
+
+
 def test_a_real_call_that_is_not_emulated_is_unsupported(cli, tmp_path):
     (tmp_path / "hccl.cpp").write_text("__global__ __aicore__ void K() {\n AscendC::InitSpmBufferX(); }\nint main() {}")
     assert cli("run", tmp_path / "hccl.cpp")[0] == 2

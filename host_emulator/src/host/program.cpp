@@ -19,7 +19,7 @@ namespace {
 std::map<std::pair<int, std::string>, std::array<KernelBody, 2>> kernels;
 Main programMain;
 Entry programEntry;
-bool programHasCubeCode, failed;
+bool linked, programHasCubeCode, failed;
 
 // A launch's mangled lambda type, less what differs between the two passes: the namespace and the lambda's number.
 std::string instanceKey(std::string name) {
@@ -49,7 +49,7 @@ bool registerKernel(int site, const char* instance, CoreKind kind, KernelBody bo
 bool registerProgram(Main main, Entry entry) {
     programMain = main;
     programEntry = entry;
-    return true;
+    return linked = true;
 }
 
 void launch(int site, const char* instance, KernelType type, int64_t blocks, const void* arguments) {
@@ -99,6 +99,8 @@ void begin(const Request& request) {
 }
 
 } // namespace
+
+extern "C" CATEMU_API int catemu_is_linked() { return linked; }
 
 // Neither of these returns: each runs in a process of its own.
 
