@@ -35,6 +35,12 @@ def assert_verifies(spec, shapes=(SHAPE,)):
     return report
 
 
+def crowded(count):
+    """An expression that keeps `count` values alive in any order, as each is used before and after their sum."""
+    terms = [f"abs(acc - {number / count})" for number in range(count)]
+    return "(" * count + " + ".join(terms) + "".join(f") * 0.5 - {term}" for term in terms)
+
+
 # Each takes any real operands and gives finite values of a like size, so that every element can be compared.
 _FORMS = [
     *("{} + {}", "{} - {}", "{} * {}") * 3,

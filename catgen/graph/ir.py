@@ -89,13 +89,27 @@ class Graph:
     def with_results(self, results: Iterable[Node]) -> "Graph":
         return replace(self, results=tuple(results))
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        # Flat, because pickle and deepcopy would recurse through the nodes.
+        numbers = {node: number for number, node in enumerate(self.nodes)}
+        rows = [(node.op, [numbers[arg] for arg in node.args], node.attr, node.dtype) for node in numbers]
+        return _unflatten, ((self.acc, self.inputs, self.outputs), rows, [numbers[node] for node in self.results])
 
-def ordered(roots: Sequence[Node]) -> list[Node]:
-    """Every node that the roots need, once, each after its operands."""
+
+def _unflatten(tensors: tuple[Any, ...], rows: list[tuple[Any, ...]], results: list[int]) -> Graph:
+    nodes: list[Node] = []
+    for op, args, attr, dtype in rows:
+        nodes.append(Node(op, tuple(nodes[arg] for arg in args), attr, dtype))
+    acc, inputs, outputs = tensors
+    return Graph(acc, inputs, outputs, tuple(nodes[result] for result in results))
+
+
+def ordered(roots: Sequence[Node], priority: Callable[[Node], int] = lambda node: 0) -> list[Node]:
+    """Every node that the roots need, once, each after its operands. Operands of higher `priority` come first."""
     done: dict[Node, None] = {}
     stack = list(reversed(roots))
     while stack:
-        waiting = [arg for arg in stack[-1].args if arg not in done]
+        waiting = sorted((arg for arg in stack[-1].args if arg not in done), key=priority, reverse=True)
         if waiting:
             stack.extend(reversed(waiting))
         else:

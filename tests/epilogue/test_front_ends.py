@@ -1,4 +1,7 @@
 import math
+import re
+import tomllib
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -98,3 +101,14 @@ def test_a_wrong_node_is_explained():
         TreeVisitor(Compute("add"), AccLoad())
     with pytest.raises(SpecError, match="two different values"):
         TreeVisitor(AuxStore("d"), TreeVisitor(Compute("relu"), TreeVisitor(AuxStore("d"), AccLoad())))
+
+
+def test_the_manuals_examples_are_specs():
+    page = (Path(__file__).parents[2] / "docs" / "expressions.md").read_text()
+    names = []
+    for language, code in re.findall(r"```(toml|python)\n(.*?)```", page, re.DOTALL):
+        scope = {"spec": Spec(**tomllib.loads(code))} if language == "toml" else {}
+        if language == "python":
+            exec(code, scope)
+        names.append(formulas(scope["spec"].graph)[-1])
+    assert names == ["d = gelu_tanh(t1) + residual", "d = silu(acc) * up", "d = acc + x"]

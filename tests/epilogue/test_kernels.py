@@ -4,10 +4,13 @@ import os
 
 import numpy as np
 import pytest
-from epilogue_helpers import SMALL_TILES, assert_verifies, make_spec, random_epilogue
+from epilogue_helpers import SMALL_TILES, assert_verifies, crowded, make_spec, random_epilogue
 
 import catgen
+from catgen.arch import ASCEND950
+from catgen.emulator import In, Out, Program, Sources, catlass_headers
 from catgen.ops import FUNCTIONS
+from catgen.plan import make_plan
 
 LOWERINGS = {
     "stock": {"epilogue": {"vf_fusion": False, "workspace": "gm"}},
@@ -105,9 +108,10 @@ def test_a_chain_of_500_ops(lowering):
 
 
 def test_a_graph_that_is_split_between_vector_functions():
-    text = "".join(f"(acc + {number / 40}) * bias - (" for number in range(70)) + "x" + ")" * 70
-    outputs = {"d": f"float32: {text}", "e": "float16: acc * bias"}
-    assert_verifies(make_spec(outputs, {"x": "float16", "bias": "float16 n"}))
+    outputs = {"e": "float16: acc * bias", "d": f"float32: ({crowded(70)}) * x + acc * bias"}
+    spec = make_spec(outputs, {"x": "float16", "bias": "float16 n"})
+    assert len(make_plan(spec).epilogue.lowering.fused.program.functions) > 1
+    assert_verifies(spec)
 
 
 @pytest.mark.parametrize("visitor", ["tree", "topological"])
@@ -187,3 +191,23 @@ def test_fused_bias_and_gelu_moves_a_quarter_of_the_stock_ub_bytes():
 
 def test_a_deep_tree_compiles():
     assert_verifies(make_spec("abs(" * 10 + "acc" + " - 0.1)" * 10, epilogue={"visitor": "tree"}))
+
+
+def test_outputs_with_a_leading_dimension_share_one_array(tmp_path):
+    catgen.generate(make_spec({"left": "float32: acc", "right": "float32: 2 * acc + 1"}), tmp_path)
+    harness = """
+    int catgen_entry(const catemu::Argument* arguments) {
+        catgen_case::Arguments args{5, 13, 8, arguments[0].pointer, 0, arguments[1].pointer};
+        args.out_left = arguments[2].pointer;
+        args.out_right = args.out_left + 13 * sizeof(float);
+        args.ld_left = args.ld_right = 26;
+        void* workspace = nullptr;
+        aclrtMalloc(&workspace, catgen_case::WorkspaceSize(args), ACL_MEM_MALLOC_HUGE_FIRST);
+        catgen_case::Launch(args, static_cast<uint8_t*>(workspace), nullptr);
+        return aclrtSynchronizeStream(nullptr);
+    }"""
+    a, b = np.arange(40, dtype=np.float16).reshape(5, 8), np.eye(8, 13, dtype=np.float16)
+    with Program(Sources((tmp_path / "case.hpp",), ASCEND950, catlass_headers(None), text=harness)) as program:
+        outcome = program.call([In("a", a), In("b", b), Out("both", (5, 26), np.dtype(np.float32))])
+    assert not outcome.findings
+    np.testing.assert_array_equal(outcome.outputs["both"], np.hstack([a @ b, 2 * (a @ b) + 1]))

@@ -1,10 +1,13 @@
+import pickle
+
 import pytest
-from epilogue_helpers import make_spec
+from epilogue_helpers import crowded, make_spec
 
 from catgen.arch import ASCEND950, ATLAS_A2
 from catgen.emit.epilogue import epilogue_code
 from catgen.errors import SpecError
 from catgen.explain_epilogue import describe_epilogue, graph_dot
+from catgen.graph.printer import formulas
 from catgen.plan.epilogue import cube_epilogue, plan_epilogue
 from catgen.plan.epilogue.fused import BufferProgram, RegisterProgram
 from catgen.spec.epilogue import BlockEpilogue
@@ -62,10 +65,25 @@ def test_a_graph_too_large_for_upstreams_visitors_stays_in_the_count_form():
 
 
 def test_a_graph_that_needs_too_many_registers_is_split():
-    text = "".join(f"(acc + {number}) * (" for number in range(1, 41)) + "x" + ")" * 40
-    program = plan(text).lowering.fused.program
+    program = plan(crowded(40)).lowering.fused.program
     assert isinstance(program, RegisterProgram) and len(program.functions) > 1
     assert max(function.register_count for function in program.functions) == 32
+
+
+def test_operands_are_computed_in_the_order_that_keeps_fewest_alive():
+    text = "".join(f"(acc + {number}) * (" for number in range(1, 100)) + "x" + ")" * 99
+    assert len(plan(text).lowering.fused.program.functions) == 1
+    assert plan(text, ATLAS_A2).lowering.fused.program.scratch_buffers == 2
+
+
+def test_a_graph_that_cannot_fit_is_refused():
+    with pytest.raises(SpecError, match=r"needs \d+ bytes of UB for 64 elements at a time"):
+        plan(crowded(250), ub_workspace=True)
+
+
+def test_a_deep_spec_can_be_pickled():
+    spec = make_spec(CHAIN)
+    assert formulas(pickle.loads(pickle.dumps(spec)).graph) == formulas(spec.graph)
 
 
 def test_a_compute_length_that_does_not_fit_is_refused_with_one_that_does():

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from catgen.dtypes import DType
-from catgen.graph.ir import Graph, Node, Tensor
+from catgen.graph.ir import Graph, Node, Tensor, ordered
 
 VECTOR_REGISTERS = 32  # The 8 mask registers never run out: each comparison is used by the next instruction.
 
@@ -87,9 +87,27 @@ def allocate(
     return numbers
 
 
+def _orders(graph: Graph) -> list[list[Node]]:
+    """The vector nodes as written, and with the operand that needs the most registers first (Sethi and Ullman)."""
+    need: dict[Node, int] = {}
+    for node in graph.nodes:
+        operands = sorted((need[arg] for arg in node.args), reverse=True)
+        need[node] = 0 if node.uniform else max([1, *(size + held for held, size in enumerate(operands) if size)])
+    orders = graph.nodes, ordered(graph.results, need.__getitem__)
+    return [[node for node in order if not node.uniform] for order in orders]
+
+
 def buffer_program(graph: Graph) -> BufferProgram:
     """Inputs are read where they were loaded, results are computed where they are stored from, the rest is scratch."""
-    nodes = [node for node in graph.nodes if not node.uniform]
+    return min((_in_buffers(graph, nodes) for nodes in _orders(graph)), key=lambda program: program.scratch_buffers)
+
+
+def register_program(graph: Graph) -> RegisterProgram:
+    """As few functions as the registers allow. Values cross from one to the next in scratch buffers."""
+    return min((_in_registers(graph, nodes) for nodes in _orders(graph)), key=lambda program: len(program.functions))
+
+
+def _in_buffers(graph: Graph, nodes: list[Node]) -> BufferProgram:
     places: dict[Node, Tensor | int] = {node: node.attr for node in nodes if node.op == "load"}
     steps = [Step("compute", node) for node in nodes if node.op != "load"]
     for output, result in zip(graph.outputs, graph.results, strict=True):
@@ -103,12 +121,11 @@ def buffer_program(graph: Graph) -> BufferProgram:
     return BufferProgram(tuple(steps), places | scratch, count if selects else None, count + selects)
 
 
-def register_program(graph: Graph) -> RegisterProgram:
-    """As few functions as the registers allow. Values cross from one to the next in scratch buffers."""
+def _in_registers(graph: Graph, nodes: list[Node]) -> RegisterProgram:
     outputs: defaultdict[Node, list[Tensor]] = defaultdict(list)
     for output, result in zip(graph.outputs, graph.results, strict=True):
         outputs[result].append(output)
-    work = [node for node in graph.nodes if not node.uniform and (not _is_source(node) or node in outputs)]
+    work = [node for node in nodes if not _is_source(node) or node in outputs]
     last_use = {arg: position for position, node in enumerate(work) for arg in node.args}
 
     def steps_for(start: int, stop: int, scratch: dict[Node, int]) -> list[Step]:
