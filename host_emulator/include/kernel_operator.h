@@ -4,8 +4,10 @@
 #include "ascendc/launch.h"
 
 #include "ascendc/copy.h"
+#include "ascendc/copy_l1.h"
 #include "ascendc/fixpipe.h"
 #include "ascendc/load.h"
+#include "ascendc/load_3d.h"
 #include "ascendc/mmad.h"
 #include "ascendc/pipe.h"
 #include "ascendc/reg.h"

@@ -5,19 +5,12 @@ import numpy as np
 import pytest
 
 from catgen.arch import ASCEND950, ATLAS_A2
+from emulator.cube_helpers import fractals
 from emulator.device import Kernels, result
 
 TYPES = {"half": np.float16, "bfloat16_t": ml_dtypes.bfloat16, "float": np.float32, "int8_t": np.int8}
 M, N, K = 21, 43, 300  # ragged in every direction, and K spans two of the emulator's panels
 KERNELS = {arch: Kernels(arch) for arch in (ASCEND950, ATLAS_A2)}
-
-
-def fractals(matrix, rows_first):
-    """16 rows by 32 bytes each, zero-padded: zZ if `rows_first`, otherwise zN."""
-    width = 32 // matrix.itemsize
-    padded = np.pad(matrix, [(0, -len(matrix) % 16), (0, -matrix.shape[1] % width)])
-    blocks = padded.reshape(-1, 16, padded.shape[1] // width, width)
-    return blocks.transpose((0, 2, 1, 3) if rows_first else (2, 0, 1, 3)).ravel()
 
 
 def product_kernel(arch, name):

@@ -94,15 +94,6 @@ void DataCopy(const catemu::Tensor<T>& dst, const catemu::Tensor<U>& src, const 
 }
 
 template <class T>
-void DataCopy(const LocalTensor<T>& dst, const GlobalTensor<T>& src, const Nd2NzParams& p) {
-    if constexpr (SizeOfBits<T>::value < 8) {
-        catemu::unsupported("DataCopy from ND to NZ on 4-bit elements");
-    }
-    catemu::copyNdToNz({dst.address, src.address, sizeof(T), p.ndNum, p.nValue, p.dValue, p.srcNdMatrixStride,
-                        p.srcDValue, p.dstNzC0Stride, p.dstNzNStride, p.dstNzMatrixStride});
-}
-
-template <class T>
 void SetPadValue(T value) {
     catemu::modes().padValue = catemu::bitsOf(value);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "ascendc/tensor.h"
+#include "catemu/cube.h"
 
 namespace AscendC {
 
@@ -30,35 +31,54 @@ struct FixpipeFields {
     Field<uint8_t> unitFlag = 0;
 };
 
+// The mode that converts From to To with a scalar scale. The one that follows it in QuantMode_t has one per column.
+template <class To, class From>
+constexpr QuantMode_t scaledMode() {
+    constexpr Type to = typeOf<To>;
+    constexpr bool integer = typeOf<From> == Type::I32;
+    return to == Type::I8 || to == Type::U8 ? (integer ? REQ8 : QF322B8_PRE)
+           : to == Type::F16 && integer     ? DEQF16
+           : !is3510                        ? NoQuant
+           : to == Type::BF16               ? (integer ? QS322BF16_PRE : QF322BF16_PRE)
+           : integer                        ? NoQuant
+           : to == Type::F16                ? QF322F16_PRE
+           : to == Type::F32                ? QF322F32_PRE
+           : narrowOf<To> == Narrow::E4M3   ? QF322FP8_PRE
+           : narrowOf<To> == Narrow::HiF8   ? QF322HIF8_PRE
+                                            : NoQuant;
+}
+
 template <class To, class From>
 Fixpipe describeFixpipe(const Tensor<To>& to, const Tensor<From>& from, const FixpipeFields& p,
                         AscendC::CO2Layout layout, bool relu, bool splitChannels, int nzStrideBytes) {
     static_assert(AscendC::Std::is_one_of_v<From, float, int32_t>, "L0C holds float or int32_t");
-    if (p.quantPre > F322BF16) {
-        unsupported("Fixpipe with a quantisation scale");
+    constexpr QuantMode_t scaled = scaledMode<To, From>();
+    const Scaling scaling = p.quantPre <= F322BF16 ? Scaling::None
+                            : p.quantPre == scaled ? Scaling::Scalar
+                                                   : Scaling::PerColumn;
+    const Type rounded = p.quantPre == NoQuant       ? typeOf<From>
+                         : typeOf<From> != Type::F32 ? Type::I64
+                         : p.quantPre == F322F16     ? Type::F16
+                                                     : Type::BF16;
+    if (p.quantPre >= QF322HIF8_PRE_HYBRID) {
+        unsupported("Fixpipe with hybrid rounding");
     }
-    const Type produced = p.quantPre == NoQuant ? typeOf<From> : p.quantPre == F322F16 ? Type::F16 : Type::BF16;
-    if (produced != typeOf<To> || (p.quantPre != NoQuant && typeOf<From> != Type::F32)) {
+    if (scaling == Scaling::None ? rounded != typeOf<To> : p.quantPre != scaled && p.quantPre != scaled + 1) {
         brokenRule("Fixpipe's quantPre converts the source's type to the destination's");
     }
-    return {to.address,
-            from.address,
-            typeOf<To>,
-            typeOf<From>,
-            MatrixLayout(layout),
-            p.mSize,
-            p.nSize,
-            p.srcStride,
-            p.dstStride,
-            exactly(1),
-            exactly(0),
-            exactly(0),
-            p.unitFlag,
-            layout == AscendC::CO2Layout::NZ ? nzStrideBytes : int{sizeof(To)},
-            relu,
-            splitChannels,
-            0,
-            0};
+    return {to.address,   from.address,  typeOf<To>,
+            typeOf<From>, narrowOf<To>,  MatrixLayout(layout),
+            p.mSize,      p.nSize,       p.srcStride,
+            p.dstStride,  p.unitFlag,    layout == AscendC::CO2Layout::NZ ? nzStrideBytes : int{sizeof(To)},
+            relu,         splitChannels, scaling};
+}
+
+inline void issueFixpipe(Fixpipe store, uint64_t scale, const Address& scales) {
+    if (store.scaling == Scaling::Scalar) {
+        cubeModes().scale = scale;
+    }
+    store.scales = scales;
+    fixpipe(store);
 }
 
 } // namespace catemu
@@ -81,13 +101,19 @@ struct FixpipeParamsV220 : catemu::FixpipeFields {
 };
 
 template <class T, class U, const FixpipeConfig& config = CFG_ROW_MAJOR>
-void Fixpipe(const catemu::Tensor<T>& dst, const LocalTensor<U>& src, const FixpipeParamsV220& p) {
+void Fixpipe(const catemu::Tensor<T>& dst, const LocalTensor<U>& src, const LocalTensor<uint64_t>& scales,
+             const FixpipeParamsV220& p) {
     auto store = catemu::describeFixpipe(dst, src, p, config.format, p.reluEn, p.isChannelSplit, 32);
     store.matrices = p.ndNum;
     // This struct counts whole fractals on either architecture; the 3510's own unit is a sixteenth of one.
     store.fromMatrixStride = catemu::is3510 ? catemu::exactly(p.srcNdStride * 16) : catemu::Parameter(p.srcNdStride);
     store.toMatrixStride = p.dstNdStride;
-    catemu::fixpipe(store);
+    catemu::issueFixpipe(store, p.deqScalar, scales.address);
+}
+
+template <class T, class U, const FixpipeConfig& config = CFG_ROW_MAJOR>
+void Fixpipe(const catemu::Tensor<T>& dst, const LocalTensor<U>& src, const FixpipeParamsV220& p) {
+    Fixpipe<T, U, config>(dst, src, {}, p);
 }
 
 struct DataCopyCO12DstParams : catemu::FixpipeFields {
@@ -104,9 +130,25 @@ struct DataCopyCO12DstParams : catemu::FixpipeFields {
 
 inline void SetFixpipeNz2ndFlag(catemu::Field16 matrices, catemu::Field16 fromStride,
                                 catemu::Field<std::conditional_t<catemu::is3510, uint32_t, uint16_t>> toStride) {
-    catemu::modes().matrices = matrices;
-    catemu::modes().sourceMatrixStride = fromStride;
-    catemu::modes().destinationMatrixStride = toStride;
+    catemu::cubeModes().matrices = matrices;
+    catemu::cubeModes().sourceMatrixStride = fromStride;
+    catemu::cubeModes().destinationMatrixStride = toStride;
+}
+
+inline void SetFixpipePreQuantFlag(uint64_t scale) { catemu::cubeModes().scale = scale; }
+
+template <class T, bool setRelu = false>
+void SetFixPipeConfig(const LocalTensor<T>& scales, bool clearUnitFlags = false) {
+    static_assert(!setRelu, "no current chip has ReLU parameters");
+    catemu::cubeModes().scales = scales.address;
+    if (clearUnitFlags) {
+        catemu::clearUnitFlags();
+    }
+}
+
+template <class T>
+void SetFixPipeConfig(const LocalTensor<T>& /*reserved*/, const LocalTensor<T>& scales, bool clearUnitFlags = false) {
+    SetFixPipeConfig(scales, clearUnitFlags);
 }
 
 template <class T, class U>
@@ -117,9 +159,9 @@ void DataCopy(const catemu::Tensor<T>& dst, const LocalTensor<U>& src, const Dat
     auto store = catemu::describeFixpipe(dst, src, p, p.nz2ndEn ? CO2Layout::ROW_MAJOR : CO2Layout::NZ, p.reluPre,
                                          p.channelSplit, 32);
     if (p.nz2ndEn) {
-        store.matrices = catemu::modes().matrices;
-        store.fromMatrixStride = catemu::modes().sourceMatrixStride;
-        store.toMatrixStride = catemu::modes().destinationMatrixStride;
+        store.matrices = catemu::cubeModes().matrices;
+        store.fromMatrixStride = catemu::cubeModes().sourceMatrixStride;
+        store.toMatrixStride = catemu::cubeModes().destinationMatrixStride;
     }
     catemu::fixpipe(store);
 }
@@ -164,7 +206,8 @@ struct FixpipeParamsC310 : FixpipeParamsArch3510<format> {
 };
 
 template <class T, class U, const FixpipeConfig& config = CFG_ROW_MAJOR>
-void Fixpipe(const catemu::Tensor<T>& dst, const LocalTensor<U>& src, const FixpipeParamsArch3510<config.format>& p) {
+void Fixpipe(const catemu::Tensor<T>& dst, const LocalTensor<U>& src, const LocalTensor<uint64_t>& scales,
+             const FixpipeParamsArch3510<config.format>& p) {
     auto store = catemu::describeFixpipe(dst, src, p, config.format, p.reluEn, p.isChannelSplit, sizeof(T));
     if (config.isToUB != (dst.address.space == catemu::Space::UB)) {
         catemu::brokenRule("FixpipeConfig's isToUB says whether the destination is in UB");
@@ -174,16 +217,19 @@ void Fixpipe(const catemu::Tensor<T>& dst, const LocalTensor<U>& src, const Fixp
         store.fromMatrixStride = p.params.srcNdStride;
         store.toMatrixStride = p.params.dstNdStride;
     } else if constexpr (config.format == CO2Layout::COLUMN_MAJOR) {
-        if (p.params.srcNzC0Stride != 1) {
-            catemu::unsupported("a column-major Fixpipe with srcNzC0Stride other than 1");
-        }
+        store.fromRowStride = p.params.srcNzC0Stride;
         store.matrices = p.params.dnNum;
         store.fromMatrixStride = p.params.srcNzMatrixStride;
         store.toMatrixStride = p.params.dstDnMatrixStride;
     }
     store.dualDestination = p.dualDstCtl;
     store.subBlock = p.subBlockId;
-    catemu::fixpipe(store);
+    catemu::issueFixpipe(store, p.deqScalar, scales.address);
+}
+
+template <class T, class U, const FixpipeConfig& config = CFG_ROW_MAJOR>
+void Fixpipe(const catemu::Tensor<T>& dst, const LocalTensor<U>& src, const FixpipeParamsArch3510<config.format>& p) {
+    Fixpipe<T, U, config>(dst, src, {}, p);
 }
 #endif
 

@@ -64,6 +64,12 @@ enum QuantMode_t {
     VQF322BF16_PRE,
     QF322F32_PRE,
     VQF322F32_PRE,
+    QF322FP8_PRE,
+    VQF322FP8_PRE,
+    QF322HIF8_PRE,
+    VQF322HIF8_PRE,
+    QF322HIF8_PRE_HYBRID,
+    VQF322HIF8_PRE_HYBRID,
 };
 
 using half = _Float16;
@@ -84,7 +90,7 @@ private:
 };
 
 #if __NPU_ARCH__ == 3510
-// These can be stored and copied. Arithmetic on them is not emulated.
+// Only instructions compute with these; the scalar unit can just store and copy them.
 // clang-format off
 struct float8_e4m3_t { uint8_t bits; };
 struct float8_e5m2_t { uint8_t bits; };
@@ -133,10 +139,18 @@ template <class T>
 struct SizeOfBits {
     static constexpr uint32_t value = std::is_same_v<T, int4b_t> ? 4 : sizeof(T) * 8;
 };
+#if __NPU_ARCH__ == 3510
+// clang-format off
+template <> struct SizeOfBits<fp4x2_e2m1_t> : SizeOfBits<int4b_t> {};
+template <> struct SizeOfBits<fp4x2_e1m2_t> : SizeOfBits<int4b_t> {};
+// clang-format on
+#endif
 
 namespace Std {
 using std::conditional, std::conditional_t, std::enable_if, std::enable_if_t, std::is_same, std::is_same_v;
 using std::integral_constant, std::max, std::min;
+template <class T, class U>
+using IsSame = std::is_same<T, U>;
 template <class T, class... Candidates>
 constexpr bool is_one_of_v = (std::is_same_v<T, Candidates> || ...);
 } // namespace Std
@@ -161,6 +175,22 @@ template <> inline constexpr Type typeOf<uint64_t> = Type::U64;
 template <> inline constexpr Type typeOf<half> = Type::F16;
 template <> inline constexpr Type typeOf<bfloat16_t> = Type::BF16;
 template <> inline constexpr Type typeOf<float> = Type::F32;
+// clang-format on
+
+template <class T>
+constexpr Narrow narrowOf = Narrow::None;
+// clang-format off
+template <> inline constexpr Narrow narrowOf<AscendC::int4b_t> = Narrow::Int4;
+#if __NPU_ARCH__ == 3510
+template <> inline constexpr Narrow narrowOf<fp8_e4m3fn_t> = Narrow::E4M3;
+template <> inline constexpr Narrow narrowOf<fp8_e5m2_t> = Narrow::E5M2;
+template <> inline constexpr Narrow narrowOf<AscendC::mx_fp8_e4m3_t> = Narrow::E4M3;
+template <> inline constexpr Narrow narrowOf<AscendC::mx_fp8_e5m2_t> = Narrow::E5M2;
+template <> inline constexpr Narrow narrowOf<hifloat8_t> = Narrow::HiF8;
+template <> inline constexpr Narrow narrowOf<fp8_e8m0_t> = Narrow::E8M0;
+template <> inline constexpr Narrow narrowOf<fp4x2_e2m1_t> = Narrow::E2M1;
+template <> inline constexpr Narrow narrowOf<fp4x2_e1m2_t> = Narrow::E1M2;
+#endif
 // clang-format on
 
 // Sets of element types, to say what a primitive accepts on each architecture.
@@ -197,6 +227,12 @@ uint64_t bitsOf(const T& value) {
     uint64_t bits = 0;
     __builtin_memcpy(&bits, &value, sizeof(T));
     return bits;
+}
+
+// As many copies of the value as fill 32 bits.
+template <class T>
+uint32_t repeated(const T& value) {
+    return bitsOf(value) * (sizeof(T) == 1 ? 0x01010101 : sizeof(T) == 2 ? 0x00010001 : 1);
 }
 
 // Keeps an argument out of template deduction.

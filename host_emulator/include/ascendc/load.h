@@ -2,6 +2,7 @@
 #pragma once
 
 #include "ascendc/tensor.h"
+#include "catemu/cube.h"
 
 namespace AscendC {
 
@@ -53,56 +54,92 @@ struct LoadData2DParamsV2 {
 };
 
 template <class T>
-struct LoadData3DParamsV2 {
-    uint8_t padList[4] = {};
-    catemu::Field<uint16_t> l1H = 0, l1W = 0, channelSize = 0, kExtension = 0, mExtension = 0, kStartPt = 0,
-                            mStartPt = 0;
-    uint8_t strideW = 1, strideH = 1, filterW = 1, filterH = 1, dilationFilterW = 1, dilationFilterH = 1;
-    bool enTranspose = false, enSmallK = false;
-    T padValue{};
-    bool filterSizeW = false, filterSizeH = false, fMatrixCtrl = false;
-};
-
-enum class FmatrixMode : uint8_t { FMATRIX_LEFT, FMATRIX_RIGHT };
-
-struct IsResetLoad3dConfig {
-    bool isSetFMatrix = true, isSetPadding = true;
-};
-constexpr IsResetLoad3dConfig IS_RESER_LOAD3D_DEFAULT_CONFIG{};
-
-inline void SetFmatrix(uint16_t height, uint16_t width, const uint8_t pads[4], FmatrixMode mode) {
-    catemu::modes().featureMapPixels[static_cast<int>(mode)] = int64_t{height} * width;
-    catemu::modes().featureMapPadded[static_cast<int>(mode)] = pads[0] || pads[1] || pads[2] || pads[3];
-}
-
-template <class T>
 void LoadData(const LocalTensor<T>& dst, const catemu::Tensor<T>& src, const LoadData2DParams& p) {
-    catemu::load2d({dst.address, src.address, sizeof(T), p.startIndex, p.repeatTimes, p.srcStride, p.dstGap,
-                    catemu::exactly(0), p.ifTranspose, false, p.addrMode != 0});
+    catemu::load2d({dst.address,
+                    src.address,
+                    SizeOfBits<T>::value,
+                    p.startIndex,
+                    p.repeatTimes,
+                    p.srcStride,
+                    p.dstGap,
+                    {},
+                    {},
+                    p.ifTranspose,
+                    p.addrMode != 0,
+                    catemu::Load2d::Form::Plain});
 }
 
 template <class T>
 void LoadDataWithTranspose(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LoadData2dTransposeParams& p) {
-    catemu::load2d({dst.address, src.address, SizeOfBits<T>::value / 8, p.startIndex, p.repeatTimes, p.srcStride,
-                    p.dstGap, p.dstFracGap, true, true, p.addrMode != 0});
+    catemu::load2d({dst.address,
+                    src.address,
+                    SizeOfBits<T>::value,
+                    p.startIndex,
+                    p.repeatTimes,
+                    p.srcStride,
+                    p.dstGap,
+                    p.dstFracGap,
+                    {},
+                    true,
+                    p.addrMode != 0,
+                    catemu::Load2d::Form::Squares});
 }
 
 template <class T>
-void LoadData(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LoadData2DParamsV2& p) {
+void LoadData(const LocalTensor<T>& dst, const catemu::Tensor<T>& src, const LoadData2DParamsV2& p) {
     static_assert(catemu::is3510 && sizeof(T), "LoadData2DParamsV2 needs the 3510");
-    catemu::load2dV2({dst.address, src.address, sizeof(T), p.mStartPosition, p.kStartPosition, p.mStep, p.kStep,
-                      p.srcStride, p.dstStride, p.ifTranspose});
+    catemu::load2dV2({dst.address, src.address, SizeOfBits<T>::value, p.mStartPosition, p.kStartPosition, p.mStep,
+                      p.kStep, p.srcStride, p.dstStride, p.ifTranspose});
 }
 
-template <class T, const IsResetLoad3dConfig& config = IS_RESER_LOAD3D_DEFAULT_CONFIG>
-void LoadData(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LoadData3DParamsV2<T>& p) {
-    if (config.isSetFMatrix) {
-        SetFmatrix(p.l1H, p.l1W, p.padList, FmatrixMode::FMATRIX_LEFT);
-    }
-    const bool pointwise = p.filterW == 1 && p.filterH == 1 && p.strideW == 1 && p.strideH == 1 && !p.filterSizeW &&
-                           !p.filterSizeH && !p.enSmallK;
-    catemu::load3d({dst.address, src.address, SizeOfBits<T>::value / 8, p.channelSize, p.kExtension, p.mExtension,
-                    p.kStartPt, p.mStartPt, pointwise, p.enTranspose, p.fMatrixCtrl});
+#if __NPU_ARCH__ == 3510
+struct LoadData2dTransposeParamsV2 : LoadData2dTransposeParams {
+    LoadData2dTransposeParamsV2() {}
+    LoadData2dTransposeParamsV2(Field start, catemu::Field<uint8_t> repeats, Field stride, Field gap,
+                                Field toFractalGap, Field fromFractalGap, uint8_t mode = 0)
+        : LoadData2dTransposeParams(start, repeats, stride, gap, toFractalGap, mode), srcFracGap(fromFractalGap) {}
+
+    Field srcFracGap = 0;
+};
+
+template <class T>
+void LoadDataWithTranspose(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LoadData2dTransposeParamsV2& p) {
+    catemu::load2d({dst.address, src.address, SizeOfBits<T>::value, p.startIndex, p.repeatTimes, p.srcStride, p.dstGap,
+                    p.dstFracGap, p.srcFracGap, true, p.addrMode != 0, catemu::Load2d::Form::SquaresByFractal});
 }
+
+struct LoadData2DMxParams {
+    using Field = catemu::Field<uint16_t>;
+    using Step = catemu::Field<uint8_t>;
+
+    LoadData2DMxParams() {}
+    LoadData2DMxParams(Field xStart, Field yStart, Step xStep, Step yStep, Field fromStride, Field toStride)
+        : xStartPosition(xStart), yStartPosition(yStart), srcStride(fromStride), dstStride(toStride), xStep(xStep),
+          yStep(yStep) {}
+
+    Field xStartPosition = 0, yStartPosition = 0, srcStride = 0, dstStride = 0;
+    Step xStep = 0, yStep = 0;
+};
+
+template <class T, class U>
+void LoadData(const LocalTensor<U>& dst, const LocalTensor<T>& src, const LocalTensor<fp8_e8m0_t>& scales,
+              const LoadData2DParamsV2& p, const LoadData2DMxParams& mx) {
+    static_assert(Std::is_one_of_v<T, fp4x2_e2m1_t, fp4x2_e1m2_t, fp8_e4m3fn_t, fp8_e5m2_t> &&
+                      SizeOfBits<T>::value == SizeOfBits<U>::value,
+                  "only 4-bit and 8-bit floats have scales");
+    LoadData(dst.template ReinterpretCast<T>(), src, p);
+    catemu::loadScales({dst.address, scales.address, mx.xStartPosition, mx.yStartPosition, mx.xStep, mx.yStep,
+                        mx.srcStride, mx.dstStride});
+}
+#else
+template <class T = int8_t, class U = uint8_t>
+void LoadDataWithSparse(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<U>& indices,
+                        const LoadData2DParams& p) {
+    static_assert(std::is_same_v<T, int8_t> && std::is_same_v<U, uint8_t>,
+                  "a sparse matrix is int8_t, with uint8_t indices");
+    LoadData(dst, src, LoadData2DParams(p.startIndex, p.repeatTimes, 1, 0, 0, false, 0));
+    catemu::loadIndices(dst.address, indices.address, p.startIndex, p.repeatTimes);
+}
+#endif
 
 } // namespace AscendC

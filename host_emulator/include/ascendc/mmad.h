@@ -1,8 +1,9 @@
 // Mmad and its modes.
 #pragma once
 
-#include "ascendc/tensor.h"
 #include "ascendc/launch.h"
+#include "ascendc/tensor.h"
+#include "catemu/cube.h"
 
 namespace AscendC {
 
@@ -12,10 +13,14 @@ struct MmadParams {
     MmadParams() {}
     MmadParams(Field m, Field n, Field k, uint8_t unitFlag, bool fromBias, bool zero)
         : m(m), n(n), k(k), unitFlag(unitFlag), cmatrixSource(fromBias), cmatrixInitVal(zero) {}
+    MmadParams(Field m, Field n, Field k, bool accumulate, int32_t, bool, bool, bool)
+        : m(m), n(n), k(k), isBias(accumulate) {}
 
     Field m = 0, n = 0, k = 0;
     catemu::Field<uint8_t> unitFlag = 0;
     bool isBias = false, kDirectionAlign = false, cmatrixSource = false, cmatrixInitVal = true;
+    int32_t fmOffset = 0; // no current chip reads this or the next three
+    bool enSsparse = false, enWinogradA = false, enWinogradB = false;
 #if __NPU_ARCH__ == 3510
     bool disableGemv = false;
 #endif
@@ -24,9 +29,9 @@ struct MmadParams {
 enum class HF32Mode { DISABLE, ENABLE };
 enum class HF32TransMode { NEAREST_EVEN, NEAREST_ZERO };
 
-inline void SetHF32Mode(bool enable) { catemu::modes().hf32 = enable; }
+inline void SetHF32Mode(bool enable) { catemu::cubeModes().hf32 = enable; }
 inline void SetHF32Mode(HF32Mode mode) { SetHF32Mode(mode == HF32Mode::ENABLE); }
-inline void SetHF32TransMode(bool mode) { catemu::modes().hf32TiesAway = mode; }
+inline void SetHF32TransMode(bool mode) { catemu::cubeModes().hf32TiesAway = mode; }
 inline void SetHF32TransMode(HF32TransMode mode) { SetHF32TransMode(mode == HF32TransMode::NEAREST_ZERO); }
 
 // The order in which Mmad walks its fractals changes speed and never results.
@@ -38,42 +43,65 @@ inline void SetMMColumnMajor() {}
 
 namespace catemu {
 
-template <class C, class A, class B>
-void issueMmad(const Tensor<C>& c, const Tensor<A>& a, const Tensor<B>& b, const Address& bias,
-               const AscendC::MmadParams& p) {
-    constexpr bool floats = std::is_same_v<C, float> && AscendC::Std::is_one_of_v<A, half, bfloat16_t, float>;
-    constexpr bool integers = std::is_same_v<C, int32_t> && std::is_same_v<A, int8_t>;
-    static_assert(typeOf<A> == Type::Other || (std::is_same_v<A, B> && (floats || integers)),
+template <class T>
+constexpr bool isFloat8 = narrowOf<T> == Narrow::E4M3 || narrowOf<T> == Narrow::E5M2;
+template <class T>
+constexpr bool isFloat4 = narrowOf<T> == Narrow::E2M1 || narrowOf<T> == Narrow::E1M2;
+template <class T>
+constexpr bool isScaled = isFloat4<T> || AscendC::Std::is_one_of_v<T, AscendC::mx_fp8_e4m3_t, AscendC::mx_fp8_e5m2_t>;
+
+template <Mmad::Form form, class C, class A, class B>
+void issueMmad(const Tensor<C>& c, const Tensor<A>& a, const Tensor<B>& b, const AscendC::MmadParams& p,
+               const Address* biasTensor = nullptr) {
+    using AscendC::Std::is_one_of_v;
+    constexpr bool small = (isFloat8<A> && isFloat8<B>) || (isFloat4<A> && isFloat4<B>), same = std::is_same_v<A, B>;
+    constexpr bool floats = small || (same && (is_one_of_v<A, half, bfloat16_t, float> || narrowOf<A> == Narrow::HiF8));
+    constexpr bool integers = same && (std::is_same_v<A, int8_t> || (!is3510 && std::is_same_v<A, AscendC::int4b_t>));
+    static_assert(((std::is_same_v<C, float> && floats) || (std::is_same_v<C, int32_t> && integers)) &&
+                      isScaled<A> == isScaled<B> && (form != Mmad::Form::Scaled || small) &&
+                      (form != Mmad::Form::Sparse || std::is_same_v<A, int8_t>),
                   "Mmad does not support this combination of types");
     (void)hasCubeCode<C>;
 #if __NPU_ARCH__ == 3510
     const bool gemv = !p.disableGemv;
 #else
-    const bool gemv = true;
+    const bool gemv = form != Mmad::Form::Sparse;
 #endif
-    mmad({c.address, a.address, b.address, bias, typeOf<A>, p.m, p.n, p.k, p.unitFlag, p.cmatrixInitVal && !p.isBias,
-          p.kDirectionAlign, gemv});
+    Address bias;
+    if (biasTensor) {
+        bias = *biasTensor;
+    } else if (p.cmatrixSource) {
+        bias.space = Space::Bias;
+        bias.end = chipInfo().capacity[static_cast<int>(bias.space)];
+    }
+    mmad({c.address, a.address, b.address, bias, typeOf<A>, narrowOf<A>, narrowOf<B>, p.m, p.n, p.k, p.unitFlag,
+          p.cmatrixInitVal && !p.isBias, p.kDirectionAlign, gemv, isScaled<A> ? Mmad::Form::Scaled : form});
 }
 
 } // namespace catemu
 
 namespace AscendC {
 
-template <class C, class A, class B>
-void Mmad(const LocalTensor<C>& dst, const LocalTensor<A>& a, const LocalTensor<B>& b, const MmadParams& p) {
-    catemu::Address bias;
-    if (p.cmatrixSource) {
-        bias.space = catemu::Space::Bias;
-        bias.end = catemu::chipInfo().capacity[static_cast<int>(bias.space)];
+#define CATEMU_MMAD(Name, form)                                                                                        \
+    template <class C, class A, class B>                                                                               \
+    void Name(const LocalTensor<C>& dst, const LocalTensor<A>& a, const LocalTensor<B>& b, const MmadParams& p) {      \
+        catemu::issueMmad<catemu::Mmad::Form::form>(dst, a, b, p);                                                     \
+    }                                                                                                                  \
+    template <class C, class A, class B, class Bias>                                                                   \
+    void Name(const LocalTensor<C>& dst, const LocalTensor<A>& a, const LocalTensor<B>& b,                             \
+              const LocalTensor<Bias>& bias, const MmadParams& p) {                                                    \
+        static_assert(std::is_same_v<C, Bias>, "the bias must have the accumulator's type");                           \
+        catemu::issueMmad<catemu::Mmad::Form::form>(dst, a, b, p, &bias.address);                                      \
     }
-    catemu::issueMmad(dst, a, b, bias, p);
+CATEMU_MMAD(Mmad, Plain)
+#if __NPU_ARCH__ == 3510
+CATEMU_MMAD(MmadMx, Scaled)
+#else
+template <class C = int32_t, class T = int8_t>
+void MmadWithSparse(const LocalTensor<C>& dst, const LocalTensor<T>& a, const LocalTensor<T>& b, const MmadParams& p) {
+    catemu::issueMmad<catemu::Mmad::Form::Sparse>(dst, a, b, p);
 }
-
-template <class C, class A, class B, class Bias>
-void Mmad(const LocalTensor<C>& dst, const LocalTensor<A>& a, const LocalTensor<B>& b, const LocalTensor<Bias>& bias,
-          const MmadParams& p) {
-    static_assert(std::is_same_v<C, Bias>, "the bias must have the accumulator's type");
-    catemu::issueMmad(dst, a, b, bias.address, p);
-}
+#endif
+#undef CATEMU_MMAD
 
 } // namespace AscendC

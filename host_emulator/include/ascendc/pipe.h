@@ -116,7 +116,7 @@ class TQue : public TQueBind<catemu::queueSource(position), catemu::queueDestina
 class TPipe {
 public:
     TPipe() { Init(); }
-    TPipe(const TPipe&) = delete;
+    TPipe(const TPipe&) {} // CATLASS passes a destroyed one by value
     ~TPipe() {
         if (open) {
             Destroy();

@@ -39,14 +39,9 @@ enum class Atomic : uint8_t { None, Add, Max, Min };
 struct Modes {
     Atomic atomic = Atomic::None;
     Type atomicType = Type::Other;
-    bool hf32 = false;
-    bool hf32TiesAway = false;
     bool countMask = false;
     uint64_t mask[2] = {~uint64_t{0}, ~uint64_t{0}}; // low, high
     uint64_t padValue = 0;
-    int64_t featureMapPixels[2] = {0, 0}; // left, right
-    bool featureMapPadded[2] = {false, false};
-    Parameter matrices = exactly(1), sourceMatrixStride = exactly(0), destinationMatrixStride = exactly(0);
     void* pipe = nullptr;
     bool hasSyncAddress = false;
 };
@@ -94,6 +89,7 @@ struct BlockCopy { // lengths and gaps in 32-byte blocks
     Type toType, fromType;
     int elementBytes;
     Parameter count, length, fromGap, toGap;
+    int subBlock = 0; // whose UB, for a copy from L1
 };
 CATEMU_API void copyBlocks(const BlockCopy& copy);
 CATEMU_API void copyElements(const Address& to, const Address& from, Type type, int elementBytes, int64_t count);
@@ -107,59 +103,6 @@ struct PaddedCopy { // the length in bytes; gaps in bytes in GM and in 32-byte b
     uint64_t padValue;
 };
 CATEMU_API void copyPadded(const PaddedCopy& copy);
-
-struct NdToNz {
-    Address to, from;
-    int elementBytes;
-    Parameter matrices, rows, columns, fromMatrixStride, fromRowStride, toBlockStride, toRowStride, toMatrixStride;
-};
-CATEMU_API void copyNdToNz(const NdToNz& copy);
-
-// The cube
-
-struct Load2d {
-    Address to, from;
-    int elementBytes;
-    Parameter start, repeats, fromStride, toGap, toFractalGap;
-    bool transpose, squares, backwards; // squares: LoadDataWithTranspose
-};
-CATEMU_API void load2d(const Load2d& load);
-
-struct Load2dV2 {
-    Address to, from;
-    int elementBytes;
-    Parameter mStart, kStart, mStep, kStep, fromStride, toStride;
-    bool transpose;
-};
-CATEMU_API void load2dV2(const Load2dV2& load);
-
-struct Load3d {
-    Address to, from;
-    int elementBytes;
-    Parameter channels, kExtent, mExtent, kStart, mStart;
-    bool pointwise, transpose, rightFeatureMap;
-};
-CATEMU_API void load3d(const Load3d& load);
-
-struct Mmad {
-    Address c, a, b, bias;
-    Type input;
-    Parameter m, n, k, unitFlag;
-    bool zero, alignK, gemv;
-};
-CATEMU_API void mmad(const Mmad& step);
-
-enum class MatrixLayout : uint8_t { NZ, RowMajor, ColumnMajor };
-struct Fixpipe {
-    Address to, from;
-    Type toType, fromType;
-    MatrixLayout layout;
-    Parameter m, n, fromStride, toStride, matrices, fromMatrixStride, toMatrixStride, unitFlag;
-    int toStrideBytes; // the unit of toStride
-    bool relu, splitChannels;
-    int dualDestination, subBlock;
-};
-CATEMU_API void fixpipe(const Fixpipe& store);
 
 // The vector unit
 

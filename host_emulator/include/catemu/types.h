@@ -16,6 +16,8 @@ namespace catemu {
 enum class Pipe : uint8_t { S, V, M, MTE1, MTE2, MTE3, FIX, All };
 enum class Space : uint8_t { L1, L0A, L0B, L0C, Bias, Fixpipe, UB, GM, None };
 enum class Type : uint8_t { I8, U8, I16, U16, I32, U32, I64, U64, F16, BF16, F32, Other };
+// Number formats of a byte or less. The 4-bit ones come in pairs, the first in the low half of a byte.
+enum class Narrow : uint8_t { None, E4M3, E5M2, HiF8, E8M0, Int4, E2M1, E1M2 };
 enum class CoreKind : uint8_t { Cube, Vector };
 
 // Where a tensor points.

@@ -8,6 +8,7 @@
 #include <cstring>
 #include <exception>
 
+#include "host/division.h"
 #include "machine/core.h"
 #include "machine/device_memory.h"
 
@@ -66,10 +67,19 @@ void save(const std::string& name, const char* bytes, size_t size) {
 }
 
 void onSignal(int number, siginfo_t* info, void* context) {
-    const greg_t* registers = static_cast<ucontext_t*>(context)->uc_mcontext.gregs;
+    greg_t* registers = static_cast<ucontext_t*>(context)->uc_mcontext.gregs;
     const Stack stack = unwindStack(registers[REG_RIP]);
     if (number == SIGALRM) {
         finishWith("deadlock", format("the program is still running after its time limit of %g s", timeout), stack);
+    }
+    if (const Core* core = Core::running(); number == SIGFPE && core && skipDivision(registers)) {
+        report({"parameter",
+                "an integer is divided by zero, on " + core->name(),
+                {{stack, ""}},
+                "an NPU carries on, so this is harmless only if nothing uses the result",
+                Severity::Warning,
+                core->id});
+        return;
     }
     if (const Memory* memory = number == SIGSEGV ? findDevice(info->si_addr) : nullptr) {
         const Box byte{static_cast<uint8_t*>(info->si_addr) - memory->data, 1};

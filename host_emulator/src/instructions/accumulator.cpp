@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "instructions/arithmetic.h"
+#include "instructions/narrow_formats.h"
 
 extern "C" void scipy_cblas_sgemm(int order, int transposeA, int transposeB, int m, int n, int k, float alpha,
                                   const float* a, int lda, const float* b, int ldb, float beta, float* c, int ldc);
@@ -27,17 +28,16 @@ float roundToHf32(float value, int mantissaBits, bool tiesAway) {
 }
 
 // Which lines have an undefined element among their first k. Padding beyond that is ignored, as Mmad ignores it.
-std::vector<int64_t> undefinedLines(const Fractals& source, int64_t kBytes) {
-    std::vector<int64_t> lines;
-    const Marks& marks = source.place.memory->undefined;
-    const int64_t blocks = ceilDiv(kBytes, 32), hull = source.offset(source.lines - 1, blocks - 1) + 32;
-    if (!marks.any({source.place.offset, hull})) {
+std::vector<int64_t> undefinedLines(const Fractals& matrix, const std::optional<Fractals>& beside) {
+    std::vector<int64_t> lines = beside ? undefinedLines(*beside, {}) : std::vector<int64_t>();
+    const Marks& marks = matrix.place.memory->undefined;
+    if (!marks.any(matrix.hull().shifted(matrix.place.offset))) {
         return lines;
     }
-    for (int64_t line = 0; line < source.lines; ++line) {
+    for (int64_t line = 0, blocks = matrix.blocks(); line < matrix.lines; ++line) {
         for (int64_t block = 0; block < blocks; ++block) {
-            if (marks.get(source.place.offset + source.offset(line, block),
-                          std::min<int64_t>(32, kBytes - 32 * block))) {
+            if (marks.get(matrix.place.offset + matrix.offset(line, block),
+                          std::min(matrix.blockBytes, matrix.kBytes - block * matrix.blockBytes))) {
                 lines.push_back(line);
                 break;
             }
@@ -62,10 +62,10 @@ void markResult(const Product& p) {
             marks.assign(column(index), true);
         }
     }
-    for (const int64_t row : undefinedLines(p.a, p.k * widthOf(p.input))) {
+    for (const int64_t row : undefinedLines(p.a, p.besideA)) {
         marks.assign({p.c.offset + row * 64, 64, strips, stripBytes}, true);
     }
-    for (const int64_t index : undefinedLines(p.b, p.k * widthOf(p.input))) {
+    for (const int64_t index : undefinedLines(p.b, p.besideB)) {
         marks.assign(column(index), true);
     }
 }
@@ -81,6 +81,71 @@ void widenLines(const Fractals& source, float* panel, int64_t firstBlock, int64_
     }
 }
 
+const std::array<float, 256>& valuesOf(Narrow format) {
+    static const auto tables = [] {
+        std::array<std::array<float, 256>, static_cast<int>(Narrow::E1M2) + 1> result{};
+        for (size_t index = 1; index < result.size(); ++index) {
+            for (int bits = 0; bits < (elementsPerByte(Narrow(index)) == 2 ? 16 : 256); ++bits) {
+                result[index][bits] = decodeNarrow(Narrow(index), bits);
+            }
+        }
+        return result;
+    }();
+    return tables[static_cast<int>(format)];
+}
+
+// Each scale covers 32 elements.
+void decodeLines(const Fractals& source, Narrow format, const std::optional<Fractals>& scales, float* panel,
+                 int64_t first, int64_t count) {
+    const auto &values = valuesOf(format), &factors = valuesOf(Narrow::E8M0);
+    const bool pairs = elementsPerByte(format) == 2;
+    for (int64_t line = 0; line < source.lines; ++line) {
+        for (int64_t k = first; k < first + count; k += 32) {
+            const float factor = scales ? factors[scales->byte(line, k / 32)] : 1;
+            const uint8_t* from = source.place.at(source.offset(line, (k >> pairs) / 32) + (k >> pairs) % 32);
+            float* to = panel + line * panelStride + k - first;
+            for (int index = 0; index < 32; ++index) {
+                to[index] = factor * values[pairs ? from[index / 2] >> index % 2 * 4 & 0xf : from[index]];
+            }
+        }
+    }
+}
+
+// Two values stand for four. The first one's index counts from the first place, and the second one's from the second.
+void expandLines(const Fractals& source, const Fractals& indices, float* panel, int64_t first, int64_t count) {
+    for (int64_t line = 0; line < source.lines; ++line) {
+        for (int64_t k = first; k < first + count; k += 4) {
+            const int picks = indices.byte(line, k / 8) >> k % 8, low = picks & 3;
+            float* to = panel + line * panelStride + k - first;
+            std::fill_n(to, 4, 0);
+            to[low] = int8_t(source.byte(line, k / 2));
+            to[std::clamp((picks >> 2 & 3) + 1, low, 3)] += int8_t(source.byte(line, k / 2 + 1));
+        }
+    }
+}
+
+// Elements `first` to `first + count` of each line, as floats.
+void pack(const Product& p, const Fractals& source, Narrow format, const std::optional<Fractals>& beside, float* panel,
+          int64_t first, int64_t count) {
+    if (format != Narrow::None) {
+        return decodeLines(source, format, beside, panel, first, count);
+    }
+    if (beside) {
+        return expandLines(source, *beside, panel, first, count);
+    }
+    const auto widenAll = p.input == Type::F16    ? widenLines<Type::F16>
+                          : p.input == Type::BF16 ? widenLines<Type::BF16>
+                          : p.input == Type::I8   ? widenLines<Type::I8>
+                                                  : widenLines<Type::F32>;
+    widenAll(source, panel, first * widthOf(p.input) / 32, ceilDiv(count * widthOf(p.input), 32));
+    for (int64_t line = 0; p.hf32Bits && line < source.lines; ++line) {
+        float* values = panel + line * panelStride;
+        for (int64_t index = 0; index < count; ++index) {
+            values[index] = roundToHf32(values[index], p.hf32Bits, p.hf32TiesAway);
+        }
+    }
+}
+
 } // namespace
 
 uint32_t* Accumulator::element(int64_t row, int64_t column) const {
@@ -92,7 +157,7 @@ void Accumulator::open(const Product& p) {
     c = p.c;
     m = p.a.lines;
     n = p.b.lines;
-    integer = p.input == Type::I8;
+    integer = p.isInteger();
     if (!sums) {
         sums.reset(new uint32_t[c.memory->size / 4]);
         partial.reset(new float[c.memory->size / 4]);
@@ -112,38 +177,22 @@ void Accumulator::open(const Product& p) {
     }
 }
 
-void Accumulator::pack(const Product& p, const Fractals& source, float* panel, int64_t firstBlock,
-                       int64_t count) const {
-    const auto widenAll = p.input == Type::F16    ? widenLines<Type::F16>
-                          : p.input == Type::BF16 ? widenLines<Type::BF16>
-                          : p.input == Type::I8   ? widenLines<Type::I8>
-                                                  : widenLines<Type::F32>;
-    widenAll(source, panel + packed, firstBlock, ceilDiv(count * widthOf(p.input), 32));
-    for (int64_t line = 0; p.hf32Bits && line < source.lines; ++line) {
-        float* values = panel + line * panelStride + packed;
-        for (int64_t index = 0; index < count; ++index) {
-            values[index] = roundToHf32(values[index], p.hf32Bits, p.hf32TiesAway);
-        }
-    }
-}
-
 void Accumulator::add(const Product& p) {
-    const bool sameTile =
-        m == p.a.lines && n == p.b.lines && c.offset == p.c.offset && integer == (p.input == Type::I8);
+    const bool sameTile = m == p.a.lines && n == p.b.lines && c.offset == p.c.offset && integer == p.isInteger();
     if (p.zero || p.bias || !sameTile) {
         open(p);
     }
     if (settings.check) {
         markResult(p);
     }
-    const int64_t perBlock = 32 / widthOf(p.input);
+    const int64_t perBlock = p.isSparse() ? 64 : 32 * elementsPerByte(p.aFormat) / widthOf(p.input);
     for (int64_t done = 0; done < p.k;) {
         if (packed + perBlock > panelK) {
             multiplyPanels();
         }
         const int64_t count = std::min(p.k - done, (panelK - packed) / perBlock * perBlock);
-        pack(p, p.a, panelA.get(), done / perBlock, count);
-        pack(p, p.b, panelB.get(), done / perBlock, count);
+        pack(p, p.a, p.aFormat, p.besideA, panelA.get() + packed, done, count);
+        pack(p, p.b, p.bFormat, p.besideB, panelB.get() + packed, done, count);
         packed += count;
         done += count;
     }

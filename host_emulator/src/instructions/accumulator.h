@@ -4,30 +4,42 @@
 // together. Whatever else touches L0C calls flush() first.
 #pragma once
 
+#include "catemu/cube.h"
 #include "machine/core.h"
 
 namespace catemu {
 
-// A matrix in L0A or L0B: rows of A or columns of B, each running along K through fractals.
+// A matrix in L0A or L0B, or its scales or indices: rows of A or columns of B, each running along K through fractals.
 struct Fractals {
     Place place;
-    int64_t lines;
+    int64_t lines, kBytes;
     int64_t lineGroupStride, kStride; // bytes from a fractal to the next 16 lines, and to the next along K
+    int64_t blockBytes = 32;          // of one line in one fractal
 
+    int64_t blocks() const { return ceilDiv(kBytes, blockBytes); }
     int64_t offset(int64_t line, int64_t kBlock) const {
-        return line / 16 * lineGroupStride + line % 16 * 32 + kBlock * kStride;
+        return line / 16 * lineGroupStride + line % 16 * blockBytes + kBlock * kStride;
     }
+    uint8_t byte(int64_t line, int64_t index) const {
+        return *place.at(offset(line, index / blockBytes) + index % blockBytes);
+    }
+    Box hull() const { return {0, offset(lineGroupStride ? roundUp(lines, 16) - 1 : 0, blocks() - 1) + blockBytes}; }
 };
 
 struct Product {
     Place c;
     Fractals a, b;
-    std::optional<Place> bias;
     Type input;
+    Narrow aFormat, bFormat;
     int64_t k;
     bool zero;
     int hf32Bits; // mantissa bits that float inputs keep, or 0 for all
     bool hf32TiesAway;
+    std::optional<Place> bias;
+    std::optional<Fractals> besideA, besideB; // scales for both, or sparse indices for B alone
+
+    bool isInteger() const { return input == Type::I8 || aFormat == Narrow::Int4; }
+    bool isSparse() const { return besideB && !besideA; }
 };
 
 class Accumulator : public Extension {
@@ -37,7 +49,6 @@ public:
 
 private:
     void open(const Product& product);
-    void pack(const Product& product, const Fractals& source, float* panel, int64_t firstBlock, int64_t count) const;
     void multiplyPanels();
     uint32_t* element(int64_t row, int64_t column) const;
 

@@ -19,9 +19,11 @@ struct Path {
 // The pipe that runs this copy, or nothing if it is the other core type's.
 std::optional<Pipe> choosePipe(Core& core, const char* name, Space from, Space to) {
     constexpr Path paths[] = {
-        {Space::GM, Space::UB, CoreKind::Vector, Pipe::MTE2}, {Space::UB, Space::GM, CoreKind::Vector, Pipe::MTE3},
-        {Space::UB, Space::UB, CoreKind::Vector, Pipe::V},    {Space::GM, Space::L1, CoreKind::Cube, Pipe::MTE2},
-        {Space::L1, Space::GM, CoreKind::Cube, Pipe::MTE3},   {Space::L1, Space::Bias, CoreKind::Cube, Pipe::MTE1},
+        {Space::GM, Space::UB, CoreKind::Vector, Pipe::MTE2},   {Space::UB, Space::GM, CoreKind::Vector, Pipe::MTE3},
+        {Space::UB, Space::UB, CoreKind::Vector, Pipe::V},      {Space::GM, Space::L1, CoreKind::Cube, Pipe::MTE2},
+        {Space::L1, Space::GM, CoreKind::Cube, Pipe::MTE3},     {Space::L1, Space::Bias, CoreKind::Cube, Pipe::MTE1},
+        {Space::UB, Space::L1, CoreKind::Vector, Pipe::MTE3},   {Space::L1, Space::UB, CoreKind::Cube, Pipe::MTE1},
+        {Space::L1, Space::Fixpipe, CoreKind::Cube, Pipe::FIX},
     };
     if (from == Space::None || to == Space::None) {
         return Pipe::S; // locating the tensor reports it
@@ -36,14 +38,16 @@ std::optional<Pipe> choosePipe(Core& core, const char* name, Space from, Space t
     unsupported(format("%s from %s to %s", name, nameOf(from), nameOf(to)).c_str());
 }
 
-// A gap means nothing for a single burst, whatever wrapped into it.
-int64_t gap(const Instruction& copy, const char* field, const Parameter& value, int64_t bursts, int64_t highest,
-            int64_t lowest = 0) {
-    return bursts > 1 ? copy.ranged(field, value, lowest, highest) : 0;
+int64_t alignmentOf(const Address& address, int elementBytes) {
+    const Space space = address.space;
+    return space == Space::GM        ? elementBytes
+           : space == Space::Bias    ? 2 * block
+           : space == Space::Fixpipe ? 4 * block
+                                     : block;
 }
 
-int64_t alignmentOf(const Address& address, int elementBytes) {
-    return address.space == Space::GM ? elementBytes : address.space == Space::Bias ? 2 * block : block;
+int64_t lengthUnit(Space to) {
+    return to == Space::Fixpipe ? 4 * block : to == Space::Bias && !on3510() ? 2 * block : block;
 }
 
 void issueTransfer(Core& core, Instruction copy, const Place& to, const Box& toBox, const Place& from,
@@ -58,7 +62,7 @@ void issueTransfer(Core& core, Instruction copy, const Place& to, const Box& toB
 
 // The bias table holds 32-bit values, so a 16-bit bias widens on the way.
 void copyBias(Core& core, Instruction copy, const BlockCopy& p, const Place& to, const Place& from) {
-    const int64_t unit = on3510() ? block : 2 * block, count = copy.ranged("blockCount", p.count, 0, most12Bits);
+    const int64_t unit = lengthUnit(Space::Bias), count = copy.ranged("blockCount", p.count, 0, most12Bits);
     const int64_t length = copy.ranged("blockLen", p.length, 0, most16Bits) * unit;
     const int64_t growth = widthOf(p.toType) / widthOf(p.fromType);
     copy.require(length * growth % (2 * block) == 0, "blockLen must be even for a 32-bit bias");
@@ -102,21 +106,23 @@ void copyBlocks(const BlockCopy& p) {
     }
     Instruction copy("DataCopy", *pipe);
     const Place from = copy.locate(p.from, "source", alignmentOf(p.from, p.elementBytes));
-    const Place to = copy.locate(p.to, "destination", alignmentOf(p.to, p.elementBytes));
+    const Place to =
+        onOwningCore(copy, copy.locate(p.to, "destination", alignmentOf(p.to, p.elementBytes)), p.subBlock);
     if (to.space() == Space::Bias) {
         copyBias(core, std::move(copy), p, to, from);
         return;
     }
     copy.require(p.toType == p.fromType, "the source and the destination must have one type");
     const int64_t count = copy.ranged("blockCount", p.count, 0, most12Bits);
-    const int64_t length = copy.ranged("blockLen", p.length, 0, most16Bits) * block;
-    const Box source{0, length, count, length + gap(copy, "srcStride", p.fromGap, count, most16Bits) * block};
-    const Box target{0, length, count, length + gap(copy, "dstStride", p.toGap, count, most16Bits) * block};
+    const int64_t unit = lengthUnit(to.space()), length = copy.ranged("blockLen", p.length, 0, most16Bits) * unit;
+    const int64_t skipped = to.space() == Space::Fixpipe ? 0 : length; // there, gaps run from start to start
+    const Box source{0, length, count, skipped + gap(copy, "srcStride", p.fromGap, count, most16Bits) * block};
+    const Box target{0, length, count, skipped + gap(copy, "dstStride", p.toGap, count, most16Bits) * unit};
     issueTransfer(core, std::move(copy), to, target, from, source);
 }
 
 void copyElements(const Address& to, const Address& from, Type type, int elementBytes, int64_t count) {
-    const int64_t bytes = count * elementBytes, unit = to.space == Space::Bias && !on3510() ? 2 * block : block;
+    const int64_t bytes = count * elementBytes, unit = lengthUnit(to.space);
     Core& core = Core::current();
     if (bytes % unit != 0 && choosePipe(core, "DataCopy", from.space, to.space)) {
         core.warn("parameter", format("DataCopy of %ld bytes silently moves only %ld", bytes, bytes / unit * unit),
@@ -133,6 +139,7 @@ void copyPadded(const PaddedCopy& p) {
     }
     Instruction copy("DataCopyPad", *pipe);
     const bool loads = p.from.space == Space::GM;
+    copy.require(loads || p.to.space == Space::GM, "one side must be in GM");
     const Place from = copy.locate(p.from, "source", loads ? 1 : block);
     const Place to = copy.locate(p.to, "destination", loads ? block : 1);
     const int64_t count = copy.ranged("blockCount", p.count, 0, most12Bits);
@@ -158,76 +165,6 @@ void copyPadded(const PaddedCopy& p) {
         const void* filler = p.hasPadValue && left + right > 0 ? &p.padValue : nullptr;
         pad(to, {0, left, count, local.stride}, filler, p.elementBytes);
         pad(to, {left + length, filled - left - length, count, local.stride}, filler, p.elementBytes);
-    });
-}
-
-void copyNdToNz(const NdToNz& p) {
-    Core& core = Core::current();
-    if (p.to.space == Space::UB) {
-        unsupported("DataCopy from ND to NZ into UB");
-    }
-    if (!core.executes(CoreKind::Cube, "DataCopy")) {
-        return;
-    }
-    Instruction copy("DataCopy", Pipe::MTE2);
-    const Place from = copy.locate(p.from, "source", 1, Space::GM),
-                to = copy.locate(p.to, "destination", block, Space::L1);
-    const int64_t wide = on3510() ? lowBits(40) : most16Bits, local = on3510() ? most16Bits : 16384;
-    const int64_t matrices = copy.ranged("ndNum", p.matrices, 0, most12Bits),
-                  rows = copy.ranged("nValue", p.rows, 0, local);
-    const int64_t bytes = copy.ranged("dValue", p.columns, 0, wide) * p.elementBytes, blocks = ceilDiv(bytes, block);
-    if (matrices * rows * bytes == 0) {
-        return;
-    }
-    const int64_t fromRow = gap(copy, "srcDValue", p.fromRowStride, rows, wide, 1) * p.elementBytes;
-    const int64_t fromMatrix = gap(copy, "srcNdMatrixStride", p.fromMatrixStride, matrices, wide) * p.elementBytes;
-    const int64_t toBlock = gap(copy, "dstNzC0Stride", p.toBlockStride, blocks, local, 1) * block;
-    const int64_t toRow = gap(copy, "dstNzNStride", p.toRowStride, rows, local, 1) * block;
-    const int64_t toMatrix = gap(copy, "dstNzMatrixStride", p.toMatrixStride, matrices, wide) * p.elementBytes;
-    Footprint written;
-    for (int64_t matrix = 0; matrix < matrices; ++matrix) {
-        copy.access(from, {matrix * fromMatrix, bytes, rows, fromRow}, Use::Read);
-        for (int64_t column = 0; column < blocks; ++column) {
-            const Box strip = Box{matrix * toMatrix + column * toBlock, block, rows, toRow}.normalised();
-            for (int64_t row = 0; row < strip.rows; ++row) {
-                written.add(strip.row(row), strip.bytes);
-            }
-        }
-    }
-    int64_t distinct = 0;
-    for (const Box& box : written.boxes()) {
-        copy.access(to, box, Use::Write);
-        distinct += box.bytes * box.rows;
-    }
-    copy.require(distinct == matrices * rows * blocks * block, "these strides make the destination overlap itself");
-    core.issue(std::move(copy), [=] {
-        const int64_t whole = bytes / block, tail = bytes % block;
-        for (int64_t matrix = 0; matrix < matrices; ++matrix) {
-            for (int64_t row = 0; row < rows; ++row) {
-                const uint8_t* source = from.at(matrix * fromMatrix + row * fromRow);
-                uint8_t* target = to.at(matrix * toMatrix + row * toRow);
-                // Rows of a big matrix lie pages apart, where the processor does not look ahead by itself.
-                for (int64_t ahead = 0; ahead < bytes; ahead += 64) {
-                    __builtin_prefetch(source + 6 * fromRow + ahead);
-                }
-                for (int64_t column = 0; column < whole; ++column) {
-                    std::memcpy(target + column * toBlock, source + column * block, block);
-                }
-                if (tail) {
-                    std::memset(target + whole * toBlock, 0, block);
-                    std::memcpy(target + whole * toBlock, source + whole * block, tail);
-                }
-            }
-            const bool undefined = from.memory->anyUndefined({from.offset + matrix * fromMatrix, bytes, rows, fromRow});
-            for (int64_t column = 0; column < blocks; ++column) {
-                const int64_t target = matrix * toMatrix + column * toBlock, width = column < whole ? block : tail;
-                to.memory->define({to.offset + target, block, rows, toRow});
-                if (undefined) {
-                    transferMarks(to, {target, width, rows, toRow}, from,
-                                  {matrix * fromMatrix + column * block, width, rows, fromRow});
-                }
-            }
-        }
     });
 }
 

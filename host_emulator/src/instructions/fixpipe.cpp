@@ -2,10 +2,9 @@
 #include <cstring>
 
 #include "instructions/accumulator.h"
-#include "instructions/arithmetic.h"
+#include "instructions/quantise.h"
 #include "instructions/transfer.h"
 #include "instructions/unit_flags.h"
-#include "machine/launch.h"
 
 namespace catemu {
 
@@ -25,20 +24,25 @@ struct Part {
 };
 
 struct Store {
-    Type toType, fromType;
+    Quantiser quantiser;
     MatrixLayout layout;
-    int64_t fromStride, toStride, stripColumns;
-    bool relu;
+    int64_t fromStride, fromRowStride, toStride, stripColumns;
     StoreMode mode;
+    std::optional<uint64_t> scale;
+    std::optional<Place> scales;
 
     int64_t source(const Part& part, int64_t row, int64_t column) const {
-        return (part.firstColumn + column) / 16 * fromStride + (part.firstRow + row) * 64;
+        return (part.firstColumn + column) / 16 * fromStride + (part.firstRow + row) * fromRowStride;
+    }
+
+    Box strips(const Part& part) const {
+        return {source(part, 0, 0), (part.rows - 1) * fromRowStride + 64, ceilDiv(part.columns, 16), fromStride};
     }
 
     // Calls `visit` with each box of the destination and the box of the staged matrix that fills it.
     template <class Visit>
     void pieces(const Part& part, Visit visit) const {
-        const int64_t width = widthOf(toType), rowBytes = part.columns * width;
+        const int64_t width = widthOf(quantiser.toType), rowBytes = part.columns * width;
         if (layout == MatrixLayout::RowMajor) {
             visit(Box{0, rowBytes, part.rows, toStride}, Box{0, rowBytes, part.rows, rowBytes});
             return;
@@ -46,19 +50,22 @@ struct Store {
         const int64_t step = layout == MatrixLayout::NZ ? stripColumns : 1;
         for (int64_t column = 0; column < part.columns; column += step) {
             const int64_t bytes = std::min(step, part.columns - column) * width;
-            visit(Box{column / step * toStride, bytes, part.rows, step * width},
+            const int64_t pitch =
+                step == 32 && bytes <= 16 ? 16 : step * width; // a last odd strip of bytes is not merged
+            visit(Box{column / step * toStride, bytes, part.rows, pitch},
                   Box{column * width, bytes, part.rows, rowBytes});
         }
     }
 
     void run(Core& core, const Part& part) const {
         Memory& staged = core.extension<Staging>().memory;
-        const int width = widthOf(toType);
+        const int width = widthOf(quantiser.toType);
         const Marks& marks = part.from.memory->undefined;
-        const bool undefined =
-            marks.any({part.from.offset + source(part, 0, 0), part.rows * 64, ceilDiv(part.columns, 16), fromStride});
+        const bool undefined = marks.any(strips(part).shifted(part.from.offset));
         staged.undefined.assign({0, part.rows * part.columns * width}, false);
         std::vector<uint32_t> values(roundUp(part.columns, 16));
+        const std::vector<uint64_t> uniform(scale ? part.columns : 0, scale.value_or(0));
+        const uint64_t* words = scales ? reinterpret_cast<uint64_t*>(scales->at(0)) : scale ? uniform.data() : nullptr;
         for (int64_t row = 0; row < part.rows; ++row) {
             for (int64_t column = 0; column < part.columns; column += 16) {
                 std::memcpy(&values[column], part.from.at(source(part, row, column)), 64);
@@ -68,41 +75,55 @@ struct Store {
                                               marks.lanes(part.from.offset + source(part, row, column), count, 4));
                 }
             }
-            if (relu) {
-                compute(Op::Relu, fromType, values.data(), values.data(), nullptr, part.columns);
+            quantiser.run(staged.data + row * part.columns * width, values.data(), words, part.columns);
+        }
+        for (int64_t column = 0; scales && column < part.columns; ++column) {
+            if (scales->memory->undefined.get(scales->offset + 8 * column, width == 1 ? 6 : 4)) {
+                staged.undefined.assign({column * width, width, part.rows, part.columns * width}, true);
             }
-            convert(toType, staged.data + row * part.columns * width, fromType, values.data(), part.columns,
-                    Rounding::None);
         }
         pieces(part, [&](const Box& to, const Box& from) { transfer(part.to, to, {&staged}, from, mode); });
     }
 };
 
 // The 3510 can send a result straight into a vector core's UB, or half into each one's.
-std::vector<Part> splitBetweenVectorCores(Core& core, const Instruction& check, const Fixpipe& p, Part whole) {
-    const std::vector<Core*> vectors = core.launch.coresOf(core, CoreKind::Vector);
-    check.require(on3510(), "only the 3510 has a path from L0C to UB");
-    check.require(vectors.size() > size_t(p.dualDestination || p.subBlock),
-                  "the vector core that it writes to is not in this kernel");
+std::vector<Part> splitBetweenVectorCores(const Instruction& check, const Fixpipe& p, Part whole) {
     check.require(p.dualDestination <= 2, "dualDstCtl is 0, 1 or 2");
     check.require(p.dualDestination != 1 || whole.rows % 2 == 0, "splitting by rows needs an even mSize");
     check.require(p.dualDestination != 2 || whole.columns % 32 == 0,
                   "splitting by columns needs nSize a multiple of 32");
-    check.require(!p.dualDestination || (p.toType == p.fromType && !p.relu),
+    check.require(!p.dualDestination || (p.toType == p.fromType && !p.relu && p.scaling == Scaling::None),
                   "two destinations allow no conversion or ReLU");
-    whole.to.memory = &vectors[p.dualDestination ? 0 : p.subBlock]->memory(Space::UB);
+    whole.to = onOwningCore(check, whole.to, p.dualDestination ? 0 : p.subBlock);
     if (!p.dualDestination) {
         return {whole};
     }
     (p.dualDestination == 1 ? whole.rows : whole.columns) /= 2;
     Part second = whole;
-    second.to.memory = &vectors[1]->memory(Space::UB);
+    second.to = onOwningCore(check, whole.to, 1);
     (p.dualDestination == 1 ? second.firstRow : second.firstColumn) =
         p.dualDestination == 1 ? whole.rows : whole.columns;
     return {whole, second};
 }
 
+// Given scales in L1, the call moves them to the Fixpipe buffer itself, and waits for that.
+Place locateScales(const Instruction& out, const Address& given) {
+    if (given.space == Space::None) {
+        out.require(cubeModes().scales.space != Space::None,
+                    "this quantPre needs scales, as an argument or from SetFixPipeConfig");
+        return out.locate(cubeModes().scales, "scales", 128, Space::Fixpipe);
+    }
+    barrier(Pipe::FIX);
+    return out.locate(given, "scales", 32, Space::L1);
+}
+
 } // namespace
+
+void clearUnitFlags() {
+    if (Core& core = Core::current(); core.kind == CoreKind::Cube) {
+        core.schedule(Pipe::FIX, [&flags = core.extension<UnitFlags>()] { flags.clear(); });
+    }
+}
 
 void fixpipe(const Fixpipe& p) {
     Core& core = Core::current();
@@ -122,20 +143,28 @@ void fixpipe(const Fixpipe& p) {
     const Place from = out.locate(p.from, "source", 64, Space::L0C);
     const Place to = out.locate(p.to, "destination", toGm && !nz ? widthOf(p.toType) : 32,
                                 toGm || p.to.space == Space::UB ? p.to.space : Space::L1);
-    const Store store{p.toType,
-                      p.fromType,
-                      p.layout,
-                      out.ranged("srcStride", p.fromStride, 0, most16Bits) * 64,
-                      out.ranged("dstStride", p.toStride, 1, UINT32_MAX) * p.toStrideBytes,
-                      p.splitChannels ? 8 : 16,
-                      p.relu,
-                      StoreMode::of(core, to)};
+    Store store{{p.toType, p.fromType, p.toFormat, p.relu},
+                p.layout,
+                out.ranged("srcStride", p.fromStride, 0, most16Bits) * 64,
+                p.fromRowStride * 64,
+                out.ranged("dstStride", p.toStride, 1, UINT32_MAX) * p.toStrideBytes,
+                p.splitChannels          ? 8
+                : widthOf(p.toType) == 1 ? 32
+                                         : 16,
+                StoreMode::of(core, to)};
+    out.require(p.fromRowStride == 1 || !p.unitFlag.value, "a unit flag needs srcNzC0Stride to be 1");
+    if (p.scaling == Scaling::Scalar) {
+        store.scale = cubeModes().scale;
+    } else if (p.scaling == Scaling::PerColumn) {
+        store.scales = locateScales(out, p.scales);
+        out.access(*store.scales, {0, 8 * columns}, Use::Read);
+    }
     const int64_t fromMatrix = matrices == 1 ? 0
                                : on3510()    ? out.ranged("srcNdStride", p.fromMatrixStride, 0, most16Bits) * 64
                                              : out.ranged("srcNdStride", p.fromMatrixStride, 1, 512) * 1024;
     const int64_t toMatrix =
         matrices == 1 ? 0 : out.ranged("dstNdStride", p.toMatrixStride, 1, UINT32_MAX) * widthOf(p.toType);
-    const Box strips{0, rows * 64, ceilDiv(columns, 16), store.fromStride};
+    const Box strips = store.strips({to, from, 0, 0, rows, columns});
     out.require(rows * roundUp(columns, 16) * 4 <= from.memory->size, "mSize x nSize is more than L0C holds");
     std::vector<Part> parts;
     for (int64_t matrix = 0; matrix < matrices; ++matrix) {
@@ -143,8 +172,7 @@ void fixpipe(const Fixpipe& p) {
         whole.to.offset += matrix * toMatrix;
         whole.from.offset += matrix * fromMatrix;
         out.access(whole.from, strips, Use::Read);
-        for (const Part& part :
-             to.space() == Space::UB ? splitBetweenVectorCores(core, out, p, whole) : std::vector{whole}) {
+        for (const Part& part : to.space() == Space::UB ? splitBetweenVectorCores(out, p, whole) : std::vector{whole}) {
             store.pieces(part, [&](const Box& box, const Box&) {
                 out.require(box.rows == 1 || box.stride >= box.bytes, "dstStride makes the rows overlap");
                 out.access(part.to, box, store.mode.use());

@@ -1,33 +1,30 @@
-// LoadData. Every form is a list of fractals to copy, or of squares to transpose.
+// LoadData in 2D.
+#include "instructions/load.h"
+
 #include <immintrin.h>
 
 #include <cstring>
-
-#include "instructions/transfer.h"
 
 namespace catemu {
 
 namespace {
 
-constexpr int64_t fractal = 512, most8Bits = 255, most16Bits = 65535;
+constexpr int64_t most8Bits = 255, most16Bits = 65535;
 
-// A fractal is 16 rows of 32 bytes. A square of 16-bit elements is one; of 8-bit elements, two stacked; of 32-bit
-// elements, two side by side. Offsets are in bytes, and the second is unused where there is one fractal.
-struct Move {
-    int64_t to[2], from[2];
+// Where a square lies: its first fractal, and the step to each further one.
+struct Square {
+    int64_t start, step;
+
+    int64_t at(int row, int byte) const { return start + (row / 16 + byte / 32) * step + row % 16 * 32 + byte % 32; }
 };
 
-constexpr int64_t byteIn(const int64_t (&fractals)[2], int row, int byte) {
-    return fractals[row / 16 + byte / 32] + row % 16 * 32 + byte % 32;
-}
-
 template <int width>
-void transposeSquare(uint8_t* to, const uint8_t* from, const Move& move) {
+void transposeSquare(uint8_t* to, Square toSquare, const uint8_t* from, Square fromSquare) {
     constexpr int side = width == 1 ? 32 : 16, lanes = 16 / width;
     for (int row = 0; row < side; row += lanes) {
         for (int column = 0; column < side; column += lanes) {
-            const uint8_t* source = from + byteIn(move.from, row, column * width);
-            uint8_t* target = to + byteIn(move.to, column, row * width);
+            const uint8_t* source = from + fromSquare.at(row, column * width);
+            uint8_t* target = to + toSquare.at(column, row * width);
             __m128i rows[lanes], next[lanes];
 #pragma GCC unroll 16
             for (int i = 0; i < lanes; ++i) {
@@ -59,115 +56,130 @@ void transposeSquare(uint8_t* to, const uint8_t* from, const Move& move) {
     }
 }
 
-void transposeMarks(const Place& to, const Place& from, const Move& move, int width) {
-    const int side = width == 1 ? 32 : 16;
-    uint64_t columns[32] = {};
-    for (int row = 0; row < side; ++row) {
-        for (int byte = 0; byte < side * width; byte += 32) {
-            uint64_t lanes =
-                from.memory->undefined.lanes(from.offset + byteIn(move.from, row, byte), 32 / width, width);
-            for (; lanes; lanes &= lanes - 1) {
-                columns[byte / width + __builtin_ctzll(lanes)] |= uint64_t{1} << row;
-            }
-        }
-    }
-    for (int row = 0; row < side; ++row) {
-        for (int byte = 0; byte < side * width; byte += 32) {
-            to.memory->undefined.putLanes(to.offset + byteIn(move.to, row, byte), 32 / width, width,
-                                          columns[row] >> byte / width & lowBits(32 / width));
+void transposeNibbles(uint8_t* to, Square toSquare, const uint8_t* from, Square fromSquare) {
+    for (int row = 0; row < 64; row += 2) {
+        for (int column = 0; column < 64; column += 2) {
+            const uint8_t upper = from[fromSquare.at(row, column / 2)],
+                          lower = from[fromSquare.at(row + 1, column / 2)];
+            to[toSquare.at(column, row / 2)] = (upper & 0x0f) | lower << 4;
+            to[toSquare.at(column + 1, row / 2)] = upper >> 4 | (lower & 0xf0);
         }
     }
 }
 
-class Load {
-public:
-    Load(const char* name, const Address& toAddress, const Address& fromAddress, int width, bool transposes)
-        : instruction(name, fromAddress.space == Space::GM ? Pipe::MTE2 : Pipe::MTE1), width(width),
-          transposes(transposes) {
-        const bool fromGm = fromAddress.space == Space::GM, toL1 = fromGm && toAddress.space == Space::L1;
-        instruction.require(!fromGm || !transposes, "a load from GM cannot transpose");
-        instruction.require(!fromGm || toL1 || !on3510(), "the 3510 has no path from GM to L0");
-        from = instruction.locate(fromAddress, "source", fromGm ? 1 : 32, fromGm ? Space::GM : Space::L1);
-        to = instruction.locate(toAddress, "destination", toL1 ? 32 : fractal,
-                                toL1                            ? Space::L1
-                                : toAddress.space == Space::L0B ? Space::L0B
-                                                                : Space::L0A);
-        if (transposes && width != 1 && width != 2 && width != 4) {
-            unsupported("a transposing load of elements that are not 8, 16 or 32 bits wide");
-        }
-    }
-
-    void issue() {
-        const int fractals = transposes && width != 2 ? 2 : 1;
-        Footprint reads, writes;
-        for (const Move& move : moves) {
-            for (int index = 0; index < fractals; ++index) {
-                reads.add(move.from[index], fractal);
-                writes.add(move.to[index], fractal);
-            }
-        }
-        instruction.access(from, reads, Use::Read);
-        instruction.access(to, writes, Use::Write);
-        if (!moves.empty()) {
-            Instruction issued = instruction; // copied first, since the capture below moves it away
-            Core::current().issue(std::move(issued), [load = std::move(*this)] { load.run(); });
-        }
-    }
-
-    Instruction instruction;
-    Place to, from;
-    std::vector<Move> moves;
-
-private:
-    void run() const {
-        bool undefined = false;
-        for (const Access& access : instruction.accesses) {
-            if (access.use == Use::Read) {
-                undefined |= access.memory->anyUndefined(access.box);
-            } else {
-                access.memory->define(access.box);
-            }
-        }
-        const auto transpose = width == 1 ? transposeSquare<1> : width == 2 ? transposeSquare<2> : transposeSquare<4>;
-        for (const Move& move : moves) {
-            if (transposes) {
-                transpose(to.at(0), from.at(0), move);
-            } else {
-                std::memcpy(to.at(move.to[0]), from.at(move.from[0]), fractal);
-            }
-            if (undefined && transposes) {
-                transposeMarks(to, from, move, width);
-            } else if (undefined) {
-                transferMarks(to, {move.to[0], fractal}, from, {move.from[0], fractal});
+// Marks belong to bytes, so 4-bit elements are treated two rows and two columns at a time.
+void transposeMarks(Marks& to, Square toSquare, const Marks& from, Square fromSquare, int bits) {
+    const int width = std::max(bits / 8, 1), side = width == 1 ? 32 : 16, pair = bits == 4;
+    uint64_t columns[32] = {};
+    for (int row = 0; row < side << pair; ++row) {
+        for (int byte = 0; byte < side * width; byte += 32) {
+            for (uint64_t lanes = from.lanes(fromSquare.at(row, byte), 32 / width, width); lanes; lanes &= lanes - 1) {
+                columns[byte / width + __builtin_ctzll(lanes)] |= uint64_t{1} << (row >> pair);
             }
         }
     }
+    for (int row = 0; row < side << pair; ++row) {
+        for (int byte = 0; byte < side * width; byte += 32) {
+            to.putLanes(toSquare.at(row, byte), 32 / width, width,
+                        columns[row >> pair] >> byte / width & lowBits(32 / width));
+        }
+    }
+}
 
-    int width;
-    bool transposes;
-};
+void loadBeside(Instruction load, const Place& to, const Box& toBox, const Place& from, const Box& fromBox) {
+    load.access(from, fromBox, Use::Read);
+    load.access(to, toBox, Use::Write);
+    if (!toBox.empty()) {
+        Core::current().issue(std::move(load), [=] { transfer(to, toBox, from, fromBox); });
+    }
+}
 
 } // namespace
 
+Load::Load(const char* name, const Address& toAddress, const Address& fromAddress, int elementBits, bool transposes)
+    : instruction(name, fromAddress.space == Space::GM ? Pipe::MTE2 : Pipe::MTE1), bits(elementBits),
+      down(transposes && bits < 16 ? 16 / bits : 1), across(transposes && bits == 32 ? 2 : 1), transposes(transposes) {
+    const bool fromGm = fromAddress.space == Space::GM, toL1 = fromGm && toAddress.space == Space::L1;
+    instruction.require(!fromGm || !transposes, "a load from GM cannot transpose");
+    instruction.require(!fromGm || toL1 || !on3510(), "the 3510 has no path from GM to L0");
+    instruction.require(bits <= 32, "elements are at most 32 bits wide");
+    from = instruction.locate(fromAddress, "source", fromGm ? 1 : 32, fromGm ? Space::GM : Space::L1);
+    to = instruction.locate(toAddress, "destination", toL1 ? 32 : fractal,
+                            toL1                            ? Space::L1
+                            : toAddress.space == Space::L0B ? Space::L0B
+                                                            : Space::L0A);
+}
+
+void Load::declare(const Place& place, int64_t Move::* side, int64_t step, Use use) {
+    Footprint footprint;
+    for (const Move& move : moves) {
+        for (int index = 0; index < down * across; ++index) {
+            footprint.add(move.*side + index * step, fractal);
+        }
+    }
+    instruction.access(place, footprint, use);
+}
+
+void Load::issue() {
+    if (moves.empty()) {
+        return;
+    }
+    declare(from, &Move::from, fromStep, Use::Read);
+    declare(to, &Move::to, toStep, Use::Write);
+    Instruction issued = instruction; // copied first, since the capture below moves it away
+    Core::current().issue(std::move(issued), [load = std::move(*this)] {
+        const auto& accesses = load.instruction.accesses;
+        load.run(std::any_of(accesses.begin(), accesses.end(), [](const Access& access) {
+            return access.use == Use::Read && access.memory->anyUndefined(access.box);
+        }));
+    });
+}
+
+void Load::run(bool withMarks) const {
+    for (const Access& access : instruction.accesses) {
+        if (access.use == Use::Write) {
+            access.memory->define(access.box);
+        }
+    }
+    const auto transpose = bits == 4    ? transposeNibbles
+                           : bits == 8  ? transposeSquare<1>
+                           : bits == 16 ? transposeSquare<2>
+                                        : transposeSquare<4>;
+    for (const Move& move : moves) {
+        const Square target{to.offset + move.to, toStep}, source{from.offset + move.from, fromStep};
+        if (transposes) {
+            transpose(to.memory->data, target, from.memory->data, source);
+        } else {
+            std::memcpy(to.at(move.to), from.at(move.from), fractal);
+        }
+        if (withMarks && transposes) {
+            transposeMarks(to.memory->undefined, target, from.memory->undefined, source, bits);
+        } else if (withMarks) {
+            transferMarks(to, {move.to, fractal}, from, {move.from, fractal});
+        }
+    }
+}
+
 void load2d(const Load2d& p) {
-    const char* name = p.squares ? "LoadDataWithTranspose" : "LoadData";
+    const bool squares = p.form != Load2d::Form::Plain;
+    const char* name = squares ? "LoadDataWithTranspose" : "LoadData";
     if (!Core::current().executes(CoreKind::Cube, name)) {
         return;
     }
-    Load load(name, p.to, p.from, p.elementBytes, p.transpose);
+    Load load(name, p.to, p.from, p.elementBits, p.transpose);
     const Instruction& check = load.instruction;
-    check.require(!p.transpose || p.squares || p.elementBytes == 2, "ifTranspose needs a 16-bit type");
-    check.require(!p.squares || !on3510() || p.to.space == Space::L0B, "on the 3510 the destination must be L0B");
-    const int64_t repeats = check.ranged("repeatTimes", p.repeats, 0, most8Bits);
+    check.require(!p.transpose || squares || p.elementBits == 16, "ifTranspose needs a 16-bit type");
+    check.require(!squares || p.to.space == Space::L0B || !(on3510() || p.elementBits == 4),
+                  "on the 3510, and for 4-bit elements, the destination must be L0B");
+    const int64_t repeats = check.ranged("repeatTimes", p.repeats, 0, most8Bits), fractals = load.down * load.across;
     const int64_t start = check.ranged("startIndex", p.start, 0, most16Bits);
-    const int64_t stride = repeats > 1 ? check.ranged("srcStride", p.fromStride, 0, most16Bits) : 0;
-    const int64_t gap = repeats > 1 && (p.squares || !on3510()) ? check.ranged("dstGap", p.toGap, 0, most16Bits) : 0;
-    const bool pairs = p.squares && p.elementBytes != 2;
-    const int64_t second = pairs ? (1 + check.ranged("dstFracGap", p.toFractalGap, 0, most16Bits)) * fractal : 0;
+    const int64_t stride = gap(check, "srcStride", p.fromStride, repeats, most16Bits) * (p.backwards ? -1 : 1);
+    const int64_t skipped = squares || !on3510() ? gap(check, "dstGap", p.toGap, repeats, most16Bits) : 0;
+    load.toStep *= 1 + gap(check, "dstFracGap", p.toFractalGap, fractals, most16Bits);
+    load.fromStep *= 1 + gap(check, "srcFracGap", p.fromFractalGap, fractals, most16Bits);
+    const int64_t unit = p.form == Load2d::Form::Squares ? fractals * fractal : fractal;
     for (int64_t repeat = 0; repeat < repeats; ++repeat) {
-        const int64_t from = (start + (p.backwards ? -repeat : repeat) * stride) * (pairs ? 2 : 1) * fractal;
-        const int64_t to = repeat * (1 + gap) * fractal;
-        load.moves.push_back({{to, to + second}, {from, from + fractal}});
+        load.moves.push_back({repeat * (1 + skipped) * fractal, (start + repeat * stride) * unit});
     }
     load.issue();
 }
@@ -176,7 +188,7 @@ void load2dV2(const Load2dV2& p) {
     if (!Core::current().executes(CoreKind::Cube, "LoadData")) {
         return;
     }
-    Load load("LoadData", p.to, p.from, p.elementBytes, p.transpose);
+    Load load("LoadData", p.to, p.from, p.elementBits, p.transpose);
     const Instruction& check = load.instruction;
     const int64_t rows = check.ranged("mStep", p.mStep, 0, most8Bits);
     const int64_t columns = check.ranged("kStep", p.kStep, 0, most8Bits);
@@ -184,51 +196,51 @@ void load2dV2(const Load2dV2& p) {
     const int64_t toStride = check.ranged("dstStride", p.toStride, 0, most16Bits) * fractal;
     const int64_t start = check.ranged("kStartPosition", p.kStart, 0, UINT32_MAX) * std::abs(fromStride) +
                           check.ranged("mStartPosition", p.mStart, 0, UINT32_MAX) * fractal;
-    const int down = p.transpose && p.elementBytes == 1 ? 2 : 1, across = p.transpose && p.elementBytes == 4 ? 2 : 1;
-    check.require(rows % down == 0, "transposing 8-bit elements needs an even mStep");
+    const int down = load.down, across = load.across;
+    check.require(rows % down == 0,
+                  "transposing needs an even mStep for 8-bit elements, and a multiple of 4 for 4-bit");
     check.require(columns % across == 0, "transposing 32-bit elements needs an even kStep");
+    if (across > 1) {
+        load.toStep = toStride;
+        load.fromStep = fromStride;
+    }
+    load.moves.reserve(rows * columns);
     for (int64_t column = 0; column < columns; column += across) {
         for (int64_t row = 0; row < rows; row += down) {
-            const int64_t from = start + column * fromStride + row * fractal;
             const int64_t to = p.transpose ? row * across / down * toStride + column * down / across * fractal
                                            : column * toStride + row * fractal;
-            load.moves.push_back(
-                {{to, to + (down == 2 ? fractal : toStride)}, {from, from + (down == 2 ? fractal : fromStride)}});
+            load.moves.push_back({to, start + column * fromStride + row * fractal});
         }
     }
     load.issue();
 }
 
-void load3d(const Load3d& p) {
+// A unit of 32 bytes has two scales, for 64 elements along K, for each of 16 lines.
+void loadScales(const LoadScales& p) {
     Core& core = Core::current();
     if (!core.executes(CoreKind::Cube, "LoadData")) {
         return;
     }
-    const bool toB = p.to.space == Space::L0B, transposes = toB || p.transpose;
-    if (on3510() || !p.pointwise || core.modes.featureMapPadded[p.rightFeatureMap] ||
-        (transposes && p.elementBytes < 2)) {
-        unsupported("LoadData in 3D, beyond a 1 x 1 filter with no padding on the 2201,");
+    const Instruction load("LoadData", Pipe::MTE1);
+    const int64_t groups = load.ranged("xStep", p.lineStep, 0, most8Bits);
+    const int64_t bytes = load.ranged("yStep", p.kStep, 0, most8Bits) * 32;
+    const int64_t fromStride = load.ranged("srcStride", p.fromStride, 0, most16Bits) * 32;
+    const int64_t start = load.ranged("xStartPosition", p.lineStart, 0, most16Bits) * fromStride +
+                          load.ranged("yStartPosition", p.kStart, 0, most16Bits) * 32;
+    loadBeside(load, core.extension<SideBuffers>().scalesOf(load.locate(p.matrix, "destination", fractal)),
+               {0, bytes, groups, gap(load, "dstStride", p.toStride, groups, most16Bits) * 32},
+               load.locate(p.from, "scales", 32, Space::L1), {start, bytes, groups, fromStride});
+}
+
+void loadIndices(const Address& matrix, const Address& from, int64_t start, int64_t fractals) {
+    Core& core = Core::current();
+    if (!core.executes(CoreKind::Cube, "LoadDataWithSparse")) {
+        return;
     }
-    Load load("LoadData", p.to, p.from, p.elementBytes, transposes);
-    const Instruction& check = load.instruction;
-    const int64_t perBlock = 32 / p.elementBytes, channelStride = core.modes.featureMapPixels[p.rightFeatureMap] * 32;
-    const int64_t rows = ceilDiv(check.ranged("mExtension", p.mExtent, 0, most16Bits), 16);
-    const int64_t columns = ceilDiv(check.ranged("kExtension", p.kExtent, 0, most16Bits), perBlock);
-    const int64_t firstChannel = check.ranged("kStartPt", p.kStart, 0, most16Bits);
-    check.require(firstChannel % perBlock == 0, "kStartPt must lie on a 32-byte boundary");
-    const int64_t start = firstChannel / perBlock * channelStride + check.ranged("mStartPt", p.mStart, 0, 32767) * 32;
-    const int across = transposes && p.elementBytes == 4 ? 2 : 1;
-    const int64_t squares = ceilDiv(columns, across);
-    for (int64_t column = 0; column < columns; column += across) {
-        for (int64_t row = 0; row < rows; ++row) {
-            const int64_t from = start + column * channelStride + row * fractal;
-            const int64_t to = !transposes ? row * columns + column
-                               : toB       ? row * across * squares + column / across
-                                           : (column / across * rows + row) * across;
-            load.moves.push_back({{to * fractal, (to + (toB ? squares : 1)) * fractal}, {from, from + channelStride}});
-        }
-    }
-    load.issue();
+    const Instruction load("LoadDataWithSparse", Pipe::MTE1);
+    const int64_t unit = fractal / SideBuffers::indexRatio;
+    loadBeside(load, core.extension<SideBuffers>().indicesOf(load.locate(matrix, "destination", fractal, Space::L0B)),
+               {0, fractals * unit}, load.locate(from, "indices", 32, Space::L1), {start * unit, fractals * unit});
 }
 
 } // namespace catemu

@@ -1,16 +1,20 @@
 // Mmad: where its operands lie, and what it costs.
 #include "instructions/accumulator.h"
+#include "instructions/load.h"
+#include "instructions/narrow_formats.h"
 #include "instructions/unit_flags.h"
 
 namespace catemu {
+
+CubeModes& cubeModes() {
+    struct Kept : Extension, CubeModes {};
+    return Core::current().extension<Kept>();
+}
 
 void mmad(const Mmad& p) {
     Core& core = Core::current();
     if (!core.executes(CoreKind::Cube, "Mmad")) {
         return;
-    }
-    if (p.input == Type::Other) {
-        unsupported("Mmad on 4-bit or 8-bit floats or on int4");
     }
     Instruction step("Mmad", Pipe::M);
     const int64_t m = step.ranged("m", p.m, 0, 4095), n = step.ranged("n", p.n, 0, 4095),
@@ -19,24 +23,40 @@ void mmad(const Mmad& p) {
         return;
     }
     const Place c = step.locate(p.c, "destination", 1024, Space::L0C);
-    const Place a = step.locate(p.a, "left matrix", 512, Space::L0A),
-                b = step.locate(p.b, "right matrix", 512, Space::L0B);
-    const int64_t mFractals = ceilDiv(m, 16), nFractals = ceilDiv(n, 16), kFractals = ceilDiv(k * widthOf(p.input), 32);
-    const int64_t kPitch = p.alignK && p.input == Type::F32 ? roundUp(kFractals, 2) : kFractals;
-    const bool flat = m == 1 && p.gemv;
+    const bool scaled = p.form == Mmad::Form::Scaled, sparse = p.form == Mmad::Form::Sparse, flat = m == 1 && p.gemv;
+    const int64_t bits = 8 * widthOf(p.input) / elementsPerByte(p.aFormat), alignment = scaled ? 128 * bits : fractal;
+    const Place a = step.locate(p.a, "left matrix", alignment, Space::L0A);
+    const Place b = step.locate(p.b, "right matrix", alignment, Space::L0B);
+    const int64_t mFractals = ceilDiv(m, 16), nFractals = ceilDiv(n, 16), kBytes = ceilDiv(k * bits, 8);
+    const int64_t kPitch = roundUp(ceilDiv(kBytes, 32), sparse || (p.alignK && p.input == Type::F32) ? 2 : 1);
+    const CubeModes& modes = cubeModes();
     Product product{c,
-                    flat       ? Fractals{a, m, 0, 32}
-                    : on3510() ? Fractals{a, m, 512, mFractals * 512}
-                               : Fractals{a, m, kPitch * 512, 512},
-                    {b, n, 512, nFractals * 512},
-                    std::nullopt,
+                    flat       ? Fractals{a, m, kBytes, 0, 32}
+                    : on3510() ? Fractals{a, m, kBytes, fractal, mFractals * fractal}
+                               : Fractals{a, m, kBytes, kPitch * fractal, fractal},
+                    {b, n, sparse ? ceilDiv(k, 4) * 2 : kBytes, fractal, nFractals * fractal},
                     p.input,
+                    p.aFormat,
+                    p.bFormat,
                     k,
                     p.zero,
-                    p.input == Type::F32 && core.modes.hf32 ? (on3510() ? 10 : 11) : 0,
-                    core.modes.hf32TiesAway};
-    step.access(a, {0, product.a.offset(flat ? 0 : mFractals * 16 - 1, kFractals - 1) + 32}, Use::Read);
-    step.access(b, {0, kFractals * nFractals * 512}, Use::Read);
+                    p.input == Type::F32 && modes.hf32 ? (on3510() ? 10 : 11) : 0,
+                    modes.hf32TiesAway};
+    step.access(a, product.a.hull(), Use::Read);
+    step.access(b, product.b.hull(), Use::Read);
+    if (scaled) {
+        step.require(k % 64 == 0, "with scales, k must be a multiple of 64");
+        SideBuffers& buffers = core.extension<SideBuffers>();
+        product.besideA = {buffers.scalesOf(a), m, k / 32, flat ? 0 : k / 2, flat ? 2 : 32, 2};
+        product.besideB = {buffers.scalesOf(b), n, k / 32, k / 2, 32, 2};
+    } else if (sparse) {
+        product.besideB = {core.extension<SideBuffers>().indicesOf(b), n, ceilDiv(k, 8), 128, nFractals * 128, 8};
+    }
+    for (const auto* beside : {&product.besideA, &product.besideB}) {
+        if (*beside) {
+            step.access((*beside)->place, (*beside)->hull(), Use::Read);
+        }
+    }
     if (p.bias.space != Space::None && !p.zero) {
         product.bias = step.locate(p.bias, "bias", 64, Space::Bias);
         step.access(*product.bias, {0, n * 4}, Use::Read);

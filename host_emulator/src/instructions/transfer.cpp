@@ -7,6 +7,22 @@
 
 namespace catemu {
 
+Place onOwningCore(const Instruction& instruction, Place place, size_t subBlock) {
+    const Core& core = Core::current();
+    const bool inUb = place.space() == Space::UB;
+    if (place.space() != (core.kind == CoreKind::Cube ? Space::UB : Space::L1)) {
+        return place;
+    }
+    if (!inUb && !on3510()) {
+        unsupported("DataCopy from UB to L1 on the 2201, which goes by way of the Matmul API's workspace,");
+    }
+    instruction.require(on3510(), "only on the 3510 can the cube core write to UB");
+    const std::vector<Core*> owners = core.launch.coresOf(core, inUb ? CoreKind::Vector : CoreKind::Cube);
+    instruction.require(subBlock < owners.size(), "the core that it writes to is not in this kernel");
+    place.memory = &owners[subBlock]->memory(place.space());
+    return place;
+}
+
 void transferMarks(const Place& to, const Box& toBox, const Place& from, const Box& fromBox, bool keep) {
     const Box target = toBox.shifted(to.offset), source = fromBox.shifted(from.offset);
     if (!from.memory->anyUndefined(source) && !(keep && to.memory->anyUndefined(target))) {

@@ -16,6 +16,15 @@ struct StoreMode {
     Use use() const { return atomic == Atomic::None ? Use::Write : Use::Accumulate; }
 };
 
+// A gap or stride means nothing for a single burst, whatever wrapped into it.
+inline int64_t gap(const Instruction& copy, const char* field, const Parameter& value, int64_t bursts, int64_t highest,
+                   int64_t lowest = 0) {
+    return bursts > 1 ? copy.ranged(field, value, lowest, highest) : 0;
+}
+
+// L1 is the cube core's and UB a vector core's. On the 3510 each can write the other's, within their block.
+Place onOwningCore(const Instruction& instruction, Place place, size_t subBlock = 0);
+
 void transfer(const Place& to, const Box& toBox, const Place& from, const Box& fromBox, StoreMode mode = {});
 void transferMarks(const Place& to, const Box& toBox, const Place& from, const Box& fromBox, bool keep = false);
 

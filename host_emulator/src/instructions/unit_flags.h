@@ -11,6 +11,7 @@ public:
     static void issue(Core& core, Instruction instruction, const Parameter& value, const Box& footprint,
                       std::function<void()> effect);
 
+    void clear() { units.assign(units.size(), {}); }
     void atExit(Core& core) override;
 
 private:

@@ -26,8 +26,8 @@ int widthOf(Type type) {
     return widths[static_cast<int>(type)];
 }
 
-Memory::Memory(Space space, int64_t size)
-    : space(space), name(nameOf(space)), size(size), extent(size), undefined(settings.check ? size : 0),
+Memory::Memory(Space space, int64_t size, const char* name)
+    : space(space), name(name ? name : nameOf(space)), size(size), extent(size), undefined(settings.check ? size : 0),
       storage(new uint8_t[size + 512]) {
     data = reinterpret_cast<uint8_t*>(roundUp(reinterpret_cast<intptr_t>(storage.get()), 512));
 }

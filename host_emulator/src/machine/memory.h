@@ -26,7 +26,7 @@ struct CachedLine {
 class Memory {
 public:
     // On chip. The bytes are poisoned as they come into use.
-    Memory(Space space, int64_t size);
+    Memory(Space space, int64_t size, const char* name = nullptr);
     // In GM. `extent` includes the padding that the allocator leaves after `size` bytes.
     Memory(std::string name, uint8_t* data, int64_t size, int64_t extent);
 
