@@ -115,7 +115,7 @@ def _comparison(holds: Callable[[Array, Array], Array]) -> Callable[[Bounded, Bo
     """Its error is 1 where the operands are too close to call, and otherwise 0."""
 
     def compare(x: Bounded, y: Bounded) -> Bounded:
-        doubt = x.error + y.error
+        doubt = (x.error + y.error) * (x is not y)  # a value equals itself, whatever its error
         return Bounded(holds(x.value, y.value), ((np.abs(x.value - y.value) <= doubt) & (doubt > 0)) + 0 * doubt)
 
     return compare
