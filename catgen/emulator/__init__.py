@@ -1,14 +1,15 @@
 """Compiles Ascend C source and runs it on the emulated chip, in processes of its own."""
 
-from catgen.emulator.arguments import In, Out
+from catgen.emulator.arguments import Blank, In, Out
 from catgen.emulator.discovery import program_sources
 from catgen.emulator.headers import Headers, catlass_headers
 from catgen.emulator.outcome import Outcome, Record
-from catgen.emulator.program import Program
+from catgen.emulator.program import Program, Timed
 from catgen.emulator.translate import Sources
 from catgen.emulator.workers import warm_up
 
 __all__ = [
+    "Blank",
     "Headers",
     "In",
     "Out",
@@ -16,6 +17,7 @@ __all__ = [
     "Program",
     "Record",
     "Sources",
+    "Timed",
     "catlass_headers",
     "program_sources",
     "warm_up",

@@ -30,7 +30,16 @@ class Out:
     dtype: "DTypeLike"
 
 
-Argument = In | Out | int | float
+@dataclass(frozen=True)
+class Blank:
+    """An array whose contents do not matter, in a run that skips data. It takes no memory."""
+
+    name: str
+    shape: tuple[int, ...]
+    dtype: "DTypeLike"
+
+
+Argument = In | Out | Blank | int | float
 
 
 class Arena:
@@ -48,13 +57,14 @@ class Arena:
         items: list[dict[str, Any]] = []
         guard_pages = [0]
         for argument in arguments:
-            if not isinstance(argument, In | Out):
+            if not isinstance(argument, In | Out | Blank):
                 items.append({"integer": argument if isinstance(argument, int) else 0, "real": float(argument)})
                 continue
             like = argument.array if isinstance(argument, In) else argument
             size = math.prod(like.shape) * np.dtype(like.dtype).itemsize
             offset = guard_pages[-1] + mmap.PAGESIZE
-            items.append({"name": argument.name, "offset": offset, "bytes": size, "is_output": like is argument})
+            is_output = isinstance(argument, Out)
+            items.append({"name": argument.name, "offset": offset, "bytes": size, "is_output": is_output})
             guard_pages.append(offset + math.ceil((size + _PADDING) / mmap.PAGESIZE) * mmap.PAGESIZE)
         total = guard_pages[-1] + mmap.PAGESIZE
         if total > len(self._memory):

@@ -13,6 +13,8 @@ from catgen.findings import Finding, Location, Severity, has_errors
 if TYPE_CHECKING:
     from numpy.typing import NDArray
 
+    from catgen.emulator.recording import Launch
+
 _LIBRARY_FRAMES = 2  # the primitive's caller, and its caller: a tile and the block that drives it
 
 
@@ -35,6 +37,7 @@ class Outcome:
     counters: dict[str, int] = field(default_factory=dict)
     trace: tuple[Record, ...] = ()
     output: str = ""
+    launches: tuple["Launch", ...] = ()  # of a timed run
 
     @property
     def ok(self) -> bool:

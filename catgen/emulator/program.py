@@ -10,7 +10,7 @@ import tempfile
 import threading
 import weakref
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -25,6 +25,15 @@ from catgen.findings import Finding
 # A call's time limit is far above any real run, and only there to end a kernel that loops for ever.
 _CALL_SECONDS = 120
 _CALL_SECONDS_PER_BYTE = 2e-6
+
+
+@dataclass(frozen=True)
+class Timed:
+    """Asks a run for its instruction records, on this chip, instead of the checks for races and undefined data."""
+
+    soc: str
+    cube_cores: int
+    skips_data: bool
 
 
 class Program:
@@ -79,6 +88,7 @@ class Program:
         check: bool = True,
         trace: bool = False,
         timeout: float | None = None,
+        timed: Timed | None = None,
     ) -> Outcome:
         """Runs the `catgen_entry` that the sources' text defines."""
         with self._lock:
@@ -86,10 +96,16 @@ class Program:
             request = arena.load(arguments)
             timeout = timeout or _CALL_SECONDS + _CALL_SECONDS_PER_BYTE * request["arena_bytes"]
             request |= {"check": check, "trace": trace, "timeout": timeout}
-            return replace(self._run(request, strict, True, [arena.file.fileno()]), outputs=arena.outputs())
+            return replace(self._run(request, strict, True, [arena.file.fileno()], timed), outputs=arena.outputs())
 
     def run_main(
-        self, argv: Sequence[str], *, strict: bool = True, capture: bool = True, timeout: float | None = None
+        self,
+        argv: Sequence[str],
+        *,
+        strict: bool = True,
+        capture: bool = True,
+        timeout: float | None = None,
+        timed: Timed | None = None,
     ) -> Outcome:
         """Runs the program's `main`. `argv` starts with its name. Without `capture` it has our standard streams."""
         if not self._unit.has_main:
@@ -97,7 +113,9 @@ class Program:
             raise CompileError("the program has no main function")
         request = {"argv": list(argv), "cwd": str(Path.cwd()), "environment": dict(os.environ)}
         with self._lock:
-            return self._run(request | {"check": True, "trace": False, "timeout": timeout or 0}, strict, capture, [])
+            return self._run(
+                request | {"check": True, "trace": False, "timeout": timeout or 0}, strict, capture, [], timed
+            )
 
     def _start(self) -> None:
         arch, unit = self.sources.arch, self._directory / "unit.cpp"
@@ -127,7 +145,9 @@ class Program:
             self._disconnect()  # this ends the run; the next one compiles again
             raise
 
-    def _run(self, request: dict[str, Any], strict: bool, capture: bool, descriptors: list[int]) -> Outcome:
+    def _run(
+        self, request: dict[str, Any], strict: bool, capture: bool, descriptors: list[int], timed: Timed | None
+    ) -> Outcome:
         try:
             self.wait()
         except KernelError as error:  # the program uses a primitive that is not emulated
@@ -145,10 +165,19 @@ class Program:
                 "capacity": [arch.l1, arch.l0a, arch.l0b, arch.l0c, arch.bias_table, arch.fixpipe_buffer, arch.ub],
                 "threads": _threads(),
                 "report_directory": name,
+                "record": bool(timed),
+                "skips_data": False,
             }
+            if timed:
+                request |= asdict(timed) | {"check": False}
             streams = [nothing.fileno(), output.fileno(), output.fileno()] if capture else [0, 1, 2]
             status = self._receive(request, streams + descriptors)
-            return self._outcome(status, Path(name), strict)
+            outcome = self._outcome(status, Path(name), strict)
+            if not timed:
+                return outcome
+            from catgen.emulator.recording import read_launches  # it needs NumPy
+
+            return replace(outcome, launches=read_launches(Path(name, "records")))
 
     def _outcome(self, status: int, directory: Path, strict: bool) -> Outcome:
         output = (directory / "output").read_text(errors="replace")

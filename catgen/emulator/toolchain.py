@@ -92,6 +92,17 @@ def prepare(architecture: int, optimize: bool) -> Toolchain:
     )
 
 
+def replay_library() -> Path:
+    """The timing model's event loop, which needs neither the compiler nor the runtime."""
+    source = HOST_EMULATOR / "replay"
+
+    def build(directory: Path) -> None:
+        flags = ("-std=c++17", "-O2", "-shared", "-fPIC", "-I", _INCLUDE)
+        run_tool("g++", *flags, *source.glob("*.cpp"), "-o", directory / "libreplay.so")
+
+    return _cached("replay", _digest([source, _INCLUDE / "catemu"]), build) / "libreplay.so"
+
+
 def cache_directory() -> Path:
     return Path(os.environ.get("CATGEN_CACHE") or platformdirs.user_cache_dir("catgen")).resolve()
 

@@ -34,6 +34,8 @@ class _Request(ctypes.Structure):
         ("threads", c_int64),
         ("check", c_int64),
         ("trace", c_int64),
+        ("record", c_int64),
+        ("skips_data", c_int64),
         ("timeout", c_double),
         ("report_directory", c_char_p),
         ("jit_objects", c_void_p),
@@ -136,6 +138,8 @@ class _Worker:
             request["threads"],
             request["check"],
             request["trace"],
+            request["record"],
+            request["skips_data"],
             request["timeout"],
             os.fsencode(request["report_directory"]),
             self.jit_objects,
@@ -146,7 +150,8 @@ class _Worker:
             os.environ.update(request["environment"])
             argv = [*map(os.fsencode, request["argv"]), None]
             self.runtime.catemu_run_main(ctypes.byref(settings), len(argv) - 1, (c_char_p * len(argv))(*argv))
-        arena = mmap.mmap(descriptors[3], request["arena_bytes"], flags=mmap.MAP_SHARED | mmap.MAP_POPULATE)
+        populate = 0 if request["skips_data"] else mmap.MAP_POPULATE
+        arena = mmap.mmap(descriptors[3], request["arena_bytes"], flags=mmap.MAP_SHARED | populate)
         start = ctypes.addressof(ctypes.c_char.from_buffer(arena))
         for offset in request["guard_pages"]:
             _LIBC.mprotect(c_void_p(start + offset), ctypes.c_size_t(mmap.PAGESIZE), 0)

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from catgen.dtypes import DTYPES, DType
-from catgen.emulator import In, Out
+from catgen.emulator import Blank, In, Out
 from catgen.errors import InputError
 from catgen.plan.signature import COUNT_FIELDS, signature
 from catgen.plan.steps import FRACTAL_ROW_BYTES, FRACTAL_ROWS
@@ -17,7 +17,7 @@ from catgen.spec import Spec
 from catgen.suggest import did_you_mean
 
 Array = NDArray[Any]
-Argument = In | Out | int | float
+Argument = In | Out | Blank | int | float
 MAX_ELEMENTS = 2**31 - 1
 
 
@@ -54,6 +54,27 @@ def launch_arguments(spec: Spec, given: Mapping[str, object], padding: int = 0) 
         if math.prod(shape) > MAX_ELEMENTS:
             raise InputError(f"{tensor.name} would have shape {shape}; the limit is {MAX_ELEMENTS} elements")
         fields[f"out_{tensor.name}"] = Out(tensor.name, shape, tensor.dtype.numpy)
+    return [fields.get(field.name, 0) for field in signature(spec)]
+
+
+def blank_arguments(spec: Spec, m: int, n: int, k: int, count: int) -> list[Argument]:
+    """The same for a run that skips data. Groups are as even as they can be."""
+    fields: dict[str, Argument] = {"m": m, "n": n, "k": k, **dict.fromkeys(COUNT_FIELDS.values(), count)}
+    if spec.kernel.kind == "grouped":
+        fields["groupSizes"] = In("group_sizes", np.diff(np.arange(count + 1, dtype=np.int64) * m // count))
+    shapes, dtype = spec.array_shapes(m, n, k, count), DTYPES[spec.a.dtype]
+    if spec.b.layout == "zN":
+        shapes["b"] = (*shapes["b"][:-2], k + -k % FRACTAL_ROWS, n + -n % (FRACTAL_ROW_BYTES // dtype.size))
+    blanks = {name: Blank(name, shapes[name], dtype.numpy) for name in "ab"}
+    for prefix, tensors in (("in", spec.graph.inputs), ("out", spec.graph.outputs)):
+        for tensor in tensors:
+            if tensor.shape != "scalar":
+                shape = tensor.array_shape(m, n, count)
+                blanks[f"{prefix}_{tensor.name}"] = Blank(tensor.name, shape, tensor.dtype.numpy)
+    for blank in blanks.values():
+        if math.prod(blank.shape) > MAX_ELEMENTS:
+            raise InputError(f"{blank.name} would have shape {blank.shape}; the limit is {MAX_ELEMENTS} elements")
+    fields |= blanks
     return [fields.get(field.name, 0) for field in signature(spec)]
 
 

@@ -3,19 +3,19 @@
 import shutil
 import tempfile
 import weakref
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from os import PathLike
 from pathlib import Path
 from typing import Self
 
 from catgen.arch import ARCHS
 from catgen.emit.project import render_harness
-from catgen.emulator import Outcome, Program, Sources, catlass_headers, warm_up
+from catgen.emulator import Outcome, Program, Sources, Timed, catlass_headers, warm_up
 from catgen.errors import InputError, KernelError
 from catgen.findings import has_errors
 from catgen.plan import make_plan
 from catgen.project import generate, open_project, require_evg
-from catgen.runner.arrays import Array, launch_arguments
+from catgen.runner.arrays import Argument, Array, launch_arguments
 from catgen.spec import Spec, load
 
 Checkout = str | PathLike[str] | None
@@ -66,7 +66,17 @@ class CompiledKernel:
         self, arrays: Mapping[str, object], *, trace: bool = False, padding: int = 0, check: bool = True
     ) -> Outcome:
         """Runs under the strict checker, and leaves it to the caller to look at the findings."""
-        outcome = self._program.call(launch_arguments(self.spec, arrays, padding), check=check, trace=trace)
+        arguments = launch_arguments(self.spec, arrays, padding)
+        return self._launched(self._program.call(arguments, check=check, trace=trace))
+
+    def record(self, arguments: Sequence[Argument], timed: Timed) -> Outcome:
+        """Runs for the timing model. Raises KernelError on an error finding."""
+        outcome = self._program.call(arguments, strict=False, timed=timed)
+        if has_errors(outcome.findings):
+            raise KernelError(outcome.findings)
+        return self._launched(outcome)
+
+    def _launched(self, outcome: Outcome) -> Outcome:
         if outcome.status != 0 and not has_errors(outcome.findings):
             cause = "its workspace cannot be allocated" if outcome.status == 1 else "Launch refuses its arguments"
             raise InputError(f"{self.spec.name} did not run: {cause}")

@@ -103,14 +103,18 @@ void combinePredicates(Op op, Predicate& to, const Predicate& a, const Predicate
 }
 
 void selectRegister(int width, Register& to, const Register& a, const Register& b, const Predicate& mask) {
-    VectorFunction::current().work += registerBytes / width;
+    if (!VectorFunction::current().perform(width)) {
+        return;
+    }
     choose(width, to, a, b, mask);
 }
 
 void computeRegister(Op op, Type type, Register& to, const Register* a, const Register* b, uint64_t scalar,
                      const Predicate& mask, bool merge) {
     const int width = widthOf(type);
-    VectorFunction::current().work += registerBytes / width;
+    if (!VectorFunction::current().perform(width, op == Op::Exp || op == Op::Ln || op == Op::Sqrt || op == Op::Div)) {
+        return;
+    }
     const bool full = isFull(mask, width);
     Register repeated, partial;
     const Register &y = registerOrScalar(b, type, scalar, repeated), &x = a ? *a : y;
@@ -128,7 +132,9 @@ void computeRegister(Op op, Type type, Register& to, const Register* a, const Re
 void compareRegisters(Comparison comparison, Type type, Predicate& to, const Register& a, const Register* b,
                       uint64_t scalar, const Predicate& mask) {
     const int width = widthOf(type), perWord = 64 / width;
-    VectorFunction::current().work += registerBytes / width;
+    if (!VectorFunction::current().perform(width)) {
+        return;
+    }
     Register repeated;
     const Register& other = registerOrScalar(b, type, scalar, repeated);
     uint64_t holds = 0;
@@ -149,7 +155,9 @@ void compareRegisters(Comparison comparison, Type type, Predicate& to, const Reg
 void convertRegister(Conversion cast, Register& to, const Register& from, const Predicate& mask) {
     const int toWidth = widthOf(cast.to), fromWidth = widthOf(cast.from), lane = std::max(toWidth, fromWidth);
     const int toPosition = toWidth < lane ? cast.position : 0, fromPosition = fromWidth < lane ? cast.position : 0;
-    VectorFunction::current().work += registerBytes / lane;
+    if (!VectorFunction::current().perform(lane)) {
+        return;
+    }
     alignas(32) uint8_t source[registerBytes], result[registerBytes];
     packLanes(source, from.bytes, fromWidth, lane, fromPosition);
     convertElements(cast, result, source, registerBytes / lane);

@@ -38,6 +38,9 @@ void loadRegister(Register& to, const void* from, Distribution how) {
     const int bytes = loadedBytes(how);
     const int64_t offset = function.locate("LoadAlign", from, bytes, std::min(bytes, VectorFunction::blockBytes));
     function.noteLoad(offset, bytes, to);
+    if (settings.skipsData) {
+        return;
+    }
     const auto* source = static_cast<const uint8_t*>(from);
     if (how.kind == Kind::Plain) {
         unpackLanes(to.bytes, source, how.width, how.width * how.spread, 0);

@@ -42,14 +42,15 @@ void UnitFlags::issue(Core& core, Instruction instruction, const Parameter& valu
                        return drains ? "an Mmad with unitFlag 3 to fill its part of L0C"
                                      : "a Fixpipe with unitFlag 3 to drain its part of L0C";
                    }});
-    core.issue(std::move(instruction), [=, &core, &flags] {
-        effect();
-        if (mode == 3) {
+    instruction.streams = true;
+    core.issue(std::move(instruction), std::move(effect));
+    if (mode == 3) {
+        core.schedule(pipe, [=, &core, &flags] {
             const auto clock = std::make_shared<const Clock>(core.pipe(pipe).drained(pipe));
             flags.all(footprint, [&](Unit& unit) { return unit = {!drains, clock}, true; });
             flags.lastFilled = drains ? flags.lastFilled : core.site;
-        }
-    });
+        });
+    }
 }
 
 void UnitFlags::atExit(Core& core) {

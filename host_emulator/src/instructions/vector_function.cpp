@@ -54,7 +54,7 @@ void VectorFunction::open(Core& on) {
     ub = on.executes(CoreKind::Vector, "a vector function") ? &on.memory(Space::UB) : nullptr;
     core = &on;
     reads = writes = {};
-    moved = work = 0;
+    moved = work = passes = slowPasses = 0;
     orderStores();
     if (ub) {
         stores.resize(ub->size / blockBytes);
@@ -68,6 +68,8 @@ void VectorFunction::close() {
     }
     Instruction instruction("vector function", Pipe::V);
     instruction.work = work;
+    instruction.passes = passes;
+    instruction.slowPasses = slowPasses;
     const Place everything{ub, 0, 0, ub->size, "pointer"};
     instruction.access(everything, reads, Use::Read);
     instruction.access(everything, writes, Use::Write);

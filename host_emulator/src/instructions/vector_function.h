@@ -22,6 +22,13 @@ public:
     void noteLoad(int64_t offset, int64_t bytes, const Register& to);
     void noteStore(int64_t offset, int64_t bytes, const Register& from);
     void orderStores() { ++barriers; }
+    // Counts one operation on a register with lanes of `width` bytes. False if the run skips its arithmetic.
+    bool perform(int width, bool slow = false) {
+        work += registerBytes / width;
+        ++passes;
+        slowPasses += slow;
+        return !settings.skipsData;
+    }
 
     Memory* ub = nullptr; // null on a cube core, which skips vector functions
     int64_t work = 0;
@@ -36,7 +43,7 @@ private:
 
     Core* core = nullptr;
     Footprint reads, writes;
-    int64_t moved = 0;
+    int64_t moved = 0, passes = 0, slowPasses = 0;
     uint64_t barriers = 0;
     std::vector<Store> stores;
 };

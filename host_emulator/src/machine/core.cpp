@@ -96,6 +96,9 @@ void Core::record(const Instruction& instruction) {
                               : space == Space::GM                       ? (reads ? "gm_read_bytes" : "gm_write_bytes")
                               : instruction.pipe == Pipe::MTE1 && !reads ? "l1_to_l0_bytes"
                                                                          : nullptr;
+        if (instruction.pipe == Pipe::S && reads && (space != Space::GM || access.memory->storedTypes)) {
+            ++counters["scalar_reads_of_results"];
+        }
         if (counter) {
             counters[counter] += access.box.bytes * access.box.rows;
         }
@@ -121,8 +124,13 @@ void Core::issue(Instruction instruction, std::function<void()> effect, Gate gat
         if (settings.check) {
             checkRaces(*this, instruction, moment);
         }
+        if (settings.record) {
+            recording.add(instruction, moment, pipe(instruction.pipe).clock, runningStep);
+        }
         instructionName = instruction.name;
-        effect();
+        if (!settings.skipsData || instruction.pipe == Pipe::S) {
+            effect();
+        }
     };
     schedule(which, std::move(run), std::move(gate));
 }
@@ -130,6 +138,7 @@ void Core::issue(Instruction instruction, std::function<void()> effect, Gate gat
 void Core::runStep(Pipe which, Step& step) {
     pipe(which).clock.join(step.issuedAfter);
     site = step.site;
+    runningStep = step.sequence;
     ++progress;
     step.run();
 }

@@ -10,6 +10,7 @@
 #include "machine/buffers.h"
 #include "machine/fiber.h"
 #include "machine/instruction.h"
+#include "machine/recording.h"
 #include "machine/settings.h"
 #include "machine/sync_state.h"
 
@@ -108,6 +109,7 @@ public:
     Buffers buffers;
     std::set<std::pair<Memory*, int64_t>> dirtyLines;
     std::map<std::string, int64_t> counters;
+    Recording recording;
 
 private:
     static void runKernel();
@@ -121,7 +123,7 @@ private:
     std::array<std::unique_ptr<Memory>, 7> memories;
     std::map<std::type_index, std::unique_ptr<Extension>> extensions;
     std::unique_ptr<Fiber> fiber;
-    uint64_t steps = 0, progress = 0;
+    uint64_t steps = 0, progress = 0, runningStep = 0;
     std::string trace;
 };
 

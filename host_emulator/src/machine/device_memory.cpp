@@ -18,6 +18,7 @@ constexpr size_t quarantineLength = 256;
 std::map<const uint8_t*, std::unique_ptr<Memory>> allocations;
 std::deque<Memory*> quarantine;
 int allocationCount = 0;
+int64_t nextAddress = 0;
 
 // aclrtMalloc rounds up to a block, and adds one more on the 2201.
 int64_t extentOf(int64_t size) { return roundUp(size, 32) + (on3510() ? 0 : 32); }
@@ -26,8 +27,12 @@ int64_t mappedBytes(int64_t size) { return roundUp(extentOf(size), pageBytes); }
 Memory* add(std::string name, uint8_t* data, int64_t size, int64_t filled) {
     const int64_t extent = extentOf(size), even = roundUp(filled, 2);
     std::fill(data + filled, data + even, poisonAt(filled));
-    std::fill_n(reinterpret_cast<uint16_t*>(data + even), (extent - even) / 2, 0xffa5);
+    if (!settings.skipsData) {
+        std::fill_n(reinterpret_cast<uint16_t*>(data + even), (extent - even) / 2, 0xffa5);
+    }
     Memory* memory = (allocations[data] = std::make_unique<Memory>(std::move(name), data, size, extent)).get();
+    memory->address = nextAddress;
+    nextAddress += mappedBytes(size);
     memory->define({0, filled});
     return memory;
 }

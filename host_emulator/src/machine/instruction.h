@@ -43,6 +43,10 @@ struct Instruction {
     Pipe pipe;
     bool holdsPipe;   // see Visit
     int64_t work = 0; // floating-point operations on the cube, elements on the vector unit
+    // Products of fractals on the cube, operations on a register in a vector function. The slow ones are among them,
+    // and take several cycles: float32 products, and exp, ln, sqrt and division.
+    int64_t passes = 0, slowPasses = 0;
+    bool streams = false; // the unit flag lets it overlap the Mmad or Fixpipe that it waits for
     std::vector<Access> accesses;
 };
 

@@ -148,13 +148,18 @@ bool Launch::run() {
         }
         runsAhead |= !moved;
     }
+    std::vector<Recording*> recordings;
     for (const Block& block : blocks) {
         for (const auto& core : block) {
+            recordings.push_back(&core->recording);
             if (!failed) {
                 checkCrossCoreFlagsAtExit(*core);
             }
             core->release();
         }
+    }
+    if (settings.record && !failed) {
+        Recording::save(*this, recordings);
     }
     return !failed;
 }

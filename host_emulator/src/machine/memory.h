@@ -51,6 +51,7 @@ public:
     const std::string name;
     uint8_t* data;
     const int64_t size, extent;
+    int64_t address = 0;                   // in GM, the same in every run
     bool isArgument = false;               // an array of a Python call
     std::atomic<unsigned> storedTypes = 0; // a bit for each Type
     Marks undefined;

@@ -10,6 +10,9 @@ struct Settings {
     int threads;
     bool check; // races and undefined data; the other checks cost nothing and are always on
     bool trace;
+    bool record;    // for the timing model
+    bool skipsData; // instructions are issued and ordered, but move and compute nothing
+    const char* reportDirectory;
 };
 
 extern Settings settings;

@@ -1,0 +1,165 @@
+#include "machine/recording.h"
+
+#include <cstdio>
+
+#include "host/process.h"
+#include "machine/launch.h"
+
+namespace catemu {
+
+namespace {
+
+constexpr int64_t mostRecords = 20'000'000;
+std::atomic<int64_t> recordCount = 0;
+
+TimedRecord describe(const Instruction& instruction, int core, uint64_t step) {
+    TimedRecord record{};
+    std::array<int64_t, 9> read{}, written{};
+    for (const Access& access : instruction.accesses) {
+        const auto space = static_cast<uint8_t>(access.memory->space);
+        const int64_t bytes = access.memory->space == Space::GM ? 0 : access.box.bytes * access.box.rows;
+        if (access.use == Use::Read) {
+            read[space] = instruction.pipe == Pipe::V ? std::max(read[space], bytes) : read[space] + bytes;
+        } else {
+            written[space] += bytes;
+            record.target = space;
+        }
+    }
+    const int64_t mostRead = instruction.pipe == Pipe::FIX ? 0 : *std::max_element(read.begin(), read.end());
+    record.bytes = std::max(written[record.target], mostRead);
+    record.work = instruction.work;
+    record.passes = instruction.passes;
+    record.slowPasses = instruction.slowPasses;
+    record.calls = 1;
+    record.step = step;
+    record.core = core;
+    record.pipe = static_cast<uint8_t>(instruction.pipe);
+    record.streams = instruction.streams;
+    return record;
+}
+
+template <class Item>
+void write(std::FILE* file, const Item* items, size_t count) {
+    if (!file || std::fwrite(items, sizeof(Item), count, file) != count) {
+        abandon("crash", "the instruction records cannot be written to the temporary folder");
+    }
+}
+
+} // namespace
+
+void Recording::addWaits(const Moment& moment, Pipe pipe, const Clock& clock) {
+    Clock& before = known[static_cast<int>(pipe)];
+    const auto addNew = [&](int core, const Ticks& ticks) {
+        for (size_t count = 0; count < ticks.size(); ++count) {
+            if (const Moment wait{core, Pipe(count), ticks[wait.pipe]}; wait.tick && !before.knows(moment.core, wait)) {
+                waits.push_back(wait);
+            }
+        }
+    };
+    addNew(moment.core, clock.own);
+    if (clock.others && clock.others != before.others) {
+        for (const auto& [core, ticks] : *clock.others) {
+            addNew(core, ticks);
+        }
+    }
+    before = clock;
+}
+
+// Nothing can wait for the middle of such a run, since no flag was set there.
+bool Recording::continuesLast(const Instruction& instruction, const TimedRecord& record, uint64_t step) const {
+    return !records.empty() && step == lastStep + 1 && waits.size() == claimedWaits && instruction.pipe == Pipe::MTE1 &&
+           names.back() == instruction.name && records.back().pipe == record.pipe &&
+           records.back().target == record.target;
+}
+
+void Recording::add(const Instruction& instruction, const Moment& moment, const Clock& clock, uint64_t step) {
+    Clock earlier = clock;
+    earlier.own[inProgramOrder] -= moment.pipe == inProgramOrder; // a scalar read has already counted itself
+    addWaits(moment, instruction.pipe, earlier);
+    TimedRecord record = describe(instruction, moment.core, step);
+    auto& ownMarks = marks[static_cast<int>(moment.pipe)];
+    if (continuesLast(instruction, record, step)) {
+        records.back().bytes += record.bytes;
+        ++records.back().calls;
+        ownMarks.back().tick = moment.tick;
+        lastStep = step;
+        return;
+    }
+    const size_t first = records.size();
+    record.waits = waits.size() - claimedWaits;
+    for (const Access& access : instruction.accesses) {
+        if (access.memory->space == Space::GM && instruction.pipe != Pipe::S) {
+            record.address = access.memory->address + access.box.offset;
+            record.stride = access.box.stride;
+            record.rows = access.box.rows;
+            record.rowBytes = access.box.bytes;
+            records.push_back(record);
+            record.waits = record.calls = record.bytes = 0;
+        }
+    }
+    if (records.size() == first) {
+        records.push_back(record);
+    }
+    if ((recordCount += records.size() - first) > mostRecords) {
+        abandon("unsupported", format("the run has more than the %ld instructions that can be timed", mostRecords));
+    }
+    names.resize(records.size(), instruction.name);
+    ownMarks.push_back({moment.tick, uint32_t(records.size() - 1)});
+    claimedWaits = waits.size();
+    lastStep = step;
+}
+
+void Recording::save(const Launch& launch, const std::vector<Recording*>& cores) {
+    std::map<int, std::pair<const Recording*, uint32_t>> starts; // by core: where its records begin
+    int64_t total = 0;
+    for (const Recording* core : cores) {
+        if (!core->records.empty()) {
+            starts[core->records.front().core] = {core, total};
+            total += core->records.size();
+        }
+    }
+    std::vector<std::string> names;
+    std::map<const char*, uint8_t> nameIndex;
+    std::vector<uint32_t> awaited;
+    for (Recording* core : cores) {
+        const Moment* wait = core->waits.data();
+        for (size_t index = 0; index < core->records.size(); ++index) {
+            TimedRecord& record = core->records[index];
+            const auto [entry, isNew] = nameIndex.try_emplace(core->names[index]);
+            if (isNew) {
+                entry->second = std::find(names.begin(), names.end(), entry->first) - names.begin();
+                names.resize(std::max<size_t>(names.size(), entry->second + 1), entry->first);
+            }
+            record.name = entry->second;
+            const size_t before = awaited.size();
+            // A count may also have been raised by a wait, which has no record: take the last instruction up to it.
+            for (const Moment* end = wait + record.waits; wait != end; ++wait) {
+                if (const auto found = starts.find(wait->core); found != starts.end()) {
+                    const auto& list = found->second.first->marks[static_cast<int>(wait->pipe)];
+                    const auto after = std::partition_point(list.begin(), list.end(),
+                                                            [&](const Mark& mark) { return mark.tick <= wait->tick; });
+                    if (after != list.begin()) {
+                        awaited.push_back(found->second.second + std::prev(after)->record);
+                    }
+                }
+            }
+            record.waits = awaited.size() - before;
+        }
+    }
+    std::string text;
+    for (const std::string& name : names) {
+        text += name + '\n';
+    }
+    const int64_t header[] = {launch.type.cubes,       launch.type.vectors, launch.blockCount, total,
+                              int64_t(awaited.size()), int64_t(text.size())};
+    std::FILE* file = std::fopen((settings.reportDirectory + std::string("/records")).c_str(), "ab");
+    write(file, header, std::size(header));
+    for (const Recording* core : cores) {
+        write(file, core->records.data(), core->records.size());
+    }
+    write(file, awaited.data(), awaited.size());
+    write(file, text.data(), text.size());
+    std::fclose(file);
+}
+
+} // namespace catemu
