@@ -16,6 +16,8 @@ template <> struct hash<Key> { size_t operator()(Key key) const { return key.val
 SOURCE = """
 #include <acl/acl.h>
 #include <kernel_operator.h>
+#include <opdev/bfloat16.h>
+#include <opdev/fp16_t.h>
 #include <cstdio>
 #include "key.h"
 using namespace AscendC;
@@ -37,6 +39,10 @@ int main(int argc, char** argv) {
     uint32_t length = 0;
     rtGetC2cCtrlAddr(&address, &length);
     std::printf("%d %d", address != 0, Twice(std::hash<Key>()({20})));
+    const op::fp16_t large = 2048, one = 1;
+    op::bfloat16 sum = 256;
+    sum += 3;
+    std::printf(" %g %g %g %g", float(large + one), large + 1.0f, float(sum), float(sum + op::bfloat16(1)));
     uint8_t host[32], *device;
     aclrtMalloc((void**)&device, 32, ACL_MEM_MALLOC_HUGE_FIRST);
     const uint16_t bits = std::atoi(argv[2]);
@@ -65,7 +71,11 @@ def program(tmp_path_factory):
 
 def test_a_program_may_extend_std_and_declare_the_runtime_itself(program):
     outcome = program.run_main(["main", "half", "0"])
-    assert (outcome.output, outcome.findings) == ("1 42", ())
+    assert (outcome.output.split()[:2], outcome.findings) == (["1", "42"], ())
+
+
+def test_the_hosts_16_bit_floats_round_each_operation(program):
+    assert program.run_main(["main", "half", "0"]).output.split()[2:] == ["2048", "2049", "260", "260"]
 
 
 @pytest.mark.parametrize(

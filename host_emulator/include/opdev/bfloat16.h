@@ -2,6 +2,7 @@
 #pragma once
 
 #include "ascendc/language.h"
+#include "opdev/short_float.h"
 
 namespace op {
 
@@ -11,8 +12,8 @@ struct bfloat16 {
     bfloat16() = default;
     bfloat16(float number) : value(bfloat16_t(number).bits) {}
     operator float() const { return __builtin_bit_cast(bfloat16_t, value); }
-    bfloat16& operator+=(float other) { return *this = *this + other; }
-    bfloat16& operator*=(float other) { return *this = *this * other; }
 };
+template <>
+inline constexpr bool isShortFloat<bfloat16> = true;
 
 } // namespace op

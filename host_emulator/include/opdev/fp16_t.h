@@ -3,6 +3,8 @@
 
 #include <cstdint>
 
+#include "opdev/short_float.h"
+
 namespace op {
 
 struct fp16_t {
@@ -11,8 +13,8 @@ struct fp16_t {
     fp16_t() = default;
     fp16_t(float value) : val(__builtin_bit_cast(uint16_t, static_cast<_Float16>(value))) {}
     operator float() const { return __builtin_bit_cast(_Float16, val); }
-    fp16_t& operator+=(float other) { return *this = *this + other; }
-    fp16_t& operator*=(float other) { return *this = *this * other; }
 };
+template <>
+inline constexpr bool isShortFloat<fp16_t> = true;
 
 } // namespace op
