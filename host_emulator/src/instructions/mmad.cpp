@@ -64,8 +64,8 @@ void mmad(const Mmad& p) {
     const Box result{0, mFractals * nFractals * 1024};
     step.access(c, result, Use::Write);
     step.holdsPipe = (m / 16) * (n / 16) >= 10;
-    step.passes = mFractals * nFractals * kFractals;
-    step.slowPasses = p.input == Type::F32 && !core.modes.hf32 ? step.passes : 0;
+    step.passes = mFractals * nFractals * product.b.blocks();
+    step.slowPasses = p.input == Type::F32 && !modes.hf32 ? step.passes : 0;
     step.work = 2 * m * n * k;
     UnitFlags::issue(core, std::move(step), p.unitFlag, result.shifted(c.offset),
                      [&core, product] { core.extension<Accumulator>().add(product); });
