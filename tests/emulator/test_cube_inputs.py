@@ -214,6 +214,23 @@ def test_3d_load_transposes(kernels, name, repeats):
         assert_array_equal(result(got), exact(a[rows].T, b[rows]))
 
 
+half_a_square = A2.add("""
+    Fetch(x, y);
+    const uint8_t pads[4] = {};
+    Move(L0A<float>(), 0, 2);
+    const LocalTensor<float> b(TPosition::B1, Y, 16 * 24);
+    LoadData(L0B<float>(), b, {pads, 1, 16, 24, 24, 16, 0, 0, 1, 1, 1, 1, 1, 1, true, false, 0});
+    Multiply<float>(16, 24, 16);
+    Store<float>(out, 16, 24);
+""", CUBE)  # fmt: skip
+
+
+def test_3d_load_reads_no_more_than_half_of_a_last_square():
+    a, b = integers(0, (16, 16), np.float32), integers(1, (16, 24), np.float32)
+    got = half_a_square(half_of_l1(fractals(a)), half_of_l1(fractals(b)), out=sums("float", 16, 24))
+    assert_array_equal(result(got), exact(a, b))
+
+
 packed_3d = A2.add("""
     Fetch(x, y);
     const uint8_t pads[4] = {0, 1, 0, 0};

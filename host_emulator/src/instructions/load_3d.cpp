@@ -9,7 +9,7 @@ namespace catemu {
 
 namespace {
 
-constexpr int64_t most15Bits = 32767, most16Bits = 65535;
+constexpr int64_t most15Bits = 32767, most16Bits = 65535, nowhere = int64_t{1} << 40;
 
 // Holds the unfolded matrix as fractals, row group by row group, for the load proper to move or transpose.
 struct Unfolded : Extension {
@@ -70,7 +70,7 @@ struct Windows {
     }
 };
 
-// Starts `step` apart that cover `extent`, once for each repeat, and then as many more as make whole squares.
+// Starts `step` apart that cover `extent`, once for each repeat. What a last square lacks is not read.
 std::vector<int64_t> starts(int64_t first, int64_t extent, int64_t step, const CubeModes::Repeat& repeat, int square) {
     std::vector<int64_t> result;
     for (int64_t index = 0; index < repeat.times; ++index) {
@@ -78,9 +78,7 @@ std::vector<int64_t> starts(int64_t first, int64_t extent, int64_t step, const C
             result.push_back(first + index * repeat.stride * step + done);
         }
     }
-    while (result.size() % square) {
-        result.push_back(result.back() + step);
-    }
+    result.resize(roundUp(result.size(), square), nowhere);
     return result;
 }
 
@@ -149,7 +147,8 @@ void load3d(const Load3d& p) {
 
     // With a 1 x 1 filter and nothing else, L1 already holds the fractals. That is how matrix products use this call.
     if (p.across.filter * p.down.filter * p.across.stride * p.down.stride * modes.repeat.times == 1 && !spare &&
-        map.left + map.right + map.top + map.bottom == 0) {
+        map.left + map.right + map.top + map.bottom == 0 && windows.rows.back() != nowhere &&
+        windows.columns.back() != nowhere) {
         const int64_t blockBytes = map.height * map.width * 32;
         load.fromStep = load.down > 1 ? fractal : blockBytes;
         arrange(load, rows, columns, modes.repeat.toStride, [&](int64_t row, int64_t column) {

@@ -84,8 +84,14 @@ void Instruction::access(const Place& place, const Box& box, Use use) {
                   describe() + (memory.space == Space::GM ? "" : format(", which has %ld", memory.size)));
     }
     if (bytes.offset < place.begin || bytes.end() > place.end) {
-        core.stop("out_of_bounds",
-                  describe() + format(", but the %s's buffer is bytes [%ld, %ld)", place.role, place.begin, place.end));
+        // The device knows nothing of buffers, so the core carries on.
+        report({"out_of_bounds",
+                describe() + format(", but the %s's buffer is bytes [%ld, %ld), on %s", place.role, place.begin,
+                                    place.end, core.name().c_str()),
+                {{core.stackHere(), ""}},
+                "",
+                Severity::Error,
+                core.id});
     }
     if (pastTheData) {
         core.warn("out_of_bounds", describe(), "only the allocator's rounding to 32 bytes makes this safe");
