@@ -5,7 +5,7 @@ from typing import Any
 
 # Names load on first use, so that a command pays only for what it needs.
 _EXPORTS = {
-    "errors": "CatgenError CompileError InputError KernelError SetupError SpecError",
+    "errors": "CatgenError CompileError InputError KernelError OperatorError SetupError SpecError",
     "spec": "BlockEpilogue BlockMmad Input Kernel Matrix Output Spec dump load",
     "graph.visitors": "AccLoad AuxLoad AuxStore Cast ColumnBroadcast Compute RowBroadcast Scalar TreeVisitor",
     "graph.functions": "abs cast clamp col_max col_sum erf exp gelu_erf gelu_tanh leaky_relu log maximum minimum relu "
@@ -14,6 +14,7 @@ _EXPORTS = {
     "explanation": "explain",
     "runner": "CompiledKernel compile",
     "runner.arrays": "pack_zn",
+    "aclnn.arrays": "fused_matmul",
     "verification": "Report verify",
 }
 _HOMES = {name: module for module, names in _EXPORTS.items() for name in names.split()}

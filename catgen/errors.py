@@ -15,12 +15,28 @@ class InputError(CatgenError):
     """An array, a shape, a path or an option is wrong."""
 
 
+class OperatorError(InputError):
+    """An operator refuses its arguments. `code` is what its aclnn form returns."""
+
+    def __init__(self, code: int, cause: str) -> None:
+        super().__init__(code, cause)
+        self.code = code
+        self.cause = cause
+
+    def __str__(self) -> str:
+        return f"{self.cause} (status {self.code})"
+
+
 class SetupError(CatgenError):
     """Something that the emulator needs is missing from this machine."""
 
 
 class CompileError(CatgenError):
     """C++ source does not compile."""
+
+
+class LinkError(CompileError):
+    """C++ source uses something that none of its files defines."""
 
 
 class KernelError(CatgenError):

@@ -36,14 +36,15 @@ def run(
     catlass: CatlassOption = None,
 ) -> None:
     """Run an Ascend C program on the emulator, under the checker."""
+    from catgen.aclnn.service import serving
     from catgen.emulator import Program, program_sources
 
     if report and (report.is_dir() or not report.parent.is_dir()):
         raise InputError(f"--report: cannot write a file at {report}")
     found = program_sources(sources, arch, catlass, include or (), define or ())
-    with Program(found) as program:
+    with Program(found) as program, serving(found.arch) as operators:
         argv = [sources[0].stem, *context.meta["program_arguments"]]
-        outcome = program.run_main(argv, strict=strict, capture=False, timeout=timeout)
+        outcome = program.run_main(argv, strict=strict, capture=False, timeout=timeout, operators=operators)
     if outcome.findings:
         from rich.console import Console
 

@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from catgen.errors import CatgenError, CompileError, KernelError
+from catgen.errors import CatgenError, CompileError, KernelError, LinkError
 from catgen.findings import Finding, Location
 from catgen.resources import HOST_EMULATOR
 
@@ -21,7 +21,7 @@ def compile_failure(log: str, directory: Path) -> CatgenError:
         message = f"AscendC::{first[3]} is not emulated"
         return KernelError((Finding("unsupported", "error", message, (Location(first[1], int(first[2])),)),))
     if "Failed to materialize symbols" in log:  # the compiler does not say which
-        return CompileError(
+        return LinkError(
             "the source does not link: it uses a function or variable that is declared, but defined in none of the "
             "sources given"
         )

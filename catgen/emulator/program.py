@@ -106,16 +106,19 @@ class Program:
         capture: bool = True,
         timeout: float | None = None,
         timed: Timed | None = None,
+        operators: socket.socket | None = None,
     ) -> Outcome:
-        """Runs the program's `main`. `argv` starts with its name. Without `capture` it has our standard streams."""
+        """Runs the program's `main`. `argv` starts with its name. Without `capture` it has our standard streams.
+
+        Its calls of aclnn operators go to whoever serves the socket `operators`.
+        """
         if not self._unit.has_main:
             self.wait()
             raise CompileError("the program has no main function")
-        request = {"argv": list(argv), "cwd": str(Path.cwd()), "environment": dict(os.environ)}
+        request: dict[str, Any] = {"argv": list(argv), "cwd": str(Path.cwd()), "environment": dict(os.environ)}
+        request |= {"check": True, "trace": False, "timeout": timeout or 0}
         with self._lock:
-            return self._run(
-                request | {"check": True, "trace": False, "timeout": timeout or 0}, strict, capture, [], timed
-            )
+            return self._run(request, strict, capture, [operators.fileno()] if operators else [], timed)
 
     def _start(self) -> None:
         arch, unit = self.sources.arch, self._directory / "unit.cpp"

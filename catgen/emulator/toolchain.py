@@ -22,7 +22,7 @@ from catgen.resources import HOST_EMULATOR
 
 _INCLUDE = HOST_EMULATOR / "include"
 _SOURCE = HOST_EMULATOR / "src"
-_RUNTIME_TREES = (_SOURCE, _INCLUDE / "catemu", _INCLUDE / "acl", _INCLUDE / "runtime")
+_RUNTIME_TREES = (_SOURCE, *(_INCLUDE / name for name in ("catemu", "acl", "aclnn", "aclnnop", "opdev", "runtime")))
 # Findings walk frame pointers, and every call needs a frame of its own.
 _SHARED_FLAGS = (
     "-std=c++17",

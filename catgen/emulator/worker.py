@@ -148,6 +148,8 @@ class _Worker:
             os.chdir(request["cwd"])
             os.environ.clear()
             os.environ.update(request["environment"])
+            for descriptor in descriptors[3:]:
+                self.runtime.catemu_connect_operators(descriptor)
             argv = [*map(os.fsencode, request["argv"]), None]
             self.runtime.catemu_run_main(ctypes.byref(settings), len(argv) - 1, (c_char_p * len(argv))(*argv))
         populate = 0 if request["skips_data"] else mmap.MAP_POPULATE

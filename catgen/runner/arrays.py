@@ -13,6 +13,7 @@ from catgen.emulator import Blank, In, Out
 from catgen.errors import InputError
 from catgen.plan.signature import COUNT_FIELDS, signature
 from catgen.plan.steps import FRACTAL_ROW_BYTES, FRACTAL_ROWS
+from catgen.runner.tensors import as_array
 from catgen.spec import Spec
 from catgen.suggest import did_you_mean
 
@@ -94,10 +95,7 @@ def _named_arrays(spec: Spec, given: Mapping[str, object]) -> dict[str, Array]:
             raise InputError(f'{spec.name} takes {", ".join(names)}, and not "{name}".{did_you_mean(name, names)}')
     if missing := [name for name in names if name not in given]:
         raise InputError(f"{spec.name} also needs {', '.join(missing)}")
-    try:
-        return {name: np.asarray(given[name]) for name in names}
-    except (ValueError, TypeError) as error:
-        raise InputError(f"an argument of {spec.name} is not an array: {error}") from None
+    return {name: as_array(name, given[name]) for name in names}
 
 
 def _extents(spec: Spec, arrays: Mapping[str, Array]) -> tuple[int, int, int, int]:

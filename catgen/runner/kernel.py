@@ -6,7 +6,7 @@ import weakref
 from collections.abc import Callable, Mapping, Sequence
 from os import PathLike
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 from catgen.arch import ARCHS
 from catgen.emit.project import render_harness
@@ -15,14 +15,15 @@ from catgen.errors import InputError, KernelError
 from catgen.findings import has_errors
 from catgen.plan import make_plan
 from catgen.project import generate, open_project, require_evg
-from catgen.runner.arrays import Argument, Array, launch_arguments
+from catgen.runner.arrays import Argument, launch_arguments
+from catgen.runner.tensors import as_tensor, is_tensor
 from catgen.spec import Spec, load
 
 Checkout = str | PathLike[str] | None
 
 
 class CompiledKernel:
-    """Call it with the operands and inputs by name. It returns the outputs by name."""
+    """Call it with the operands and inputs by name. It returns the outputs by name, as torch tensors if `a` is one."""
 
     def __init__(self, spec: Spec, folder: Path, catlass: Checkout, sample: bool) -> None:
         self.spec = spec
@@ -86,11 +87,11 @@ class CompiledKernel:
         """Runs the host sample's own main."""
         return self._program.run_main([self.spec.name, str(m), str(n), str(k)], strict=True, capture=True)
 
-    def __call__(self, /, **arrays: object) -> dict[str, Array]:
+    def __call__(self, /, **arrays: object) -> dict[str, Any]:
         outcome = self.run(arrays)
         if has_errors(outcome.findings):
             raise KernelError(outcome.findings)
-        return dict(outcome.outputs)
+        return {name: as_tensor(array) if is_tensor(arrays["a"]) else array for name, array in outcome.outputs.items()}
 
     def close(self) -> None:
         for finalizer in self._finalizers:

@@ -1,16 +1,7 @@
 // The ACL runtime calls that host programs make. Launches finish before they return, so streams only keep errors.
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
-
-#include "catemu/types.h"
-
-using aclError = int;
-using aclrtStream = void*;
-using aclrtContext = void*;
-using aclrtEvent = void*;
-using aclFloat16 = uint16_t;
+#include "acl/acl_base.h"
 
 constexpr aclError ACL_SUCCESS = 0, ACL_ERROR_NONE = 0, ACL_ERROR_INVALID_PARAM = 100000,
                    ACL_ERROR_RT_PARAM_INVALID = 107000, ACL_ERROR_RT_INVALID_DEVICEID = 107001,
@@ -28,6 +19,7 @@ enum aclrtMemcpyKind {
 extern "C" {
 CATEMU_API aclError aclInit(const char* configPath);
 CATEMU_API aclError aclFinalize();
+CATEMU_API const char* aclGetRecentErrMsg();
 CATEMU_API aclError aclrtSetDevice(int32_t deviceId);
 CATEMU_API aclError aclrtResetDevice(int32_t deviceId);
 CATEMU_API aclError aclrtGetDevice(int32_t* deviceId);

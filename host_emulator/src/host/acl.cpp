@@ -1,4 +1,4 @@
-#include "acl/acl.h"
+#include "host/acl.h"
 
 #include <immintrin.h>
 
@@ -22,14 +22,17 @@ constexpr size_t largestAllocation = size_t{64} << 30;
 int32_t currentDevice = -1;
 char handle; // what streams, contexts and the sync address point at
 
-aclError refuse(const char* kind, const std::string& message, std::vector<Site> more = {}) {
+aclError deviceStatus() { return deviceHasFailed() ? ACL_ERROR_RT_AICORE_EXCEPTION : ACL_SUCCESS; }
+
+} // namespace
+
+aclError catemu::refuse(const char* kind, const std::string& message, std::vector<Site> more) {
     more.insert(more.begin(), {unwindStack(), ""});
     report({kind, message, std::move(more)});
     return ACL_ERROR_RT_PARAM_INVALID;
 }
 
-// The allocation that holds all of a range, or null after a finding.
-Memory* deviceRange(const char* call, const void* pointer, size_t count, Box& box) {
+Memory* catemu::deviceRange(const char* call, const void* pointer, size_t count, Box& box) {
     Memory* memory = findDevice(pointer);
     if (!memory) {
         refuse("parameter", format("%s is given a device address that no aclrtMalloc returned", call));
@@ -46,10 +49,6 @@ Memory* deviceRange(const char* call, const void* pointer, size_t count, Box& bo
     }
     return nullptr;
 }
-
-aclError deviceStatus() { return deviceHasFailed() ? ACL_ERROR_RT_AICORE_EXCEPTION : ACL_SUCCESS; }
-
-} // namespace
 
 aclError aclInit(const char*) { return ACL_SUCCESS; }
 aclError aclFinalize() { return ACL_SUCCESS; }
