@@ -189,6 +189,8 @@ def _choose_classes(spec: Spec, arch: Arch, on_cube: bool, main_loop: MainLoop) 
         return False, f"CATLASS's visitor kernels do not cover {' or '.join(missing)}"
     if main_loop.load_a.transposes_bytes or main_loop.load_b.transposes_bytes:
         return False, "on a ragged edge, the transposing int8 loads of CATLASS's main loop overlap in L0"
+    if spec.mmad.l1_stages == 1:
+        return False, "with one L1 stage, CATLASS's main loop loads the next K tile over the one in use"
     return True, "they cover this spec"
 
 

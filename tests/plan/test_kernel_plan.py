@@ -119,6 +119,7 @@ def test_simple_epilogues_stay_on_the_cube_core(expr, fields, on_cube):
 
 def test_upstream_classes_are_used_where_they_can_do_the_job():
     assert plan_of("acc * 2").upstream
+    assert not plan_of("acc * 2", mmad={"l1_stages": 1}).upstream
     assert plan_of("acc * 2", epilogue={"workspace": "ub"}).upstream
     assert plan_of("acc * 2", dtype="int8", b={"dtype": "int8", "layout": "column_major"}).upstream
     for fields in (
