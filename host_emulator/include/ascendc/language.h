@@ -8,6 +8,7 @@
 #include <cstring>
 #include <type_traits>
 
+#include "ascendc/bfloat16.h"
 #include "catemu/runtime.h"
 
 #define __aicore__
@@ -74,20 +75,6 @@ enum QuantMode_t {
 
 using half = _Float16;
 using float32_t = float;
-
-struct bfloat16_t {
-    uint16_t bits;
-
-    bfloat16_t() = default;
-    constexpr bfloat16_t(float value) : bits(round(__builtin_bit_cast(uint32_t, value))) {}
-    constexpr operator float() const { return __builtin_bit_cast(float, uint32_t{bits} << 16); }
-
-private:
-    static constexpr uint16_t round(uint32_t word) {
-        const bool isNan = (word & 0x7fffffff) > 0x7f800000;
-        return isNan ? word >> 16 | 0x40 : (word + 0x7fff + (word >> 16 & 1)) >> 16;
-    }
-};
 
 #if __NPU_ARCH__ == 3510
 // Only instructions compute with these; the scalar unit can just store and copy them.

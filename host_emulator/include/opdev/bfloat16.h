@@ -1,7 +1,7 @@
 // The host's bfloat16.
 #pragma once
 
-#include "ascendc/language.h"
+#include "ascendc/bfloat16.h"
 #include "opdev/short_float.h"
 
 namespace op {
