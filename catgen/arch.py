@@ -30,6 +30,7 @@ class Arch:
     default_tile: tuple[int, int]
     default_chunk_bytes: int  # of K, in a row of an L1 tile
     example_list: str  # in a checkout's examples/CMakeLists.txt
+    backend_options: tuple[str, ...] = ()  # what CATLASS's build passes to the compiler with -mllvm
 
 
 _MMAD_TYPES = (("float16", "float32"), ("bfloat16", "float32"), ("float32", "float32"), ("int8", "int32"))
@@ -83,6 +84,7 @@ ATLAS_A2 = Arch(
     default_tile=(128, 256),
     default_chunk_bytes=512,
     example_list="EXAMPLE_ATLASA2",
+    backend_options=("-cce-aicore-record-overflow=true", "-cce-aicore-dcci-insert-for-scalar=false"),
 )
 ARCHS = {arch.name: arch for arch in (ASCEND950, ATLAS_A2)}
 _SPELLINGS = (

@@ -9,6 +9,7 @@ from catgen.cli.explain import explain
 from catgen.cli.generate import generate
 from catgen.cli.install import install
 from catgen.cli.run import RunCommand, run
+from catgen.cli.sdk import sdk
 from catgen.cli.verify import verify
 from catgen.errors import CatgenError, KernelError
 
@@ -16,6 +17,7 @@ COMMANDS: list[Callable[..., None]] = [
     generate,
     verify,
     install,
+    sdk,
     explain,
 ]
 

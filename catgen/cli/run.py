@@ -1,6 +1,8 @@
 """catgen run"""
 
 import json
+import os
+import sys
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -24,7 +26,10 @@ class RunCommand(TyperCommand):
 
 def run(
     context: typer.Context,
-    sources: Annotated[list[Path], typer.Argument(metavar="SOURCE... [-- ARGS]", help=".cpp or .asc files.")],
+    sources: Annotated[
+        list[Path],
+        typer.Argument(metavar="SOURCE... [-- ARGS]", help=".cpp or .asc files, or an executable of `catgen sdk`."),
+    ],
     arch: Annotated[
         str | None, typer.Option(help="ascend950 or atlas_a2. By default the one that the sources name, or ascend950.")
     ] = None,
@@ -38,10 +43,18 @@ def run(
     """Run an Ascend C program on the emulator, under the checker."""
     from catgen.aclnn.service import serving
     from catgen.emulator import Program, program_sources
+    from catgen.sdk.products import NOTICE
+    from catgen.sdk.programs import executable_sources
 
     if report and (report.is_dir() or not report.parent.is_dir()):
         raise InputError(f"--report: cannot write a file at {report}")
-    found = program_sources(sources, arch, catlass, include or (), define or ())
+    if found := executable_sources(sources[0]):
+        names_checkout = catlass and catlass != Path(os.environ.get("CATLASS_HOME", ""))
+        if sources[1:] or arch or include or define or names_checkout:
+            raise InputError(f"{sources[0]} is already built, so it takes no other source, --arch, -I, -D or --catlass")
+        print(f"catgen: {sources[0].name} is {NOTICE}", file=sys.stderr)
+    else:
+        found = program_sources(sources, arch, catlass, include or (), define or ())
     with Program(found) as program, serving(found.arch) as operators:
         argv = [sources[0].stem, *context.meta["program_arguments"]]
         outcome = program.run_main(argv, strict=strict, capture=False, timeout=timeout, operators=operators)

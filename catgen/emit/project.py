@@ -12,6 +12,7 @@ import jinja2
 
 from catgen.arch import Arch
 from catgen.emit.epilogue import EpilogueCode, epilogue_code, golden_code
+from catgen.emit.parameters import parameters
 from catgen.graph.domains import input_range
 from catgen.graph.ir import Tensor
 from catgen.graph.printer import formulas
@@ -72,6 +73,8 @@ def render_project(plan: Plan) -> dict[str, str]:
         "CMakeLists.txt": "CMakeLists.txt.j2",
         "README.md": "README.md.j2",
     }
+    if plan.spec.library:
+        templates |= {f"{name}_{part}": f"{part}.j2" for part in ("op.h", "op.cpp", "caller.cpp")}
     files = {file: _render(template, context) for file, template in templates.items()}
     return files | {SPEC_FILE: dump(plan.spec)} | _carried_headers(files.values())
 
@@ -194,6 +197,7 @@ def _sample(spec: Spec) -> dict[str, Any]:
     return {
         "golden": golden_code(graph),
         "grid": grid,
+        "parameters": parameters(spec),
         "inputs": [array(tensor) | {"range": input_range(graph, tensor.name, acc_spread)} for tensor in graph.inputs],
         "outputs": [array(tensor) for tensor in graph.outputs],
     }

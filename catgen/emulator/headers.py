@@ -20,7 +20,7 @@ class Headers:
 
 def catlass_headers(checkout: Path | str | None = None) -> Headers:
     checkout = checkout or os.environ.get("CATLASS_HOME")
-    return _from_checkout(Path(checkout).expanduser().resolve()) if checkout else _from_wheel()
+    return _from_checkout(Path(checkout).expanduser().resolve()) if checkout else wheel_headers()
 
 
 def is_checkout(root: Path) -> bool:
@@ -33,7 +33,7 @@ def _from_checkout(root: Path) -> Headers:
     return Headers(f"the CATLASS checkout at {root}", (root / "include", root / "examples/common"))
 
 
-def _from_wheel() -> Headers:
+def wheel_headers() -> Headers:
     try:
         wheel = metadata.distribution(_WHEEL)
     except metadata.PackageNotFoundError:

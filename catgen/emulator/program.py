@@ -46,6 +46,7 @@ class Program:
         self._directory = Path(tempfile.mkdtemp(prefix="catgen-"))
         self._remove_files = weakref.finalize(self, _remove, self._directory, os.getpid())
         self._unit = translate(sources, self._directory)
+        self.files, self.has_main = self._unit.files, self._unit.has_main
         self._quick_text = self._unit.quick_text
         self._lock = threading.RLock()
         self._arena: Arena | None = None
@@ -112,7 +113,7 @@ class Program:
 
         Its calls of aclnn operators go to whoever serves the socket `operators`.
         """
-        if not self._unit.has_main:
+        if not self.has_main:
             self.wait()
             raise CompileError("the program has no main function")
         request: dict[str, Any] = {"argv": list(argv), "cwd": str(Path.cwd()), "environment": dict(os.environ)}
@@ -190,7 +191,7 @@ class Program:
             cause = f"was ended by {signal.Signals(-status).name}" if status < 0 else "ended without a report"
             return Outcome(max(status, 1), (Finding("crash", "error", f"the program {cause}"),), output=output)
         libraries = self.sources.headers.include_dirs
-        findings = read_findings(report["findings"], directory.glob("*.o"), self._unit.files, libraries, strict)
+        findings = read_findings(report["findings"], directory.glob("*.o"), self.files, libraries, strict)
         trace = tuple(Record(*record) for record in report["trace"])
         return Outcome(status, findings, {}, report["counters"], trace, output)
 

@@ -8,7 +8,8 @@ original's name in errors and findings. Most generated kernels can also be compi
 import functools
 import json
 import re
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from catgen.arch import Arch
@@ -38,6 +39,7 @@ class Sources:
     text: str = ""  # compiled after the files; it defines `catgen_entry` if Python is to call the program
     # Device code spends its time in the runtime, so this only pays for host code with long loops of its own.
     optimize: bool = False
+    snapshot: Mapping[str, str] = field(default_factory=dict, compare=False)  # the files' texts, in place of the disk
 
 
 @dataclass(frozen=True)
@@ -57,7 +59,7 @@ def tile_layer(arch: Arch, headers: Headers) -> str:
 
 
 def translate(sources: Sources, directory: Path) -> Unit:
-    copies = _Copies((*sources.include_dirs, *sources.headers.include_dirs), directory)
+    copies = _Copies((*sources.include_dirs, *sources.headers.include_dirs), directory, sources.snapshot)
     roots = [copies.add(Path(path).resolve()) for path in sources.files]
     roots.append(copies.add_text(_HARNESS, sources.text, None))
     copies.write()
@@ -88,11 +90,11 @@ def translate(sources: Sources, directory: Path) -> Unit:
 
 def _can_compile_once(sources: Sources, copies: "_Copies") -> bool:
     """Whether ASCEND_IS_AIC can be decided at run time. A use of g_coreType shows later, as a compile error."""
-    library = sources.headers.include_dirs[0]
+    libraries = sources.headers.include_dirs[:1]
     return (
         not sources.optimize
         and not sources.defines
-        and all(str(library / name) in copies.sources for name in _TILE_LAYER)
+        and any(all(str(library / name) in copies.sources for name in _TILE_LAYER) for library in libraries)
         and not any("__DAV_" in source.text for source in copies.sources.values())
     )
 
@@ -102,6 +104,8 @@ def _settings(arch: Arch, optimize: bool, defines: tuple[str, ...]) -> list[str]
         f"#pragma cling optimize({2 * optimize})",
         f"#pragma cling add_include_path({_quoted(HOST_EMULATOR / 'include')})",
         '#include "fresh_traits.h"',
+        # libstdc++'s names are keywords until a struct takes them, which the precompiled header forgets.
+        "namespace catemu { struct __is_arithmetic; struct __is_pointer; struct __is_scalar; struct __is_void; }",
         # An assert is EVG's only check that its buffers fit UB.
         *("#undef NDEBUG", "#include <cassert>", "#define __assert_fail(text, ...) ::catemu::assertionFailed(text)"),
         *map(_define, (f"CATLASS_ARCH={arch.number}", *defines)),
@@ -142,8 +146,9 @@ def _parse(text: str) -> tuple[Source, list[tuple[str, str]], list[str]]:
 class _Copies:
     """Follows includes without evaluating conditions, so it may copy more files than the compiler reads."""
 
-    def __init__(self, include_dirs: tuple[Path, ...], directory: Path) -> None:
+    def __init__(self, include_dirs: tuple[Path, ...], directory: Path, snapshot: Mapping[str, str]) -> None:
         self.include_dirs = include_dirs
+        self.snapshot = snapshot
         self.directory = directory
         self.copy_of: dict[str, Path] = {}
         self.sources: dict[str, Source] = {}
@@ -156,7 +161,7 @@ class _Copies:
         if str(path) in self.copy_of:
             return self.copy_of[str(path)]
         try:
-            text = path.read_text("utf-8-sig", "surrogateescape")
+            text = self.snapshot[str(path)] if self.snapshot else path.read_text("utf-8-sig", "surrogateescape")
         except OSError as error:
             raise InputError(f"cannot read {path}: {error.strerror}") from error
         return self.add_text(str(path), text, path.parent)
@@ -175,7 +180,10 @@ class _Copies:
 
     def _find(self, include: str, beside: Path | None) -> Path | None:
         candidates = (directory / include for directory in ([beside] if beside else self.include_dirs))
-        return next((path.resolve() for path in candidates if path.is_file()), None)
+        return next((path.resolve() for path in candidates if self._exists(path)), None)
+
+    def _exists(self, path: Path) -> bool:
+        return str(path.resolve()) in self.snapshot if self.snapshot else path.is_file()
 
     def write(self) -> None:
         kernel_types: dict[str, KernelType] = {}

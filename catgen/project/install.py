@@ -62,10 +62,13 @@ def _files(source: Path, examples: Path) -> dict[str, bytes]:
             f"the checkout lies inside the project {source}; generate the project into a folder of its own"
         )
     names = (path.relative_to(source) for path in sorted(source.rglob("*")) if path.is_file())
+    build_folders = {path.parent.relative_to(source) for path in source.rglob("CMakeCache.txt")} - {Path()}
     return {
         name.as_posix(): (source / name).read_bytes()
         for name in names
-        if str(name) != MANIFEST and not any(part.startswith(".") for part in name.parts)
+        if str(name) != MANIFEST
+        and not any(part.startswith(".") for part in name.parts)
+        and build_folders.isdisjoint(name.parents)
     }
 
 

@@ -4,6 +4,7 @@ import shutil
 import tempfile
 import weakref
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from typing import Any, Self
@@ -86,6 +87,13 @@ class CompiledKernel:
     def run_sample(self, m: int, n: int, k: int) -> Outcome:
         """Runs the host sample's own main."""
         return self._program.run_main([self.spec.name, str(m), str(n), str(k)], strict=True, capture=True)
+
+    def run_caller(self, m: int, n: int, k: int) -> Outcome:
+        """Builds the operator library and its caller as one program, and runs that."""
+        name = self.spec.name
+        files = (self.folder / f"{name}_op.cpp", self.folder / f"{name}_caller.cpp")
+        with Program(replace(self._program.sources, files=files, text="")) as program:
+            return program.run_main([f"{name}_caller", str(m), str(n), str(k)], strict=True, capture=True)
 
     def __call__(self, /, **arrays: object) -> dict[str, Any]:
         outcome = self.run(arrays)

@@ -17,6 +17,7 @@ from catgen.spec.epilogue import BlockEpilogue, DTypeName, Input, Output, build_
 Layout = Literal["row_major", "column_major", "zN"]
 Kind = Literal["basic", "batched", "grouped", "split_k", "stream_k"]
 MAX_EXTENT = 2**31 - 1
+_TAKEN_NAMES = ("AscendC", "Catgen", "Catlass", "CountMismatches", "OK", "Sample", "Type")
 
 
 def parse_shape(shape: object) -> tuple[int, int, int]:
@@ -114,6 +115,7 @@ class Spec(Model):
     name: Annotated[str, AfterValidator(_check_name)]
     arch: Annotated[str, BeforeValidator(lambda name: arch_named(name).name)] = "ascend950"
     shape: Extents | None = Field(None, description="A typical M, N and K. It guides defaults and limits nothing")
+    library: bool = Field(False, description="The project also carries a two-phase operator library and its caller")
     a: Matrix
     b: Matrix
     inputs: dict[str, Input] = Field(default_factory=dict)
@@ -155,6 +157,12 @@ class Spec(Model):
             raise SpecError(f'kernel.splits: it applies to kind = "split_k", and the kind is "{kind}"')
         if self.kernel.tail_split and kind in ("split_k", "stream_k"):
             raise SpecError(f'kernel.tail_split: a "{kind}" kernel already shares K out in its own way')
+
+    @property
+    def operator_name(self) -> str:
+        """The library's function: FfnUp for ffn_up, and Op01Basic for 01_basic."""
+        camel = "".join(word[:1].upper() + word[1:] for word in self.name.split("_"))
+        return f"Op{camel}" if camel[0].isdigit() or camel in _TAKEN_NAMES else camel
 
     @property
     def accumulator(self) -> DType:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
 from pathlib import Path
 
+from catgen.emulator import Outcome
 from catgen.findings import Finding, has_errors
 from catgen.reference import expected_outputs
 from catgen.runner import CompiledKernel
@@ -41,8 +42,10 @@ def verify(
             if any(finding.kind in ("crash", "deadlock") for finding in results[-1].findings):
                 break  # the other cases would only wait for the same end
         else:
-            announce("host sample")
-            results.append(_run_sample(kernel))
+            samples = [("host sample", kernel.run_sample), ("operator library", kernel.run_caller)]
+            for label, run in samples[: 1 + kernel.spec.library]:
+                announce(label)
+                results.append(_run_sample(label, run))
     return Report(kernel.spec.name, kernel.headers.description, tuple(results))
 
 
@@ -71,15 +74,15 @@ def run_case(kernel: CompiledKernel, case: Case, background: Executor) -> CaseRe
     return CaseResult(case.label, case.shape, worst, time.perf_counter() - started, tuple(findings))
 
 
-def _run_sample(kernel: CompiledKernel) -> CaseResult:
+def _run_sample(label: str, run: Callable[[int, int, int], Outcome]) -> CaseResult:
     started = time.perf_counter()
-    outcome = kernel.run_sample(*SMALL)
+    outcome = run(*SMALL)
     # The checker points out every NaN that reaches the host. This sample's own check knows where a NaN is right.
     findings = tuple(finding for finding in outcome.findings if finding.kind != "mismatch")
     if not has_errors(findings) and (outcome.status or "Compare success." not in outcome.output):
-        message = f"the host sample ended with status {outcome.status} at {_text(SMALL)}:\n{outcome.output[-800:]}"
+        message = f"the {label} ended with status {outcome.status} at {_text(SMALL)}:\n{outcome.output[-800:]}"
         findings += (Finding("mismatch", "error", message.rstrip()),)
-    return CaseResult("host sample", SMALL, None, time.perf_counter() - started, findings)
+    return CaseResult(label, SMALL, None, time.perf_counter() - started, findings)
 
 
 def _text(shape: Shape) -> str:

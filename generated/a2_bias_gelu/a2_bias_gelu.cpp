@@ -4,9 +4,6 @@
 #include "catgen/golden.hpp"
 #include "catgen/sample.hpp"
 
-namespace Sample = Catgen::Sample;
-using Sample::Type;
-
 inline size_t CountMismatches(
     const Catgen::Golden::Problem& problem,
     const double* in_bias,
@@ -27,6 +24,8 @@ inline size_t CountMismatches(
 }
 
 int main(int argc, char const** argv) {
+    namespace Sample = Catgen::Sample;
+    using Sample::Type;
     Sample::Options options;
     if (!options.Parse(argc, argv)) {
         return 2;
@@ -34,26 +33,24 @@ int main(int argc, char const** argv) {
     size_t m = options.m, n = options.n, k = options.k;
     Sample::Device device(options.device);
     Sample::Random random;
-    catgen_a2_bias_gelu::Arguments args;
-    args.m = options.m;
-    args.n = options.n;
-    args.k = options.k;
 
     // The operands lie on a coarse grid, so their product is exact in whatever order it is added up.
     Sample::Values a = random.Uniform(Type::FLOAT16, m * k, -1, 1, 0.125);
     Sample::Buffer deviceA(Type::FLOAT16, Sample::Pack(a, m, k, Sample::Layout::ROW_MAJOR, Type::FLOAT16));
-    args.a = deviceA.device;
     Sample::Values b = random.Uniform(Type::FLOAT16, k * n, -1, 1, 0.125);
     Sample::Buffer deviceB(Type::FLOAT16, Sample::Pack(b, k, n, Sample::Layout::COLUMN_MAJOR, Type::FLOAT16));
-    args.b = deviceB.device;
-
     Sample::Values in_bias = random.Uniform(Type::FLOAT32, n, -2, 2);
     Sample::Buffer device_bias(Type::FLOAT32, in_bias);
-    args.in_bias = device_bias.device;
-
     Sample::Buffer device_d(Type::FLOAT16, m * n);
-    args.out_d = device_d.device;
 
+    catgen_a2_bias_gelu::Arguments args;
+    args.m = options.m;
+    args.n = options.n;
+    args.k = options.k;
+    args.a = deviceA.device;
+    args.b = deviceB.device;
+    args.in_bias = device_bias.device;
+    args.out_d = device_d.device;
     Sample::Buffer workspace(Type::INT8, catgen_a2_bias_gelu::WorkspaceSize(args));
     Catlass::Status status = catgen_a2_bias_gelu::Launch(args, workspace.device, device.stream);
     Sample::Require(status == Catlass::Status::kSuccess, "Launch");

@@ -4,9 +4,6 @@
 #include "catgen/golden.hpp"
 #include "catgen/sample.hpp"
 
-namespace Sample = Catgen::Sample;
-using Sample::Type;
-
 inline size_t CountMismatches(
     const Catgen::Golden::Problem& problem,
     double in_scale,
@@ -29,6 +26,8 @@ inline size_t CountMismatches(
 }
 
 int main(int argc, char const** argv) {
+    namespace Sample = Catgen::Sample;
+    using Sample::Type;
     Sample::Options options;
     if (!options.Parse(argc, argv, "batches")) {
         return 2;
@@ -36,30 +35,27 @@ int main(int argc, char const** argv) {
     size_t m = options.m, n = options.n, k = options.k, batches = options.count;
     Sample::Device device(options.device);
     Sample::Random random;
+
+    // The operands lie on a coarse grid, so their product is exact in whatever order it is added up.
+    Sample::Values a = random.Uniform(Type::FLOAT16, batches * m * k, -1, 1, 0.125);
+    Sample::Buffer deviceA(Type::FLOAT16, Sample::Pack(a, m, k, Sample::Layout::ROW_MAJOR, Type::FLOAT16));
+    Sample::Values b = random.Uniform(Type::FLOAT16, k * n, -1, 1, 0.125);
+    Sample::Buffer deviceB(Type::FLOAT16, Sample::Pack(b, k, n, Sample::Layout::COLUMN_MAJOR, Type::FLOAT16));
+    Sample::Values in_scale = random.Uniform(Type::FLOAT32, 1, 0.07031, 0.2109);
+    Sample::Values in_mask = random.Uniform(Type::FLOAT16, batches * m * n, -2, 2);
+    Sample::Buffer device_mask(Type::FLOAT16, in_mask);
+    Sample::Buffer device_scores(Type::FLOAT16, batches * m * n);
+
     catgen_attention_scores::Arguments args;
     args.m = options.m;
     args.n = options.n;
     args.k = options.k;
     args.batches = options.count;
-
-    // The operands lie on a coarse grid, so their product is exact in whatever order it is added up.
-    Sample::Values a = random.Uniform(Type::FLOAT16, batches * m * k, -1, 1, 0.125);
-    Sample::Buffer deviceA(Type::FLOAT16, Sample::Pack(a, m, k, Sample::Layout::ROW_MAJOR, Type::FLOAT16));
     args.a = deviceA.device;
-    Sample::Values b = random.Uniform(Type::FLOAT16, k * n, -1, 1, 0.125);
-    Sample::Buffer deviceB(Type::FLOAT16, Sample::Pack(b, k, n, Sample::Layout::COLUMN_MAJOR, Type::FLOAT16));
     args.b = deviceB.device;
-
-    Sample::Values in_scale = random.Uniform(Type::FLOAT32, 1, 0.07031, 0.2109);
     args.in_scale = static_cast<float>(in_scale[0]);
-
-    Sample::Values in_mask = random.Uniform(Type::FLOAT16, batches * m * n, -2, 2);
-    Sample::Buffer device_mask(Type::FLOAT16, in_mask);
     args.in_mask = device_mask.device;
-
-    Sample::Buffer device_scores(Type::FLOAT16, batches * m * n);
     args.out_scores = device_scores.device;
-
     Sample::Buffer workspace(Type::INT8, catgen_attention_scores::WorkspaceSize(args));
     Catlass::Status status = catgen_attention_scores::Launch(args, workspace.device, device.stream);
     Sample::Require(status == Catlass::Status::kSuccess, "Launch");

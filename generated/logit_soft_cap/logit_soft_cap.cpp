@@ -4,9 +4,6 @@
 #include "catgen/golden.hpp"
 #include "catgen/sample.hpp"
 
-namespace Sample = Catgen::Sample;
-using Sample::Type;
-
 inline size_t CountMismatches(
     const Catgen::Golden::Problem& problem,
     double in_cap,
@@ -30,6 +27,8 @@ inline size_t CountMismatches(
 }
 
 int main(int argc, char const** argv) {
+    namespace Sample = Catgen::Sample;
+    using Sample::Type;
     Sample::Options options;
     if (!options.Parse(argc, argv)) {
         return 2;
@@ -37,25 +36,23 @@ int main(int argc, char const** argv) {
     size_t m = options.m, n = options.n, k = options.k;
     Sample::Device device(options.device);
     Sample::Random random;
-    catgen_logit_soft_cap::Arguments args;
-    args.m = options.m;
-    args.n = options.n;
-    args.k = options.k;
 
     // The operands lie on a coarse grid, so their product is exact in whatever order it is added up.
     Sample::Values a = random.Uniform(Type::BFLOAT16, m * k, -1, 1, 0.125);
     Sample::Buffer deviceA(Type::BFLOAT16, Sample::Pack(a, m, k, Sample::Layout::ROW_MAJOR, Type::BFLOAT16));
-    args.a = deviceA.device;
     Sample::Values b = random.Uniform(Type::BFLOAT16, k * n, -1, 1, 0.125);
     Sample::Buffer deviceB(Type::BFLOAT16, Sample::Pack(b, k, n, Sample::Layout::COLUMN_MAJOR, Type::BFLOAT16));
-    args.b = deviceB.device;
-
     Sample::Values in_cap = random.Uniform(Type::FLOAT32, 1, 0.5, 2);
-    args.in_cap = static_cast<float>(in_cap[0]);
-
     Sample::Buffer device_logits(Type::FLOAT32, m * n);
-    args.out_logits = device_logits.device;
 
+    catgen_logit_soft_cap::Arguments args;
+    args.m = options.m;
+    args.n = options.n;
+    args.k = options.k;
+    args.a = deviceA.device;
+    args.b = deviceB.device;
+    args.in_cap = static_cast<float>(in_cap[0]);
+    args.out_logits = device_logits.device;
     Sample::Buffer workspace(Type::INT8, catgen_logit_soft_cap::WorkspaceSize(args));
     Catlass::Status status = catgen_logit_soft_cap::Launch(args, workspace.device, device.stream);
     Sample::Require(status == Catlass::Status::kSuccess, "Launch");

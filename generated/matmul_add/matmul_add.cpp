@@ -4,9 +4,6 @@
 #include "catgen/golden.hpp"
 #include "catgen/sample.hpp"
 
-namespace Sample = Catgen::Sample;
-using Sample::Type;
-
 inline size_t CountMismatches(
     const Catgen::Golden::Problem& problem,
     const double* in_x,
@@ -26,6 +23,8 @@ inline size_t CountMismatches(
 }
 
 int main(int argc, char const** argv) {
+    namespace Sample = Catgen::Sample;
+    using Sample::Type;
     Sample::Options options;
     if (!options.Parse(argc, argv)) {
         return 2;
@@ -33,26 +32,24 @@ int main(int argc, char const** argv) {
     size_t m = options.m, n = options.n, k = options.k;
     Sample::Device device(options.device);
     Sample::Random random;
-    catgen_matmul_add::Arguments args;
-    args.m = options.m;
-    args.n = options.n;
-    args.k = options.k;
 
     // The operands lie on a coarse grid, so their product is exact in whatever order it is added up.
     Sample::Values a = random.Uniform(Type::FLOAT16, m * k, -1, 1, 0.125);
     Sample::Buffer deviceA(Type::FLOAT16, Sample::Pack(a, m, k, Sample::Layout::ROW_MAJOR, Type::FLOAT16));
-    args.a = deviceA.device;
     Sample::Values b = random.Uniform(Type::FLOAT16, k * n, -1, 1, 0.125);
     Sample::Buffer deviceB(Type::FLOAT16, Sample::Pack(b, k, n, Sample::Layout::ROW_MAJOR, Type::FLOAT16));
-    args.b = deviceB.device;
-
     Sample::Values in_x = random.Uniform(Type::FLOAT16, m * n, -2, 2);
     Sample::Buffer device_x(Type::FLOAT16, in_x);
-    args.in_x = device_x.device;
-
     Sample::Buffer device_d(Type::FLOAT16, m * n);
-    args.out_d = device_d.device;
 
+    catgen_matmul_add::Arguments args;
+    args.m = options.m;
+    args.n = options.n;
+    args.k = options.k;
+    args.a = deviceA.device;
+    args.b = deviceB.device;
+    args.in_x = device_x.device;
+    args.out_d = device_d.device;
     Sample::Buffer workspace(Type::INT8, catgen_matmul_add::WorkspaceSize(args));
     Catlass::Status status = catgen_matmul_add::Launch(args, workspace.device, device.stream);
     Sample::Require(status == Catlass::Status::kSuccess, "Launch");

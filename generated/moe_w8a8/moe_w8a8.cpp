@@ -4,9 +4,6 @@
 #include "catgen/golden.hpp"
 #include "catgen/sample.hpp"
 
-namespace Sample = Catgen::Sample;
-using Sample::Type;
-
 inline size_t CountMismatches(
     const Catgen::Golden::Problem& problem,
     const double* in_token_scale,
@@ -29,6 +26,8 @@ inline size_t CountMismatches(
 }
 
 int main(int argc, char const** argv) {
+    namespace Sample = Catgen::Sample;
+    using Sample::Type;
     Sample::Options options;
     if (!options.Parse(argc, argv, "groups")) {
         return 2;
@@ -36,36 +35,33 @@ int main(int argc, char const** argv) {
     size_t m = options.m, n = options.n, k = options.k, groups = options.count;
     Sample::Device device(options.device);
     Sample::Random random;
+
+    Sample::Values groupSizes = random.GroupSizes(options.m, options.count);
+    std::vector<uint32_t> groupOfRow = Sample::GroupOfRow(groupSizes);
+    Sample::Buffer deviceGroupSizes(Type::INT64, groupSizes);
+
+    // The operands lie on a coarse grid, so their product is exact in whatever order it is added up.
+    Sample::Values a = random.Uniform(Type::INT8, m * k, -16, 16, 1);
+    Sample::Buffer deviceA(Type::INT8, Sample::Pack(a, m, k, Sample::Layout::ROW_MAJOR, Type::INT8));
+    Sample::Values b = random.Uniform(Type::INT8, groups * k * n, -16, 16, 1);
+    Sample::Buffer deviceB(Type::INT8, Sample::Pack(b, k, n, Sample::Layout::ZN, Type::INT8));
+    Sample::Values in_token_scale = random.Uniform(Type::FLOAT32, m, 0.01172, 0.03516);
+    Sample::Buffer device_token_scale(Type::FLOAT32, in_token_scale);
+    Sample::Values in_channel_scale = random.Uniform(Type::FLOAT32, groups * n, 0.01172, 0.03516);
+    Sample::Buffer device_channel_scale(Type::FLOAT32, in_channel_scale);
+    Sample::Buffer device_d(Type::BFLOAT16, m * n);
+
     catgen_moe_w8a8::Arguments args;
     args.m = options.m;
     args.n = options.n;
     args.k = options.k;
     args.groups = options.count;
-
-    Sample::Values groupSizes = random.GroupSizes(options.m, options.count);
-    std::vector<uint32_t> groupOfRow = Sample::GroupOfRow(groupSizes);
-    Sample::Buffer deviceGroupSizes(Type::INT64, groupSizes);
-    args.groupSizes = deviceGroupSizes.device;
-
-    // The operands lie on a coarse grid, so their product is exact in whatever order it is added up.
-    Sample::Values a = random.Uniform(Type::INT8, m * k, -16, 16, 1);
-    Sample::Buffer deviceA(Type::INT8, Sample::Pack(a, m, k, Sample::Layout::ROW_MAJOR, Type::INT8));
     args.a = deviceA.device;
-    Sample::Values b = random.Uniform(Type::INT8, groups * k * n, -16, 16, 1);
-    Sample::Buffer deviceB(Type::INT8, Sample::Pack(b, k, n, Sample::Layout::ZN, Type::INT8));
     args.b = deviceB.device;
-
-    Sample::Values in_token_scale = random.Uniform(Type::FLOAT32, m, 0.01172, 0.03516);
-    Sample::Buffer device_token_scale(Type::FLOAT32, in_token_scale);
+    args.groupSizes = deviceGroupSizes.device;
     args.in_token_scale = device_token_scale.device;
-
-    Sample::Values in_channel_scale = random.Uniform(Type::FLOAT32, groups * n, 0.01172, 0.03516);
-    Sample::Buffer device_channel_scale(Type::FLOAT32, in_channel_scale);
     args.in_channel_scale = device_channel_scale.device;
-
-    Sample::Buffer device_d(Type::BFLOAT16, m * n);
     args.out_d = device_d.device;
-
     Sample::Buffer workspace(Type::INT8, catgen_moe_w8a8::WorkspaceSize(args));
     Catlass::Status status = catgen_moe_w8a8::Launch(args, workspace.device, device.stream);
     Sample::Require(status == Catlass::Status::kSuccess, "Launch");

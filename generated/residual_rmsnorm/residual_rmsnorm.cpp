@@ -4,9 +4,6 @@
 #include "catgen/golden.hpp"
 #include "catgen/sample.hpp"
 
-namespace Sample = Catgen::Sample;
-using Sample::Type;
-
 inline size_t CountMismatches(
     const Catgen::Golden::Problem& problem,
     const double* in_residual,
@@ -33,6 +30,8 @@ inline size_t CountMismatches(
 }
 
 int main(int argc, char const** argv) {
+    namespace Sample = Catgen::Sample;
+    using Sample::Type;
     Sample::Options options;
     if (!options.Parse(argc, argv)) {
         return 2;
@@ -40,29 +39,26 @@ int main(int argc, char const** argv) {
     size_t m = options.m, n = options.n, k = options.k;
     Sample::Device device(options.device);
     Sample::Random random;
-    catgen_residual_rmsnorm::Arguments args;
-    args.m = options.m;
-    args.n = options.n;
-    args.k = options.k;
 
     // The operands lie on a coarse grid, so their product is exact in whatever order it is added up.
     Sample::Values a = random.Uniform(Type::BFLOAT16, m * k, -1, 1, 0.125);
     Sample::Buffer deviceA(Type::BFLOAT16, Sample::Pack(a, m, k, Sample::Layout::ROW_MAJOR, Type::BFLOAT16));
-    args.a = deviceA.device;
     Sample::Values b = random.Uniform(Type::BFLOAT16, k * n, -1, 1, 0.125);
     Sample::Buffer deviceB(Type::BFLOAT16, Sample::Pack(b, k, n, Sample::Layout::COLUMN_MAJOR, Type::BFLOAT16));
-    args.b = deviceB.device;
-
     Sample::Values in_residual = random.Uniform(Type::BFLOAT16, m * n, -2, 2);
     Sample::Buffer device_residual(Type::BFLOAT16, in_residual);
-    args.in_residual = device_residual.device;
-
     Sample::Buffer device_hidden(Type::BFLOAT16, m * n);
-    args.out_hidden = device_hidden.device;
-
     Sample::Buffer device_sum_of_squares(Type::FLOAT32, m);
-    args.out_sum_of_squares = device_sum_of_squares.device;
 
+    catgen_residual_rmsnorm::Arguments args;
+    args.m = options.m;
+    args.n = options.n;
+    args.k = options.k;
+    args.a = deviceA.device;
+    args.b = deviceB.device;
+    args.in_residual = device_residual.device;
+    args.out_hidden = device_hidden.device;
+    args.out_sum_of_squares = device_sum_of_squares.device;
     Sample::Buffer workspace(Type::INT8, catgen_residual_rmsnorm::WorkspaceSize(args));
     Catlass::Status status = catgen_residual_rmsnorm::Launch(args, workspace.device, device.stream);
     Sample::Require(status == Catlass::Status::kSuccess, "Launch");

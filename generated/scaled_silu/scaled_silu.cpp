@@ -4,9 +4,6 @@
 #include "catgen/golden.hpp"
 #include "catgen/sample.hpp"
 
-namespace Sample = Catgen::Sample;
-using Sample::Type;
-
 inline size_t CountMismatches(
     const Catgen::Golden::Problem& problem,
     double in_alpha,
@@ -30,6 +27,8 @@ inline size_t CountMismatches(
 }
 
 int main(int argc, char const** argv) {
+    namespace Sample = Catgen::Sample;
+    using Sample::Type;
     Sample::Options options;
     if (!options.Parse(argc, argv)) {
         return 2;
@@ -37,29 +36,26 @@ int main(int argc, char const** argv) {
     size_t m = options.m, n = options.n, k = options.k;
     Sample::Device device(options.device);
     Sample::Random random;
-    catgen_scaled_silu::Arguments args;
-    args.m = options.m;
-    args.n = options.n;
-    args.k = options.k;
 
     // The operands lie on a coarse grid, so their product is exact in whatever order it is added up.
     Sample::Values a = random.Uniform(Type::BFLOAT16, m * k, -1, 1, 0.125);
     Sample::Buffer deviceA(Type::BFLOAT16, Sample::Pack(a, m, k, Sample::Layout::ROW_MAJOR, Type::BFLOAT16));
-    args.a = deviceA.device;
     Sample::Values b = random.Uniform(Type::BFLOAT16, k * n, -1, 1, 0.125);
     Sample::Buffer deviceB(Type::BFLOAT16, Sample::Pack(b, k, n, Sample::Layout::COLUMN_MAJOR, Type::BFLOAT16));
-    args.b = deviceB.device;
-
     Sample::Values in_alpha = random.Uniform(Type::FLOAT32, 1, 0.07031, 0.2109);
-    args.in_alpha = static_cast<float>(in_alpha[0]);
-
     Sample::Values in_gate = random.Uniform(Type::BFLOAT16, m * n, -2, 2);
     Sample::Buffer device_gate(Type::BFLOAT16, in_gate);
-    args.in_gate = device_gate.device;
-
     Sample::Buffer device_d(Type::BFLOAT16, m * n);
-    args.out_d = device_d.device;
 
+    catgen_scaled_silu::Arguments args;
+    args.m = options.m;
+    args.n = options.n;
+    args.k = options.k;
+    args.a = deviceA.device;
+    args.b = deviceB.device;
+    args.in_alpha = static_cast<float>(in_alpha[0]);
+    args.in_gate = device_gate.device;
+    args.out_d = device_d.device;
     Sample::Buffer workspace(Type::INT8, catgen_scaled_silu::WorkspaceSize(args));
     Catlass::Status status = catgen_scaled_silu::Launch(args, workspace.device, device.stream);
     Sample::Require(status == Catlass::Status::kSuccess, "Launch");

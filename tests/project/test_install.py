@@ -66,3 +66,10 @@ def test_wrong_places_are_refused(tmp_path, project, checkout):
         catgen.install(project, tmp_path)
     with pytest.raises(catgen.InputError, match="not a project"):
         catgen.install(tmp_path, checkout)
+
+
+def test_a_build_folder_stays_behind(project, checkout):
+    (project / "build/CMakeFiles").mkdir(parents=True)
+    (project / "build/CMakeCache.txt").touch()
+    (project / "build/CMakeFiles/k.o").touch()
+    assert not (catgen.install(project, checkout).folder / "build").exists()

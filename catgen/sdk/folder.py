@@ -1,0 +1,47 @@
+"""Writes the SDK's folder."""
+
+import shlex
+from os import PathLike
+from pathlib import Path
+
+from catgen.emulator.headers import wheel_headers
+from catgen.errors import InputError
+from catgen.project.folder import plan_update
+from catgen.resources import HOST_EMULATOR, TEMPLATES
+from catgen.sdk import MARKER
+from catgen.sdk.products import python_command
+
+_COMPILERS = ("bisheng", "g++", "c++")
+# Those that CATLASS's and CANN's samples link.
+_LIBRARIES = (
+    "acl_rt ascend_dump ascend_hal ascendc_runtime ascendcl c_sec error_manager mmpa nnopbase opapi opapi_nn platform "
+    "profapi register runtime tiling_api"
+)
+
+
+def write_sdk(directory: str | PathLike[str], *, force: bool = False) -> Path:
+    """Write the stand-in SDK, or bring it up to date. Returns its set_env.sh."""
+    folder = Path(directory).resolve()
+    if folder.is_dir() and any(folder.iterdir()) and not (folder / MARKER).exists():
+        raise InputError(f"{folder} holds files and is not a catgen SDK; choose a new folder")
+    if any(separator in str(folder) for separator in ":;"):
+        raise InputError(f"{folder} cannot go on a search path, because it has a : or a ;")
+    links = {"include": HOST_EMULATOR / "include", "catlass/include": wheel_headers().include_dirs[0]}
+    source = TEMPLATES / "sdk"
+    files = {str(path.relative_to(source)): path.read_text() for path in source.rglob("*") if path.is_file()}
+    files["set_env.sh"] = files["set_env.sh"].replace("@FOLDER@", shlex.quote(str(folder)))
+    for name in _COMPILERS:
+        files[f"bin/{name}"] = f'#!/bin/sh\nexec {python_command("catgen.sdk.driver")} {name} "$@"\n'
+    for name in _LIBRARIES.split():
+        files[f"lib64/lib{name}.so"] = "/* An empty linker script: catgen's emulator stands in for this library. */\n"
+    plan_update(folder, {name: text.encode() for name, text in files.items()}, force=force).apply()
+    try:
+        for name in _COMPILERS:
+            (folder / "bin" / name).chmod(0o755)
+        for name, target in links.items():
+            (folder / name).parent.mkdir(exist_ok=True)
+            (folder / name).unlink(missing_ok=True)
+            (folder / name).symlink_to(target)
+    except OSError as error:
+        raise InputError(f"cannot write {error.filename}: {error.strerror}") from None
+    return folder / "set_env.sh"

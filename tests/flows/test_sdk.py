@@ -1,0 +1,125 @@
+"""Users' own builds, with the stand-in SDK sourced."""
+
+import json
+import shlex
+import shutil
+import subprocess
+
+import pytest
+from kernel_specs import make_spec
+
+import catgen
+from catgen.sdk.folder import write_sdk
+
+KERNEL = """#include "kernel_operator.h"
+#include "value.h"
+__global__ __vector__ void fill(GM_ADDR out) {
+    AscendC::GlobalTensor<int32_t> tensor;
+    tensor.SetGlobalBuffer((__gm__ int32_t*)out);
+    AscendC::LocalTensor<int32_t> local(AscendC::TPosition::VECCALC, 0, 8);
+    AscendC::Duplicate(local, VALUE + EXTRA, 8);
+    AscendC::PipeBarrier<PIPE_ALL>();
+    AscendC::DataCopy(tensor, local, 8);
+    AscendC::PipeBarrier<PIPE_ALL>();
+}
+int twice(int value);
+int launch(void* out) { fill<<<1, nullptr, nullptr>>>((uint8_t*)out); return twice(1); }
+"""
+MAIN = """#include <cstdio>
+#include <cstdlib>
+#include <acl/acl.h>
+int launch(void* out);
+int main(int, char** argv) {
+    void* out; int value;
+    aclrtMalloc(&out, std::atoi(argv[1]), ACL_MEM_MALLOC_HUGE_FIRST);
+    int two = launch(out);
+    aclrtMemcpy(&value, 4, out, 4, ACL_MEMCPY_DEVICE_TO_HOST);
+    std::printf("%d %d\\n", value, two);
+}
+"""
+
+
+@pytest.fixture(scope="module")
+def set_env(tmp_path_factory):
+    return write_sdk(tmp_path_factory.mktemp("sdk") / "the sdk")
+
+
+@pytest.fixture
+def shell(set_env, tmp_path):
+    def run(script, status=0):
+        command = ["bash", "-ec", f"source {shlex.quote(str(set_env))} 2>/dev/null\n{script}"]
+        done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=False)
+        assert done.returncode == status, done.stdout + done.stderr
+        return done
+
+    return run
+
+
+@pytest.mark.skipif(not shutil.which("cmake"), reason="needs CMake")
+def test_a_project_builds_alone_with_its_own_cmake(shell, tmp_path):
+    catgen.generate(make_spec("relu(acc)", library=True), tmp_path)
+    built = shell("cmake -B build && cmake --build build && cmake --install build --prefix output")
+    assert "not an NPU build" in built.stderr
+    for program in ("k", "k_caller"):
+        done = shell(f"output/bin/{program} 256 512 1024 0")
+        assert done.stdout == "Compare success.\n"
+        assert "not an NPU build" in done.stderr
+    assert b"not an NPU build" in (tmp_path / "output/lib/libk_op.so").read_bytes()
+    assert "was set up for catgen" in shell("ASCEND_HOME_PATH=/ cmake -B build", 1).stderr
+
+    with (tmp_path / "k.hpp").open("a") as header:
+        header.write("int broken = nothing;\n")
+    assert "undeclared identifier 'nothing'" in shell("cmake --build build --target k || exit 9", 9).stderr
+
+
+def test_a_script_mixes_ascend_c_host_code_and_an_archive(shell, cli, tmp_path):
+    files = {"fill.asc": KERNEL, "main.cpp": MAIN, "twice.cpp": "int twice(int value) { return 2 * value; }"}
+    for name, text in (files | {"value.h": "#define VALUE 40"}).items():
+        (tmp_path / name).write_text(text)
+    shell("""
+        bisheng -c fill.asc --npu-arch=dav-2201 -O2 -DEXTRA=2
+        g++ -c twice.cpp && ar rc libfill.a fill.o twice.o
+        g++ main.cpp -I"$ASCEND_HOME_PATH/include" -L. -lfill -L"$ASCEND_HOME_PATH/lib64" -lascendcl -o demo
+    """)
+    assert "does not link" in shell('g++ main.cpp fill.o -I"$ASCEND_HOME_PATH/include" -o other', 2).stderr
+    assert not (tmp_path / "other").exists()
+
+    # The executable is what was built, whatever has happened to the sources since.
+    (tmp_path / "value.h").write_text("#define VALUE 0")
+    (tmp_path / "twice.cpp").unlink()
+    assert shell("./demo 32").stdout == "42 2\n"
+    assert cli("run", tmp_path / "demo", "--strict", "--report", tmp_path / "report.json", "--", "4")[0] == 1
+    report = json.loads((tmp_path / "report.json").read_text())
+    assert (report["arch"], report["findings"][0]["kind"]) == ("atlas_a2", "out_of_bounds")
+    assert report["findings"][0]["locations"][0]["file"] == str(tmp_path / "fill.asc")
+    assert cli("run", tmp_path / "demo", "-DEXTRA=3")[0] == 2
+
+
+def test_a_program_without_acl_stays_native(shell, tmp_path):
+    (tmp_path / "plain.cpp").write_text("int main() { return 7; }")
+    shell(
+        'g++ -c plain.cpp -I"$ASCEND_HOME_PATH/include"; c++ plain.o -L"$ASCEND_HOME_PATH/lib64" -lascendcl; ./a.out', 7
+    )
+    assert (tmp_path / "a.out").read_bytes().startswith(b"\x7fELF")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ("-c a.asc", "needs --npu-arch"),
+        ("-c a.asc --npu-arch=dav-2002", "unknown architecture"),
+        ("-S a.asc --npu-arch=dav-3510", "no option -S"),
+        ("-c missing.asc --npu-arch=dav-3510", "cannot read"),
+        ("foreign.o", "foreign.o is not an object of this SDK"),
+    ],
+)
+def test_the_compiler_refuses_by_name(shell, arguments, cause):
+    assert cause in shell(f"touch a.asc foreign.o; bisheng {arguments}", 2).stderr
+
+
+def test_the_sdk_is_written_again_and_never_over_another(cli, tmp_path):
+    assert cli("sdk", tmp_path / "sdk")[0] == cli("sdk", tmp_path / "sdk")[0] == 0
+    (tmp_path / "set_env.sh").write_text("CANN's own")
+    status, output = cli("sdk", tmp_path, "--force")
+    assert (status, (tmp_path / "set_env.sh").read_text()) == (2, "CANN's own")
+    assert "is not a catgen SDK" in output
