@@ -72,9 +72,11 @@ def prepare(architecture: int, optimize: bool) -> Toolchain:
     library = (backend / "lib/libCling.so").stat()
     compiler = f"{backend} {library.st_size} {library.st_mtime_ns}"
     runtime = _cached("runtime", _digest(_RUNTIME_TREES, *_RUNTIME_FLAGS), _build_runtime)
+    # The precompiled header knows a file by its time, and would let a file that was only touched be included twice.
+    times = [str(path.stat().st_mtime_ns) for path in sorted(_INCLUDE.rglob("*.h"))]
     header = _cached(
         f"header-{architecture}",
-        _digest([_INCLUDE], flags, compiler, str(_INCLUDE)),
+        _digest([_INCLUDE], flags, compiler, str(_INCLUDE), *times),
         lambda directory: _build_header(directory, backend, flags),
     )
     return Toolchain(
