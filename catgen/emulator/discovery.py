@@ -27,7 +27,8 @@ def program_sources(
     headers = catlass_headers(catlass or os.environ.get("CATLASS_HOME") or surrounding)
     defined = [text.partition("=")[2] for text in defines if text.startswith("CATLASS_ARCH=")]
     chosen = _architecture([arch, *defined], files)
-    return Sources(tuple(files), chosen, headers, tuple(include_dirs), tuple(defines), optimize=True)
+    # The NPU compiler defines __CCE__. Without it, CATLASS takes int4 for a whole byte.
+    return Sources(tuple(files), chosen, headers, tuple(include_dirs), ("__CCE__", *defines), optimize=True)
 
 
 def _architecture(stated: list[str | None], files: Sequence[Path]) -> Arch:

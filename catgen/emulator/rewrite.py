@@ -83,9 +83,9 @@ class Source:
                 yield (*found.span(1), '"C++"')
 
     def _bracket_qualifiers(self) -> Iterator[Edit]:
-        """`[aicore]` is the compiler's own spelling of `__aicore__`, which older CATLASS uses."""
-        for found in re.finditer(r"(?<=\s)\[(host, ?)?aicore\]", self.code):
-            yield (*found.span(), "__host_aicore__" if found[1] else "__aicore__")
+        """`[aicore]` is the compiler's own spelling of `__aicore__`, which CATLASS uses in places."""
+        for found in re.finditer(r"(?<=[\s_])\[(host, ?)?aicore\]", self.code):
+            yield (*found.span(), " __host_aicore__" if found[1] else " __aicore__")
 
     def _vector_functions(self) -> Iterator[Edit]:
         for found in re.finditer(r"\b__simd_vf__\b[^;{}#]*\{", self.code):

@@ -272,6 +272,7 @@ def test_a_transposing_load_takes_a_square_from_fractals_that_lie_apart():
 
 # With `option`, the last two rows of B are not fetched.
 int4 = A2.add("""
+    static_assert(int4b_t(7) == 7 && int4b_t(8) == -8 && int4b_t(-1) == -1);
     DataCopy(L1<int4b_t>(), Gm<int4b_t>(x), Nd2NzParams(1, 16, 64, 0, 64, 16, 1, 0));
     DataCopy(L1<int4b_t>(Y), Gm<int4b_t>(y), Nd2NzParams(1, option ? 126 : 128, 32, 0, 32, 128, 1, 0));
     Drain();
@@ -293,9 +294,10 @@ def test_int4_is_tiled_transposed_and_multiplied():
 sparse = A2.add("""
     Fetch(x, y);
     Move(L0A<int8_t>(), 0, 20);
-    LoadDataWithSparse(L0B<int8_t>(1024), L1<int8_t>(Y), L1<uint8_t>(Y + 8192),
-                       LoadData2DParams(0, 10, 0, 0, 0, false, 0));
-    Drain();
+    LocalTensor<uint8_t> indices;
+    indices.SetAddr(L1<int32_t>(Y + 8192).address_);
+    LoadDataWithSparse(L0B<int8_t>(1024), L1<int8_t>(Y), indices, LoadData2DParams(0, 10, 0, 0, 0, false, 0));
+    pipe_barrier(PIPE_ALL);
     MmadWithSparse(L0C<int32_t>(), L0A<int8_t>(), L0B<int8_t>(1024), {20, 24, 320, false, 0, false, false, false});
     Store<int32_t>(out, 20, 24);
 """, CUBE)  # fmt: skip

@@ -3,7 +3,7 @@
 import pytest
 
 from catgen.arch import ATLAS_A2
-from catgen.emulator import Program, Sources, catlass_headers
+from catgen.emulator import Program, Sources, catlass_headers, program_sources
 
 HEADER = """
 #pragma once
@@ -93,3 +93,12 @@ def test_nan_that_reaches_the_host_is_a_warning(program, dtype, bits, nans):
     findings = program.run_main(["main", dtype, str(bits)], strict=False).findings
     assert [(finding.kind, finding.severity) for finding in findings] == [("mismatch", "warning")] * bool(nans)
     assert all(f"{nans} {dtype} values that are NaN" in finding.message for finding in findings)
+
+
+def test_catlass_knows_that_int4_is_half_a_byte(tmp_path):
+    path = tmp_path / "bits.cpp"
+    path.write_text(
+        '#include "catlass/numeric_size.hpp"\nint main() { return Catlass::SizeOfBits<AscendC::int4b_t>::value; }'
+    )
+    with Program(program_sources([path], "atlas_a2")) as compiled:
+        assert compiled.run_main(["bits"]).status == 4

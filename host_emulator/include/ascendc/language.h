@@ -113,8 +113,15 @@ constexpr int32_t DT_FLOAT = 0, DT_FLOAT16 = 1, DT_INT8 = 2, DT_INT32 = 3, DT_BF
 using ::fp8_e4m3fn_t, ::fp8_e5m2_t, ::fp8_e8m0_t, ::fp4x2_e2m1_t, ::fp4x2_e1m2_t;
 #endif
 
+struct int4b_t {
+    uint8_t bits;
+
+    int4b_t() = default;
+    constexpr int4b_t(int32_t value) : bits(value & 0xf) {}
+    constexpr operator int8_t() const { return (bits & 0xf ^ 8) - 8; }
+};
+
 // clang-format off
-struct int4b_t { uint8_t bits; };
 struct mx_fp8_e4m3_t { uint8_t bits; };
 struct mx_fp8_e5m2_t { uint8_t bits; };
 // clang-format on

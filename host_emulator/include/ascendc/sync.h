@@ -7,6 +7,9 @@ namespace catemu {
 constexpr uint8_t event(pipe_t from, pipe_t to) { return from << 3 | to; }
 } // namespace catemu
 
+// The compiler's intrinsic behind PipeBarrier.
+inline void pipe_barrier(pipe_t pipe) { catemu::barrier(catemu::Pipe(pipe)); }
+
 namespace AscendC {
 
 #define CATEMU_EVENT(from, to) from##_##to = catemu::event(PIPE_##from, PIPE_##to)

@@ -82,7 +82,12 @@ struct Element {
 template <class T>
 struct Tensor {
     using PrimType = T;
-    Address address;
+    union {
+        Address address, address_; // the second is the devkit's name, which CATLASS hands to SetAddr
+    };
+
+    Tensor() : address() {}
+    explicit Tensor(const Address& address) : address(address) {}
 
     T GetValue(uint64_t index) const { return (*this)(index); }
     void SetValue(uint64_t index, T value) const { (*this)(index) = value; }
@@ -120,6 +125,7 @@ public:
 
     uint32_t GetLength() const { return this->address.end - this->address.offset; }
     uint32_t GetSize() const { return size ? size : uint64_t{GetLength()} * 8 / SizeOfBits<T>::value; }
+    void SetAddr(const catemu::Address& other) { this->address = other; }
     void SetSize(uint32_t elements) { size = elements; }
     int32_t GetPosition() const { return static_cast<int32_t>(position); }
     uint64_t GetPhyAddr(uint32_t index = 0) const {
