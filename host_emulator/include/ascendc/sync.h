@@ -7,8 +7,9 @@ namespace catemu {
 constexpr uint8_t event(pipe_t from, pipe_t to) { return from << 3 | to; }
 } // namespace catemu
 
-// The compiler's intrinsic behind PipeBarrier.
+// The compiler's intrinsics behind PipeBarrier and ICachePreLoad.
 inline void pipe_barrier(pipe_t pipe) { catemu::barrier(catemu::Pipe(pipe)); }
+inline void icache_preload(int64_t) {}
 
 namespace AscendC {
 

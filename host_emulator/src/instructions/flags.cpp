@@ -38,8 +38,15 @@ void setFlag(Pipe from, Pipe to, int64_t id) {
         return;
     }
     if (++flag->balance > 1) {
-        core.stop("flag", format("%s is set twice with no wait between", describe(from, to, id).c_str()),
-                  "a flag is one bit: wait for it first, or use another id", {{flag->lastSet, "first set here"}});
+        // Kernels that do this pass on devices when as many waits follow, so the core carries on and counts both.
+        report(
+            {"flag",
+             format("%s is set twice with no wait between, on %s", describe(from, to, id).c_str(), core.name().c_str()),
+             {{core.stackHere(), ""}, {flag->lastSet, "first set here"}},
+             "a flag is one bit: wait for it first, or use another id",
+             Severity::Error,
+             core.id});
+        flag->wasSetTwice = true;
     }
     flag->lastSet = core.stackHere();
     core.schedule(from, [&core, flag, from] { flag->raised.push_back(core.pipe(from).drained(from)); });
@@ -101,7 +108,7 @@ void unlockMutex(Pipe pipe, int64_t id) {
 
 void checkFlagsAtExit(const Core& core) {
     for (const auto& [key, flag] : core.sync.flags) {
-        if (flag.balance > 0) {
+        if (flag.balance > 0 && !flag.wasSetTwice) {
             report({"flag",
                     format("%s returns with %s still set, which the next kernel would find", core.name().c_str(),
                            std::apply(describe, key).c_str()),

@@ -13,6 +13,7 @@ namespace catemu {
 
 struct Flag {
     int balance = 0; // sets less waits, in program order
+    bool wasSetTwice = false;
     Stack lastSet{};
     std::deque<Clock> raised;
 };
