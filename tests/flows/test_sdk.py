@@ -2,7 +2,6 @@
 
 import json
 import shlex
-import shutil
 import subprocess
 
 import pytest
@@ -55,7 +54,6 @@ def shell(set_env, tmp_path):
     return run
 
 
-@pytest.mark.skipif(not shutil.which("cmake"), reason="needs CMake")
 def test_a_project_builds_alone_with_its_own_cmake(shell, tmp_path):
     catgen.generate(make_spec("relu(acc)", library=True), tmp_path)
     built = shell("cmake -B build && cmake --build build && cmake --install build --prefix output")
@@ -93,6 +91,22 @@ def test_a_script_mixes_ascend_c_host_code_and_an_archive(shell, cli, tmp_path):
     assert (report["arch"], report["findings"][0]["kind"]) == ("atlas_a2", "out_of_bounds")
     assert report["findings"][0]["locations"][0]["file"] == str(tmp_path / "fill.asc")
     assert cli("run", tmp_path / "demo", "-DEXTRA=3")[0] == 2
+
+
+def test_a_plain_cmake_project_calls_acl(shell, tmp_path):
+    (tmp_path / "main.cpp").write_text(
+        "#include <cstdio>\n#include <acl/acl.h>\nint main() { std::puts(aclrtGetSocName()); }"
+    )
+    (tmp_path / "CMakeLists.txt").write_text("""
+        cmake_minimum_required(VERSION 3.16)
+        project(demo)
+        add_executable(demo main.cpp)
+        target_include_directories(demo PRIVATE "$ENV{ASCEND_HOME_PATH}/include")
+        target_link_libraries(demo PRIVATE "$ENV{ASCEND_HOME_PATH}/lib64/libascendcl.so")
+        install(TARGETS demo DESTINATION bin)
+    """)
+    shell("cmake -B build && cmake --build build && cmake --install build --prefix output")
+    assert shell("output/bin/demo").stdout.startswith("Ascend950")
 
 
 def test_a_program_without_acl_stays_native(shell, tmp_path):
