@@ -16,8 +16,9 @@ Kind = Literal[
     "mismatch",
     "unsupported",
     "crash",
+    "performance",
 ]
-Severity = Literal["error", "warning"]
+Severity = Literal["error", "warning", "hint"]
 
 
 @dataclass(frozen=True)

@@ -36,6 +36,7 @@ def run(
     include: Annotated[list[Path] | None, typer.Option("-I", metavar="DIR", help="Search DIR for headers.")] = None,
     define: Annotated[list[str] | None, typer.Option("-D", metavar="X=Y", help="Define a macro.")] = None,
     strict: Annotated[bool, typer.Option("--strict", help="Make warnings errors.")] = False,
+    hints: Annotated[bool, typer.Option("--hints", help="Also point out code that blocks VF fusion.")] = False,
     report: Annotated[Path | None, typer.Option(metavar="FILE", help="Write the findings to FILE as JSON.")] = None,
     timeout: Annotated[float | None, typer.Option(metavar="SECONDS", min=0.001, help="Limit the run's time.")] = None,
     catlass: CatlassOption = None,
@@ -57,7 +58,7 @@ def run(
         found = program_sources(sources, arch, catlass, include or (), define or ())
     with Program(found) as program, serving(found.arch) as operators:
         argv = [sources[0].stem, *context.meta["program_arguments"]]
-        outcome = program.run_main(argv, strict=strict, capture=False, timeout=timeout, operators=operators)
+        outcome = program.run_main(argv, strict=strict, capture=False, timeout=timeout, operators=operators, hints=hints)
     if outcome.findings:
         from rich.console import Console
 

@@ -67,7 +67,7 @@ def read_findings(
     for item in sorted(raw, key=lambda item: (item["severity"], item["core"], item["kind"], item["message"])):
         sites = item["sites"] or [item["launch"] | {"note": "launched here"}]
         locations = [location for site in sites for location in locate(site, item["launch"])]
-        severity: Severity = "error" if strict else item["severity"]
+        severity: Severity = "error" if strict and item["severity"] == "warning" else item["severity"]
         key = (item["kind"], item["hint"], tuple((place.file, place.line) for place in locations) or item["message"])
         finding = Finding(item["kind"], severity, item["message"], tuple(locations), item["hint"], 0)
         earlier = folded.get(key, finding)

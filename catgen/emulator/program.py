@@ -108,6 +108,7 @@ class Program:
         timeout: float | None = None,
         timed: Timed | None = None,
         operators: socket.socket | None = None,
+        hints: bool = False,
     ) -> Outcome:
         """Runs the program's `main`. `argv` starts with its name. Without `capture` it has our standard streams.
 
@@ -117,7 +118,7 @@ class Program:
             self.wait()
             raise CompileError("the program has no main function")
         request: dict[str, Any] = {"argv": list(argv), "cwd": str(Path.cwd()), "environment": dict(os.environ)}
-        request |= {"check": True, "trace": False, "timeout": timeout or 0}
+        request |= {"check": True, "trace": False, "hints": hints, "timeout": timeout or 0}
         with self._lock:
             return self._run(request, strict, capture, [operators.fileno()] if operators else [], timed)
 

@@ -41,6 +41,8 @@ _COMPILER_FLAGS = (
     "-w",
     # Umbrella headers hold templates for every chip and API, so a template is parsed only when it is used.
     "-fdelayed-template-parsing",
+    # The C++ library uses these keywords as names, which the compiler forgets by the time that it parses a template.
+    *(f"-D__is_{trait}=__library_is_{trait}" for trait in ("pointer", "void", "arithmetic", "scalar", "signed")),
     # CATLASS's main loop reads an event id that it never set. Zeroed locals keep that, and all runs, repeatable.
     "-ftrivial-auto-var-init=zero",
     *("-Xclang", "-gsimple-template-names=simple", "-Xclang", "-disable-llvm-verifier"),

@@ -21,6 +21,7 @@
 #define __schedmode__(mode)
 #define __forceinline__ inline
 #define __gm__
+#define __kfc_workspace__
 #define __ubuf__
 #define __local_mem__
 #define __cbuf__
@@ -83,6 +84,7 @@ struct float8_e4m3_t { uint8_t bits; };
 struct float8_e5m2_t { uint8_t bits; };
 struct float8_e8m0_t { uint8_t bits; };
 struct hifloat8_t { uint8_t bits; };
+struct int4x2_t { uint8_t bits; };
 struct float4_e2m1x2_t { uint8_t bits; };
 struct float4_e1m2x2_t { uint8_t bits; };
 // clang-format on
@@ -129,6 +131,9 @@ struct mx_fp8_e5m2_t { uint8_t bits; };
 template <class T, class U>
 using IsSameType = std::is_same<T, U>;
 
+template <bool condition, class T, class U>
+using Conditional = std::conditional<condition, T, U>;
+
 template <class T>
 struct SizeOfBits {
     static constexpr uint32_t value = std::is_same_v<T, int4b_t> ? 4 : sizeof(T) * 8;
@@ -142,7 +147,8 @@ template <> struct SizeOfBits<fp4x2_e1m2_t> : SizeOfBits<int4b_t> {};
 
 namespace Std {
 using std::conditional, std::conditional_t, std::enable_if, std::enable_if_t, std::is_same, std::is_same_v;
-using std::integral_constant, std::max, std::min;
+using std::is_floating_point, std::is_integral, std::integral_constant, std::true_type, std::false_type;
+using std::max, std::min;
 template <class T, class U>
 using IsSame = std::is_same<T, U>;
 template <class T, class... Candidates>
@@ -182,6 +188,7 @@ template <> inline constexpr Narrow narrowOf<AscendC::mx_fp8_e4m3_t> = Narrow::E
 template <> inline constexpr Narrow narrowOf<AscendC::mx_fp8_e5m2_t> = Narrow::E5M2;
 template <> inline constexpr Narrow narrowOf<hifloat8_t> = Narrow::HiF8;
 template <> inline constexpr Narrow narrowOf<fp8_e8m0_t> = Narrow::E8M0;
+template <> inline constexpr Narrow narrowOf<int4x2_t> = Narrow::Int4;
 template <> inline constexpr Narrow narrowOf<fp4x2_e2m1_t> = Narrow::E2M1;
 template <> inline constexpr Narrow narrowOf<fp4x2_e1m2_t> = Narrow::E1M2;
 #endif
@@ -227,6 +234,13 @@ uint64_t bitsOf(const T& value) {
 template <class T>
 uint32_t repeated(const T& value) {
     return bitsOf(value) * (sizeof(T) == 1 ? 0x01010101 : sizeof(T) == 2 ? 0x00010001 : 1);
+}
+
+template <class T>
+T fromBits(uint64_t bits) {
+    T value;
+    __builtin_memcpy(&value, &bits, sizeof(T));
+    return value;
 }
 
 // Keeps an argument out of template deduction.

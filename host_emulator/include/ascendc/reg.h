@@ -1,7 +1,9 @@
 // AscendC::Reg, the 3510's register API: masks, arithmetic and casts, on elements of up to 32 bits.
 #pragma once
 
-#include "ascendc/vector_lanes.h"
+#include "ascendc/vector_cast.h"
+#include "ascendc/vector_reduce.h"
+#include "ascendc/vector_select.h"
 #include "catemu/registers.h"
 
 // The source rewriter puts this at the top of each __simd_vf__ function.

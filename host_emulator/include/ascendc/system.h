@@ -2,10 +2,12 @@
 #pragma once
 
 #include "ascendc/tensor.h"
+#include "catemu/vector.h"
 
 namespace AscendC {
 
-constexpr uint32_t ONE_BLK_SIZE = 32, ONE_REPEAT_BYTE_SIZE = 256, VECTOR_REG_WIDTH = 256, BLOCK_CUBE = 16;
+constexpr uint32_t ONE_BLK_SIZE = 32, ONE_BLOCK_SIZE = 32, ONE_REPEAT_BYTE_SIZE = 256, VECTOR_REG_WIDTH = 256,
+                   BLOCK_CUBE = 16;
 constexpr uint8_t DEFAULT_BLK_NUM = 8, DEFAULT_BLK_STRIDE = 1, DEFAULT_REPEAT_STRIDE = 8, MAX_REPEAT_TIMES = 255;
 
 inline int64_t GetBlockIdx() { return catemu::coreInfo().blockIndex; }
@@ -17,11 +19,22 @@ inline int64_t GetTaskRation() { return GetSubBlockNum(); }
 constexpr int16_t GetDataBlockSizeInBytes() { return ONE_BLK_SIZE; }
 #if __NPU_ARCH__ == 3510
 constexpr uint32_t GetVecLen() { return VECTOR_REG_WIDTH; }
+constexpr uint32_t GetUBSizeInBytes() { return 248 * 1024; }
+inline uint32_t GetRuntimeUBSize() { return GetUBSizeInBytes(); }
 #endif
+
+// There is no clock here. This counts the core's instructions, so it only ever grows.
+inline int64_t GetSystemCycle() { return catemu::instructionsIssued(); }
+
+constexpr size_t RESERVED_WORKSPACE = catemu::systemWorkspaceBytes;
+inline void SetSysWorkSpace(GM_ADDR workspace) { catemu::modes().systemWorkspace = workspace; }
+inline GM_ADDR GetUserWorkspace(GM_ADDR workspace) { return workspace + RESERVED_WORKSPACE; }
 
 constexpr int32_t CeilDivision(int32_t dividend, int32_t divisor) {
     return divisor == 0 ? 0 : (dividend + divisor - 1) / divisor;
 }
+constexpr uint32_t DivCeil(uint32_t dividend, uint32_t divisor) { return (dividend + divisor - 1) / divisor; }
+constexpr uint32_t AlignUp(uint32_t value, uint32_t unit) { return DivCeil(value, unit) * unit; }
 
 [[noreturn]] inline void Trap() { catemu::assertionFailed("Trap()"); }
 
@@ -87,4 +100,63 @@ void DataCacheCleanAndInvalid(const GlobalTensor<T>& tensor) {
     catemu::cleanDataCache(tensor.address, lines == CacheLine::ENTIRE_DATA_CACHE);
 }
 
+// These change speed and never results.
+inline void ICachePreLoad(int64_t) {}
+inline int64_t GetICachePreloadStatus() { return 0; }
+template <class T>
+void DataCachePreload(const GlobalTensor<uint64_t>&, T) {}
+
+// One launch ends before the next begins, so these have nothing to order.
+template <pipe_t = PIPE_MTE3, pipe_t = PIPE_FIX, bool = false>
+void SetNextTaskStart() {}
+template <bool = false>
+void WaitPreTaskEnd() {}
+
+template <int8_t first, int8_t last>
+int64_t GetCtrlSpr() {
+    static_assert(first == last && (first == 48 || (catemu::is3510 && (first == 50 || first == 59 || first == 60))),
+                  "of the control register, the saturation bits 48, and on the 3510 also 50, 59 and 60, are emulated");
+    return catemu::vectorModes().has(first);
+}
+
+template <int8_t first, int8_t last>
+void SetCtrlSpr(int64_t value) {
+    catemu::vectorModes().control ^= uint64_t(GetCtrlSpr<first, last>() ^ (value & 1)) << first;
+}
+
+template <int8_t first, int8_t last>
+void ResetCtrlSpr() {
+    SetCtrlSpr<first, last>(first == catemu::VectorModes::overridesTraitsBit);
+}
+
+enum class SaturationMode : uint8_t {
+    FLOAT = catemu::VectorModes::keepsInfinityBit,
+    CAST = catemu::VectorModes::wrapsCastsBit
+};
+
+template <SaturationMode mode>
+bool GetSaturationFlag() {
+    return !catemu::vectorModes().has(static_cast<int>(mode));
+}
+
+template <SaturationMode mode>
+void SetSaturationFlag(bool saturates) {
+    catemu::vectorModes().control ^= uint64_t(GetSaturationFlag<mode>() != saturates) << static_cast<int>(mode);
+}
+
 } // namespace AscendC
+
+inline GM_ADDR GetSysWorkSpacePtr() { return catemu::modes().systemWorkspace; }
+inline int64_t get_block_idx() { return AscendC::GetBlockIdx() / AscendC::GetSubBlockNum(); }
+inline int64_t get_block_num() { return AscendC::GetBlockNum(); }
+inline int64_t get_subblockid() { return AscendC::GetSubBlockIdx(); }
+
+namespace catemu {
+template <int64_t (*read)()>
+struct BuiltIn {
+    operator int64_t() const { return read(); }
+};
+} // namespace catemu
+
+constexpr catemu::BuiltIn<get_block_idx> block_idx;
+constexpr catemu::BuiltIn<get_block_num> block_num;

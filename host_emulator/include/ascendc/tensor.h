@@ -2,6 +2,7 @@
 #pragma once
 
 #include "ascendc/language.h"
+#include "catemu/scalar.h"
 
 namespace AscendC {
 
@@ -27,6 +28,8 @@ enum class TPosition : int32_t {
     MAX,
 };
 using QuePosition = TPosition;
+
+enum class Hardware : uint8_t { GM, UB, L1, L0A, L0B, L0C, BIAS, FIXBUF, MAX };
 
 enum class CacheMode { CACHE_MODE_DISABLE, CACHE_MODE_NORMAL, CACHE_MODE_LAST, CACHE_MODE_PERSISTENT = 4 };
 enum class CacheRwMode { READ = 1, WRITE = 2, RW = 3 };
@@ -61,6 +64,8 @@ constexpr Space spaceOf(AscendC::TPosition position) {
         return Space::UB;
     }
 }
+
+inline Address globalAt(const void* pointer) { return {Space::GM, -1, 0, (uint8_t*)pointer}; }
 
 // What `tensor(index)` gives: reads and writes go through the scalar pipe.
 template <class T>
@@ -127,6 +132,11 @@ public:
     uint32_t GetSize() const { return size ? size : uint64_t{GetLength()} * 8 / SizeOfBits<T>::value; }
     void SetAddr(const catemu::Address& other) { this->address = other; }
     void SetSize(uint32_t elements) { size = elements; }
+    void SetBufferLen(uint32_t bytes) { this->address.end = this->address.offset + bytes; }
+    template <class U>
+    void SetAddrWithOffset(const LocalTensor<U>& other, uint32_t index) {
+        *this = other[index].template ReinterpretCast<T>();
+    }
     int32_t GetPosition() const { return static_cast<int32_t>(position); }
     uint64_t GetPhyAddr(uint32_t index = 0) const {
         return reinterpret_cast<uint64_t>(catemu::hostPointer(this->advanced(index)));
@@ -141,7 +151,7 @@ template <class T>
 class GlobalTensor : public catemu::Tensor<T> {
 public:
     void SetGlobalBuffer(T* buffer, uint64_t elements = 0) {
-        this->address = {catemu::Space::GM, -1, 0, (uint8_t*)buffer};
+        this->address = catemu::globalAt(buffer);
         this->address.type = catemu::typeOf<T>;
         size = elements;
     }

@@ -1,168 +1,134 @@
 // Element-wise vector instructions, each in the count form and in the mask, repeat and stride form.
 #pragma once
 
-#include "ascendc/system.h"
+#include "ascendc/vector_operands.h"
 
-namespace AscendC {
+// In these, `Formula` is the arguments of a catemu::Formula in parentheses, and the rest are more template parameters.
+#define CATEMU_BRACED(...) {__VA_ARGS__}
 
-constexpr uint64_t MASK_PLACEHOLDER = 0;
-
-struct UnaryRepeatParams {
-    UnaryRepeatParams() {}
-    UnaryRepeatParams(uint16_t toBlock, uint16_t fromBlock, uint8_t toRepeat, uint8_t fromRepeat)
-        : dstBlkStride(toBlock), srcBlkStride(fromBlock), dstRepStride(toRepeat), srcRepStride(fromRepeat) {}
-
-    uint16_t dstBlkStride = 1, srcBlkStride = 1;
-    uint8_t dstRepStride = 8, srcRepStride = 8;
-};
-
-struct BinaryRepeatParams {
-    BinaryRepeatParams() {}
-    BinaryRepeatParams(uint8_t toBlock, uint8_t aBlock, uint8_t bBlock, uint8_t toRepeat, uint8_t aRepeat,
-                       uint8_t bRepeat)
-        : dstBlkStride(toBlock), src0BlkStride(aBlock), src1BlkStride(bBlock), dstRepStride(toRepeat),
-          src0RepStride(aRepeat), src1RepStride(bRepeat) {}
-
-    uint8_t dstBlkStride = 1, src0BlkStride = 1, src1BlkStride = 1;
-    uint8_t dstRepStride = 8, src0RepStride = 8, src1RepStride = 8;
-};
-
-} // namespace AscendC
-
-namespace catemu {
-
-template <class T>
-Operand operand(const Tensor<T>& tensor, int64_t blockStride = 1, int64_t repeatStride = 8) {
-    return {tensor.address, typeOf<T>, blockStride, repeatStride};
-}
-
-template <class T>
-Operand scalar(T value) {
-    return {{}, typeOf<T>, 0, 0, true, bitsOf(value)};
-}
-
-constexpr Extent counted(int64_t count) { return {count, -1}; }
-
-// A mask argument: a count of leading elements, or two words of bits.
-struct Mask {
-    uint64_t count = 0;
-    const uint64_t* bits = nullptr;
-
-    template <class N, class = std::enable_if_t<std::is_convertible_v<N, uint64_t>>>
-    Mask(N count) : count(count) {}
-    Mask(const uint64_t* bits) : bits(bits) {}
-};
-
-template <class T, bool setsMask>
-Extent repeated(Mask mask, int64_t repeats) {
-    if (setsMask && mask.bits) {
-        AscendC::SetVectorMask<T>(mask.bits[1], mask.bits[0]);
-    } else if (setsMask && modes().countMask) {
-        AscendC::SetVectorMask<T, AscendC::MaskMode::COUNTER>(mask.count);
-    } else if (setsMask) {
-        if (mask.count > 256 / sizeof(T)) {
-            brokenRule("the mask is at most the elements of one repeat, 256 bytes");
-        }
-        AscendC::SetVectorMask<T>(mask.count);
-    }
-    return {0, repeats};
-}
-
-} // namespace catemu
-
-#define CATEMU_ACCEPTS(Name, on2201, on3510)                                                                           \
-    using namespace catemu::types;                                                                                     \
-    static_assert(accepts<T>(on2201, on3510), #Name " does not support this type on this architecture")
-
-#define CATEMU_UNARY(Name, on2201, on3510)                                                                             \
-    template <class T>                                                                                                 \
+#define CATEMU_UNARY(Name, Formula, on2201, on3510, ...)                                                               \
+    template <class T, ##__VA_ARGS__>                                                                                  \
     void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, int32_t count) {                                   \
         CATEMU_ACCEPTS(Name, on2201, on3510);                                                                          \
-        catemu::elementwise(#Name, catemu::Op::Name, catemu::counted(count), catemu::operand(dst),                     \
+        catemu::elementwise(#Name, CATEMU_BRACED Formula, catemu::counted(count), catemu::operand(dst),                \
                             catemu::operand(src), {});                                                                 \
     }                                                                                                                  \
-    template <class T, bool setsMask = true>                                                                           \
+    template <class T, bool setsMask = true, ##__VA_ARGS__>                                                            \
     void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, catemu::Mask mask, uint8_t repeats,                \
               const UnaryRepeatParams& p) {                                                                            \
         CATEMU_ACCEPTS(Name, on2201, (on3510) & ~(b8 | b64));                                                          \
-        catemu::elementwise(#Name, catemu::Op::Name, catemu::repeated<T, setsMask>(mask, repeats),                     \
+        catemu::elementwise(#Name, CATEMU_BRACED Formula, catemu::repeated<T, setsMask>(mask, repeats),                \
                             catemu::operand(dst, p.dstBlkStride, p.dstRepStride),                                      \
                             catemu::operand(src, p.srcBlkStride, p.srcRepStride), {});                                 \
     }
 
-#define CATEMU_BINARY(Name, on2201, on3510)                                                                            \
-    template <class T>                                                                                                 \
+#define CATEMU_COUNTED(Name, Formula, on2201, on3510, ...)                                                             \
+    template <class T, ##__VA_ARGS__>                                                                                  \
     void Name(const LocalTensor<T>& dst, const LocalTensor<T>& a, const LocalTensor<T>& b, int32_t count) {            \
         CATEMU_ACCEPTS(Name, on2201, on3510);                                                                          \
-        catemu::elementwise(#Name, catemu::Op::Name, catemu::counted(count), catemu::operand(dst), catemu::operand(a), \
-                            catemu::operand(b));                                                                       \
-    }                                                                                                                  \
-    template <class T, bool setsMask = true>                                                                           \
+        catemu::elementwise(#Name, CATEMU_BRACED Formula, catemu::counted(count), catemu::operand(dst),                \
+                            catemu::operand(a), catemu::operand(b));                                                   \
+    }
+
+#define CATEMU_STRIDED(Name, Formula, Widest)                                                                          \
+    catemu::elementwise(#Name, CATEMU_BRACED Formula, catemu::repeated<Widest, setsMask>(mask, repeats),               \
+                        catemu::operand(dst, p.dstBlkStride, p.dstRepStride),                                          \
+                        catemu::operand(a, p.src0BlkStride, p.src0RepStride),                                          \
+                        catemu::operand(b, p.src1BlkStride, p.src1RepStride))
+
+#define CATEMU_BINARY(Name, Formula, on2201, on3510, ...)                                                              \
+    CATEMU_COUNTED(Name, Formula, on2201, on3510, ##__VA_ARGS__)                                                       \
+    template <class T, bool setsMask = true, ##__VA_ARGS__>                                                            \
     void Name(const LocalTensor<T>& dst, const LocalTensor<T>& a, const LocalTensor<T>& b, catemu::Mask mask,          \
               uint8_t repeats, const BinaryRepeatParams& p) {                                                          \
         CATEMU_ACCEPTS(Name, on2201, (on3510) & ~(b8 | b64));                                                          \
-        catemu::elementwise(#Name, catemu::Op::Name, catemu::repeated<T, setsMask>(mask, repeats),                     \
-                            catemu::operand(dst, p.dstBlkStride, p.dstRepStride),                                      \
-                            catemu::operand(a, p.src0BlkStride, p.src0RepStride),                                      \
-                            catemu::operand(b, p.src1BlkStride, p.src1RepStride));                                     \
+        CATEMU_STRIDED(Name, Formula, T);                                                                              \
+    }
+
+// The sources have type U. `pairs` is a condition on T and U.
+#define CATEMU_MIXED_COUNTED(Name, Formula, pairs)                                                                     \
+    template <class T, class U>                                                                                        \
+    void Name(const LocalTensor<T>& dst, const LocalTensor<U>& a, const LocalTensor<U>& b, int32_t count) {            \
+        CATEMU_PAIRS(Name, pairs);                                                                                     \
+        catemu::elementwise(#Name, CATEMU_BRACED Formula, catemu::counted(count), catemu::operand(dst),                \
+                            catemu::operand(a), catemu::operand(b));                                                   \
+    }
+
+#define CATEMU_MIXED(Name, Formula, pairs)                                                                             \
+    CATEMU_MIXED_COUNTED(Name, Formula, pairs)                                                                         \
+    template <class T, class U, bool setsMask = true>                                                                  \
+    void Name(const LocalTensor<T>& dst, const LocalTensor<U>& a, const LocalTensor<U>& b, catemu::Mask mask,          \
+              uint8_t repeats, const BinaryRepeatParams& p) {                                                          \
+        CATEMU_PAIRS(Name, pairs);                                                                                     \
+        using Widest = catemu::Wider<T, U>;                                                                            \
+        CATEMU_STRIDED(Name, Formula, Widest);                                                                         \
     }
 
 #define CATEMU_WITH_SCALAR(Name, OpName, on2201, on3510)                                                               \
-    template <class T, bool = true>                                                                                    \
-    void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const catemu::Scalar<T>& value, int32_t count) {   \
+    template <class Stated = BinaryDefaultType, bool setsMask = true,                                                  \
+              const BinaryConfig& config = DEFAULT_BINARY_CONFIG, class T, class A, class B>                           \
+    void Name(const LocalTensor<T>& dst, const A& a, const B& b, int32_t count) {                                      \
         CATEMU_ACCEPTS(Name, on2201, on3510);                                                                          \
-        catemu::elementwise(#Name, catemu::Op::OpName, catemu::counted(count), catemu::operand(dst),                   \
-                            catemu::operand(src), catemu::scalar(value));                                              \
+        static_assert(catemu::scalarFits<Stated, T, B>, #Name " needs a scalar of its tensors' type");                 \
+        catemu::elementwise(#Name, {catemu::Op::OpName}, {count, setsMask || catemu::is3510 ? -1 : 1},                 \
+                            catemu::operand(dst), catemu::side<T, 0, config, B>(a), catemu::side<T, 1, config, A>(b)); \
     }                                                                                                                  \
-    template <class T, bool setsMask = true>                                                                           \
-    void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const catemu::Scalar<T>& value, catemu::Mask mask, \
-              uint8_t repeats, const UnaryRepeatParams& p) {                                                           \
+    template <class Stated = BinaryDefaultType, bool setsMask = true,                                                  \
+              const BinaryConfig& config = DEFAULT_BINARY_CONFIG, class T, class A, class B>                           \
+    void Name(const LocalTensor<T>& dst, const A& a, const B& b, catemu::Mask mask, uint8_t repeats,                   \
+              const UnaryRepeatParams& p) {                                                                            \
         CATEMU_ACCEPTS(Name, on2201, (on3510) & ~(b8 | b64));                                                          \
-        catemu::elementwise(#Name, catemu::Op::OpName, catemu::repeated<T, setsMask>(mask, repeats),                   \
+        static_assert(catemu::scalarFits<Stated, T, B>, #Name " needs a scalar of its tensors' type");                 \
+        catemu::elementwise(#Name, {catemu::Op::OpName}, catemu::repeated<T, setsMask>(mask, repeats),                 \
                             catemu::operand(dst, p.dstBlkStride, p.dstRepStride),                                      \
-                            catemu::operand(src, p.srcBlkStride, p.srcRepStride), catemu::scalar(value));              \
+                            catemu::side<T, 0, config, B>(a, p.srcBlkStride, p.srcRepStride),                          \
+                            catemu::side<T, 1, config, A>(b, p.srcBlkStride, p.srcRepStride));                         \
     }
 
-#define CATEMU_SCALAR_FIRST(Name, OpName, on3510)                                                                      \
-    template <class T>                                                                                                 \
-    void Name(const LocalTensor<T>& dst, const catemu::Same<T>& value, const LocalTensor<T>& src, int32_t count) {     \
-        CATEMU_ACCEPTS(Name, none, on3510);                                                                            \
-        catemu::elementwise(#Name, catemu::Op::OpName, catemu::counted(count), catemu::operand(dst),                   \
-                            catemu::scalar(value), catemu::operand(src));                                              \
-    }
-
-namespace catemu {
-// On the 2201 the scalar takes part in deduction, so Adds(halves, halves, 1.0f, n) does not compile.
-#if __NPU_ARCH__ == 3510
-template <class T>
-using Scalar = Same<T>;
-#else
-template <class T>
-using Scalar = T;
-#endif
-} // namespace catemu
+#define CATEMU_PLAIN(Name) (catemu::Op::Name)
+#define CATEMU_THEN(Name, Then) (catemu::Op::Name, catemu::Op::Then)
+#define CATEMU_TUNED(KIND, Name, NAME, on2201, on3510)                                                                 \
+    KIND(Name, (catemu::underAlgorithm(catemu::Op::Name, config.algo)), on2201, on3510,                                \
+         const Name##Config& config = DEFAULT_##NAME##_CONFIG)
 
 namespace AscendC {
 
-CATEMU_UNARY(Abs, real, basic | i8 | i64)
-CATEMU_UNARY(Neg, none, basic | i8 | i64)
-CATEMU_UNARY(Relu, real | i32, real | i32 | i64)
-CATEMU_UNARY(Exp, real, real)
-CATEMU_UNARY(Ln, real, real)
-CATEMU_UNARY(Sqrt, real, real)
-CATEMU_UNARY(Rsqrt, real, real)
-CATEMU_UNARY(Reciprocal, real, real)
-CATEMU_UNARY(Not, b16, b8 | b16 | b32 | b64)
+CATEMU_UNARY(Abs, CATEMU_PLAIN(Abs), real, basic | i8 | i64)
+CATEMU_UNARY(Neg, CATEMU_PLAIN(Neg), none, basic | i8 | i64)
+CATEMU_UNARY(Relu, CATEMU_PLAIN(Relu), real | i32, real | i32 | i64)
+CATEMU_UNARY(Not, CATEMU_PLAIN(Not), b16, b8 | b16 | b32 | b64)
+CATEMU_TUNED(CATEMU_UNARY, Exp, EXP, real, real)
+CATEMU_TUNED(CATEMU_UNARY, Ln, LN, real, real)
+CATEMU_TUNED(CATEMU_UNARY, Sqrt, SQRT, real, real)
+CATEMU_TUNED(CATEMU_UNARY, Rsqrt, RSQRT, real, real)
+CATEMU_TUNED(CATEMU_UNARY, Reciprocal, RECIPROCAL, real, real)
 
-CATEMU_BINARY(Add, basic, all)
-CATEMU_BINARY(Sub, basic, all)
-CATEMU_BINARY(Mul, basic, all & ~b8)
-CATEMU_BINARY(Div, real, all & ~(b8 | bf16))
-CATEMU_BINARY(Max, basic, all)
-CATEMU_BINARY(Min, basic, all)
-CATEMU_BINARY(Prelu, none, real)
-CATEMU_BINARY(And, b16, b8 | b16 | b32 | b64)
-CATEMU_BINARY(Or, b16, b8 | b16 | b32 | b64)
+CATEMU_BINARY(Add, CATEMU_PLAIN(Add), basic, all)
+CATEMU_BINARY(Sub, CATEMU_PLAIN(Sub), basic, all)
+CATEMU_BINARY(Mul, CATEMU_PLAIN(Mul), basic, all & ~b8)
+CATEMU_BINARY(Max, CATEMU_PLAIN(Max), basic, all)
+CATEMU_BINARY(Min, CATEMU_PLAIN(Min), basic, all)
+CATEMU_BINARY(And, CATEMU_PLAIN(And), b16, b8 | b16 | b32 | b64)
+CATEMU_BINARY(Or, CATEMU_PLAIN(Or), b16, b8 | b16 | b32 | b64)
+CATEMU_TUNED(CATEMU_BINARY, Div, DIV, real, all & ~(b8 | bf16))
+CATEMU_BINARY(AddRelu, CATEMU_THEN(Add, Relu), real | i16, real | i16 | b64)
+CATEMU_BINARY(SubRelu, CATEMU_THEN(Sub, Relu), real | i16, real | i16 | b64)
+CATEMU_BINARY(FusedMulAdd, (catemu::scalesAndAdds(catemu::Op::Copy)), real, real | bf16 | b64)
+CATEMU_BINARY(MulAddRelu, (catemu::scalesAndAdds(catemu::Op::Relu)), real, real | b64)
+CATEMU_BINARY(FusedMulAddRelu, (catemu::scalesAndAdds(catemu::Op::Relu)), real, real | b64)
+CATEMU_COUNTED(Prelu, CATEMU_PLAIN(Prelu), none, real)
+CATEMU_COUNTED(AbsSub, CATEMU_THEN(Sub, Abs), none, real)
+CATEMU_COUNTED(FusedAbsSub, CATEMU_THEN(Sub, Abs), none, real)
+
+#define CATEMU_NARROWS (is(f16 | i16, i8) || is(f32, f16) || (catemu::is3510 && is(i64, f32 | i32)))
+#define CATEMU_ACCUMULATES (is(f16, real) || is(f32, f32) || (catemu::is3510 && is.same && is(b64, b64)))
+CATEMU_MIXED(MulAddDst, (catemu::addsProduct), CATEMU_ACCUMULATES)
+CATEMU_MIXED(AddReluCast, CATEMU_THEN(Add, Relu), CATEMU_NARROWS)
+CATEMU_MIXED(SubReluCast, CATEMU_THEN(Sub, Relu), CATEMU_NARROWS)
+CATEMU_MIXED(MulCast, CATEMU_PLAIN(Mul), is(f16, b8) || (catemu::is3510 && is(i64, f32 | i32)))
+CATEMU_MIXED(AddDeqRelu, CATEMU_THEN(Add, Relu), is(i32, f16))
+CATEMU_MIXED_COUNTED(ExpSub, CATEMU_THEN(Sub, Exp), catemu::is3510&& is(real, f32))
+CATEMU_MIXED_COUNTED(FusedExpSub, CATEMU_THEN(Sub, Exp), catemu::is3510&& is(real, f32))
 
 CATEMU_WITH_SCALAR(Adds, Add, basic, basic | bf16 | b8 | b64)
 CATEMU_WITH_SCALAR(Muls, Mul, basic, basic | bf16 | b64)
@@ -173,34 +139,110 @@ CATEMU_WITH_SCALAR(Divs, Div, none, real | b64)
 CATEMU_WITH_SCALAR(LeakyRelu, Prelu, real, real)
 CATEMU_WITH_SCALAR(ShiftLeft, ShiftLeft, b16 | b32, b8 | b16 | b32 | b64)
 CATEMU_WITH_SCALAR(ShiftRight, ShiftRight, b16 | b32, b8 | b16 | b32 | b64)
+CATEMU_WITH_SCALAR(Ands, And, none, b16 | b64)
+CATEMU_WITH_SCALAR(Ors, Or, none, b16 | b64)
 
-CATEMU_SCALAR_FIRST(Adds, Add, basic | bf16 | b64)
-CATEMU_SCALAR_FIRST(Muls, Mul, basic | bf16 | b64)
-CATEMU_SCALAR_FIRST(Maxs, Max, basic | bf16 | b64)
-CATEMU_SCALAR_FIRST(Mins, Min, basic | bf16 | b64)
-CATEMU_SCALAR_FIRST(Subs, Sub, basic | bf16 | b64)
-CATEMU_SCALAR_FIRST(Divs, Div, real | b64)
+template <class T, bool setsMask = true>
+void ShiftRight(const LocalTensor<T>& dst, const LocalTensor<T>& src, const T& bits, catemu::Mask mask, uint8_t repeats,
+                const UnaryRepeatParams& p, bool rounds) {
+    CATEMU_ACCEPTS(ShiftRight, b16 | b32, b16 | b32);
+    if (rounds && catemu::is3510) {
+        catemu::brokenRule("the 3510's ShiftRight does not round");
+    }
+    catemu::elementwise(
+        "ShiftRight", {rounds && std::is_signed_v<T> ? catemu::Op::ShiftRightRounded : catemu::Op::ShiftRight},
+        catemu::repeated<T, setsMask>(mask, repeats), catemu::operand(dst, p.dstBlkStride, p.dstRepStride),
+        catemu::operand(src, p.srcBlkStride, p.srcRepStride), catemu::scalar(bits));
+}
+
+#define CATEMU_SHIFT_EACH(Name)                                                                                        \
+    template <class T, class U>                                                                                        \
+    void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<U>& bits, int32_t count) {       \
+        CATEMU_ACCEPTS(Name, none, b8 | b16 | b32 | b64);                                                              \
+        static_assert(std::is_same_v<U, std::make_signed_t<T>>, #Name " needs signed shifts as wide as its elements"); \
+        catemu::elementwise(#Name, {catemu::Op::Name}, catemu::counted(count), catemu::operand(dst),                   \
+                            catemu::operand(src), catemu::operand(bits));                                              \
+    }
+
+CATEMU_SHIFT_EACH(ShiftLeft)
+CATEMU_SHIFT_EACH(ShiftRight)
+
+template <class T, class U>
+void Axpy(const LocalTensor<T>& dst, const LocalTensor<U>& src, const U& factor, int32_t count) {
+    CATEMU_PAIRS(Axpy, CATEMU_ACCUMULATES || (catemu::is3510 && is(bf16, bf16)));
+    catemu::elementwise("Axpy", catemu::addsProduct, catemu::counted(count), catemu::operand(dst), catemu::operand(src),
+                        catemu::scalar(factor));
+}
+
+template <class T, class U, bool setsMask = true>
+void Axpy(const LocalTensor<T>& dst, const LocalTensor<U>& src, const U& factor, catemu::Mask mask, uint8_t repeats,
+          const UnaryRepeatParams& p) {
+    CATEMU_PAIRS(Axpy, is(f16, real) || is(f32, f32) || (catemu::is3510 && is(bf16, bf16)));
+    catemu::elementwise("Axpy", catemu::addsProduct, catemu::repeated<T, setsMask>(mask, repeats),
+                        catemu::operand(dst, p.dstBlkStride, p.dstRepStride),
+                        catemu::operand(src, p.srcBlkStride, p.srcRepStride), catemu::scalar(factor));
+}
+
+template <class = BinaryDefaultType, class = BinaryDefaultType, const BinaryConfig& config = DEFAULT_BINARY_CONFIG,
+          class A, class B>
+void MulsCast(const LocalTensor<half>& dst, const A& a, const B& b, uint32_t count) {
+    static_assert(catemu::is3510 && sizeof(A), "MulsCast needs the 3510");
+    catemu::elementwise("MulsCast", {catemu::Op::Mul, catemu::Op::Copy, {}, catemu::Rounding::Away},
+                        catemu::counted(count), catemu::operand(dst), catemu::side<float, 0, config, B>(a),
+                        catemu::side<float, 1, config, A>(b));
+}
+
+template <class T>
+void Mull(const LocalTensor<T>& low, const LocalTensor<T>& high, const LocalTensor<T>& a, const LocalTensor<T>& b,
+          uint32_t count) {
+    CATEMU_ACCEPTS(Mull, none, b32);
+    for (const LocalTensor<T>* dst : {&high, &low}) {
+        catemu::elementwise("Mull", {dst == &low ? catemu::Op::Mul : catemu::Op::MulHigh}, catemu::counted(count),
+                            catemu::operand(*dst), catemu::operand(a), catemu::operand(b));
+    }
+}
 
 template <class T, bool reuseSource = false>
 void Silu(const LocalTensor<T>& dst, const LocalTensor<T>& src, uint32_t count) {
     CATEMU_ACCEPTS(Silu, real, real);
-    catemu::elementwise("Silu", catemu::Op::Silu, catemu::counted(count), catemu::operand(dst), catemu::operand(src),
+    catemu::elementwise("Silu", {catemu::Op::Silu}, catemu::counted(count), catemu::operand(dst), catemu::operand(src),
                         {});
 }
 
 template <class T>
 void Duplicate(const LocalTensor<T>& dst, const T& value, int32_t count) {
-    CATEMU_ACCEPTS(Duplicate, all & ~(b8 | b64), all);
-    catemu::elementwise("Duplicate", catemu::Op::Copy, catemu::counted(count), catemu::operand(dst),
+    CATEMU_MOVES(Duplicate, all & ~(b8 | b64), all);
+    catemu::elementwise("Duplicate", {catemu::Op::Copy}, catemu::counted(count), catemu::operand(dst),
                         catemu::scalar(value), {});
 }
 
 template <class T, bool setsMask = true>
 void Duplicate(const LocalTensor<T>& dst, const T& value, catemu::Mask mask, uint8_t repeats, uint16_t blockStride,
                uint8_t repeatStride) {
-    CATEMU_ACCEPTS(Duplicate, all & ~(b8 | b64), all & ~(b8 | b64));
-    catemu::elementwise("Duplicate", catemu::Op::Copy, catemu::repeated<T, setsMask>(mask, repeats),
+    CATEMU_MOVES(Duplicate, all & ~(b8 | b64), all & ~(b8 | b64));
+    catemu::elementwise("Duplicate", {catemu::Op::Copy}, catemu::repeated<T, setsMask>(mask, repeats),
                         catemu::operand(dst, blockStride, repeatStride), catemu::scalar(value), {});
+}
+
+template <class T>
+void Duplicate(const LocalTensor<T>& dst, const LocalTensor<T>& src, int32_t count) {
+    CATEMU_MOVES(Duplicate, none, all);
+    catemu::elementwise("Duplicate", {catemu::Op::Copy}, catemu::counted(count), catemu::operand(dst),
+                        {src.address, catemu::storedAs<T>, 0, 0, true}, {});
+}
+
+template <class T>
+void CreateVecIndex(const LocalTensor<T>& dst, const T& first, uint32_t count) {
+    CATEMU_ACCEPTS(CreateVecIndex, basic, basic | i8 | i64);
+    catemu::createIndices(catemu::counted(count), catemu::operand(dst), catemu::bitsOf(first));
+}
+
+template <class T>
+void CreateVecIndex(const LocalTensor<T>& dst, const T& first, catemu::Mask mask, uint8_t repeats, uint16_t blockStride,
+                    uint8_t repeatStride) {
+    CATEMU_ACCEPTS(CreateVecIndex, basic, basic);
+    catemu::createIndices(catemu::repeated<T, true>(mask, repeats), catemu::operand(dst, blockStride, repeatStride),
+                          catemu::bitsOf(first));
 }
 
 struct CopyRepeatParams {
@@ -214,22 +256,33 @@ struct CopyRepeatParams {
 template <class T, bool setsMask = true>
 void Copy(const LocalTensor<T>& dst, const LocalTensor<T>& src, catemu::Mask mask, uint8_t repeats,
           const CopyRepeatParams& p) {
-    CATEMU_ACCEPTS(Copy, all & ~(b8 | b64), all);
-    catemu::elementwise("Copy", catemu::Op::Copy, catemu::repeated<T, setsMask>(mask, repeats),
-                        catemu::operand(dst, p.dstStride, p.dstRepeatSize),
+    CATEMU_MOVES(Copy, all & ~(b8 | b64), all);
+    catemu::Extent extent = catemu::repeated<T, setsMask>(mask, repeats);
+    extent.countsEachRepeat = true;
+    catemu::elementwise("Copy", {catemu::Op::Copy}, extent, catemu::operand(dst, p.dstStride, p.dstRepeatSize),
                         catemu::operand(src, p.srcStride, p.srcRepeatSize), {});
 }
 
 template <class T, bool = true>
 void Copy(const LocalTensor<T>& dst, const LocalTensor<T>& src, uint32_t count) {
-    CATEMU_ACCEPTS(Copy, none, all);
-    catemu::elementwise("Copy", catemu::Op::Copy, catemu::counted(count), catemu::operand(dst), catemu::operand(src),
+    CATEMU_MOVES(Copy, none, all);
+    catemu::elementwise("Copy", {catemu::Op::Copy}, catemu::counted(count), catemu::operand(dst), catemu::operand(src),
                         {});
 }
 
 } // namespace AscendC
 
+#undef CATEMU_BRACED
 #undef CATEMU_UNARY
+#undef CATEMU_COUNTED
+#undef CATEMU_STRIDED
 #undef CATEMU_BINARY
+#undef CATEMU_MIXED_COUNTED
+#undef CATEMU_MIXED
 #undef CATEMU_WITH_SCALAR
-#undef CATEMU_SCALAR_FIRST
+#undef CATEMU_PLAIN
+#undef CATEMU_THEN
+#undef CATEMU_TUNED
+#undef CATEMU_NARROWS
+#undef CATEMU_ACCUMULATES
+#undef CATEMU_SHIFT_EACH

@@ -2,7 +2,7 @@
 // vectorised when the runtime was built. That leaves the JIT almost nothing to compile for a vector function.
 #pragma once
 
-#include "catemu/runtime.h"
+#include "catemu/vector.h"
 
 namespace catemu {
 

@@ -33,6 +33,7 @@ struct ChipInfo {
     int64_t capacity[static_cast<int>(Space::GM)];
 };
 CATEMU_API const ChipInfo& chipInfo();
+constexpr uint32_t systemWorkspaceBytes = 16 << 20;
 
 // Modes that later instructions of the calling core pick up when they are issued.
 enum class Atomic : uint8_t { None, Add, Max, Min };
@@ -44,6 +45,7 @@ struct Modes {
     uint64_t padValue = 0;
     void* pipe = nullptr;
     bool hasSyncAddress = false;
+    uint8_t* systemWorkspace = nullptr;
 };
 CATEMU_API Modes& modes();
 
@@ -65,22 +67,24 @@ CATEMU_API void closePipe(bool drain);
 CATEMU_API Address reserveBuffer(Space space, int64_t bytes);
 CATEMU_API int reserveEvent(Pipe from, Pipe to, bool keep);
 CATEMU_API void releaseEvent(Pipe from, Pipe to, int id);
-CATEMU_API int createQueue(Space space, Pipe producer, Pipe consumer, int depth, int64_t buffers, int64_t bytes);
+// Takes `bytes` from the front of what a pool or an allocator has left.
+CATEMU_API Address takeBuffer(Address& remaining, int64_t bytes);
+CATEMU_API int createQueue(Pipe producer, Pipe consumer, int depth);
+CATEMU_API void addQueueBuffers(int queue, const Address& memory, int64_t count);
 CATEMU_API Address allocateTensor(int queue);
-CATEMU_API void enqueueTensor(int queue, const Address& tensor);
-CATEMU_API Address dequeueTensor(int queue);
+// With Pipe::All, the queue's own pipes.
+CATEMU_API void enqueueTensor(int queue, const Address& tensor, Pipe from = Pipe::All, Pipe to = Pipe::All);
+CATEMU_API Address dequeueTensor(int queue, const Address* wanted = nullptr);
+// Waits until the freed buffers of a queue, or those within a pool, are no longer in use.
+CATEMU_API void settleQueue(int queue);
+CATEMU_API void settlePool(const Address& pool);
+CATEMU_API int reserveMutex();
+CATEMU_API void releaseMutex(int id);
 CATEMU_API void freeTensor(int queue, const Address& tensor);
 struct QueueState {
     int queued, idle;
 };
 CATEMU_API QueueState queueState(int queue);
-
-// Scalar access
-
-CATEMU_API uint8_t* hostPointer(const Address& address);
-CATEMU_API void readScalar(const Address& address, void* value, int bytes);
-CATEMU_API void writeScalar(const Address& address, const void* value, int bytes);
-CATEMU_API void cleanDataCache(const Address& address, bool everything);
 
 // Copies
 
@@ -103,62 +107,5 @@ struct PaddedCopy { // the length in bytes; gaps in bytes in GM and in 32-byte b
     uint64_t padValue;
 };
 CATEMU_API void copyPadded(const PaddedCopy& copy);
-
-// The vector unit
-
-enum class Op : uint8_t {
-    Copy,
-    Abs,
-    Neg,
-    Relu,
-    Exp,
-    Ln,
-    Sqrt,
-    Rsqrt,
-    Reciprocal,
-    Silu,
-    Not,
-    Add,
-    Sub,
-    Mul,
-    Div,
-    Max,
-    Min,
-    Prelu,
-    And,
-    Or,
-    Xor,
-    ShiftLeft,
-    ShiftRight,
-};
-enum class Rounding : uint8_t { None, Nearest, Floor, Ceil, Away, Truncate, Odd };
-enum class Comparison : uint8_t { LT, GT, EQ, LE, GE, NE };
-
-// A tensor with its strides in 32-byte blocks, or a scalar's bits.
-struct Operand {
-    Address address;
-    Type type = Type::Other;
-    int64_t blockStride = 1, repeatStride = 8;
-    bool isScalar = false;
-    uint64_t scalar = 0;
-};
-
-// The first `count` elements; or, when `repeats` is not negative, that many repeats under the core's mask.
-struct Extent {
-    int64_t count;
-    int64_t repeats;
-};
-
-CATEMU_API void elementwise(const char* name, Op op, const Extent& extent, const Operand& to, const Operand& a,
-                            const Operand& b);
-CATEMU_API void cast(Rounding rounding, const Extent& extent, const Operand& to, const Operand& from);
-CATEMU_API void compare(Comparison comparison, const Extent& extent, const Address& bits, const Operand& a,
-                        const Operand& b);
-CATEMU_API void select(const Extent& extent, const Operand& to, const Address& bits, bool reuseBits, const Operand& a,
-                       const Operand& b);
-CATEMU_API void broadcastBlocks(int64_t repeats, const Operand& to, const Operand& from);
-// One result for each block or each repeat; `to.repeatStride` counts the results of one repeat.
-CATEMU_API void reduce(const char* name, Op op, bool perBlock, const Extent& extent, const Operand& to,
-                       const Operand& from);
 
 } // namespace catemu

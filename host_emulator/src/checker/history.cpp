@@ -9,7 +9,7 @@ bool samePipe(const Visit& a, const Visit& b) { return a.moment.core == b.moment
 bool ordered(const Visit& earlier, const Visit& later, const Clock& clock) {
     return clock.knows(later.moment.core, earlier.moment) ||
            (samePipe(earlier, later) && (earlier.holdsPipe || earlier.moment.tick == later.moment.tick)) ||
-           (earlier.use == Use::Accumulate && later.use == Use::Accumulate);
+           (earlier.use == Use::Accumulate && later.use == Use::Accumulate) || (earlier.signals && later.signals);
 }
 
 } // namespace

@@ -20,6 +20,7 @@ struct Visit {
     bool holdsPipe; // later instructions of its pipe wait for it without a barrier
     const char* name;
     Stack site;
+    bool signals = false; // see Instruction
 };
 
 class History {

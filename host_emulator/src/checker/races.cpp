@@ -55,8 +55,8 @@ void reportRace(const Core& core, const Memory& memory, const Box& bytes, const 
 }
 
 // A scalar store to GM stays in its core's cache, and goes back as a whole line.
-void checkScalarCache(Core& core, Memory& memory, const Visit& visit, const Clock& clock) {
-    const bool scalarStore = visit.pipe == Pipe::S && visit.use == Use::Write;
+void checkScalarCache(Core& core, Memory& memory, const Visit& visit, const Clock& clock, bool bypasses) {
+    const bool scalarStore = visit.pipe == Pipe::S && visit.use == Use::Write && !bypasses;
     const int64_t firstLine = visit.box.offset / cacheLineBytes;
     for (auto line = memory.cachedLines.lower_bound(firstLine);
          line != memory.cachedLines.end() && line->first * cacheLineBytes < visit.box.end(); ++line) {
@@ -74,7 +74,7 @@ void checkScalarCache(Core& core, Memory& memory, const Visit& visit, const Cloc
                  "give each core its own 64-byte line, or store through UB with DataCopyPad",
                  Severity::Error,
                  low});
-        } else if (dirty && (otherCore || visit.pipe != Pipe::S) && visit.box.firstOverlap(store.box)) {
+        } else if (dirty && (otherCore || visit.pipe != Pipe::S || bypasses) && visit.box.firstOverlap(store.box)) {
             report({"race",
                     format("%s %s %s, but a scalar store to it is still in the cache of %s",
                            actor(core.launch, visit).c_str(), verb(visit.use), memory.describe(store.box).c_str(),
@@ -103,14 +103,15 @@ void checkRaces(Core& core, const Instruction& instruction, const Moment& moment
     const Clock& clock = core.pipe(instruction.pipe).clock;
     for (const Access& access : instruction.accesses) {
         Memory& memory = *access.memory;
-        const Visit visit{access.box,       access.use, moment, instruction.pipe, instruction.holdsPipe,
-                          instruction.name, core.site};
+        const Visit visit{
+            access.box, access.use,         moment, instruction.pipe, instruction.holdsPipe, instruction.name,
+            core.site,  instruction.signals};
         const auto lock = memory.lock();
         memory.history.add(visit, clock, [&](const Visit& earlier, const Box& overlap) {
             reportRace(core, memory, overlap, earlier, visit);
         });
         if (memory.space == Space::GM) {
-            checkScalarCache(core, memory, visit, clock);
+            checkScalarCache(core, memory, visit, clock, instruction.bypassesCache);
             if (access.use != Use::Read && instruction.pipe != Pipe::S) {
                 core.pipe(instruction.pipe).lastStore = visit;
             }

@@ -37,9 +37,10 @@ std::string asJson(const Site& site) {
 
 std::string asJson(const Folded& folded) {
     const Finding& finding = folded.finding;
+    const char* severities[] = {"error", "warning", "hint"};
     return format(
         R"({"kind":"%s","severity":"%s","message":%s,"hint":%s,"count":%ld,"core":%d,"sites":[%s],"launch":%s})",
-        finding.kind, finding.severity == Severity::Error ? "error" : "warning", jsonString(finding.message).c_str(),
+        finding.kind, severities[static_cast<int>(finding.severity)], jsonString(finding.message).c_str(),
         jsonString(finding.hint).c_str(), folded.count, finding.core,
         joined(finding.sites, [](const Site& site) { return asJson(site); }).c_str(),
         asJson(Site{folded.launch, ""}).c_str());

@@ -12,7 +12,7 @@ namespace catemu {
 __attribute__((format(printf, 1, 2))) std::string format(const char* pattern, ...);
 std::string jsonString(const std::string& text);
 
-enum class Severity { Error, Warning };
+enum class Severity { Error, Warning, Hint };
 
 struct Site {
     Stack stack;

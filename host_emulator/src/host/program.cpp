@@ -72,7 +72,7 @@ void launch(int site, const char* instance, KernelType type, int64_t blocks, con
 // What the worker passes; catgen/emulator/worker.py declares the same fields.
 struct Request {
     const char* soc;
-    int64_t architecture, cubeCores, capacity[7], threads, check, trace, record, skipsData;
+    int64_t architecture, cubeCores, capacity[7], threads, check, trace, record, skipsData, hints;
     double timeout;
     const char* reportDirectory;
     const void* jitObjects;
@@ -93,7 +93,8 @@ void begin(const Request& request) {
                 request.trace != 0,
                 request.record != 0,
                 request.skipsData != 0,
-                request.reportDirectory};
+                request.reportDirectory,
+                request.hints != 0};
     std::copy_n(request.capacity, 7, settings.chip.capacity);
     // One block's on-chip memories then become the next one's, still in the cache.
     mallopt(M_MMAP_THRESHOLD, 16 << 20);

@@ -85,6 +85,8 @@ void computeAs(Op op, T* to, const T* a, const T* b, int64_t count) {
             UNARY(Abs, std::fabs(x));
             UNARY(Exp, expf(x));
             UNARY(Ln, logf(x));
+            UNARY(Log2, std::log2(x));
+            UNARY(Log10, std::log10(x));
             UNARY(Sqrt, std::sqrt(x));
             UNARY(Rsqrt, 1 / std::sqrt(x));
             UNARY(Reciprocal, 1 / x);
@@ -103,8 +105,10 @@ void computeAs(Op op, T* to, const T* a, const T* b, int64_t count) {
             BINARY(And, x & y);
             BINARY(Or, x | y);
             BINARY(Xor, x ^ y);
-            BINARY(ShiftLeft, y >= bits ? 0 : x << y);
-            BINARY(ShiftRight, y >= bits ? (x < 0 ? T(-1) : 0) : x >> y);
+            BINARY(ShiftLeft, uint64_t(y) >= bits ? 0 : x << y);
+            BINARY(ShiftRight, uint64_t(y) >= bits ? (x < 0 ? T(-1) : 0) : x >> y);
+            BINARY(ShiftRightRounded, y <= 0 ? x : y >= bits ? 0 : (x >> y) + (x >> (y - 1) & 1));
+            BINARY(MulHigh, __int128(x) * y >> bits);
         default:
             break;
         }

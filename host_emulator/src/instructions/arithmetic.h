@@ -5,7 +5,7 @@
 
 #include <cstring>
 
-#include "catemu/runtime.h"
+#include "catemu/vector.h"
 
 namespace catemu {
 

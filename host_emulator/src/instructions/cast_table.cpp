@@ -34,6 +34,7 @@ constexpr Conversion conversions[] = {
     {Type::F32, Type::I16, directed, directed}, {Type::F32, Type::F16, either | odd, either | odd},
     {Type::F32, Type::BF16, directed, directed}, {Type::F32, Type::I32, directed, directed},
     {Type::F32, Type::F32, directed, directed}, {Type::F32, Type::I64, directed, directed},
+    {Type::I32, Type::F16, either | odd, either | odd},
     {Type::I64, Type::I32, none, none},         {Type::I64, Type::F32, directed, directed},
 };
 // clang-format on
@@ -46,9 +47,6 @@ void requireCast(Type to, Type from, Rounding rounding) {
         if (conversion.from == from && conversion.to == to) {
             allowed = on3510() ? conversion.on3510 : conversion.on2201;
         }
-    }
-    if (from == Type::I32 && to == Type::F16) {
-        unsupported("Cast from int32_t to half, which scales by SetDeqScale,");
     }
     if (!(allowed >> static_cast<int>(rounding) & 1)) {
         Core::current().stop("parameter",

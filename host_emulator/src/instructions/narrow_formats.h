@@ -1,7 +1,7 @@
 // Number formats of a byte or less.
 #pragma once
 
-#include "catemu/runtime.h"
+#include "catemu/vector.h"
 
 namespace catemu {
 

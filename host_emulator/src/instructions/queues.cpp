@@ -7,7 +7,7 @@ namespace {
 
 using State = Buffers::Slot::State;
 
-constexpr int eventIds = 8, buffersPerKernel = 64;
+constexpr int eventIds = 8, buffersPerKernel = 64, freeMutexes = 28;
 constexpr int eventsHeldByTheCube = 3; // on the 2201, TPipe keeps M_MTE1 0 to 2 set for the Matmul API
 
 bool holdsCubeEvents(const Core& core) { return !on3510() && core.kind == CoreKind::Cube; }
@@ -29,14 +29,25 @@ Buffers::Slot& heldSlot(Core& core, int queue, const Address& tensor, const char
 
 void raise(Buffers::Slot& slot, Pipe from, Pipe to) {
     slot.event = reserveEvent(from, to, true);
+    slot.from = from;
+    slot.to = to;
     setFlag(from, to, slot.event);
 }
 
-void consume(Buffers::Slot& slot, Pipe from, Pipe to) {
+void consume(Buffers::Slot& slot) {
     if (slot.event >= 0) {
-        waitFlag(from, to, slot.event);
-        releaseEvent(from, to, slot.event);
+        waitFlag(slot.from, slot.to, slot.event);
+        releaseEvent(slot.from, slot.to, slot.event);
         slot.event = -1;
+    }
+}
+
+template <class Condition>
+void settle(Condition applies) {
+    for (Buffers::Slot& slot : Core::current().buffers.slots) {
+        if (slot.state == State::Idle && applies(slot)) {
+            consume(slot);
+        }
     }
 }
 
@@ -64,11 +75,7 @@ void openPipe() {
 void closePipe(bool drain) {
     Core& core = Core::current();
     Buffers& buffers = core.buffers;
-    for (Buffers::Slot& slot : buffers.slots) {
-        if (slot.state == State::Idle) {
-            consume(slot, buffers.queues[slot.queue].consumer, buffers.queues[slot.queue].producer);
-        }
-    }
+    settle([](const Buffers::Slot&) { return true; });
     for (int id = 0; id < eventsHeldByTheCube && holdsCubeEvents(core) && buffers.open; ++id) {
         waitFlag(Pipe::M, Pipe::MTE1, id);
     }
@@ -104,6 +111,39 @@ Address reserveBuffer(Space space, int64_t bytes) {
     return {space, -1, 0, nullptr, begin, begin, begin + size};
 }
 
+Address takeBuffer(Address& remaining, int64_t bytes) {
+    const int64_t size = roundUp(bytes, 32), begin = remaining.offset;
+    if (begin + size > remaining.end) {
+        Core::current().stop("capacity",
+                             format("a buffer of %ld bytes is asked of %s, where %ld of %ld are left", size,
+                                    nameOf(remaining.space), remaining.end - begin, remaining.end - remaining.begin));
+    }
+    remaining.offset += size;
+    return {remaining.space, -1, 0, nullptr, begin, begin, begin + size};
+}
+
+void settleQueue(int queue) {
+    settle([=](const Buffers::Slot& slot) { return slot.queue == queue; });
+}
+
+void settlePool(const Address& pool) {
+    settle([&](const Buffers::Slot& slot) {
+        return slot.address.space == pool.space && slot.address.begin >= pool.begin && slot.address.end <= pool.end;
+    });
+}
+
+int reserveMutex() {
+    Core& core = Core::current();
+    const int id = __builtin_ctz(~core.buffers.mutexesInUse);
+    if (id >= freeMutexes) {
+        core.stop("capacity", format("all %d mutex ids are in use", freeMutexes), "call ReleaseMutexID first");
+    }
+    core.buffers.mutexesInUse |= 1U << id;
+    return id;
+}
+
+void releaseMutex(int id) { Core::current().buffers.mutexesInUse &= ~(1U << id % 32); }
+
 int reserveEvent(Pipe from, Pipe to, bool keep) {
     Core& core = Core::current();
     unsigned& inUse = core.buffers.eventsInUse[{from, to}];
@@ -118,18 +158,21 @@ int reserveEvent(Pipe from, Pipe to, bool keep) {
 
 void releaseEvent(Pipe from, Pipe to, int id) { Core::current().buffers.eventsInUse[{from, to}] &= ~(1U << id); }
 
-int createQueue(Space space, Pipe producer, Pipe consumer, int depth, int64_t count, int64_t bytes) {
+int createQueue(Pipe producer, Pipe consumer, int depth) {
+    auto& queues = Core::current().buffers.queues;
+    queues.push_back({producer, consumer, depth, {}, 0, {}});
+    return queues.size() - 1;
+}
+
+void addQueueBuffers(int index, const Address& memory, int64_t count) {
     Core& core = Core::current();
-    Buffers& buffers = core.buffers;
+    Buffers::Queue& queue = findQueue(core, index, "InitBufHandle");
     Instruction("InitBuffer", Pipe::S).ranged("the number of buffers", exactly(count), 1, buffersPerKernel);
-    const int64_t size = roundUp(bytes, 32), begin = reserveBuffer(space, count * size).begin;
-    const int index = buffers.queues.size();
-    Buffers::Queue& queue = buffers.queues.emplace_back(Buffers::Queue{producer, consumer, depth, {}, 0, {}});
-    for (int64_t at = begin; count--; at += size) {
-        queue.slots.push_back(buffers.slots.size());
-        buffers.slots.push_back({{space, queue.slots.back(), 0, nullptr, at, at, at + size}, index});
+    const int64_t size = (memory.end - memory.begin) / count;
+    for (int64_t at = memory.begin; count--; at += size) {
+        queue.slots.push_back(core.buffers.slots.size());
+        core.buffers.slots.push_back({{memory.space, queue.slots.back(), 0, nullptr, at, at, at + size}, index});
     }
-    return index;
 }
 
 Address allocateTensor(int index) {
@@ -139,7 +182,7 @@ Address allocateTensor(int index) {
         Buffers::Slot& slot = core.buffers.slots[queue.slots[queue.nextSlot++ % queue.slots.size()]];
         if (slot.state == State::Idle) {
             slot.state = State::Held;
-            consume(slot, queue.consumer, queue.producer);
+            consume(slot);
             return slot.address;
         }
     }
@@ -148,31 +191,33 @@ Address allocateTensor(int index) {
               "call FreeTensor first, or give the queue more buffers");
 }
 
-void enqueueTensor(int index, const Address& tensor) {
+void enqueueTensor(int index, const Address& tensor, Pipe from, Pipe to) {
     Core& core = Core::current();
     Buffers::Queue& queue = findQueue(core, index, "EnQue");
     Buffers::Slot& slot = heldSlot(core, index, tensor, "EnQue");
     if (slot.state == State::Queued) {
         core.stop("lifetime", "EnQue is given a tensor that is queued already");
     }
-    if (queue.queued.size() >= size_t(std::max(queue.depth, 1))) {
+    if (queue.depth > 0 && queue.queued.size() >= size_t(queue.depth)) {
         core.stop("capacity", format("EnQue overfills a queue of depth %d", queue.depth));
     }
     slot.state = State::Queued;
     queue.queued.push_back(tensor.slot);
-    raise(slot, queue.producer, queue.consumer);
+    raise(slot, from == Pipe::All ? queue.producer : from, to == Pipe::All ? queue.consumer : to);
 }
 
-Address dequeueTensor(int index) {
+Address dequeueTensor(int index, const Address* wanted) {
     Core& core = Core::current();
     Buffers::Queue& queue = findQueue(core, index, "DeQue");
-    if (queue.queued.empty()) {
-        core.stop("deadlock", "DeQue waits on an empty queue", "each DeQue needs an EnQue before it");
+    const auto next = wanted ? std::find(queue.queued.begin(), queue.queued.end(), wanted->slot) : queue.queued.begin();
+    if (next == queue.queued.end()) {
+        core.stop("deadlock", wanted ? "DeQue waits for a tensor that is not queued" : "DeQue waits on an empty queue",
+                  "each DeQue needs an EnQue before it");
     }
-    Buffers::Slot& slot = core.buffers.slots[queue.queued.front()];
-    queue.queued.pop_front();
+    Buffers::Slot& slot = core.buffers.slots[*next];
+    queue.queued.erase(next);
     slot.state = State::Held;
-    consume(slot, queue.producer, queue.consumer);
+    consume(slot);
     return slot.address;
 }
 

@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "instructions/arithmetic.h"
+#include "instructions/formulas.h"
 #include "instructions/register_lanes.h"
 #include "instructions/vector_function.h"
 
@@ -49,35 +50,6 @@ const Register& registerOrScalar(const Register* operand, Type type, uint64_t sc
         storage.undefined = {};
     }
     return operand ? *operand : storage;
-}
-
-bool isFloat(Type type) { return type == Type::F16 || type == Type::BF16 || type == Type::F32; }
-
-// convert() saturates integers and lets floats overflow. A register cast can do either to both.
-void convertElements(const Conversion& cast, uint8_t* to, uint8_t* from, int count) {
-    if (cast.saturate != isFloat(cast.to)) {
-        convert(cast.to, to, cast.from, from, count, cast.rounding);
-        return;
-    }
-    const int width = widthOf(cast.to);
-    float values[registerBytes];
-    convert(Type::F32, values, cast.from, from, count, Rounding::None);
-    if (isFloat(cast.to)) {
-        const float largest = cast.to == Type::F16 ? 0x1.ffcp15f : cast.to == Type::BF16 ? 0x1.fep127f : INFINITY;
-        for (int index = 0; index < count; ++index) {
-            values[index] = std::isnan(values[index]) ? 0 : std::clamp(values[index], -largest, largest);
-        }
-        convert(cast.to, to, Type::F32, values, count, cast.rounding);
-        return;
-    }
-    int64_t whole[registerBytes];
-    convert(Type::I64, whole, cast.from, from, count, cast.rounding);
-    convert(cast.to, to, cast.from, from, count, cast.rounding); // infinities still give the type's limits
-    for (int index = 0; index < count; ++index) {
-        if (!std::isinf(values[index])) {
-            std::memcpy(to + index * width, &whole[index], width);
-        }
-    }
 }
 
 } // namespace
@@ -160,7 +132,7 @@ void convertRegister(Conversion cast, Register& to, const Register& from, const 
     }
     alignas(32) uint8_t source[registerBytes], result[registerBytes];
     packLanes(source, from.bytes, fromWidth, lane, fromPosition);
-    convertElements(cast, result, source, registerBytes / lane);
+    convertElements(cast.to, result, cast.from, source, registerBytes / lane, cast.rounding, cast.saturate);
     unpackLanes(to.bytes, result, toWidth, lane, toPosition);
 
     // The mask picks source elements, so its bits and the source's marks move to the start of their lanes.

@@ -1,12 +1,49 @@
 // Scalar reads and writes of UB and GM.
-#include <cstring>
+#include "catemu/scalar.h"
 
 #include "checker/races.h"
+#include "instructions/arithmetic.h"
 #include "machine/device_memory.h"
+#include "machine/launch.h"
 
 namespace catemu {
 
 namespace {
+
+using Key = SignalWords::Key;
+
+constexpr int64_t cacheLineBytes = 64;
+constexpr int fruitlessPolls = 2000; // after so many, a core is taken to be waiting, and makes way for the others
+
+// Which reads of GM go past the cache, and whether the core does nothing else.
+struct Polling : Extension {
+    struct Seen {
+        uint64_t at, bits;
+        int bytes;
+    };
+
+    uint64_t now = 0, allCleanedAt = 0;
+    std::map<Key, uint64_t> lineCleanedAt;
+    std::map<Key, Seen> seen;
+    std::vector<Key> unreleased; // stores that are still in the cache
+    int unchanged = 0;
+    uint64_t otherWork = 0;
+
+    bool missesCache(const Key& key) const {
+        const auto line = lineCleanedAt.find({key.first, key.second / cacheLineBytes});
+        const auto last = seen.find(key);
+        return std::max(allCleanedAt, line == lineCleanedAt.end() ? 0 : line->second) >
+               (last == seen.end() ? 0 : last->second.at);
+    }
+};
+
+uint64_t bitsAt(const Key& key, int bytes) {
+    uint64_t bits = 0;
+    std::memcpy(&bits, key.first->data + key.second, bytes);
+    return bits;
+}
+
+Key keyOf(const Place& place) { return {place.memory, place.offset}; }
 
 // Null on a cube core that is asked for UB, which it does not have.
 std::optional<Place> locateScalar(Core& core, Instruction& access, const Address& address, int bytes, Use use) {
@@ -16,6 +53,45 @@ std::optional<Place> locateScalar(Core& core, Instruction& access, const Address
     const Place place = access.locate(address, "tensor", bytes, address.space == Space::GM ? Space::GM : Space::UB);
     access.access(place, {0, bytes}, use);
     return place;
+}
+
+void reportIfUndefined(Core& core, const Place& place, int bytes) {
+    if (const Box box{place.offset, bytes}; place.memory->anyUndefined(box)) {
+        report({"uninitialized",
+                format("%s on %s reads %s, which are undefined", core.instructionName, core.name().c_str(),
+                       place.memory->describe(box).c_str()),
+                {{core.site, ""}},
+                "",
+                Severity::Error,
+                core.id});
+    }
+}
+
+// Holds a core that only polls until one of its words changes.
+void notePoll(Core& core, const Key& key, int bytes) {
+    Polling& polling = core.extension<Polling>();
+    uint64_t work = 0;
+    for (const Pipe pipe : {Pipe::V, Pipe::M, Pipe::MTE1, Pipe::MTE2, Pipe::MTE3, Pipe::FIX}) {
+        work += core.pipe(pipe).issued;
+    }
+    Polling::Seen& seen = polling.seen[key];
+    const bool same = seen.at && seen.bits == bitsAt(key, bytes) && work == polling.otherWork;
+    polling.unchanged = same ? polling.unchanged + 1 : 0;
+    polling.otherWork = work;
+    seen = {++polling.now, bitsAt(key, bytes), bytes};
+    if (polling.unchanged < fruitlessPolls) {
+        return;
+    }
+    polling.unchanged = 0;
+    const auto hasChanged = [&core, &polling] {
+        core.launch.awaitTurn(core);
+        return std::any_of(polling.seen.begin(), polling.seen.end(), [&](const auto& word) {
+            return word.second.at + 2 * fruitlessPolls > polling.now &&
+                   bitsAt(word.first, word.second.bytes) != word.second.bits;
+        });
+    };
+    core.schedule(Pipe::S, [] {},
+                  {hasChanged, [=] { return "a change to " + key.first->describe({key.second, bytes}); }});
 }
 
 } // namespace
@@ -29,45 +105,145 @@ uint8_t* hostPointer(const Address& address) {
     return memory.data + address.offset;
 }
 
-void readScalar(const Address& address, void* value, int bytes) {
+void readScalar(const Address& address, void* value, int bytes, bool bypassesCache) {
     Core& core = Core::current();
-    Instruction read("GetValue", Pipe::S);
+    Instruction read(bypassesCache ? "ReadGmByPassDCache" : "GetValue", Pipe::S);
     const auto place = locateScalar(core, read, address, bytes, Use::Read);
     std::memset(value, 0, bytes);
     if (!place) {
         return;
     }
+    const Key key = keyOf(*place);
+    const bool uncached =
+        address.space == Space::GM && bytes <= 8 && (bypassesCache || core.extension<Polling>().missesCache(key));
+    read.signals = uncached;
+    read.bypassesCache = bypassesCache;
+    if (uncached) {
+        core.launch.awaitTurn(core);
+    }
     core.issue(std::move(read), [&] {
-        std::memcpy(value, place->at(0), bytes);
-        const Box box{place->offset, bytes};
-        if (place->memory->anyUndefined(box)) {
-            report({"uninitialized",
-                    format("GetValue on %s reads %s, which are undefined", core.name().c_str(),
-                           place->memory->describe(box).c_str()),
-                    {{core.site, ""}},
-                    "",
-                    Severity::Error,
-                    core.id});
-        }
+        const uint64_t bits = uncached ? core.launch.signalWords.read(core, key, bitsAt(key, bytes)) : 0;
+        std::memcpy(value, uncached ? reinterpret_cast<const uint8_t*>(&bits) : place->at(0), bytes);
+        reportIfUndefined(core, *place, bytes);
     });
+    if (uncached) {
+        notePoll(core, key, bytes);
+    }
 }
 
-void writeScalar(const Address& address, const void* value, int bytes) {
+void writeScalar(const Address& address, const void* value, int bytes, bool bypassesCache) {
     Core& core = Core::current();
-    Instruction write("SetValue", Pipe::S);
-    if (const auto place = locateScalar(core, write, address, bytes, Use::Write)) {
-        core.issue(std::move(write), [&] {
-            std::memcpy(place->at(0), value, bytes);
-            place->memory->define({place->offset, bytes});
-        });
+    Instruction write(bypassesCache ? "WriteGmByPassDCache" : "SetValue", Pipe::S);
+    const auto place = locateScalar(core, write, address, bytes, Use::Write);
+    if (!place) {
+        return;
     }
+    const Key key = keyOf(*place);
+    const bool signals = write.signals = address.space == Space::GM && bytes <= 8;
+    write.bypassesCache = bypassesCache;
+    if (signals) {
+        core.launch.awaitTurn(core);
+    }
+    core.issue(std::move(write), [&] {
+        if (signals) {
+            core.launch.signalWords.noteStore(core, key, bitsAt(key, bytes));
+            bypassesCache ? core.launch.signalWords.release(core, key, false)
+                          : core.extension<Polling>().unreleased.push_back(key);
+        }
+        std::memcpy(place->at(0), value, bytes);
+        place->memory->define({place->offset, bytes});
+    });
 }
 
 void cleanDataCache(const Address& address, bool everything) {
     Memory* memory = everything ? nullptr : findDevice(address.origin);
-    if (everything || memory) {
-        cleanScalarCache(Core::current(), memory, memory ? address.origin + address.offset - memory->data : 0);
+    if (!everything && !memory) {
+        return;
+    }
+    Core& core = Core::current();
+    Polling& polling = core.extension<Polling>();
+    const int64_t offset = memory ? address.origin + address.offset - memory->data : 0;
+    cleanScalarCache(core, memory, offset);
+    (everything ? polling.allCleanedAt : polling.lineCleanedAt[{memory, offset / cacheLineBytes}]) = ++polling.now;
+    for (; !polling.unreleased.empty();
+         polling.unreleased.pop_back()) { // a line that is still dirty is reported when read
+        core.launch.awaitTurn(core);
+        core.launch.signalWords.release(core, polling.unreleased.back(), true);
     }
 }
+
+void finishScalarStores() {
+    Core::PipeState& scalar = Core::current().pipe(Pipe::S);
+    scalar.clock = scalar.drained(Pipe::S);
+}
+
+uint64_t updateAtomically(const char* name, Update update, Type type, const Address& address, uint64_t value,
+                          uint64_t expected) {
+    Core& core = Core::current();
+    Instruction atomic(name, Pipe::S);
+    const int bytes = widthOf(type);
+    const Place place = *locateScalar(core, atomic, address, bytes, Use::Write);
+    const Key key = keyOf(place);
+    atomic.signals = atomic.bypassesCache = true;
+    core.launch.awaitTurn(core);
+    const uint64_t before = bitsAt(key, bytes);
+    core.issue(std::move(atomic), [&] {
+        if (update != Update::Exchange) {
+            reportIfUndefined(core, place, bytes);
+        }
+        if (update <= Update::Min) {
+            compute(update == Update::Add   ? Op::Add
+                    : update == Update::Max ? Op::Max
+                                            : Op::Min,
+                    type, place.at(0), &before, &value, 1);
+        } else if (update == Update::Exchange || before == expected) {
+            std::memcpy(place.at(0), &value, bytes);
+        }
+        place.memory->define({place.offset, bytes});
+        core.launch.signalWords.acquire(core, key);
+        core.launch.signalWords.noteStore(core, key, before);
+        core.launch.signalWords.release(core, key, true);
+    });
+    notePoll(core, key, bytes);
+    return before;
+}
+
+void awaitValue(const char* name, const Address& address, int32_t lowest, int32_t highest) {
+    Core& core = Core::current();
+    Instruction wait(name, Pipe::S);
+    const Key key = keyOf(*locateScalar(core, wait, address, 4, Use::Read));
+    const int64_t physical = settings.chip.cubeCores * (core.launch.type.cubes ? 1 : 2);
+    if (core.launch.blockCount > physical) {
+        core.stop("deadlock", format("%s waits among %ld blocks, but only %ld run at a time", name,
+                                     core.launch.blockCount, physical));
+    }
+    const auto isReached = [=, &core] {
+        core.launch.awaitTurn(core);
+        const auto value = int32_t(bitsAt(key, 4));
+        return lowest <= value && value <= highest;
+    };
+    const auto describe = [=] {
+        return format("%s to find %d in %s%s", name, lowest, key.first->describe({key.second, 4}).c_str(),
+                      key.first->anyUndefined({key.second, 4}) ? ", which nothing has set to zero" : "");
+    };
+    core.schedule(Pipe::S, [&] { core.launch.signalWords.acquire(core, key); }, {isReached, describe});
+}
+
+void fillGlobal(const Address& address, int64_t count, uint64_t bits, int elementBytes) {
+    if (!Core::current().executes(CoreKind::Vector, "InitOutput")) {
+        return;
+    }
+    Instruction store("InitOutput", Pipe::MTE3);
+    const Place place = store.locate(address, "destination", elementBytes, Space::GM);
+    store.access(place, {0, count * elementBytes}, Use::Write);
+    Core::current().issue(std::move(store), [=] {
+        for (int64_t index = 0; index < count; ++index) {
+            std::memcpy(place.at(index * elementBytes), &bits, elementBytes);
+        }
+        place.memory->define({place.offset, count * elementBytes});
+    });
+}
+
+int64_t instructionsIssued() { return Core::current().counters["instructions"]; }
 
 } // namespace catemu

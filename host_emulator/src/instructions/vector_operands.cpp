@@ -1,9 +1,11 @@
 #include "instructions/vector_operands.h"
 
+#include "instructions/arithmetic.h"
+
 namespace catemu {
 
-Walk::Walk(const char* name, const Extent& extent, const std::array<Operand, 3>& operands)
-    : instruction(name, Pipe::V) {
+Walk::Walk(const char* name, const Extent& extent, const std::array<Operand, 3>& operands, int maskBits)
+    : instruction(name, Pipe::V), usesMask(extent.repeats >= 0) {
     int widest = 1;
     for (size_t index = 0; index < operands.size(); ++index) {
         const Operand& operand = operands[index];
@@ -14,10 +16,13 @@ Walk::Walk(const char* name, const Extent& extent, const std::array<Operand, 3>&
         if (operand.type != Type::Other && !operand.isScalar) {
             cursors[index].place = instruction.locate(operand.address, index ? "source" : "destination", 32, Space::UB);
             widest = std::max(widest, cursors[index].width);
+        } else if (operand.address.space != Space::None) {
+            cursors[index].place = instruction.locate(operand.address, "scalar", cursors[index].width, Space::UB);
+            instruction.access(cursors[index].place, {0, cursors[index].width}, Use::Read);
         }
     }
     perRepeat = 256 / widest;
-    findRuns(extent);
+    findRuns(extent, maskBits);
     for (const int index : {1, 2, 0}) {
         if (const Cursor& cursor = cursors[index]; cursor.isTensor()) {
             Footprint footprint;
@@ -34,10 +39,11 @@ Walk::Walk(const char* name, const Extent& extent, const std::array<Operand, 3>&
     checkOverlap(cursors[2]);
 }
 
-void Walk::findRuns(const Extent& extent) {
+void Walk::findRuns(const Extent& extent, int maskBits) {
     if (extent.repeats < 0) {
         if (instruction.ranged("count", exactly(extent.count), 0, INT32_MAX)) {
-            runs.push_back({0, 0, extent.count});
+            instruction.require(extent.count % maskBits == 0, "the count of 4-bit elements must be even");
+            runs.push_back({0, 0, extent.count / maskBits});
         }
         return;
     }
@@ -48,12 +54,17 @@ void Walk::findRuns(const Extent& extent) {
             unbroken = std::min<int64_t>(unbroken, 32 / cursor.width);
         }
     }
-    const int64_t total = state.countMask ? instruction.ranged("the mask", exactly(state.mask[0]), 0, 1 << 20) : 0;
-    const int64_t repeats =
-        state.countMask ? ceilDiv(total, perRepeat) : instruction.ranged("repeatTime", exactly(extent.repeats), 0, 255);
+    int64_t total = state.countMask ? instruction.ranged("the mask", exactly(state.mask[0]), 0, 1 << 20) / maskBits : 0;
+    const int64_t repeats = state.countMask && !extent.countsEachRepeat
+                                ? ceilDiv(total, perRepeat)
+                                : instruction.ranged("repeatTime", exactly(extent.repeats), 0, extent.mostRepeats);
+    if (state.countMask && extent.countsEachRepeat) {
+        perRepeat = total;
+        total *= repeats;
+    }
     std::vector<Run> pattern;
     for (int64_t lane = 0; lane < perRepeat; ++lane) {
-        if (!state.countMask && !(state.mask[lane / 64 % 2] >> lane % 64 & 1)) {
+        if (!state.countMask && !(state.mask[lane * maskBits / 64 % 2] >> lane * maskBits % 64 & 1)) {
             continue;
         }
         if (pattern.empty() || lane % unbroken == 0 || pattern.back().first + pattern.back().count != lane) {
@@ -73,7 +84,7 @@ void Walk::findRuns(const Extent& extent) {
 }
 
 // A source may be the destination itself. It may not trail it, and read what the same instruction has just written.
-void Walk::checkOverlap(const Cursor& source) const {
+void Walk::checkOverlap(Cursor& source) const {
     const Cursor& to = cursors[0];
     if (!source.isTensor() || !to.isTensor() || runs.empty()) {
         return;
@@ -82,11 +93,78 @@ void Walk::checkOverlap(const Cursor& source) const {
     const int64_t lead = written.offset - read.offset;
     const bool partial = lead != 0 && lead > -256 && to.width == source.width;
     const bool overtakes = to.width > source.width && lead >= 0 && runs.front().count > perRepeat;
-    instruction.require(!(partial || overtakes) || !written.firstOverlap(read),
+    instruction.require(!partial || !written.firstOverlap(read),
                         "a source and the destination must overlap exactly or not at all");
+    if (overtakes && written.firstOverlap(read)) {
+        // The device may get away with it, since it reads a few repeats ahead. So the run goes on as if it had.
+        const Core& core = Core::current();
+        report({"parameter",
+                format("%s widens its source in place, and writes over elements before it has read them",
+                       instruction.name),
+                {{core.stackHere(), ""}},
+                "give the destination bytes of its own",
+                Severity::Error,
+                core.id});
+        source.isOvertaken = true;
+    }
+    if (settings.check && usesMask && runs.back().repeat > runs.front().repeat) {
+        checkOverlapOfRepeats(source);
+    }
 }
 
-void Walk::propagateMarks() const {
+// Only a few instructions are sure to see in one repeat what an earlier one wrote, and only in their second source.
+void Walk::checkOverlapOfRepeats(const Cursor& source) const {
+    const Cursor& to = cursors[0];
+    if (to.box(runs.back()).end() <= source.box(runs.front()).offset ||
+        source.box(runs.back()).end() <= to.box(runs.front()).offset) {
+        return;
+    }
+    static const std::set<std::string> accumulating{"Add", "Sub", "Mul", "Max", "Min", "AddRelu", "SubRelu"};
+    const Type type = to.operand.type;
+    if (&source == &cursors[2] && (to.operand.repeatStride == 0 || source.operand.repeatStride == 0) &&
+        (type == Type::F16 || type == Type::F32 || type == Type::I32) && accumulating.count(instruction.name)) {
+        return;
+    }
+    std::vector<bool> written(to.place.memory->size / 32);
+    for (size_t next = 0, done = 0; next < runs.size(); ++next) {
+        for (; runs[done].repeat < runs[next].repeat; ++done) {
+            const Box box = to.box(runs[done]);
+            std::fill(written.begin() + box.offset / 32, written.begin() + ceilDiv(box.end(), 32), true);
+        }
+        const Box box = source.box(runs[next]);
+        if (std::count(written.begin() + box.offset / 32, written.begin() + ceilDiv(box.end(), 32), true)) {
+            Core::current().warn("parameter",
+                                 format("a repeat of %s reads what an earlier one wrote", instruction.name),
+                                 "use one instruction for each repeat, with PipeBarrier<PIPE_V>() between them");
+            return;
+        }
+    }
+}
+
+void Walk::hintAtCountForm() const {
+    if (!settings.hints || !on3510() || !usesMask || runs.empty()) {
+        return;
+    }
+    int64_t count = 0;
+    for (const Run& run : runs) {
+        for (const Cursor& cursor : cursors) {
+            if (cursor.isTensor() && cursor.offset(run) != count * cursor.width) {
+                return;
+            }
+        }
+        count += run.count;
+    }
+    const Core& core = Core::current();
+    report({"performance",
+            format("%s works on %ld neighbouring elements with a mask, repeats and strides, which blocks VF fusion",
+                   instruction.name, count),
+            {{core.stackHere(), ""}},
+            "use the form that takes a count",
+            Severity::Hint,
+            core.id});
+}
+
+void Walk::propagateMarks(bool readsDestination) const {
     const auto undefined = [](const Access& access) {
         return access.use == Use::Read && access.memory->anyUndefined(access.box);
     };
@@ -94,12 +172,33 @@ void Walk::propagateMarks() const {
     if (std::any_of(instruction.accesses.begin(), instruction.accesses.end(), undefined)) {
         inPieces(64, [&](const Run& run) {
             to.place.memory->undefined.putLanes(to.box(run).offset, run.count, to.width,
-                                                cursors[1].undefinedLanes(run) | cursors[2].undefinedLanes(run));
+                                                cursors[1].undefinedLanes(run) | cursors[2].undefinedLanes(run) |
+                                                    (readsDestination ? to.undefinedLanes(run) : 0));
         });
         return;
     }
-    for (const Run& run : runs) {
-        to.place.memory->define(to.box(run));
+    for (size_t index = 0; index < runs.size() && !readsDestination; ++index) {
+        to.place.memory->define(to.box(runs[index]));
+    }
+}
+
+void resetMaskAfter(const Extent& extent) {
+    if (!on3510() && extent.repeats < 0) {
+        Modes& state = Core::current().modes;
+        state.countMask = false;
+        state.mask[0] = state.mask[1] = ~uint64_t{0};
+    }
+}
+
+Source::Source(const Walk::Cursor& cursor) : cursor(cursor) {
+    if (cursor.operand.isScalar) {
+        uint64_t bits = cursor.operand.scalar;
+        if (cursor.place.memory) {
+            std::memcpy(&bits, cursor.place.at(0), cursor.width);
+        }
+        fill(cursor.operand.type, repeated, bits, pieceElements);
+    } else if (cursor.isOvertaken) {
+        saved.assign(cursor.place.at(0), cursor.place.memory->data + cursor.place.memory->size);
     }
 }
 

@@ -1,6 +1,7 @@
 // Walks the operands of a vector instruction, in either of its two forms, as runs of neighbouring elements.
 #pragma once
 
+#include "catemu/vector.h"
 #include "machine/core.h"
 
 namespace catemu {
@@ -13,11 +14,12 @@ struct Run {
 class Walk {
 public:
     struct Cursor {
-        Place place; // no memory for a scalar
+        Place place; // no memory for a scalar, unless that is an element of a tensor
         Operand operand;
         int width = 0;
+        bool isOvertaken = false; // by the destination
 
-        bool isTensor() const { return place.memory; }
+        bool isTensor() const { return place.memory && !operand.isScalar; }
         int64_t offset(const Run& run) const {
             const int64_t byte = run.first * width;
             return (run.repeat * operand.repeatStride + byte / 32 * operand.blockStride) * 32 + byte % 32;
@@ -25,12 +27,19 @@ public:
         Box box(const Run& run) const { return {place.offset + offset(run), run.count * width}; }
         uint8_t* at(const Run& run) const { return place.at(offset(run)); }
         uint64_t undefinedLanes(const Run& run) const {
-            return isTensor() ? place.memory->undefined.lanes(place.offset + offset(run), run.count, width) : 0;
+            if (!isTensor()) {
+                return place.memory && place.memory->undefined.get(place.offset, width) ? lowBits(run.count) : 0;
+            }
+            return place.memory->undefined.lanes(place.offset + offset(run), run.count, width);
         }
     };
 
-    // `operands` are the destination, then the sources; an unused one has Type::Other.
-    Walk(const char* name, const Extent& extent, const std::array<Operand, 3>& operands);
+    // `operands` are the destination, then the sources; an unused one has Type::Other. Where elements are walked in
+    // pairs, as 4-bit ones are, each takes two bits of the mask.
+    Walk(const char* name, const Extent& extent, const std::array<Operand, 3>& operands, int maskBits = 1);
+
+    // Counts elements through all repeats.
+    int64_t indexOf(const Run& run) const { return run.repeat * perRepeat + run.first; }
 
     // The runs again, none longer than `limit` elements.
     template <class Visit>
@@ -43,7 +52,9 @@ public:
     }
 
     // Marks each element of the destination undefined where one of its sources is.
-    void propagateMarks() const;
+    void propagateMarks(bool readsDestination = false) const;
+    // Says so if the count form could do this work, and would let the compiler fuse it.
+    void hintAtCountForm() const;
 
     Instruction instruction;
     std::array<Cursor, 3> cursors;
@@ -51,8 +62,43 @@ public:
     int64_t perRepeat;
 
 private:
-    void findRuns(const Extent& extent);
-    void checkOverlap(const Cursor& source) const;
+    void findRuns(const Extent& extent, int maskBits);
+    void checkOverlap(Cursor& source) const;
+    void checkOverlapOfRepeats(const Cursor& source) const;
+
+    bool usesMask;
+};
+
+inline bool onVectorCore(const char* name) { return Core::current().executes(CoreKind::Vector, name); }
+
+template <class Effect>
+void issue(Walk walk, Effect effect) {
+    if (!walk.runs.empty()) {
+        const Instruction instruction = walk.instruction;
+        Core::current().issue(instruction, [walk = std::move(walk), effect] { effect(walk); });
+    }
+}
+
+// The 2201's count forms work through the mask register, and leave it full and in its normal mode.
+void resetMaskAfter(const Extent& extent);
+
+// A source's elements for a run of at most pieceElements, be it a tensor or a scalar.
+class Source {
+public:
+    static constexpr int64_t pieceElements = 512;
+
+    explicit Source(const Walk::Cursor& cursor);
+    const uint8_t* at(const Run& run) const {
+        if (cursor.isOvertaken) {
+            return &saved[cursor.offset(run)];
+        }
+        return cursor.isTensor() ? cursor.at(run) : cursor.operand.isScalar ? repeated : nullptr;
+    }
+
+private:
+    const Walk::Cursor& cursor;
+    std::vector<uint8_t> saved;
+    alignas(32) uint8_t repeated[pieceElements * 8];
 };
 
 } // namespace catemu

@@ -21,6 +21,7 @@ struct Buffers {
         int queue;
         State state = State::Idle;
         int event = -1; // the flag that its last EnQue or FreeTensor set
+        Pipe from = Pipe::All, to = Pipe::All;
         Stack freedAt{};
     };
     struct Queue {
@@ -37,6 +38,7 @@ struct Buffers {
     std::map<std::pair<Pipe, Pipe>, unsigned> eventsInUse;
     std::vector<Slot> slots;
     std::vector<Queue> queues;
+    unsigned mutexesInUse = 0;
     bool open = false;
 };
 

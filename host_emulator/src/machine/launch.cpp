@@ -161,6 +161,9 @@ bool Launch::run() {
     if (settings.record && !failed) {
         Recording::save(*this, recordings);
     }
+    if (!failed) {
+        signalWords.reportUnpolledReads(*this);
+    }
     return !failed;
 }
 

@@ -6,6 +6,7 @@
 
 #include <condition_variable>
 
+#include "instructions/signals.h"
 #include "machine/core.h"
 
 namespace catemu {
@@ -35,6 +36,7 @@ public:
     const void* const arguments;
     const Site site;
     bool runsAhead = false;
+    SignalWords signalWords;
 
 private:
     bool runBlock(int64_t index);

@@ -13,6 +13,7 @@ struct Settings {
     bool record;    // for the timing model
     bool skipsData; // instructions are issued and ordered, but move and compute nothing
     const char* reportDirectory;
+    bool hints;
 };
 
 extern Settings settings;

@@ -5,6 +5,7 @@
 
 namespace platform_ascendc {
 
+enum class SocVersion { ASCEND910, ASCEND910B, ASCEND310P, ASCEND310B, ASCEND950 };
 enum class CoreMemType { L0_A, L0_B, L0_C, L1, L2, UB, HBM, FB, BT, RESERVED };
 
 class PlatformAscendC {
@@ -12,6 +13,10 @@ public:
     uint32_t GetCoreNumAic() const { return catemu::chipInfo().cubeCores; }
     uint32_t GetCoreNumAiv() const { return 2 * GetCoreNumAic(); }
     uint32_t GetCoreNum() const { return GetCoreNumAiv(); }
+    uint32_t GetLibApiWorkSpaceSize() const { return catemu::systemWorkspaceBytes; }
+    SocVersion GetSocVersion() const {
+        return catemu::chipInfo().architecture == 3510 ? SocVersion::ASCEND950 : SocVersion::ASCEND910B;
+    }
 
     void GetCoreMemSize(const CoreMemType& memory, uint64_t& size) const {
         using S = catemu::Space;

@@ -1,0 +1,80 @@
+// Printing and assertions in kernels.
+#pragma once
+
+#include <cstdio>
+
+#include "ascendc/vector_operands.h"
+
+namespace catemu {
+
+template <class T>
+Printed printed(const T& value) {
+    if constexpr (std::is_pointer_v<std::decay_t<T>>) {
+        return {Printed::Kind::Pointer, 0, 0, value};
+    } else if constexpr (AscendC::Std::is_one_of_v<T, half, bfloat16_t, float, double>) {
+        return {Printed::Kind::Real, 0, static_cast<double>(value)};
+    } else {
+        return {Printed::Kind::Integer, static_cast<int64_t>(value)};
+    }
+}
+
+template <class T>
+Printed printed(const Element<T>& element) {
+    return printed(T(element));
+}
+
+template <class... Values>
+[[noreturn]] void assertionFailedWith(const char* condition, const char* pattern = "", const Values&... values) {
+    const Printed all[] = {printed(values)..., {}};
+    failAssertion(condition, pattern, all, sizeof...(values));
+}
+
+} // namespace catemu
+
+#define ascendc_assert(condition, ...) ((condition) ? void() : ::catemu::assertionFailedWith(#condition, ##__VA_ARGS__))
+
+namespace AscendC {
+
+// Host code that uses this namespace comes here too.
+template <class... Values>
+int printf(const char* pattern, const Values&... values) {
+    if (!catemu::inKernel()) {
+        return std::printf(pattern, values...);
+    }
+    const catemu::Printed all[] = {catemu::printed(values)..., {}};
+    catemu::print(pattern, all, sizeof...(values));
+    return 0;
+}
+
+template <class... Values>
+void PRINTF(const char* pattern, const Values&... values) {
+    AscendC::printf(pattern, values...);
+}
+
+enum class DataFormat : uint8_t { ND, NZ, NCHW, NC1HWC0, NHWC };
+constexpr int K_MAX_DIM = 8;
+
+struct ShapeInfo {
+    ShapeInfo() {}
+    ShapeInfo(uint8_t dimensions, const uint32_t sizes[], DataFormat format = DataFormat::ND)
+        : shapeDim(std::min<int>(dimensions, K_MAX_DIM)), dataFormat(format) {
+        std::copy_n(sizes, shapeDim, shape);
+    }
+
+    uint8_t shapeDim = 0;
+    uint32_t shape[K_MAX_DIM] = {};
+    DataFormat dataFormat = DataFormat::ND;
+};
+
+template <class T>
+void DumpTensor(const catemu::Tensor<T>& tensor, uint32_t label, uint32_t count, const ShapeInfo& shape = {}) {
+    static_assert(catemu::typeOf<T> != catemu::Type::Other || sizeof(T) == 1, "DumpTensor does not support this type");
+    catemu::dumpTensor(tensor.address, catemu::storedAs<T>, label, count, shape.shape, shape.shapeDim);
+}
+
+template <class T>
+void DumpAccChkPoint(const catemu::Tensor<T>& tensor, uint32_t label, uint32_t first, uint32_t count) {
+    DumpTensor(catemu::Tensor<T>{tensor(first).address}, label, count);
+}
+
+} // namespace AscendC

@@ -1,0 +1,161 @@
+// Reductions on UB: of pairs, of blocks, of repeats or of everything.
+#include "instructions/arithmetic.h"
+#include "instructions/formulas.h"
+#include "instructions/vector_operands.h"
+
+namespace catemu {
+
+namespace {
+
+using Group = Reduction::Group;
+using Order = Reduction::Order;
+
+struct Partial {
+    Reduced value{};
+    bool undefined = false;
+};
+
+// What the scalar unit can ask for afterwards.
+struct LastResults : Extension {
+    std::optional<Partial> sum, extreme;
+};
+
+// The runs of each group that the mask leaves something of, by the group's number.
+using Groups = std::map<int64_t, std::vector<Run>>;
+
+Groups findGroups(const Walk& walk, int64_t lanes, bool withEmptyOnes) {
+    Groups groups;
+    for (Run run : walk.runs) {
+        for (const int64_t end = run.first + run.count; run.first < end; run.first += run.count) {
+            run.count = std::min(end, roundUp(run.first + 1, lanes)) - run.first;
+            groups[walk.indexOf(run) / lanes].push_back(run);
+        }
+    }
+    for (int64_t group = 0; withEmptyOnes && group < (walk.runs.back().repeat + 1) * walk.perRepeat / lanes; ++group) {
+        groups[group];
+    }
+    return groups;
+}
+
+Partial reduceGroup(const Reduction& p, const Walk& walk, int64_t lanes, const std::vector<Run>& runs) {
+    const Walk::Cursor& source = walk.cursors[1];
+    Reducer reducer(p.op, p.to.type, lanes);
+    bool undefined = false;
+    for (const Run& run : runs) {
+        reducer.put(run.first % lanes, p.from.type, source.at(run), run.count);
+        undefined |= source.place.memory->undefined.any(source.box(run));
+    }
+    return {reducer.finish(), undefined};
+}
+
+// Combines results `width` at a time, until one is left. A width of 1 stands for adding them in order.
+Partial combine(const Reduction& p, std::vector<Partial> partials, size_t width) {
+    while (partials.size() > 1) {
+        std::vector<Partial> fewer;
+        for (size_t next = 0; next < partials.size(); next += std::max<size_t>(width, 2)) {
+            const size_t count = std::min(std::max<size_t>(width, 2), partials.size() - next);
+            Reducer reducer(p.op, p.to.type, count);
+            bool undefined = false;
+            for (size_t lane = 0; lane < count; ++lane) {
+                reducer.put(lane, p.to.type, &partials[next + lane].value.bits, 1);
+                undefined |= partials[next + lane].undefined;
+            }
+            const Reduced best = reducer.finish();
+            fewer.push_back({{best.bits, partials[next + best.index].value.index}, undefined});
+            if (width == 1) {
+                fewer.insert(fewer.end(), partials.begin() + 2, partials.end());
+                break;
+            }
+        }
+        partials = std::move(fewer);
+    }
+    return partials.front();
+}
+
+int resultBytes(const Reduction& p) {
+    return p.order == Order::Index ? 4 : widthOf(p.to.type) * (p.order == Order::Value ? 1 : 2);
+}
+
+void store(const Reduction& p, const Place& to, int64_t offset, const Partial& result) {
+    const int width = widthOf(p.to.type);
+    if (p.order != Order::Index) {
+        std::memcpy(to.at(offset + (p.order == Order::IndexValue) * width), &result.value.bits, width);
+    }
+    if (p.order != Order::Value) {
+        std::memcpy(to.at(offset + (p.order == Order::ValueIndex) * width), &result.value.index,
+                    p.order == Order::Index ? 4 : width);
+    }
+    to.memory->undefined.assign({to.offset + offset, resultBytes(p)}, result.undefined);
+}
+
+} // namespace
+
+void reduce(const Reduction& p) {
+    if (!onVectorCore(p.name)) {
+        return;
+    }
+    Walk walk(p.name, p.extent, {Operand{}, p.from, {}});
+    resetMaskAfter(p.extent);
+    const bool everything = p.group == Group::Everything;
+    const int64_t lanes = p.group == Group::Pair ? 2 : walk.perRepeat / (p.group == Group::Block ? 8 : 1);
+    const int64_t perRepeat = walk.perRepeat / lanes, bytes = resultBytes(p);
+    const int64_t alignment = everything ? widthOf(p.to.type) : std::min<int64_t>(perRepeat * bytes, 32);
+    const Place to = walk.instruction.locate(p.to.address, "destination", alignment, Space::UB);
+    if (walk.runs.empty()) {
+        return;
+    }
+    Groups groups = findGroups(walk, lanes, on3510() && perRepeat > 1);
+    const auto offsetOf = [=](int64_t group) {
+        return everything ? 0 : (group / perRepeat * p.to.repeatStride * perRepeat + group % perRepeat) * bytes;
+    };
+    Footprint written;
+    for (const auto& [group, runs] : groups) {
+        written.add(offsetOf(group), bytes);
+    }
+    walk.instruction.access(to, written, Use::Write);
+
+    // The 2201 sums a count of elements repeat after repeat. Otherwise it keeps each repeat's result in the scratch.
+    const bool inOrder = !on3510() && p.op == Op::Add && p.extent.repeats < 0;
+    Box scratch;
+    if (everything && !on3510() && !inOrder) {
+        const Place place = walk.instruction.locate(p.scratch, "sharedTmpBuffer", 32, Space::UB);
+        scratch = {place.offset, int64_t(groups.size()) * widthOf(p.to.type) * (p.op == Op::Add ? 1 : 2)};
+        walk.instruction.access(place, {0, scratch.bytes}, Use::Write);
+    }
+    LastResults& last = Core::current().extension<LastResults>();
+    issue(std::move(walk), [=, &last, groups = std::move(groups)](const Walk& walk) {
+        std::vector<Partial> partials;
+        for (const auto& [group, runs] : groups) {
+            partials.push_back(reduceGroup(p, walk, lanes, runs));
+            if (!everything) {
+                store(p, to, offsetOf(group), partials.back());
+            }
+            partials.back().value.index += group * lanes;
+        }
+        if (everything || (p.group == Group::Repeat && p.op != Op::Add)) {
+            const Partial total = combine(p, std::move(partials), inOrder ? 1 : walk.perRepeat);
+            (p.op == Op::Add ? last.sum : last.extreme) = total;
+            if (everything) {
+                to.memory->undefined.assign(scratch, true);
+                store(p, to, 0, total);
+            }
+        }
+    });
+}
+
+Reduced lastReduction(bool sum) {
+    Core& core = Core::current();
+    if (!onVectorCore("reading a reduction's result")) {
+        return {};
+    }
+    core.drain(Pipe::V);
+    const LastResults& last = core.extension<LastResults>();
+    const std::optional<Partial>& result = sum ? last.sum : last.extreme;
+    if (!result || result->undefined) {
+        core.stop("uninitialized", result ? "a reduction's result is read, and comes from undefined data"
+                                          : "a reduction's result is read before any such reduction");
+    }
+    return result->value;
+}
+
+} // namespace catemu
