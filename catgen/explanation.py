@@ -24,6 +24,8 @@ def explain(spec: Spec, shape: tuple[int, int, int] | None = None) -> str:
         ],
         "Workspace in GM": [_workspace(plan)],
     }
+    if spec.kernel.kind == "matmul_api":  # the main loop and its buffers are the API's own
+        sections = {"Choices": sections["Choices"]}
     parts = [f"{spec.name}: a {spec.kernel.kind} matmul on {plan.cores} cube cores of {spec.arch}"]
     parts += ["\n  ".join([title, *lines]) for title, lines in sections.items()]
     if isinstance(plan.epilogue, EpiloguePlan):

@@ -58,7 +58,9 @@ def run(
         found = program_sources(sources, arch, catlass, include or (), define or ())
     with Program(found) as program, serving(found.arch) as operators:
         argv = [sources[0].stem, *context.meta["program_arguments"]]
-        outcome = program.run_main(argv, strict=strict, capture=False, timeout=timeout, operators=operators, hints=hints)
+        outcome = program.run_main(
+            argv, strict=strict, capture=False, timeout=timeout, operators=operators, hints=hints
+        )
     if outcome.findings:
         from rich.console import Console
 

@@ -68,7 +68,7 @@ def render_project(plan: Plan) -> dict[str, str]:
     epilogue = epilogue_code(plan.epilogue) if isinstance(plan.epilogue, EpiloguePlan) else None
     context = _common(plan.spec) | _kernel(plan, epilogue) | _sample(plan.spec)
     templates = {
-        f"{name}.hpp": "kernel.hpp.j2",
+        f"{name}.hpp": "matmul_api.hpp.j2" if plan.spec.kernel.kind == "matmul_api" else "kernel.hpp.j2",
         f"{name}.cpp": "sample.cpp.j2",
         "CMakeLists.txt": "CMakeLists.txt.j2",
         "README.md": "README.md.j2",

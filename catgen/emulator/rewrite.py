@@ -10,6 +10,7 @@ _COMMENT_OR_LITERAL = re.compile(
     r"""//(?:\\\n|[^\n])*|/\*.*?\*/|R"([^()\s]*)\(.*?\)\1"|"(?:\\.|[^"\\\n])*"|(?<!\w)'(?:\\.|[^'\\\n])+'""", re.DOTALL
 )
 _TRIGGERS = ("<<<", '"C"', "main(", "main (", "__simd_vf__", "__global__", "aicore]")
+_ASSERT_WITH_TEXT = re.compile(r'assert(?<!\wassert)\s*\((?:[^;()"]|\((?:[^;()]|\([^;()]*\))*\))*,\s*"')
 _CLOSERS = {"(": ")", "{": "}", ">": "<", "]": "[", ")": "("}
 _TASK_TYPES = {
     "AIV_ONLY": (0, 1),
@@ -21,12 +22,17 @@ _TASK_TYPES = {
 }
 
 
+def blanked(text: str) -> str:
+    """The text with spaces for its comments and literals."""
+    return _COMMENT_OR_LITERAL.sub(lambda found: " " * len(found[0]), text)
+
+
 class Source:
     def __init__(self, text: str) -> None:
         self.text = text
         # The same text with comments and literals blanked, for searching. Most headers need no search at all.
-        needed = any(trigger in text for trigger in _TRIGGERS)
-        self.code = _COMMENT_OR_LITERAL.sub(lambda found: " " * len(found[0]), text) if needed else ""
+        needed = any(trigger in text for trigger in _TRIGGERS) or _ASSERT_WITH_TEXT.search(text)
+        self.code = blanked(text) if needed else ""
 
     def defines_main(self) -> bool:
         return any(self._main())
@@ -53,6 +59,7 @@ class Source:
     ) -> str:
         edits = [*self._launches(first_site, kernel_types), *self._linkage(is_defined)]
         edits += [*self._vector_functions(), *self._main(), *self._bracket_qualifiers()]
+        edits += [*self._asserts(), *self._system_workspaces()]
         text = self.text
         for start, end, replacement in sorted(edits, reverse=True):
             text = text[:start] + replacement + text[end:]
@@ -86,6 +93,16 @@ class Source:
         """`[aicore]` is the compiler's own spelling of `__aicore__`, which CATLASS uses in places."""
         for found in re.finditer(r"(?<=[\s_])\[(host, ?)?aicore\]", self.code):
             yield (*found.span(), " __host_aicore__" if found[1] else " __aicore__")
+
+    def _asserts(self) -> Iterator[Edit]:
+        """In a kernel, assert also takes a message to format."""
+        for found in _ASSERT_WITH_TEXT.finditer(self.text if self.code else ""):
+            if self.code.startswith("assert", found.start()):
+                yield (found.start(), found.start(), "ascendc_")
+
+    def _system_workspaces(self) -> Iterator[Edit]:
+        for found in re.finditer(r"\b__kfc_workspace__\b[^,)]*?(\w+)\s*[,)][^;{}]*\{", self.code):
+            yield (found.end(), found.end(), f" ::AscendC::SetSysWorkSpace((uint8_t*){found[1]});")
 
     def _vector_functions(self) -> Iterator[Edit]:
         for found in re.finditer(r"\b__simd_vf__\b[^;{}#]*\{", self.code):

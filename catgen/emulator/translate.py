@@ -13,6 +13,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from catgen.arch import Arch
+from catgen.emulator.definitions import kept_apart, vector_kernels
 from catgen.emulator.headers import Headers
 from catgen.emulator.rewrite import KernelType, Source
 from catgen.errors import InputError
@@ -60,9 +61,14 @@ def tile_layer(arch: Arch, headers: Headers) -> str:
 
 def translate(sources: Sources, directory: Path) -> Unit:
     copies = _Copies((*sources.include_dirs, *sources.headers.include_dirs), directory, sources.snapshot)
-    roots = [copies.add(Path(path).resolve()) for path in sources.files]
+    paths = [Path(path).resolve() for path in sources.files]
+    texts = [copies.read(path) for path in paths]
+    texts = kept_apart(texts) if len(texts) > 1 else texts
+    roots = [copies.add_text(str(path), text, path.parent) for path, text in zip(paths, texts, strict=True)]
     roots.append(copies.add_text(_HARNESS, sources.text, None))
-    copies.write()
+    # A library's kernels state their types or use the cube, and are too much text to search.
+    is_plain = not any(name.startswith(tuple(map(str, sources.headers.include_dirs))) for name in copies.sources)
+    copies.write(vector_kernels(source.text for source in copies.sources.values()) if is_plain else {})
     program = [f'#include "{root}"' for root in roots]
     start = _settings(sources.arch, sources.optimize, sources.defines)
     # What the program takes from the system has to be declared outside the namespaces.
@@ -160,11 +166,13 @@ class _Copies:
     def add(self, path: Path) -> Path:
         if str(path) in self.copy_of:
             return self.copy_of[str(path)]
+        return self.add_text(str(path), self.read(path), path.parent)
+
+    def read(self, path: Path) -> str:
         try:
-            text = self.snapshot[str(path)] if self.snapshot else path.read_text("utf-8-sig", "surrogateescape")
+            return self.snapshot[str(path)] if self.snapshot else path.read_text("utf-8-sig", "surrogateescape")
         except OSError as error:
             raise InputError(f"cannot read {path}: {error.strerror}") from error
-        return self.add_text(str(path), text, path.parent)
 
     def add_text(self, name: str, text: str, parent: Path | None) -> Path:
         copy = self.copy_of[name] = self.directory / f"{len(self.copy_of)}.h"
@@ -185,8 +193,8 @@ class _Copies:
     def _exists(self, path: Path) -> bool:
         return str(path.resolve()) in self.snapshot if self.snapshot else path.is_file()
 
-    def write(self) -> None:
-        kernel_types: dict[str, KernelType] = {}
+    def write(self, inferred: dict[str, KernelType]) -> None:
+        kernel_types = dict(inferred)
         for source in self.sources.values():
             kernel_types |= source.kernel_types()
         for index, (name, source) in enumerate(self.sources.items()):

@@ -6,6 +6,7 @@ from catgen.arch import ARCHS, Arch
 from catgen.dtypes import DTYPES
 from catgen.errors import SpecError
 from catgen.graph.ir import Graph
+from catgen.plan import matmul_api
 from catgen.plan.epilogue import CubeEpilogue, EpiloguePlan, cube_epilogue, plan_epilogue
 from catgen.plan.steps import (
     FRACTAL_ROWS,
@@ -23,6 +24,7 @@ from catgen.plan.steps import (
 from catgen.plan.tiles import Buffer, Tiling, choose_tiling
 from catgen.spec import BlockEpilogue, Spec
 
+_API_NOTE = ("Ascend C's Matmul API, with its MDL template", "as in the spec; it chooses its own tiles for each call")
 _LONG_K = 4096  # where Huawei's case study finds that staggering starts to pay
 
 
@@ -74,6 +76,9 @@ def make_plan(spec: Spec) -> Plan:
     ub_workspace = spec.epilogue.workspace == "ub"
 
     on_cube, why_there = _cube_epilogue(spec, arch)
+    if spec.kernel.kind == "matmul_api":
+        matmul_api.check_options(spec)
+        matmul_api.check_epilogue(on_cube, why_there)
     tiling, why_tiles = choose_tiling(spec, arch, cores, on_cube.bias.dtype.size if on_cube and on_cube.bias else 0)
     k_stagger, why_stagger = _choose_stagger(tiling, cores)
     unit_flag, why_unit_flag = _choose_unit_flag(spec)
@@ -103,7 +108,7 @@ def make_plan(spec: Spec) -> Plan:
         epilogue=epilogue,
         workspace_stages=spec.kernel.workspace_stages or 2,
         upstream=upstream,
-        notes=notes,
+        notes=(notes[1], _API_NOTE) if spec.kernel.kind == "matmul_api" else notes,
     )
 
 

@@ -15,7 +15,7 @@ from catgen.spec.base import Model, unknown
 from catgen.spec.epilogue import BlockEpilogue, DTypeName, Input, Output, build_graph, expand_epilogue
 
 Layout = Literal["row_major", "column_major", "zN"]
-Kind = Literal["basic", "batched", "grouped", "split_k", "stream_k"]
+Kind = Literal["basic", "batched", "grouped", "split_k", "stream_k", "matmul_api"]
 MAX_EXTENT = 2**31 - 1
 _TAKEN_NAMES = ("AscendC", "Catgen", "Catlass", "CountMismatches", "OK", "Sample", "Type")
 
@@ -96,13 +96,6 @@ class Kernel(Model):
     swizzle_direction: Literal[0, 1] | None = Field(None, description="Bands of rows (0) or of columns (1)")
     workspace_stages: int | None = Field(None, ge=1, le=3, description="Tiles of GM workspace for each cube core")
     cores: int | None = Field(None, ge=1, description="The most cube cores to use")
-
-    @field_validator("kind", mode="before")
-    @classmethod
-    def _refuse_matmul_api(cls, kind: object) -> object:
-        if kind == "matmul_api":
-            raise ValueError(f'"matmul_api" is not supported; the kinds are {", ".join(get_args(Kind))}')
-        return kind
 
     @property
     def splits_k(self) -> bool:

@@ -5,6 +5,7 @@
 
 #include "ascendc/copy.h"
 #include "ascendc/copy_l1.h"
+#include "ascendc/copy_ub.h"
 #include "ascendc/debug.h"
 #include "ascendc/fixpipe.h"
 #include "ascendc/load.h"
@@ -12,7 +13,9 @@
 #include "ascendc/mmad.h"
 #include "ascendc/pipe.h"
 #include "ascendc/reg.h"
+#include "ascendc/reg_lanes.h"
 #include "ascendc/reg_memory.h"
+#include "ascendc/reg_old_names.h"
 #include "ascendc/scalar.h"
 #include "ascendc/signals.h"
 #include "ascendc/sync.h"

@@ -59,6 +59,7 @@ __global__ __vector__ void Kernel(GM_ADDR in, GM_ADDR out, int which) {
         RegTensor<float> x;
         Duplicate(x, 1);
     }
+    AscendC::SetCtrlSpr<60, 60>(0); // each Cast says whether it saturates
     asc_vf_call<Function>(base, base + 512, which);
     AscendC::PipeBarrier<PIPE_ALL>();
     AscendC::DataCopy(result, ub[512], 256);

@@ -70,7 +70,6 @@ def test_a_python_epilogue_survives_saving(tmp_path):
         ('"ffn"', '"ffn\\n"', "name: .*cannot name a file"),
         ('name = "ffn"', "", "name: this is required"),
         ("atlas_a2", "h100", "arch: unknown architecture"),
-        ('"split_k"', '"matmul_api"', 'kernel.kind: "matmul_api" is not supported'),
         ('"split_k"', '"basic"\nkernel.splits = 4', "kernel.splits: it applies to"),
         ('"split_k"', '"stream_k"\nkernel.tail_split = true', "kernel.tail_split"),
         ('layout = "column_major"', "shared = true", "b.shared: only a batched"),

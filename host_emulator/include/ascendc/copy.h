@@ -93,20 +93,25 @@ void DataCopy(const catemu::Tensor<T>& dst, const catemu::Tensor<U>& src, const 
                         p.blockLen, p.srcStride, p.dstStride});
 }
 
-template <class T>
+enum class PaddingMode : uint8_t { Normal, Compact };
+
+template <class T, TPosition = TPosition::MAX>
 void SetPadValue(T value) {
+    catemu::modes().hasPadValue = true;
     catemu::modes().padValue = catemu::bitsOf(value);
 }
 
 #define CATEMU_COPY_PADDED(Params, PadParams)                                                                          \
-    template <class T>                                                                                                 \
+    template <class T, PaddingMode mode = PaddingMode::Normal>                                                         \
     void DataCopyPad(const LocalTensor<T>& dst, const GlobalTensor<T>& src, const Params& p, const PadParams& pad) {   \
         catemu::copyPadded({dst.address, src.address, sizeof(T), p.blockCount, p.blockLen, p.srcStride, p.dstStride,   \
-                            pad.isPad, pad.leftPadding, pad.rightPadding, catemu::bitsOf(pad.paddingValue)});          \
+                            pad.isPad, pad.leftPadding, pad.rightPadding, catemu::bitsOf(pad.paddingValue),            \
+                            mode == PaddingMode::Compact});                                                            \
     }                                                                                                                  \
-    template <class T>                                                                                                 \
+    template <class T, PaddingMode mode = PaddingMode::Normal>                                                         \
     void DataCopyPad(const GlobalTensor<T>& dst, const LocalTensor<T>& src, const Params& p) {                         \
-        catemu::copyPadded({dst.address, src.address, sizeof(T), p.blockCount, p.blockLen, p.srcStride, p.dstStride}); \
+        catemu::copyPadded({dst.address, src.address, sizeof(T), p.blockCount, p.blockLen, p.srcStride, p.dstStride,   \
+                            false, 0, 0, 0, mode == PaddingMode::Compact});                                            \
     }
 CATEMU_COPY_PADDED(DataCopyExtParams, DataCopyPadExtParams<T>)
 CATEMU_COPY_PADDED(DataCopyParams, DataCopyPadParams)

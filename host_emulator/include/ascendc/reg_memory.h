@@ -1,5 +1,7 @@
-// AscendC::Reg's aligned loads and stores of one register, and the barrier between them.
+// AscendC::Reg's loads and stores, and the barrier between them.
 #pragma once
+
+#include <utility>
 
 #include "ascendc/reg.h"
 
@@ -13,12 +15,35 @@ enum class MemType { VEC_STORE, VEC_LOAD, SCALAR_STORE, SCALAR_LOAD, VEC_ALL, SC
 enum class LoadDist {
     DIST_NORM, DIST_BRC_B8, DIST_BRC_B16, DIST_BRC_B32, DIST_BLK, DIST_US_B8, DIST_US_B16, DIST_E2B_B16, DIST_E2B_B32,
     DIST_DS_B8, DIST_DS_B16, DIST_UNPACK_B8, DIST_UNPACK_B16, DIST_UNPACK_B32, DIST_UNPACK4_B8,
+    DIST_DINTLV_B8, DIST_DINTLV_B16, DIST_DINTLV_B32,
 };
 enum class StoreDist {
     DIST_NORM, DIST_NORM_B8, DIST_NORM_B16, DIST_NORM_B32, DIST_PACK_B16, DIST_PACK_B32, DIST_PACK_B64, DIST_PACK4_B32,
-    DIST_FIRST_ELEMENT_B8, DIST_FIRST_ELEMENT_B16, DIST_FIRST_ELEMENT_B32,
+    DIST_FIRST_ELEMENT_B8, DIST_FIRST_ELEMENT_B16, DIST_FIRST_ELEMENT_B32, DIST_INTLV_B8, DIST_INTLV_B16,
+    DIST_INTLV_B32,
 };
 // clang-format on
+enum class MaskDist { DIST_NORM, DIST_US, DIST_DS, DIST_PACK = DIST_US };
+enum class DataCopyMode { DATA_BLOCK_COPY };
+
+struct UnalignReg : catemu::Straddle {};
+using UnalignRegForLoad = UnalignReg;
+using UnalignRegForStore = UnalignReg;
+
+struct AddrReg {
+    int64_t bytes = 0;
+
+    template <class T>
+    T* after(T* pointer) const {
+        return (T*)((const uint8_t*)pointer + bytes);
+    }
+};
+
+template <class T>
+AddrReg CreateAddrReg(uint16_t i, uint32_t iStride, uint16_t j = 0, uint32_t jStride = 0, uint16_t k = 0,
+                      uint32_t kStride = 0, uint16_t l = 0, uint32_t lStride = 0) {
+    return {int64_t{int32_t(i * iStride + j * jStride + k * kStride + l * lStride)} * int64_t{sizeof(T)}};
+}
 
 } // namespace AscendC::Reg
 
@@ -80,6 +105,217 @@ void StoreAlign(T*& dst, RegTensor<T>& src, int32_t stride, MaskReg& mask) {
     static_assert(post == PostLiteral::POST_MODE_UPDATE, "this StoreAlign supports only POST_MODE_UPDATE");
     StoreAlign<T, mode>(dst, src, mask);
     dst += stride;
+}
+
+template <class T = DefaultType, LoadDist mode = LoadDist::DIST_NORM>
+void LoadAlign(RegTensor<T>& dst, T* src, AddrReg offset) {
+    LoadAlign<T, mode>(dst, offset.after(src));
+}
+
+template <class T = DefaultType, StoreDist mode = StoreDist::DIST_NORM>
+void StoreAlign(T* dst, RegTensor<T>& src, AddrReg offset, MaskReg& mask) {
+    StoreAlign<T, mode>(offset.after(dst), src, mask);
+}
+
+// Two registers at once
+
+template <class T = DefaultType, LoadDist mode>
+void LoadAlign(RegTensor<T>& even, RegTensor<T>& odd, T* src, AddrReg offset = {}) {
+    static_assert(mode >= LoadDist::DIST_DINTLV_B8, "a load of two registers needs a DIST_DINTLV mode");
+    LoadAlign(even, offset.after(src));
+    LoadAlign(odd, offset.after(src) + 256 / sizeof(T));
+    catemu::weaveRegisters(true, 1 << (int(mode) - int(LoadDist::DIST_DINTLV_B8)), even, odd, even, odd);
+}
+
+template <class T = DefaultType, PostLiteral post, LoadDist mode>
+void LoadAlign(RegTensor<T>& even, RegTensor<T>& odd, T*& src, int32_t stride) {
+    LoadAlign<T, mode>(even, odd, src);
+    src += stride;
+}
+
+template <class T = DefaultType, StoreDist mode>
+void StoreAlign(T* dst, RegTensor<T>& even, RegTensor<T>& odd, MaskReg& /*ignored*/) {
+    static_assert(mode >= StoreDist::DIST_INTLV_B8, "a store of two registers needs a DIST_INTLV mode");
+    RegTensor<T> low, high;
+    MaskReg all = CreateMask<T>();
+    catemu::weaveRegisters(false, 1 << (int(mode) - int(StoreDist::DIST_INTLV_B8)), low, high, even, odd);
+    StoreAlign(dst, low, all);
+    StoreAlign(dst + 256 / sizeof(T), high, all);
+}
+
+template <class T = DefaultType, StoreDist mode>
+void StoreAlign(T* dst, RegTensor<T>& even, RegTensor<T>& odd, AddrReg offset, MaskReg& mask) {
+    StoreAlign<T, mode>(offset.after(dst), even, odd, mask);
+}
+
+template <class T = DefaultType>
+void LoadAlign(RegTensor<T, RegTraitNumTwo>& dst, T* src) {
+    LoadAlign(dst.halves[0], src);
+    LoadAlign(dst.halves[1], src + 32);
+}
+
+template <class T = DefaultType, PostLiteral post>
+void LoadAlign(RegTensor<T, RegTraitNumTwo>& dst, T*& src, int32_t stride) {
+    LoadAlign(dst, src);
+    src += stride;
+}
+
+template <class T = DefaultType>
+void StoreAlign(T* dst, RegTensor<T, RegTraitNumTwo>& src, MaskReg& mask) {
+    catemu::eachHalf(mask, [&](int half, MaskReg& part) { StoreAlign(dst + 32 * half, src.halves[half], part); });
+}
+
+template <class T = DefaultType, PostLiteral post>
+void StoreAlign(T*& dst, RegTensor<T, RegTraitNumTwo>& src, int32_t stride, MaskReg& mask) {
+    StoreAlign(dst, src, mask);
+    dst += stride;
+}
+
+// Blocks with a stride between them
+
+template <class T = DefaultType, DataCopyMode>
+void LoadAlign(RegTensor<T>& dst, T* src, uint32_t blockStride, MaskReg& mask) {
+    catemu::moveBlocks(true, dst, src, sizeof(T), blockStride, mask);
+}
+
+template <class T = DefaultType, DataCopyMode mode, PostLiteral post>
+void LoadAlign(RegTensor<T>& dst, T*& src, uint32_t blockStride, uint32_t repeatStride, MaskReg& mask) {
+    T* next = src + int32_t(repeatStride) * int64_t{32 / sizeof(T)};
+    LoadAlign<T, mode>(dst, post == PostLiteral::POST_MODE_UPDATE ? std::exchange(src, next) : next, blockStride, mask);
+}
+
+template <class T = DefaultType, DataCopyMode>
+void StoreAlign(T* dst, RegTensor<T>& src, uint32_t blockStride, MaskReg& mask) {
+    catemu::moveBlocks(false, src, dst, sizeof(T), blockStride, mask);
+}
+
+template <class T = DefaultType, DataCopyMode mode, PostLiteral post>
+void StoreAlign(T*& dst, RegTensor<T>& src, uint32_t blockStride, uint32_t repeatStride, MaskReg& mask) {
+    T* next = dst + int32_t(repeatStride) * int64_t{32 / sizeof(T)};
+    StoreAlign<T, mode>(post == PostLiteral::POST_MODE_UPDATE ? std::exchange(dst, next) : next, src, blockStride,
+                        mask);
+}
+
+// Masks
+
+template <class T, MaskDist mode = MaskDist::DIST_NORM>
+void LoadAlign(MaskReg& dst, T* src, AddrReg offset = {}) {
+    constexpr int bytes = mode == MaskDist::DIST_NORM ? 32 : mode == MaskDist::DIST_US ? 16 : 64;
+    catemu::Register bits;
+    catemu::loadBytes(bits, 0, offset.after(src), bytes, bytes == 16 ? 16 : 32);
+    catemu::predicateFromBytes(dst, bits, 0);
+    if constexpr (mode == MaskDist::DIST_US) {
+        catemu::movePredicateBits(dst, dst, {0, 1, 2, 0, 256});
+    } else if constexpr (mode == MaskDist::DIST_DS) {
+        MaskReg rest;
+        catemu::predicateFromBytes(rest, bits, 32);
+        catemu::weavePredicates(true, 1, dst, rest, dst, rest);
+    }
+}
+
+template <class T, PostLiteral post, MaskDist mode = MaskDist::DIST_NORM>
+void LoadAlign(MaskReg& dst, T*& src, int32_t bytes) {
+    LoadAlign<T, mode>(dst, std::exchange(src, AddrReg{bytes}.after(src)));
+}
+
+template <class T, MaskDist mode = MaskDist::DIST_NORM>
+void StoreAlign(T* dst, MaskReg& src, AddrReg offset = {}) {
+    constexpr int step = mode == MaskDist::DIST_NORM ? 1 : 2;
+    MaskReg packed;
+    catemu::Register bits;
+    catemu::movePredicateBits(packed, src, {0, step, 1, 0, 256 / step});
+    catemu::predicateToBytes(bits, packed);
+    catemu::storeBytes(offset.after(dst), bits, 0, 32 / step, 32 / step);
+}
+
+template <class T, PostLiteral post, MaskDist mode = MaskDist::DIST_NORM>
+void StoreAlign(T*& dst, MaskReg& src, int32_t bytes) {
+    StoreAlign<T, mode>(std::exchange(dst, AddrReg{bytes}.after(dst)), src);
+}
+
+template <class T>
+void StoreUnAlign(T*& dst, MaskReg& src, UnalignReg& straddle) {
+    static_assert(sizeof(T) == 2 || sizeof(T) == 4, "this store is for masks of 16-bit or 32-bit elements");
+    constexpr int bytes = 32 / sizeof(T);
+    MaskReg packed;
+    catemu::Register bits;
+    catemu::movePredicateBits(packed, src, {0, sizeof(T), 1, 0, 8 * bytes});
+    catemu::predicateToBytes(bits, packed);
+    catemu::storeUnaligned(std::exchange(dst, AddrReg{bytes}.after(dst)), bits, straddle, bytes);
+}
+
+// Unaligned
+
+template <class T>
+void LoadUnAlignPre(UnalignReg& straddle, T* src, AddrReg offset = {}) {
+    catemu::prepareUnalignedLoad(straddle, offset.after(src));
+}
+
+template <class T = DefaultType>
+void LoadUnAlign(RegTensor<T>& dst, UnalignReg& straddle, T* src, AddrReg offset = {}, uint32_t /*unused*/ = 0) {
+    catemu::loadUnaligned(dst, straddle, offset.after(src), 256);
+}
+
+template <class T = DefaultType, PostLiteral = PostLiteral::POST_MODE_UPDATE>
+void LoadUnAlign(RegTensor<T>& dst, UnalignReg& straddle, T*& src, uint32_t count) {
+    catemu::loadUnaligned(dst, straddle, std::exchange(src, src + count), count * sizeof(T));
+}
+
+template <class T = DefaultType>
+void Load(RegTensor<T>& dst, T* src) {
+    catemu::loadBytes(dst, 0, src, 256, sizeof(T));
+}
+
+template <class T = DefaultType, PostLiteral = PostLiteral::POST_MODE_UPDATE>
+void StoreUnAlign(T*& dst, RegTensor<T>& src, UnalignReg& straddle, uint32_t count) {
+    catemu::storeUnaligned(std::exchange(dst, dst + count), src, straddle, count * sizeof(T));
+}
+
+// Appends what the last Squeeze kept, at the offset in the AR register.
+template <class T = DefaultType, PostLiteral post = PostLiteral::POST_MODE_UPDATE>
+void StoreUnAlign(T* dst, RegTensor<T>& src, UnalignReg& straddle) {
+    catemu::VectorModes& modes = catemu::vectorModes();
+    catemu::storeUnaligned(AddrReg{modes.squeezedBytes}.after(dst), src, straddle, modes.lastSqueezed);
+    modes.squeezedBytes += post == PostLiteral::POST_MODE_UPDATE ? modes.lastSqueezed : 0;
+}
+
+template <class T, PostLiteral = PostLiteral::POST_MODE_UPDATE>
+void StoreUnAlignPost(T*& dst, UnalignReg& straddle, int32_t stride) {
+    catemu::finishUnalignedStore(straddle);
+    dst += stride;
+}
+
+template <class T>
+void StoreUnAlignPost(T*, UnalignReg& straddle) {
+    catemu::finishUnalignedStore(straddle);
+}
+
+template <class T = DefaultType>
+void Store(T* dst, RegTensor<T>& src, uint32_t count = 256 / sizeof(T)) {
+    catemu::storeBytes(dst, src, 0, count * sizeof(T), sizeof(T));
+}
+
+// Indexed
+
+template <class = DefaultType, class U, class = DefaultType, class T, class Index>
+void Gather(RegTensor<T>& dst, U* base, RegTensor<Index>& indices, MaskReg& mask) {
+    static_assert(std::is_unsigned_v<Index> && sizeof(T) == std::max<size_t>(sizeof(U), 2) &&
+                      sizeof(Index) >= std::min<size_t>(sizeof(T), 4) && sizeof(Index) <= sizeof(T),
+                  "Gather does not support these types");
+    catemu::moveIndexedLanes(true, dst, sizeof(T), base, sizeof(U), indices, sizeof(Index), mask);
+}
+
+template <class T = DefaultType>
+void GatherB(RegTensor<T>& dst, T* base, RegTensor<uint32_t>& offsets, MaskReg& mask) {
+    catemu::gatherRegisterBlocks(dst, base, offsets, mask);
+}
+
+template <class T = DefaultType, class = DefaultType, class Index>
+void Scatter(T* base, RegTensor<T>& src, RegTensor<Index>& indices, MaskReg& mask) {
+    constexpr size_t lane = std::max<size_t>(sizeof(T), 2);
+    static_assert(std::is_unsigned_v<Index> && sizeof(Index) >= std::min<size_t>(lane, 4) && sizeof(Index) <= lane,
+                  "Scatter does not support these types");
+    catemu::moveIndexedLanes(false, src, lane, base, sizeof(T), indices, sizeof(Index), mask);
 }
 
 template <MemType earlier, MemType later>

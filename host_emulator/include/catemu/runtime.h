@@ -37,12 +37,17 @@ constexpr uint32_t systemWorkspaceBytes = 16 << 20;
 
 // Modes that later instructions of the calling core pick up when they are issued.
 enum class Atomic : uint8_t { None, Add, Max, Min };
+struct CopyLoop {
+    int64_t size = 1, fromStride = 0, toStride = 0;
+};
 struct Modes {
     Atomic atomic = Atomic::None;
     Type atomicType = Type::Other;
     bool countMask = false;
     uint64_t mask[2] = {~uint64_t{0}, ~uint64_t{0}}; // low, high
+    bool hasPadValue = false;
     uint64_t padValue = 0;
+    CopyLoop copyLoops[2][2]; // to GM and to UB, each with an inner and an outer loop
     void* pipe = nullptr;
     bool hasSyncAddress = false;
     uint8_t* systemWorkspace = nullptr;
@@ -105,6 +110,7 @@ struct PaddedCopy { // the length in bytes; gaps in bytes in GM and in 32-byte b
     bool hasPadValue;
     int leftPad, rightPad;
     uint64_t padValue;
+    bool compact = false; // no gaps or padding between the bursts in UB
 };
 CATEMU_API void copyPadded(const PaddedCopy& copy);
 

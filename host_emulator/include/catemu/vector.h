@@ -55,7 +55,7 @@ struct VectorModes {
     uint64_t control = uint64_t{1} << keepsInfinityBit | uint64_t{1} << overridesTraitsBit;
     bool hasScale = false;
     float scale = 1;
-    int64_t squeezedBytes = 0;
+    int64_t squeezedBytes = 0, lastSqueezed = 0; // the AR register, and what the next store adds to it
 
     bool has(int bit) const { return control >> bit & 1; }
 };

@@ -96,9 +96,24 @@ void pad(const Place& to, const Box& box, const void* element, int elementBytes)
     to.memory->undefined.assign(box.shifted(to.offset), !element);
 }
 
-} // namespace
+// Repeats a copy between GM and UB as SetLoopModePara has asked.
+template <class Copy>
+void inLoops(Copy copy, void (*once)(const Copy&)) {
+    const bool loads = copy.from.space == Space::GM && copy.to.space == Space::UB;
+    if (!loads && (copy.from.space != Space::UB || copy.to.space != Space::GM)) {
+        once(copy);
+        return;
+    }
+    const auto& [inner, outer] = modes().copyLoops[loads];
+    const int64_t from = copy.from.offset, to = copy.to.offset;
+    for (int64_t index = 0; index < inner.size * outer.size; ++index) {
+        copy.from.offset = from + index % inner.size * inner.fromStride + index / inner.size * outer.fromStride;
+        copy.to.offset = to + index % inner.size * inner.toStride + index / inner.size * outer.toStride;
+        once(copy);
+    }
+}
 
-void copyBlocks(const BlockCopy& p) {
+void copyBlocksOnce(const BlockCopy& p) {
     Core& core = Core::current();
     const auto pipe = choosePipe(core, "DataCopy", p.from.space, p.to.space);
     if (!pipe) {
@@ -121,6 +136,10 @@ void copyBlocks(const BlockCopy& p) {
     issueTransfer(core, std::move(copy), to, target, from, source);
 }
 
+} // namespace
+
+void copyBlocks(const BlockCopy& p) { inLoops(p, copyBlocksOnce); }
+
 void copyElements(const Address& to, const Address& from, Type type, int elementBytes, int64_t count) {
     const int64_t bytes = count * elementBytes, unit = lengthUnit(to.space);
     Core& core = Core::current();
@@ -131,7 +150,7 @@ void copyElements(const Address& to, const Address& from, Type type, int element
     copyBlocks({to, from, type, type, elementBytes, exactly(1), exactly(bytes / unit), exactly(0), exactly(0)});
 }
 
-void copyPadded(const PaddedCopy& p) {
+static void copyPaddedOnce(const PaddedCopy& p) {
     Core& core = Core::current();
     const auto pipe = choosePipe(core, "DataCopyPad", p.from.space, p.to.space);
     if (!pipe) {
@@ -144,28 +163,37 @@ void copyPadded(const PaddedCopy& p) {
     const Place to = copy.locate(p.to, "destination", loads ? block : 1);
     const int64_t count = copy.ranged("blockCount", p.count, 0, most12Bits);
     const int64_t length = copy.ranged("blockLen", p.length, 0, (1 << 21) - 1);
-    const int64_t left = p.leftPad * p.elementBytes, right = p.rightPad * p.elementBytes;
+    copy.require(on3510() || !p.compact, "PaddingMode::Compact needs the 3510");
+    const int64_t left = p.compact ? 0 : p.leftPad * p.elementBytes,
+                  right = p.compact ? 0 : p.rightPad * p.elementBytes;
     copy.require(length % p.elementBytes == 0, "blockLen counts bytes, and must be whole elements");
     copy.require(left <= block && right <= block, "each padding is at most 32 bytes");
-    const int64_t most32Bits = lowBits(32), filled = roundUp(left + length + right, block);
+    const int64_t most32Bits = lowBits(32), filled = p.compact ? length : roundUp(left + length + right, block);
     const int64_t globalGap = gap(copy, loads ? "srcStride" : "dstStride", loads ? p.fromGap : p.toGap, count,
                                   on3510() ? lowBits(40) : most32Bits, on3510() && loads ? -length : 0);
     const int64_t localGap = gap(copy, loads ? "dstStride" : "srcStride", loads ? p.toGap : p.fromGap, count,
                                  on3510() ? most16Bits : most32Bits);
-    const Box global{0, length, count, length + globalGap}, local{left, length, count, filled + localGap * block};
-    if (!loads || filled == length || global.empty()) {
+    const Box global{0, length, count, length + globalGap},
+        local{left, length, count, filled + !p.compact * localGap * block};
+    const Box tail{count * length, p.compact ? roundUp(count * length, block) - count * length : 0};
+    if (!loads || (filled == length && tail.empty()) || global.empty()) {
         issueTransfer(core, std::move(copy), to, loads ? local : global, from, loads ? global : local);
         return;
     }
     copy.access(from, global, Use::Read);
     copy.access(to, {0, filled, count, local.stride}, Use::Write);
-    core.issue(std::move(copy), [=] {
+    copy.access(to, tail, Use::Write);
+    // With no padding asked for, the 2201 fills the last block from the burst. No kernel should rely on that.
+    const bool pads = p.hasPadValue ? on3510() || left + right > 0 : core.modes.hasPadValue && left + right > 0;
+    core.issue(std::move(copy), [=, value = p.hasPadValue ? p.padValue : core.modes.padValue] {
         transfer(to, local, from, global);
-        // With no padding asked for, the device fills the last block from the burst. No kernel should rely on that.
-        const void* filler = p.hasPadValue && left + right > 0 ? &p.padValue : nullptr;
+        const void* filler = pads ? &value : nullptr;
+        pad(to, tail, filler, p.elementBytes);
         pad(to, {0, left, count, local.stride}, filler, p.elementBytes);
         pad(to, {left + length, filled - left - length, count, local.stride}, filler, p.elementBytes);
     });
 }
+
+void copyPadded(const PaddedCopy& p) { inLoops(p, copyPaddedOnce); }
 
 } // namespace catemu

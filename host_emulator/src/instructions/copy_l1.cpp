@@ -1,6 +1,7 @@
 // Copies into the NZ layout, and Fill.
 #include <cstring>
 
+#include "catemu/copy_ub.h"
 #include "catemu/cube.h"
 #include "instructions/transfer.h"
 
@@ -77,6 +78,30 @@ private:
     }
 };
 
+// Into UB, as one copy for the whole blocks of each row and one for its tail, which zeros fill up.
+void copyNdToNzInUb(const NdToNz& p) {
+    if (p.from.space != Space::GM || p.columnMajor || p.narrowBlocks) {
+        unsupported("this DataCopy from ND to NZ into UB");
+    }
+    const int64_t perBlock = block / p.elementBytes, whole = p.columns.value / perBlock,
+                  tail = p.columns.value % perBlock;
+    const int64_t toBlock = p.toBlockStride.value * perBlock;
+    StridedCopy copy{p.to,
+                     p.from,
+                     p.elementBytes,
+                     4,
+                     {{perBlock, 1, 1},
+                      {whole, perBlock, toBlock},
+                      {p.rows.value, p.fromStride.value, p.toRowStride.value * perBlock},
+                      {p.matrices.value, p.fromMatrixStride.value, p.toMatrixStride.value}}};
+    copyStrided(copy);
+    copy.from.offset += whole * block;
+    copy.to.offset += whole * toBlock * p.elementBytes;
+    copy.axes[0] = {tail, 1, 1, 0, perBlock - tail};
+    copy.axes[1].size = 1;
+    copyStrided(copy);
+}
+
 // From UB, the vector unit rearranges the matrix in spare UB, and MTE3 then moves all of that to L1.
 void copyFromUb(Core& core, Instruction rearrange, const Tiling& tiling, const Place& to, const Place& from) {
     rearrange.require(tiling.bytes % block == 0 && tiling.fromStride % block == 0,
@@ -100,7 +125,8 @@ void copyNdToNz(const NdToNz& p) {
     Core& core = Core::current();
     const bool fromUb = p.from.space == Space::UB;
     if (p.to.space == Space::UB) {
-        unsupported("DataCopy from ND to NZ into UB");
+        copyNdToNzInUb(p);
+        return;
     }
     if (!core.executes(fromUb ? CoreKind::Vector : CoreKind::Cube, "DataCopy")) {
         return;

@@ -3,6 +3,7 @@
 
 #include "instructions/arithmetic.h"
 #include "instructions/formulas.h"
+#include "instructions/narrow_formats.h"
 #include "instructions/register_lanes.h"
 #include "instructions/vector_function.h"
 
@@ -81,19 +82,26 @@ void selectRegister(int width, Register& to, const Register& a, const Register& 
     choose(width, to, a, b, mask);
 }
 
-void computeRegister(Op op, Type type, Register& to, const Register* a, const Register* b, uint64_t scalar,
+void computeRegister(Formula formula, Type type, Register& to, const Register* a, const Register* b, uint64_t scalar,
                      const Predicate& mask, bool merge) {
     const int width = widthOf(type);
-    if (!VectorFunction::current().perform(width, op == Op::Exp || op == Op::Ln || op == Op::Sqrt || op == Op::Div)) {
+    const Op op = formula.then == Op::Exp ? Op::Exp : formula.op;
+    VectorFunction& function = VectorFunction::current();
+    if (!function.perform(width, op == Op::Exp || op == Op::Ln || op == Op::Sqrt || op == Op::Div)) {
         return;
     }
     const bool full = isFull(mask, width);
     Register repeated, partial;
     const Register &y = registerOrScalar(b, type, scalar, repeated), &x = a ? *a : y;
     Register& result = full ? to : partial;
-    compute(op, type, result.bytes, x.bytes, y.bytes, registerBytes / width);
+    const bool feeds = formula.feed != Formula::Feed::None;
+    if (feeds && !full) {
+        partial = to;
+    }
+    applyFormula(formula, *function.modes, type, result.bytes, type, x.bytes, y.bytes, registerBytes / width);
     for (int word = 0; word < registerWords; ++word) {
-        const uint64_t undefined = x.undefined.words[word] | y.undefined.words[word];
+        const uint64_t undefined =
+            x.undefined.words[word] | y.undefined.words[word] | (feeds ? result.undefined.words[word] : 0);
         result.undefined.words[word] = undefined ? touchedLanes(undefined, width) : 0;
     }
     if (!full) {
@@ -112,7 +120,8 @@ void compareRegisters(Comparison comparison, Type type, Predicate& to, const Reg
     uint64_t holds = 0;
     for (int word = 0; word < registerWords; ++word, holds = width == 1 ? 0 : holds >> perWord) {
         if (word % width == 0) {
-            holds = compareLanes(comparison, type, a.bytes + 64 * word, other.bytes + 64 * word, 64);
+            holds = compareLanes(comparison, type, a.bytes + 64 * word, other.bytes + 64 * word,
+                                 std::min(64, registerBytes / width));
         }
         uint64_t bits = 0;
         for (int lane = 0; lane < perWord; ++lane) {
@@ -125,14 +134,29 @@ void compareRegisters(Comparison comparison, Type type, Predicate& to, const Reg
 }
 
 void convertRegister(Conversion cast, Register& to, const Register& from, const Predicate& mask) {
-    const int toWidth = widthOf(cast.to), fromWidth = widthOf(cast.from), lane = std::max(toWidth, fromWidth);
+    const bool isNarrow = cast.narrow != Narrow::None, widens = cast.from == Type::U8;
+    const int together = isNarrow ? elementsPerByte(cast.narrow) : 1; // 4-bit elements move in pairs
+    const int toWidth = widthOf(cast.to) * (widens ? together : 1),
+              fromWidth = widthOf(cast.from) * (widens ? 1 : together), lane = std::max(toWidth, fromWidth);
     const int toPosition = toWidth < lane ? cast.position : 0, fromPosition = fromWidth < lane ? cast.position : 0;
     if (!VectorFunction::current().perform(lane)) {
         return;
     }
     alignas(32) uint8_t source[registerBytes], result[registerBytes];
     packLanes(source, from.bytes, fromWidth, lane, fromPosition);
-    convertElements(cast.to, result, cast.from, source, registerBytes / lane, cast.rounding, cast.saturate);
+    const VectorModes& modes = *VectorFunction::current().modes;
+    const bool toFloat = isFloat(cast.to) || (isNarrow && cast.narrow != Narrow::Int4);
+    const bool always = !isFloat(cast.from) && (toFloat || toWidth > fromWidth);
+    const bool saturate =
+        always || (modes.has(VectorModes::overridesTraitsBit) ? saturates(modes, toFloat) : cast.saturate);
+    if (!isNarrow) {
+        convertElements(cast.to, result, cast.from, source, registerBytes / lane, cast.rounding, saturate);
+    } else if (widens) {
+        widenNarrow(cast.to, result, cast.narrow, source, registerBytes / lane);
+    } else {
+        encodeNarrow(cast.narrow, result, cast.from, source, registerBytes / lane, cast.rounding, saturate,
+                     modes.has(VectorModes::keepsNanBit));
+    }
     unpackLanes(to.bytes, result, toWidth, lane, toPosition);
 
     // The mask picks source elements, so its bits and the source's marks move to the start of their lanes.

@@ -31,6 +31,31 @@ constexpr uint64_t touchedLanes(uint64_t bits, int width) {
 
 inline bool bitAt(const ByteBits& bits, int byte) { return bits.words[byte / 64] >> byte % 64 & 1; }
 
+inline void putBit(ByteBits& bits, int byte, bool value) {
+    bits.words[byte / 64] = (bits.words[byte / 64] & ~(uint64_t{1} << byte % 64)) | uint64_t{value} << byte % 64;
+}
+
+inline uint64_t laneOf(const Register& reg, int lane, int width) {
+    uint64_t bits = 0;
+    std::memcpy(&bits, reg.bytes + lane * width, width);
+    return bits;
+}
+
+inline bool laneIsUndefined(const Register& reg, int lane, int width) {
+    return reg.undefined.words[lane * width / 64] >> lane * width % 64 & lowBits(width);
+}
+
+inline void putLane(Register& reg, int lane, int width, uint64_t bits, bool undefined) {
+    std::memcpy(reg.bytes + lane * width, &bits, width);
+    uint64_t& word = reg.undefined.words[lane * width / 64];
+    const uint64_t marks = lowBits(width) << lane * width % 64;
+    word = undefined ? word | marks : word & ~marks;
+}
+
+inline void copyLane(Register& to, int toLane, const Register& from, int fromLane, int width) {
+    putLane(to, toLane, width, laneOf(from, fromLane, width), laneIsUndefined(from, fromLane, width));
+}
+
 // Calls `visit` with a value of the element's unsigned type and one of its lane's.
 template <class Visit>
 void withLanes(int width, int laneWidth, Visit visit) {

@@ -53,6 +53,7 @@ VectorFunction& VectorFunction::current() {
 void VectorFunction::open(Core& on) {
     ub = on.executes(CoreKind::Vector, "a vector function") ? &on.memory(Space::UB) : nullptr;
     core = &on;
+    modes = &vectorModes();
     reads = writes = {};
     moved = work = passes = slowPasses = 0;
     orderStores();

@@ -31,6 +31,7 @@ public:
     }
 
     Memory* ub = nullptr; // null on a cube core, which skips vector functions
+    const VectorModes* modes = nullptr;
     int64_t work = 0;
 
 private:
