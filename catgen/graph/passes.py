@@ -46,7 +46,9 @@ def _narrow(node: Node, dtype: DType) -> Node:
     if dtype == INT8:
         # The hardware reaches int8 only from float16. Rounding to a whole number first avoids rounding twice.
         return _convert(clamp(node, -128, 127), INT16, FLOAT16, INT8)
-    if node.op == "convert" and node.args[0].dtype == dtype and dtype.is_float:
+    # A value that was just widened from this type needs no second rounding. An input keeps its way through float32,
+    # the type in which it is broadcast.
+    if node.op == "convert" and node.args[0].op == "convert" and node.args[0].dtype == dtype and dtype.is_float:
         return node.args[0]
     return _convert(node, dtype)
 

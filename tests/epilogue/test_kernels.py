@@ -58,6 +58,7 @@ def test_every_type_in_every_shape(lowering):
     dtypes = ["float16", "bfloat16", "float32", "int8", "int32"]
     inputs = {f"{dtype}_{shape}": f"{dtype} {shape}" for dtype in dtypes for shape in ("mn", "n", "m", "scalar")}
     outputs = {dtype: f"{dtype}: acc * {dtype}_m + {dtype}_n - {dtype}_mn + {dtype}_scalar" for dtype in dtypes}
+    outputs |= {"column": "float16: float16_m", "row": "bfloat16: bfloat16_n"}
     assert_verifies(make_spec(outputs, inputs, mmad=SMALL_TILES, **lowering))
 
 

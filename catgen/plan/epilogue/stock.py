@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 
-from catgen.dtypes import FLOAT32
 from catgen.graph.ir import Graph, Node
 from catgen.graph.passes import lower, share_subexpressions
 from catgen.plan.epilogue import visitors
@@ -53,11 +52,7 @@ def stock_graph(written: Graph, target: Target) -> StockGraph:
 
 def _apart_from_load(result: Node) -> Node:
     """BlockEpilogue starts the next load before it stores, so a load's buffer must never be stored directly."""
-    if result.op != "load":
-        return result
-    if result.dtype.size == 4:
-        return result.apply("muls", 1)
-    return Node("convert", (Node("convert", (result,), dtype=FLOAT32),), dtype=result.dtype)
+    return result.apply("muls", 1) if result.op == "load" else result
 
 
 def unfolded(root: Visitor) -> list[Visitor]:
