@@ -43,20 +43,32 @@ _MANY_PASSES = Probe(
     "acc * 2", {"mmad": _TILES, "kernel": _ONE_CORE, "epilogue": {"compute_length": 256}}, (128, 64, 64)
 )
 _SPLIT_A2 = Probe("acc * 2", {"arch": "atlas_a2", "mmad": _TILES, "kernel": _SPLIT}, (64, 128, 320))
+# Only A2 needs barriers between vector instructions.
+_STOCK_A2 = {"arch": "atlas_a2", "epilogue": {"vf_fusion": False}}
+_VECTORS = {"inputs": {"row": {"dtype": "int8", "shape": "n"}, "column": {"dtype": "float32", "shape": "m"}}}
 PROBES = {
     "main_loop.hpp": (_MAIN_LOOP, _ON_CUBE),
     "epilogue_driver.hpp": (_MANY_PASSES,),
     "partial_sums.hpp": (_SPLIT_A2,),
     "matmul_kernel.hpp": (_MAIN_LOOP, _SPLIT_A2, _ON_CUBE),
+    "evg/broadcast.hpp": (Probe("acc * row + column", _STOCK_A2 | _VECTORS, (32, 64, 16)),),
+    "evg/compute.hpp": (Probe("where(acc > 0, 2 / acc, acc)", _STOCK_A2, (32, 64, 16)),),
+    "evg/reduce.hpp": tuple(Probe(f"{axis}_sum(acc)", _STOCK_A2, (32, 256, 16)) for axis in ("col", "row")),
 }
+# Atomic sums in any order are legal, so this is no race. The barrier is there to make every run give the same bits.
+_FOR_DETERMINISM = ("evg/reduce.hpp", "PipeBarrier<PIPE_MTE3>")
 
 
 def mutations() -> Iterator[Mutation]:
-    for path in sorted((TEMPLATES / "device/catgen").glob("*.hpp")):
+    folder = TEMPLATES / "device/catgen"
+    for path in sorted(folder.rglob("*.hpp")):
+        header = path.relative_to(folder).as_posix()
         groups: dict[str, set[int]] = {}
         for number, line in enumerate(path.read_text().splitlines(), 1):
             if call := _CALL.search(line):
                 name, parameters, flag = call.groups()
+                if (header, f"{name}<{parameters}>") == _FOR_DETERMINISM:
+                    continue
                 if name == "PipeBarrier":
                     what = f"PipeBarrier<{parameters}> on line {number}"
                 elif name.startswith("CrossCore"):
@@ -64,7 +76,7 @@ def mutations() -> Iterator[Mutation]:
                 else:
                     what = f"flag {parameters.removeprefix('Event::')}{f' {flag}' * flag.isupper()}"
                 groups.setdefault(what, set()).add(number)
-        yield from (Mutation(path.name, what, frozenset(lines)) for what, lines in groups.items())
+        yield from (Mutation(header, what, frozenset(lines)) for what, lines in groups.items())
 
 
 def findings_after(mutation: Mutation) -> set[str]:
@@ -76,10 +88,11 @@ def findings_after(mutation: Mutation) -> set[str]:
         shapes = spec.array_shapes(*probe.shape)
         arrays = {name: np.ones(shape, DTYPES[dtypes[name].dtype].numpy) for name, shape in shapes.items()}
         with tempfile.TemporaryDirectory() as scratch:
-            header = catgen.generate(spec, Path(scratch, "probe")) / "catgen" / mutation.header
+            project = catgen.generate(spec, Path(scratch, "probe"))
+            header = project / "catgen" / mutation.header
             lines = enumerate(header.read_text().splitlines(), 1)
             header.write_text("\n".join("" if number in mutation.lines else line for number, line in lines))
-            with catgen.compile(header.parent.parent) as kernel:
+            with catgen.compile(project) as kernel:
                 if findings := kernel.run(arrays).findings:
                     return {finding.kind for finding in findings}
     return set()

@@ -1,4 +1,4 @@
-"""A sample of benchmarks/mutations.py: one removal from each of our device headers."""
+"""A sample of benchmarks/mutations.py: one removal from each of our device headers that has flags."""
 
 import pytest
 
