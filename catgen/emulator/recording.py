@@ -13,7 +13,8 @@ CORES_PER_BLOCK = 3  # a core's id is 3 x its block, plus 1 or 2 for a vector co
 RECORD = np.dtype(
     [(name, np.int64) for name in ("address", "stride", "work")]
     + [(name, np.uint32) for name in ("rows", "row_bytes", "bytes", "passes", "slow_passes")]
-    + [(name, np.uint32) for name in ("calls", "step", "waits", "core")]
+    + [(name, np.uint16) for name in ("calls", "pass_flops")]
+    + [(name, np.uint32) for name in ("step", "waits", "core")]
     + [(name, np.uint8) for name in ("pipe", "target", "name", "streams")]
 )
 

@@ -13,7 +13,8 @@ struct TimedRecord {
     uint32_t rows, rowBytes;     // 0 if it stays on chip
     uint32_t bytes;              // of its largest operand on chip
     uint32_t passes, slowPasses; // see Instruction
-    uint32_t calls;              // instructions in this record
+    uint16_t calls;              // instructions in this record
+    uint16_t passFlops;          // see Instruction
     uint32_t step;               // how many calls its core had made before, flags included
     uint32_t waits;              // how many entries of the launch's list of waits are this record's
     uint32_t core;

@@ -48,6 +48,7 @@ struct Instruction {
     // Products of fractals on the cube, operations on a register in a vector function. The slow ones are among them,
     // and take several cycles: float32 products, and exp, ln, sqrt and division.
     int64_t passes = 0, slowPasses = 0;
+    int passFlops = 0;    // of a product of full fractals
     bool streams = false; // the unit flag lets it overlap the Mmad or Fixpipe that it waits for
     std::vector<Access> accesses;
 };

@@ -30,6 +30,7 @@ TimedRecord describe(const Instruction& instruction, int core, uint64_t step) {
     record.work = instruction.work;
     record.passes = instruction.passes;
     record.slowPasses = instruction.slowPasses;
+    record.passFlops = instruction.passFlops;
     record.calls = 1;
     record.step = step;
     record.core = core;
@@ -69,7 +70,7 @@ void Recording::addWaits(const Moment& moment, Pipe pipe, const Clock& clock) {
 bool Recording::continuesLast(const Instruction& instruction, const TimedRecord& record, uint64_t step) const {
     return !records.empty() && step == lastStep + 1 && waits.size() == claimedWaits && instruction.pipe == Pipe::MTE1 &&
            names.back() == instruction.name && records.back().pipe == record.pipe &&
-           records.back().target == record.target;
+           records.back().target == record.target && records.back().calls < UINT16_MAX;
 }
 
 void Recording::add(const Instruction& instruction, const Moment& moment, const Clock& clock, uint64_t step) {

@@ -1,0 +1,106 @@
+"""The profile of a spec, a project or a program."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from catgen.chips import Chip, choose_chip, fitted_rates
+from catgen.emulator import Program, Sources
+from catgen.emulator.recording import Launch
+from catgen.errors import InputError
+from catgen.plan import Plan
+from catgen.spec import parse_shape
+from catgen.timing.advice import advise
+from catgen.timing.costs import Workload
+from catgen.timing.record import Shape, Target, build, checked_count, record_kernel, record_program
+from catgen.timing.replay import Timeline, replay
+from catgen.timing.summary import Summary
+
+
+@dataclass(frozen=True)
+class Profile:
+    """Every time in it is a prediction."""
+
+    subject: str
+    chip: Chip
+    headers: str
+    launches: tuple[Summary, ...]
+    plan: Plan | None = None
+
+    @property
+    def time_us(self) -> float:
+        return sum(launch.time_us for launch in self.launches)
+
+    @property
+    def longest(self) -> Summary:
+        return max(self.launches, key=lambda launch: launch.time_us)
+
+    @property
+    def advice(self) -> tuple[str, ...]:
+        has_keys = self.plan and self.plan.spec.kernel.kind != "matmul_api"
+        return advise(self.longest, self.plan if has_keys else None)
+
+    @property
+    def title(self) -> str:
+        return f"{self.subject} on {self.chip.name}, {self.chip.cores} of {self.chip.cube_cores} cube cores"
+
+    def to_json(self) -> dict[str, Any]:
+        """`time_us` covers all launches. The other figures at the top are those of the longest."""
+        about = {"subject": self.subject, "chip": self.chip.name, "cores": self.chip.cores, "headers": self.headers}
+        return {
+            "predicted": True,
+            **about,
+            **self.longest.to_json(),
+            "time_us": self.time_us,
+            "advice": list(self.advice),
+            "launches": [launch.to_json() for launch in self.launches],
+        }
+
+
+def timelines(launches: Sequence[Launch], chip: Chip) -> list[Timeline]:
+    return [replay(Workload(launch, chip), fitted_rates(chip.arch)) for launch in launches]
+
+
+def checked_shape(shape: Shape | str | None) -> Shape:
+    if shape is None:
+        raise InputError("a time needs a shape: give --shape MxNxK, or a typical `shape` in the spec")
+    try:
+        return parse_shape(shape)
+    except ValueError as error:
+        raise InputError(f"shape: {error}") from None
+
+
+def profile(
+    target: Target,
+    shape: Shape | str | None = None,
+    *,
+    chip: str | None = None,
+    cores: int | None = None,
+    count: int | None = None,
+    catlass: Path | None = None,
+) -> Profile:
+    """Predict the time of a spec, a spec's file or a project's folder. `count` is the number of batches or groups."""
+    with build(target, catlass) as kernel:
+        shape = checked_shape(shape or kernel.spec.shape)
+        chosen = choose_chip(kernel.plan.arch, chip, cores)
+        launches = record_kernel(kernel, shape, chosen, checked_count(kernel.spec, count))
+    subject = f"{kernel.spec.name} at {'x'.join(map(str, shape))}" + (f" (count {count})" if count else "")
+    summaries = tuple(map(Summary, timelines(launches, chosen)))
+    return Profile(subject, chosen, kernel.headers.description, summaries, kernel.plan)
+
+
+def profile_program(
+    sources: Sources,
+    arguments: Sequence[str] = (),
+    *,
+    chip: str | None = None,
+    cores: int | None = None,
+    skip_data: bool = False,
+) -> Profile:
+    """Run a program's `main`, and predict the time of the kernels that it launches."""
+    chosen, argv = choose_chip(sources.arch, chip, cores), [sources.files[0].stem, *arguments]
+    with Program(sources) as program:
+        launches = record_program(program, argv, chosen, skip_data).launches
+    summaries = tuple(map(Summary, timelines(launches, chosen)))
+    return Profile(" ".join(argv), chosen, sources.headers.description, summaries)

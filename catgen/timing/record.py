@@ -1,0 +1,55 @@
+"""Runs a kernel or a program for its instruction records."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+from catgen.chips import Chip
+from catgen.emulator import Outcome, Program, Timed
+from catgen.emulator.recording import Launch
+from catgen.errors import InputError, KernelError
+from catgen.findings import has_errors
+from catgen.plan.signature import COUNT_FIELDS
+from catgen.runner import CompiledKernel
+from catgen.runner.arrays import blank_arguments
+from catgen.spec import Spec, load
+
+Shape = tuple[int, int, int]
+Target = Spec | str | os.PathLike[str]
+
+
+def build(target: Target, catlass: Path | None) -> CompiledKernel:
+    """Starts to compile a spec, a spec's file or a project's folder."""
+    if not isinstance(target, Spec) and Path(target).is_dir():
+        return CompiledKernel.from_project(target, catlass, sample=False)
+    return CompiledKernel.from_spec(target if isinstance(target, Spec) else load(target), catlass, sample=False)
+
+
+def checked_count(spec: Spec, count: int | None) -> int:
+    """The number of batches or groups, which only those kinds have and must be given."""
+    axis = COUNT_FIELDS.get(spec.kernel.kind)
+    if axis and (count is None or count < 1):
+        raise InputError(f"{spec.name} is a {spec.kernel.kind} kernel: give the number of {axis} with --count")
+    if not axis and count is not None:
+        raise InputError(
+            f'--count is the number of batches or groups, and {spec.name} is a "{spec.kernel.kind}" kernel'
+        )
+    return count or 1
+
+
+def record_kernel(kernel: CompiledKernel, shape: Shape, chip: Chip, count: int = 1) -> tuple[Launch, ...]:
+    """No generated kernel branches on what it computes, so all data is skipped."""
+    return kernel.record(blank_arguments(kernel.spec, *shape, count), Timed(chip.name, chip.cores, True)).launches
+
+
+def record_program(program: Program, argv: Sequence[str], chip: Chip, skip_data: bool) -> Outcome:
+    outcome = program.run_main(argv, strict=False, timed=Timed(chip.name, chip.cores, skip_data))
+    if skip_data and outcome.counters.get("scalar_reads_of_results"):
+        return record_program(program, argv, chip, False)  # its control flow may depend on them
+    if has_errors(outcome.findings):
+        raise KernelError(outcome.findings)
+    # Without data, a program's own comparison fails.
+    if (outcome.status and not skip_data) or not outcome.launches:
+        ending = f"ended with status {outcome.status}" + ("" if outcome.launches else " and launched no kernel")
+        raise InputError(f"the program {ending}\n{outcome.output[-2000:]}".strip())
+    return outcome

@@ -1,0 +1,83 @@
+"""When each instruction of a launch starts and ends."""
+
+import ctypes
+import functools
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from catgen.chips import CROSS_CORE_CYCLES, Fitted
+from catgen.emulator.recording import CORES_PER_BLOCK
+from catgen.emulator.toolchain import replay_library
+from catgen.errors import InputError
+from catgen.timing.costs import Workload
+
+
+class _Problem(ctypes.Structure):
+    """Mirrors host_emulator/replay/replay.cpp."""
+
+    _fields_ = (
+        *((name, ctypes.c_int64) for name in ("count", "blocks", "blocks_at_once", "l2_bytes")),
+        *((name, ctypes.c_double) for name in ("hbm_rate", "l2_rate", "miss_cost", "contention_cost", "cross_core")),
+        *((name, ctypes.c_void_p) for name in ("records", "awaited", "issued", "cost", "latency", "start", "end")),
+        *((name, ctypes.c_double) for name in ("hbm_bytes", "missed_bytes", "contended_bytes", "read_bytes")),
+    )
+
+
+@dataclass(frozen=True)
+class Timeline:
+    """Predicted times are in microseconds from the launch."""
+
+    workload: Workload
+    start: NDArray[np.float64]
+    end: NDArray[np.float64]
+    launch_us: float
+    time_us: float
+    hbm_bytes: float
+    read_bytes: float
+    missed_bytes: float  # of those read
+    contended_bytes: float
+
+    @property
+    def cores(self) -> NDArray[np.int64]:
+        """Where each record runs. Blocks beyond the chip's cores follow earlier ones on theirs."""
+        return self.workload.launch.records["core"].astype(np.int64) % (CORES_PER_BLOCK * self.workload.blocks_at_once)
+
+
+@functools.cache
+def _library() -> ctypes.CDLL:
+    return ctypes.CDLL(str(replay_library()))
+
+
+def replay(workload: Workload, rates: Fitted) -> Timeline:
+    launch, chip = workload.launch, workload.chip
+    issued, cost, latency = workload.cycles(rates)
+    start, end = np.zeros_like(cost), np.zeros_like(cost)
+    problem = _Problem(
+        len(cost),
+        launch.blocks,
+        workload.blocks_at_once,
+        chip.l2_bytes,
+        chip.per_cycle(chip.hbm_bandwidth * rates.hbm_efficiency),
+        chip.per_cycle(chip.l2_bandwidth * rates.l2_efficiency),
+        rates.miss_cycles / 1024,
+        rates.contention_cycles / 1024,
+        CROSS_CORE_CYCLES,
+        *(array.ctypes.data for array in (launch.records, launch.awaited, issued, cost, latency, start, end)),
+    )
+    _library().catemu_replay(ctypes.byref(problem))
+    if (end < 0).any():
+        raise InputError(f"the kernel's {launch.blocks} blocks wait for each other, and {chip.cores} cores run too few")
+    launch_us = rates.launch_us + rates.mixed_launch_us * workload.is_mixed
+    return Timeline(
+        workload,
+        launch_us + start / chip.megahertz,
+        launch_us + end / chip.megahertz,
+        launch_us,
+        launch_us + float((end + latency).max(initial=0)) / chip.megahertz,
+        problem.hbm_bytes,
+        problem.read_bytes,
+        problem.missed_bytes,
+        problem.contended_bytes,
+    )

@@ -1,0 +1,189 @@
+// Replays a launch's records in time. Python gives each its cost on an idle chip; this adds the waits, and what the
+// cores cost each other in L2 and HBM. Times are in cycles.
+#include <queue>
+
+#include "catemu/types.h"
+#include "l2_cache.h"
+
+namespace catemu {
+
+// catgen/timing/replay.py declares the same fields.
+struct Problem {
+    int64_t count, blocks, blocksAtOnce, l2Bytes;
+    double hbmRate, l2Rate;          // bytes a cycle, for the whole chip
+    double missCost, contentionCost; // cycles that a byte adds on its core
+    double crossCoreLatency;
+    const TimedRecord* records;
+    const uint32_t* awaited;
+    const double *issued, *cost, *latency; // when the scalar unit gets to it; its time in the pipe; and after it
+    double *start, *end;
+    double hbmBytes, missedBytes, contendedBytes, readBytes; // results
+};
+
+namespace {
+
+constexpr int pipesPerCore = 7, coresPerBlock = 3;
+constexpr double unknown = -1;
+
+class Replay {
+public:
+    explicit Replay(Problem& problem)
+        : p(problem), cache(p.l2Bytes, addressSpace()), lanes(p.blocks * coresPerBlock * pipesPerCore),
+          blocks(p.blocks), following(p.count), firstWait(p.count + 1), firstWaiter(p.count, -1) {
+        for (int64_t index = 0; index < p.count; ++index) {
+            firstWait[index + 1] = firstWait[index] + p.records[index].waits;
+            p.end[index] = unknown;
+            ++blocks[blockOf(index)].left;
+        }
+        for (int64_t index = p.count; index-- > 0;) {
+            Lane& lane = lanes[laneOf(index)];
+            following[index] = lane.head;
+            lane.head = index;
+        }
+    }
+
+    // Only a transfer affects other cores, so only transfers are taken in the order of time.
+    void run() {
+        for (int64_t block = 0; block < p.blocksAtOnce; ++block) {
+            open(block, 0);
+        }
+        while (!movable.empty() || !transfers.empty()) {
+            if (movable.empty()) {
+                const auto [start, index] = transfers.top();
+                transfers.pop();
+                complete(index, start, transfer(index, start));
+            } else {
+                const int32_t lane = movable.back();
+                movable.pop_back();
+                tryHead(lane);
+            }
+        }
+    }
+
+private:
+    // One pipe of one core.
+    struct Lane {
+        int32_t head = -1;
+        int32_t nextWaiter = -1; // for the same record
+        double free = 0;
+    };
+    struct Block {
+        int64_t left = 0;
+        double start = 0, end = 0;
+    };
+
+    int32_t laneOf(int64_t index) const { return p.records[index].core * pipesPerCore + p.records[index].pipe; }
+    int64_t blockOf(int64_t index) const { return p.records[index].core / coresPerBlock; }
+
+    int64_t addressSpace() const {
+        int64_t end = 0;
+        for (const TimedRecord* record = p.records; record != p.records + p.count; ++record) {
+            end = std::max(end, record->address + record->rows * record->stride + record->rowBytes);
+        }
+        return end;
+    }
+
+    // With more blocks than cores, a core goes on to its next block.
+    void open(int64_t block, double now) {
+        while (block < p.blocks && blocks[block].left == 0) {
+            block += p.blocksAtOnce;
+        }
+        if (block < p.blocks) {
+            blocks[block].start = now;
+            for (int lane = 0; lane < coresPerBlock * pipesPerCore; ++lane) {
+                movable.push_back(block * coresPerBlock * pipesPerCore + lane);
+            }
+        }
+    }
+
+    // When `index` may start, as far as the finished record `other` is concerned.
+    double after(int32_t index, int32_t other) const {
+        const TimedRecord &record = p.records[index], &awaited = p.records[other];
+        if (record.streams && awaited.streams && record.core == awaited.core && record.pipe != awaited.pipe) {
+            // Fixpipe drains fractals as the last Mmad ends them, and the next Mmad refills them right behind it.
+            return p.end[other] - p.cost[Pipe(record.pipe) == Pipe::M ? index : other];
+        }
+        return p.end[other] + p.latency[other] + (record.core == awaited.core ? 0 : p.crossCoreLatency);
+    }
+
+    void tryHead(int32_t number) {
+        Lane& lane = lanes[number];
+        const int32_t index = lane.head;
+        if (index < 0) {
+            return;
+        }
+        double start = std::max(lane.free, blocks[blockOf(index)].start + p.issued[index]);
+        for (int64_t wait = firstWait[index]; wait < firstWait[index + 1]; ++wait) {
+            const int32_t other = p.awaited[wait];
+            if (p.end[other] == unknown) {
+                lane.nextWaiter = firstWaiter[other];
+                firstWaiter[other] = number;
+                return;
+            }
+            start = std::max(start, after(index, other));
+        }
+        if (p.records[index].rows) {
+            transfers.emplace(start, index);
+        } else {
+            complete(index, start, start + p.cost[index]);
+        }
+    }
+
+    // L2 and HBM each serve the transfers in the order that they start.
+    double transfer(int32_t index, double start) {
+        const TimedRecord& record = p.records[index];
+        const bool writes = Space(record.target) == Space::GM;
+        const double bytes = double(record.rows) * record.rowBytes;
+        const L2Cache::Touch touch = cache.touch(record, writes, start);
+        const double missed = touch.missed * L2Cache::lineBytes, contended = bytes * touch.contended / touch.lines;
+        const double hbmBytes = missed + touch.writtenBack * L2Cache::lineBytes;
+        double end = start + p.cost[index] + missed * p.missCost + contended * p.contentionCost;
+        l2Free = std::max(l2Free, start) + bytes / p.l2Rate;
+        end = std::max({end, l2Free, touch.arrival});
+        if (hbmBytes) {
+            hbmFree = std::max(hbmFree, start) + hbmBytes / p.hbmRate;
+            end = std::max(end, hbmFree);
+        }
+        cache.finishRead(end);
+        p.hbmBytes += hbmBytes;
+        p.missedBytes += bytes * touch.missed / touch.lines;
+        p.contendedBytes += contended;
+        p.readBytes += writes ? 0 : bytes;
+        return end;
+    }
+
+    void complete(int32_t index, double start, double end) {
+        p.start[index] = start;
+        p.end[index] = end;
+        Lane& lane = lanes[laneOf(index)];
+        lane.free = end;
+        lane.head = following[index];
+        movable.push_back(laneOf(index));
+        for (int32_t waiter = firstWaiter[index]; waiter >= 0; waiter = lanes[waiter].nextWaiter) {
+            movable.push_back(waiter);
+        }
+        Block& block = blocks[blockOf(index)];
+        block.end = std::max(block.end, end + p.latency[index]);
+        if (--block.left == 0) {
+            open(blockOf(index) + p.blocksAtOnce, block.end);
+        }
+    }
+
+    using Transfer = std::pair<double, int32_t>;
+
+    Problem& p;
+    L2Cache cache;
+    std::vector<Lane> lanes;
+    std::vector<Block> blocks;
+    std::vector<int32_t> following; // in the same lane
+    std::vector<int64_t> firstWait;
+    std::vector<int32_t> firstWaiter, movable;
+    std::priority_queue<Transfer, std::vector<Transfer>, std::greater<>> transfers;
+    double l2Free = 0, hbmFree = 0;
+};
+
+} // namespace
+
+extern "C" void catemu_replay(Problem* problem) { Replay(*problem).run(); }
+
+} // namespace catemu
