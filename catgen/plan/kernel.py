@@ -3,18 +3,20 @@
 from dataclasses import dataclass
 
 from catgen.arch import ARCHS, Arch
+from catgen.chips import choose_chip
 from catgen.dtypes import DTYPES
 from catgen.errors import SpecError
 from catgen.graph.ir import Graph
 from catgen.plan import matmul_api
 from catgen.plan.epilogue import CubeEpilogue, EpiloguePlan, cube_epilogue, plan_epilogue
+from catgen.plan.estimate import Estimator
 from catgen.plan.steps import (
     FRACTAL_ROWS,
     Extent,
     Fill,
     Load,
+    MainLoop,
     Mma,
-    Step,
     Store,
     ceil_div,
     round_up,
@@ -26,22 +28,6 @@ from catgen.spec import BlockEpilogue, Spec
 
 _API_NOTE = ("Ascend C's Matmul API, with its MDL template", "as in the spec; it chooses its own tiles for each call")
 _LONG_K = 4096  # where Huawei's case study finds that staggering starts to pay
-
-
-@dataclass(frozen=True)
-class MainLoop:
-    """For each tile: fill; for each block of K, load, load and mma; store."""
-
-    fill: Fill
-    load_a: Load
-    load_b: Load
-    mma: Mma
-    store: Store
-    k_stagger: bool
-
-    @property
-    def steps(self) -> tuple[Step, ...]:
-        return self.fill, self.load_a, self.load_b, self.mma, self.store
 
 
 @dataclass(frozen=True)
@@ -68,6 +54,33 @@ class Plan:
         return self.spec.epilogue.workspace == "ub"
 
 
+class Loops:
+    """The main loops that a spec can have, for tiles that are not yet chosen."""
+
+    def __init__(self, spec: Spec) -> None:
+        self.spec, self.arch = spec, ARCHS[spec.arch]
+        self.on_cube, self.why_there = _cube_epilogue(spec, self.arch)
+        self.unit_flag, self.why_unit_flag = _choose_unit_flag(spec)
+        self.bias_size = self.on_cube.bias.dtype.size if self.on_cube and self.on_cube.bias else 0
+
+    def fitting(self, l1: Extent) -> Tiling | None:
+        """That L1 tile with the deepest L0 tile that fits, if it fits itself."""
+        if l1.m * l1.n * self.spec.accumulator.size * self.spec.mmad.l0c_stages > self.arch.l0c:
+            return None
+        tiling = Tiling(self.spec, self.arch, self.bias_size, l1, l1.k).shrunk()
+        return tiling if tiling.l1 == l1 else None
+
+    def main_loop(self, tiling: Tiling, k_stagger: bool) -> MainLoop:
+        return _main_loop(tiling, self.on_cube, k_stagger, self.unit_flag)
+
+    def estimate(self, tiling: Tiling) -> float:
+        """In microseconds, at the spec's typical shape on the architecture's usual chip."""
+        assert self.spec.shape
+        chip = choose_chip(self.arch, cores=self.spec.kernel.cores)
+        loop = self.main_loop(tiling, _choose_stagger(tiling, chip.cores)[0])
+        return Estimator(self.spec, chip, bool(self.on_cube)).time_us(loop, Extent(*self.spec.shape))
+
+
 def make_plan(spec: Spec) -> Plan:
     """Decide everything that the spec leaves open. Raises SpecError if it asks for what cannot work."""
     arch = ARCHS[spec.arch]
@@ -75,25 +88,25 @@ def make_plan(spec: Spec) -> Plan:
     cores = spec.kernel.cores or arch.cube_cores
     ub_workspace = spec.epilogue.workspace == "ub"
 
-    on_cube, why_there = _cube_epilogue(spec, arch)
+    loops = Loops(spec)
+    on_cube = loops.on_cube
     if spec.kernel.kind == "matmul_api":
         matmul_api.check_options(spec)
-        matmul_api.check_epilogue(on_cube, why_there)
-    tiling, why_tiles = choose_tiling(spec, arch, cores, on_cube.bias.dtype.size if on_cube and on_cube.bias else 0)
+        matmul_api.check_epilogue(on_cube, loops.why_there)
+    tiling, why_tiles = choose_tiling(spec, arch, loops.bias_size, loops.estimate)
     k_stagger, why_stagger = _choose_stagger(tiling, cores)
-    unit_flag, why_unit_flag = _choose_unit_flag(spec)
     direction, why_direction = _choose_swizzle(spec)
 
-    main_loop = _main_loop(tiling, on_cube, k_stagger, unit_flag)
+    main_loop = loops.main_loop(tiling, k_stagger)
     validate_steps(main_loop.steps, arch)
     upstream, why_classes = _choose_classes(spec, arch, bool(on_cube), main_loop)
     epilogue = on_cube or plan_epilogue(spec.graph, spec.epilogue, arch, tiling.l1.m, tiling.l1.n, ub_workspace)
     notes = (
         (f"tiles {tiling.l1} in L1 and {tiling.l0} in L0", why_tiles),
         (f"K staggering {'on' if k_stagger else 'off'}", why_stagger),
-        (f"unit flag {'on' if unit_flag else 'off'}", why_unit_flag),
+        (f"unit flag {'on' if loops.unit_flag else 'off'}", loops.why_unit_flag),
         (f"swizzle in bands of {spec.kernel.swizzle_offset} {('rows', 'columns')[direction]}", why_direction),
-        (f"epilogue on the {'cube core' if on_cube else 'vector cores'}", why_there),
+        (f"epilogue on the {'cube core' if on_cube else 'vector cores'}", loops.why_there),
         (f"{'CATLASS' if upstream else 'catgen'}'s main loop and kernel", why_classes),
     )
     return Plan(

@@ -262,6 +262,22 @@ class Store(Step):
         return f"store {self.target}[{self.block.m}x{self.block.n}] {self.dtype} = {source}"
 
 
+@dataclass(frozen=True)
+class MainLoop:
+    """For each tile: fill; for each block of K, load, load and mma; store."""
+
+    fill: Fill
+    load_a: Load
+    load_b: Load
+    mma: Mma
+    store: Store
+    k_stagger: bool
+
+    @property
+    def steps(self) -> tuple[Step, ...]:
+        return self.fill, self.load_a, self.load_b, self.mma, self.store
+
+
 def validate_steps(steps: tuple[Step, ...], arch: Arch) -> None:
     """Each step is legal, and reads no on-chip buffer before another has written it."""
     unwritten = {"L0A", "L0B", "L0C"}

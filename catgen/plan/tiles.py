@@ -1,14 +1,15 @@
 """Tile shapes: good defaults, and the capacity of the cube core's buffers."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from catgen.arch import Arch
 from catgen.dtypes import DTYPES
 from catgen.errors import SpecError
-from catgen.plan.steps import Extent, ceil_div, round_up, tile_grain
+from catgen.plan.steps import Extent, round_up, tile_grain
 from catgen.spec import Spec
 
-_SMALLEST_DEFAULT_EDGE = 128
+_NEAR_ENOUGH = 1.05
 
 
 @dataclass(frozen=True)
@@ -77,7 +78,7 @@ class Tiling:
         return tiling
 
 
-def choose_tiling(spec: Spec, arch: Arch, cores: int, bias_size: int) -> tuple[Tiling, str]:
+def choose_tiling(spec: Spec, arch: Arch, bias_size: int, estimate: Callable[[Tiling], float]) -> tuple[Tiling, str]:
     """The spec's tiles, with whatever it leaves open filled in, and a sentence that says how."""
     l1, l0 = spec.mmad.l1_tile, spec.mmad.l0_tile
     _check_given(spec)
@@ -89,8 +90,8 @@ def choose_tiling(spec: Spec, arch: Arch, cores: int, bias_size: int) -> tuple[T
         wanted = Tiling(spec, arch, bias_size, Extent(l0[0], l0[1], round_up(chunk, l0[2])), l0[2])
         why = "the L0 tile is the spec's, and the L1 tile holds a run of them"
     else:
-        m, n, why = _default_edges(spec, arch, cores)
-        wanted = Tiling(spec, arch, bias_size, Extent(m, n, chunk), chunk)
+        largest = Tiling(spec, arch, bias_size, Extent(*arch.default_tile, chunk), chunk)
+        wanted, why = _default_tiling(largest, estimate)
     tiling = wanted.shrunk()
     if (l1 and tiling.l1 != l1) or (l0 and tiling.l0 != l0):
         # Blame a buffer that the spec's own numbers overflow, and not one that the plan could have mended.
@@ -120,17 +121,24 @@ def _check_given(spec: Spec) -> None:
         )
 
 
-def _default_edges(spec: Spec, arch: Arch, cores: int) -> tuple[int, int, str]:
-    m, n = arch.default_tile
+def _default_tiling(largest: Tiling, estimate: Callable[[Tiling], float]) -> tuple[Tiling, str]:
+    spec, (m, n, chunk) = largest.spec, largest.l1
     if spec.shape is None:
-        return m, n, "the largest accumulator that L0C holds, which reads the operands least often"
+        return largest, "the largest accumulator that L0C holds, which reads the operands least often"
     typical, grain = Extent(*spec.shape), tile_grain(DTYPES[spec.a.dtype])
-    m, n = min(m, round_up(typical.m, grain)), min(n, round_up(typical.n, 32))
-    why = f"the largest accumulator that L0C holds and the typical shape {typical} fills"
-    while spec.kernel.kind == "basic" and not spec.kernel.tail_split and max(m, n) >= 2 * _SMALLEST_DEFAULT_EDGE:
-        smaller = (m // 2, n) if m >= n else (m, n // 2)
-        if ceil_div(typical.m, smaller[0]) * ceil_div(typical.n, smaller[1]) > cores:
-            break
-        m, n = smaller
-        why = f"small enough to spread the typical shape {typical} over more of the {cores} cores"
-    return m, n, why
+    # A typical shape does not say how many batches or groups there are to fill the cores, so their tiles stay large.
+    divisors = (1,) if spec.kernel.kind in ("batched", "grouped") else (1, 2, 4)
+    edges = {
+        (min(m // i, round_up(typical.m, grain)), min(n // j, round_up(typical.n, 32)))
+        for i in divisors
+        for j in divisors
+    }
+    large_first = sorted(edges, key=lambda edge: (-edge[0] * edge[1], edge))
+    tilings = [replace(largest, l1=Extent(*edge, chunk)).shrunk() for edge in large_first]
+    times = [estimate(tiling) for tiling in tilings]
+    # The kernel also serves other shapes, on which a larger tile is the safer one.
+    tiling, time = next(pair for pair in zip(tilings, times, strict=True) if pair[1] <= _NEAR_ENOUGH * min(times))
+    return (
+        tiling,
+        f"the largest whose estimate for the typical shape {typical} is near the best: predicted {time:.1f} us",
+    )
