@@ -41,7 +41,9 @@ def main() -> None:
             BASELINE: lambda: python("-c", "import cppyy"),
             "catgen verify, acc + x": lambda: verify(new_spec()),
             "catgen verify, gelu_tanh(acc / c) * x": lambda: verify(new_spec("gelu_tanh(acc / {number}) * x")),
-            "catgen generate": lambda: python("-m", "catgen", "generate", spec := new_spec(), "-o", spec.with_suffix("")),
+            "catgen generate": lambda: python(
+                "-m", "catgen", "generate", spec := new_spec(), "-o", spec.with_suffix("")
+            ),
             "catgen.compile in a running process": lambda: catgen.compile(new_spec()).close(),
         }
         print_beside(BASELINE, best_times(contenders))

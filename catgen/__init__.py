@@ -16,6 +16,8 @@ _EXPORTS = {
     "runner.arrays": "pack_zn",
     "aclnn.arrays": "fused_matmul",
     "verification": "Report verify",
+    "timing": "Profile profile",
+    "tuning": "Tuned tune",
 }
 _HOMES = {name: module for module, names in _EXPORTS.items() for name in names.split()}
 __all__ = list(_HOMES)

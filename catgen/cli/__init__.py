@@ -8,8 +8,10 @@ import typer
 from catgen.cli.explain import explain
 from catgen.cli.generate import generate
 from catgen.cli.install import install
+from catgen.cli.profile import profile
 from catgen.cli.run import RunCommand, run
 from catgen.cli.sdk import sdk
+from catgen.cli.tune import tune
 from catgen.cli.verify import verify
 from catgen.errors import CatgenError, KernelError
 
@@ -19,6 +21,7 @@ COMMANDS: list[Callable[..., None]] = [
     install,
     sdk,
     explain,
+    tune,
 ]
 
 app = typer.Typer(
@@ -31,6 +34,7 @@ app = typer.Typer(
 for command in COMMANDS:
     app.command()(command)
 app.command(cls=RunCommand)(run)
+app.command(cls=RunCommand)(profile)
 
 
 def main() -> None:

@@ -1,5 +1,6 @@
 """Arguments and options that several commands share."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
 
@@ -12,6 +13,13 @@ CatlassOption = Annotated[
     Path | None,
     typer.Option("--catlass", metavar="CHECKOUT", envvar="CATLASS_HOME", help="A CATLASS checkout, v1.6.0 or later."),
 ]
+ChipOption = Annotated[
+    str | None, typer.Option(metavar="NAME", help="Such as Ascend910B3. Default: Ascend950PR_9589 or Ascend910B1.")
+]
+CoresOption = Annotated[int | None, typer.Option(metavar="N", help="Use only N of the chip's cube cores.")]
+CountOption = Annotated[int | None, typer.Option(metavar="N", min=1, help="The number of batches or groups.")]
+JobsOption = Annotated[int | None, typer.Option("--jobs", "-j", metavar="N", min=1, help="Kernels at a time here.")]
+SchedulerOption = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask cluster.")]
 ForceOption = Annotated[bool, typer.Option("--force", help="Overwrite files that have been edited.")]
 
 
@@ -22,3 +30,18 @@ def shape_option(text: str) -> tuple[int, int, int]:
         return parse_shape(text)
     except ValueError as error:
         raise InputError(f"--shape: {error}") from None
+
+
+def check_writable(option: str, path: Path | None, taken: Sequence[Path] = ()) -> None:
+    """Refuses, before any work, a file that cannot be written or that the command also uses for something else."""
+    if path and (path.is_dir() or not path.parent.is_dir()):
+        raise InputError(f"{option}: cannot write a file at {path}")
+    if path and path.resolve() in map(Path.resolve, taken):
+        raise InputError(f"{option}: that would overwrite {path}, which this command also uses")
+
+
+def write(option: str, path: Path, text: str) -> None:
+    try:
+        path.write_text(text, encoding="utf-8")
+    except OSError as error:
+        raise InputError(f"{option}: {path}: {error.strerror}") from None

@@ -1,12 +1,16 @@
 """catgen verify"""
 
 import json
+import threading
+from concurrent.futures import CancelledError
+from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from catgen.cli.options import CatlassOption, shape_option
+from catgen.cli.options import CatlassOption, JobsOption, SchedulerOption, shape_option
 from catgen.errors import InputError
 
 if TYPE_CHECKING:
@@ -25,6 +29,8 @@ def verify(
         typer.Option(metavar="MxNxK", help="A shape to run; may be repeated. Default: shapes that find bugs."),
     ] = None,
     catlass: CatlassOption = None,
+    jobs: JobsOption = None,
+    scheduler: SchedulerOption = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object instead of tables.")] = False,
 ) -> None:
     """Build each kernel, run it under the checker, and compare it with a float64 reference."""
@@ -32,27 +38,46 @@ def verify(
     from catgen.emulator import catlass_headers, warm_up
 
     # The compiler loads on another core while the rest is imported. Most specs are for this chip.
-    warm_up(ASCEND950, catlass_headers(catlass))
+    if scheduler is None:
+        warm_up(ASCEND950, catlass_headers(catlass))
 
     from rich.console import Console
     from rich.text import Text
 
     from catgen import verification
+    from catgen.executor import open_executor
 
     shapes = [shape_option(text) for text in shape or ()]
     for target in targets:
         if not target.exists():
             raise InputError(f"{target}: no such file or folder")
     reports = []
-    for target in targets:
-        with Console(stderr=True).status(Text(f"{target}: compiling")) as status:
+    status = Console(stderr=True).status("")
+    ended = threading.Event()
 
-            def show(case: str, target: Path = target) -> None:
-                status.update(Text(f"{target}: {case}"))
+    def show(target: Path, case: str) -> None:
+        if ended.is_set():  # by Ctrl-C, or by another target's error
+            raise CancelledError
+        status.update(Text(f"{target}: {case}"))
 
-            reports.append(verification.verify(target, shapes, catlass=catlass, progress=show))
-        if not as_json:
-            _print_report(Console(highlight=False, markup=False), reports[-1])
+    with open_executor(scheduler, jobs) as executor, ExitStack() as on_exit:
+        on_exit.callback(ended.set)
+        if scheduler is None:
+            sweep = [
+                executor.submit(verification.verify, target, shapes, catlass=catlass, progress=partial(show, target))
+                for target in targets
+            ]
+        else:  # a worker has a working directory of its own, and no way to our terminal
+            checkout = catlass.resolve() if catlass else None
+            sweep = [
+                executor.submit(verification.verify, target.resolve(), shapes, catlass=checkout) for target in targets
+            ]
+        for target, job in zip(targets, sweep, strict=True):
+            show(target, "compiling" if scheduler is None else "on the cluster")
+            with status:
+                reports.append(job.result())
+            if not as_json:
+                _print_report(Console(highlight=False, markup=False), reports[-1])
     ok = all(report.ok for report in reports)
     if as_json:
         each = [report.to_json() for report in reports]

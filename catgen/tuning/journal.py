@@ -1,0 +1,30 @@
+"""Finished simulations, kept in a file so that an interrupted search goes on where it stopped."""
+
+import contextlib
+import hashlib
+import json
+from pathlib import Path
+
+
+class Journal:
+    """A line for each result. `context` is all that a result depends on besides its spec."""
+
+    def __init__(self, path: Path | None, context: object) -> None:
+        self._path, self._context = path, repr(context)
+        self._times: dict[str, list[float]] = {}
+        for line in path.read_bytes().splitlines() if path and path.exists() else ():
+            with contextlib.suppress(ValueError):  # the line that was being written
+                key, *times = json.loads(line)
+                self._times[key] = times
+
+    def get(self, spec: str) -> list[float] | None:
+        return self._times.get(self._key(spec))
+
+    def add(self, spec: str, times: list[float]) -> None:
+        self._times[self._key(spec)] = times
+        if self._path:
+            with self._path.open("a") as file:
+                file.write("\n" + json.dumps([self._key(spec), *times]))
+
+    def _key(self, spec: str) -> str:
+        return hashlib.sha256((self._context + spec).encode()).hexdigest()
