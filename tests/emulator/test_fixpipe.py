@@ -179,14 +179,14 @@ to_ub = A5.add("""
     const int rows = option == 1 ? M / 2 : M, columns = option == 2 ? 16 : 32;
     if ASCEND_IS_AIC {
         FixpipeParamsArch3510<> p(32, M, M, columns);
-        p.dualDstCtl = option;
+        p.dualDstCtl = option % 3;
         p.subBlockId = true;
-        Fixpipe<float, float, config>(At<float>(0), Product<half>(x, y), p);
+        Fixpipe<float, float, config>(option == 3 ? LocalTensor<float>() : At<float>(0), Product<half>(x, y), p);
         CrossCoreSetFlag<2, PIPE_FIX>(0);
     } else {
         CrossCoreWaitFlag(0);
         const int sub = GetSubBlockIdx();
-        if (option || sub) DataCopy(Gm<float>(out)[option ? sub * rows * columns : 0], At<float>(0), rows * columns);
+        if (option % 3 || sub) DataCopy(Gm<float>(out)[option % 3 ? sub * 256 : 0], At<float>(0), rows * columns);
     }
     Drain();
 """, "__mix__(1, 2)")  # fmt: skip
@@ -196,6 +196,12 @@ to_ub = A5.add("""
 def test_a_result_goes_to_either_vector_core_or_half_to_each(split):
     expected = np.hsplit(SUMS[:, :32], 2) if split == 2 else SUMS[:, :32]
     assert_array_equal(result(to_ub(*operands("half"), out=(M * 32, np.float32), option=split)), np.ravel(expected))
+
+
+def test_a_destination_with_no_buffer_is_an_error_at_address_0():
+    outcome = to_ub(*operands("half"), out=((M, 32), np.float32), option=3)
+    assert "the destination's buffer is bytes [0, 0)" in only_error(outcome)
+    assert_array_equal(outcome.outputs["out"], SUMS[:, :32])
 
 
 part_drained = A2.add("""

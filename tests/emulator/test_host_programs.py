@@ -50,11 +50,15 @@ int main(int argc, char** argv) {
     case 'h': Store<half><<<1, nullptr, nullptr>>>(device, bits); break;
     case 'b': Store<bfloat16_t><<<1, nullptr, nullptr>>>(device, bits); break;
     case 'f': Store<float><<<1, nullptr, nullptr>>>(device, bits); break;
+    case 's':
     case 'i': Store<int32_t><<<1, nullptr, nullptr>>>(device, bits); break;
     }
     aclrtSynchronizeStream(nullptr);
     aclrtMemcpy(host, 32, device, 32, ACL_MEMCPY_DEVICE_TO_HOST);
     aclrtFree(device);
+    void* pinned;
+    aclrtMallocHost(&pinned, 8);
+    aclrtFreeHost(argv[1][0] == 's' ? host : pinned);
 }
 extern "C" int Twice(int value) { return 2 * value; }
 """
@@ -93,6 +97,11 @@ def test_nan_that_reaches_the_host_is_a_warning(program, dtype, bits, nans):
     findings = program.run_main(["main", dtype, str(bits)], strict=False).findings
     assert [(finding.kind, finding.severity) for finding in findings] == [("mismatch", "warning")] * bool(nans)
     assert all(f"{nans} {dtype} values that are NaN" in finding.message for finding in findings)
+
+
+def test_freeing_the_stack_is_refused_and_does_not_abort(program):
+    [finding] = program.run_main(["main", "stack", "0"]).findings
+    assert (finding.kind, finding.message[:13]) == ("lifetime", "aclrtFreeHost")
 
 
 def test_catlass_knows_that_int4_is_half_a_byte(tmp_path):

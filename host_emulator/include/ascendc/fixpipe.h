@@ -209,7 +209,11 @@ template <class T, class U, const FixpipeConfig& config = CFG_ROW_MAJOR>
 void Fixpipe(const catemu::Tensor<T>& dst, const LocalTensor<U>& src, const LocalTensor<uint64_t>& scales,
              const FixpipeParamsArch3510<config.format>& p) {
     auto store = catemu::describeFixpipe(dst, src, p, config.format, p.reluEn, p.isChannelSplit, sizeof(T));
-    if (config.isToUB != (dst.address.space == catemu::Space::UB)) {
+    if (config.isToUB && dst.address.space == catemu::Space::None) {
+        // CATLASS passes a tensor that was never given a buffer. It is an empty one at address 0, and so out of bounds.
+        store.to.space = catemu::Space::UB;
+    }
+    if (config.isToUB != (store.to.space == catemu::Space::UB)) {
         catemu::brokenRule("FixpipeConfig's isToUB says whether the destination is in UB");
     }
     if constexpr (config.format == CO2Layout::ROW_MAJOR) {

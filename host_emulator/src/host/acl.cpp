@@ -4,6 +4,7 @@
 
 #include <cstdlib>
 #include <cstring>
+#include <set>
 
 #include "checker/report.h"
 #include "host/process.h"
@@ -20,6 +21,7 @@ constexpr int32_t deviceCount = 8;
 constexpr size_t largestAllocation = size_t{64} << 30;
 
 int32_t currentDevice = -1;
+std::set<void*> hostAllocations;
 char handle; // what streams, contexts and the sync address point at
 
 aclError deviceStatus() { return deviceHasFailed() ? ACL_ERROR_RT_AICORE_EXCEPTION : ACL_SUCCESS; }
@@ -130,10 +132,14 @@ aclError aclrtMallocHost(void** hostPtr, size_t size) {
         return ACL_ERROR_INVALID_PARAM;
     }
     *hostPtr = std::aligned_alloc(64, roundUp(size, 64));
+    hostAllocations.insert(*hostPtr);
     return *hostPtr ? ACL_SUCCESS : ACL_ERROR_RT_MEMORY_ALLOCATION;
 }
 
 aclError aclrtFreeHost(void* hostPtr) {
+    if (hostPtr && !hostAllocations.erase(hostPtr)) {
+        return refuse("lifetime", "aclrtFreeHost is given an address that is no live allocation from aclrtMallocHost");
+    }
     std::free(hostPtr);
     return ACL_SUCCESS;
 }
