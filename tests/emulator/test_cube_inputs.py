@@ -118,6 +118,21 @@ def test_a_vector_core_writes_its_cube_cores_l1():
     assert only_error(from_ub(COUNTING, out=out, option=2)).startswith("race")
 
 
+both_set = A5.add("""
+    CrossCoreSetFlag<2, PIPE_V>(3);
+    CrossCoreWaitFlag<2, PIPE_FIX>(3);
+""", MIX)  # fmt: skip
+
+
+def test_a_core_skips_cross_core_flags_on_pipes_that_it_lacks():
+    findings = both_set(strict=False).findings
+    assert {finding.severity for finding in findings} == {"warning"}
+    assert {finding.message.split(" is skipped")[0] for finding in findings} == {
+        "CrossCoreSetFlag",
+        "CrossCoreWaitFlag",
+    }
+
+
 filled = A2.add("""
     Fill(L0A<half>(), {2, 1, 1, half(2)});
     Fill(L0A<half>(512), {2, 1, 1, half(3)});

@@ -72,12 +72,19 @@ void checkMode(const Core& core, const Instruction& call, int mode, int64_t id) 
     call.require(mode <= cubeAndVectors || (mode == cubeAndOneVector && on3510()),
                  "the mode is 0, 1 or 2, or on the 3510 also 4");
     call.require(call.pipe != Pipe::All, "PIPE_ALL is not allowed");
-    call.require(core.hasPipe(call.pipe), "this core does not have the pipe that it names");
     if (mode == cubeAndOneVector) {
         call.require(core.launch.type.cubes == 1 && core.launch.type.vectors == 2,
                      "mode 4 needs a __mix__(1, 2) kernel");
         call.ranged("the flag id", exactly(id), 0, (core.kind == CoreKind::Cube ? 2 : 1) * idsPerCore - 1);
     }
+}
+
+// Code that both core types run does this, and passes on devices.
+bool skipsMissingPipe(Core& core, const char* call, Pipe pipe) {
+    if (!core.hasPipe(pipe)) {
+        core.warn("parameter", format("%s is skipped: this core does not have the pipe that it names", call));
+    }
+    return !core.hasPipe(pipe);
 }
 
 } // namespace
@@ -87,6 +94,9 @@ void setCrossCoreFlag(int mode, Pipe pipe, int64_t id) {
     const Launch& launch = core.launch;
     const Instruction call("CrossCoreSetFlag", pipe);
     checkMode(core, call, mode, id);
+    if (skipsMissingPipe(core, call.name, pipe)) {
+        return;
+    }
     call.require(pipe != Pipe::S || mode == cubeAndOneVector, "PIPE_S is allowed only in mode 4");
     call.require(mode != bothVectors || core.kind == CoreKind::Vector, "mode 1 is for vector cores");
     call.require(mode != cubeAndVectors || (launch.type.cubes && launch.type.vectors), "mode 2 needs a mixed kernel");
@@ -111,6 +121,9 @@ void waitCrossCoreFlag(int mode, Pipe pipe, int64_t id) {
     } else { // the 2201 ignores both, and stops issuing altogether
         mode = chipWide;
         pipe = Pipe::S;
+    }
+    if (skipsMissingPipe(core, "CrossCoreWaitFlag", pipe)) {
+        return;
     }
     const int64_t index = counterIndex(mode, id);
     CrossCoreCounter& counter = core.sync.counters[index];
