@@ -43,6 +43,7 @@ int main(int argc, char** argv) {
     op::bfloat16 sum = 256;
     sum += 3;
     std::printf(" %g %g %g %g", float(large + one), large + 1.0f, float(sum), float(sum + op::bfloat16(1)));
+    std::printf(" %g", float(op::fp16_t(RAND_MAX)));
     uint8_t host[32], *device;
     aclrtMalloc((void**)&device, 32, ACL_MEM_MALLOC_HUGE_FIRST);
     const uint16_t bits = std::atoi(argv[2]);
@@ -79,7 +80,7 @@ def test_a_program_may_extend_std_and_declare_the_runtime_itself(program):
 
 
 def test_the_hosts_16_bit_floats_round_each_operation(program):
-    assert program.run_main(["main", "half", "0"]).output.split()[2:] == ["2048", "2049", "260", "260"]
+    assert program.run_main(["main", "half", "0"]).output.split()[2:] == ["2048", "2049", "260", "260", "65504"]
 
 
 @pytest.mark.parametrize(
