@@ -29,7 +29,8 @@ def _on_memory(summary: Summary, plan: Plan | None) -> Iterator[tuple[str, str]]
         if summary.contended_share > 0.3 and not (plan and plan.main_loop.k_stagger):
             share = f"{summary.contended_share:.0%} of the bytes are read by several cores at once"
             yield f"{share}. Try K staggering", "mmad.k_stagger = true"
-        if summary.occupancy >= _WELL_OCCUPIED:
+        cube = summary.pipes.get("aic_mac")
+        if cube and cube.ratio < _WELL_OCCUPIED <= summary.occupancy:
             yield "The cube waits for its operands. Try a larger tile, which reads them less often", "mmad.l1_tile"
     if summary.bottleneck == "waiting":
         yield "Little overlaps. Try more buffers, or a smaller tile", "mmad.l1_stages, mmad.l1_tile"
