@@ -36,14 +36,15 @@ def main() -> None:
         def verify(spec: Path) -> None:
             python("-m", "catgen", "verify", spec, "--shape", "256x512x1024")
 
+        def generate(spec: Path) -> None:
+            python("-m", "catgen", "generate", spec, "-o", spec.with_suffix(""))
+
         verify(new_spec())  # fills the caches
         contenders = {
             BASELINE: lambda: python("-c", "import cppyy"),
             "catgen verify, acc + x": lambda: verify(new_spec()),
             "catgen verify, gelu_tanh(acc / c) * x": lambda: verify(new_spec("gelu_tanh(acc / {number}) * x")),
-            "catgen generate": lambda: python(
-                "-m", "catgen", "generate", spec := new_spec(), "-o", spec.with_suffix("")
-            ),
+            "catgen generate": lambda: generate(new_spec()),
             "catgen.compile in a running process": lambda: catgen.compile(new_spec()).close(),
         }
         print_beside(BASELINE, best_times(contenders))
