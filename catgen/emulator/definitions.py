@@ -20,23 +20,25 @@ class Definition(NamedTuple):
     code: str
     is_local: bool  # another file may use the name for something else
     is_type: bool
+    scope: tuple[str, ...] = ()  # the named namespaces around it
 
 
 def definitions(text: str) -> Iterator[Definition]:
     code = _DIRECTIVE.sub(lambda found: " " * len(found[0]), blanked(text))
-    scopes: list[bool] = []  # whether each open namespace is anonymous
+    scopes: list[str | None] = []  # each open namespace's name, or None for an extern block
     start = depth = 0
     for mark in re.finditer(r"[{};]", code):
         statement = code[start : mark.end()]
         if depth == 0 and mark[0] == "{" and (scope := _SCOPE.fullmatch(statement[:-1])):
-            scopes.append(scope[1] == "")
+            scopes.append(scope[1])
         elif depth == 0 and mark[0] == "}":
             del scopes[-1:]
         else:
             depth += (mark[0] == "{") - (mark[0] == "}")
             if depth > 0 or mark[0] == "{" or (mark[0] == "}" and code[mark.end() :].lstrip()[:1] in (";", ",")):
                 continue
-            yield _definition(statement, start, any(scopes))
+            named = tuple(part for name in scopes if name for part in name.split("::"))
+            yield _definition(statement, start, "" in scopes)._replace(scope=named)
         start = mark.end()
 
 
@@ -64,33 +66,44 @@ def _definition(code: str, start: int, is_anonymous: bool) -> Definition:
 def kept_apart(texts: Sequence[str]) -> list[str]:
     """The sources of one program, changed so that they mean the same in a single translation unit."""
     defined = [list(definitions(text)) for text in texts]
-    files_with = Counter(name for found in defined for name in {name for item in found for name in item.names})
+    files_with = Counter(
+        key for found in defined for key in {(item.scope, name) for item in found for name in item.names}
+    )
     first_types: dict[tuple[str, ...], str] = {}
     results = []
     for number, (text, found) in enumerate(zip(texts, defined, strict=True), 1):
         renamed: set[str] = set()
         for item in found:
-            if not item.is_local or all(files_with[name] == 1 for name in item.names):
+            if not item.is_local or all(files_with[item.scope, name] == 1 for name in item.names):
                 continue
             # A type that two files spell alike is one type, which functions of both may pass to each other.
             spelling = "".join(item.code.split())
             if not item.is_type or renamed & set(re.findall(r"\w+", item.code)):
                 renamed.update(item.names)
-            elif item.names not in first_types:
-                first_types[item.names] = spelling
-            elif first_types[item.names] == spelling:
+            elif (key := item.scope + item.names) not in first_types:
+                first_types[key] = spelling
+            elif first_types[key] == spelling:
                 start, end = item.start + len(item.code) - len(item.code.lstrip()), item.start + len(item.code)
                 text = text[:start] + re.sub(r"[^\n]", " ", text[start:end]) + text[end:]
             else:
                 renamed.update(item.names)
         own_macros = re.findall(r"^[ \t]*#[ \t]*define[ \t]+(\w+)", text, re.MULTILINE)
-        results.append(_renamed(text, renamed, number) + "".join(f"\n#undef {name}" for name in own_macros))
+        namespaces = {name for item in found for name in item.scope}
+        text = _renamed(text, renamed, namespaces, number)
+        results.append(text + "".join(f"\n#undef {name}" for name in own_macros))
     return results
 
 
-def _renamed(text: str, names: set[str], number: int) -> str:
-    words = re.finditer(r"(#[ \t]*include.*|(?:\.|->|\b(?:std|AscendC)::)\s*)?(\b\w+)?", blanked(text))
-    for end in reversed([word.end() for word in words if word[2] in names and not word[1]]):
+def _renamed(text: str, names: set[str], namespaces: set[str], number: int) -> str:
+    """Members, and names that another file's namespace qualifies, are not this file's."""
+    words = re.finditer(r"#[ \t]*include.*|(\.|->)?\s*\b(\w+(?:::\w+)*)", blanked(text))
+    ends = []
+    for word in words:
+        parts = word[2].split("::") if word[2] and not word[1] else []
+        own = next((index for index, part in enumerate(parts) if part not in namespaces), None)
+        if own is not None and parts[own] in names:
+            ends.append(word.start(2) + len("::".join(parts[: own + 1])))
+    for end in reversed(ends):
         text = f"{text[:end]}_in_source_{number}{text[end:]}"
     return text
 
