@@ -36,7 +36,7 @@ def _cluster(address: str) -> Iterator[Executor]:
     try:
         from distributed import Client, KilledWorker
     except ImportError:
-        raise SetupError("--scheduler needs Dask: pip install 'catgen[dask]'") from None
+        raise SetupError("--scheduler needs Dask: pip install distributed") from None
     if not address.strip():  # Dask would start a cluster of its own
         raise InputError("--scheduler: the address is empty")
     try:
