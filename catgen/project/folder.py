@@ -11,7 +11,7 @@ from pathlib import Path
 from catgen.emit.project import SPEC_FILE, render_project
 from catgen.errors import CatgenError, InputError
 from catgen.plan import make_plan
-from catgen.spec import Spec, load
+from catgen.spec import Spec, dump, load
 
 MANIFEST = "catgen.json"
 FORMAT = 1
@@ -53,9 +53,9 @@ class Update:
             (staged / name).replace(self.folder / name)
 
 
-def generate(spec: Spec, directory: str | PathLike[str], *, force: bool = False) -> Path:
+def generate(spec: Spec | str | PathLike[str], directory: str | PathLike[str], *, force: bool = False) -> Path:
     """Write a spec's project. A file that the user has edited is overwritten only with `force`."""
-    folder = Path(directory)
+    spec, folder = spec if isinstance(spec, Spec) else load(spec), Path(directory)
     files = {name: text.encode() for name, text in render_project(make_plan(spec)).items()}
     keep = (SPEC_FILE,) if _holds_spec(folder / SPEC_FILE, spec) else ()
     plan_update(folder, files, force=force, keep=keep).apply()
@@ -67,28 +67,47 @@ def open_project(directory: str | PathLike[str]) -> Spec:
     folder = Path(directory)
     if not (folder / SPEC_FILE).is_file():
         raise InputError(f"{folder} is not a project: it has no {SPEC_FILE}. `catgen generate` writes one")
-    read_manifest(folder)
+    recorded = read_manifest(folder)
     spec = load(folder / SPEC_FILE)
     for name in (f"{spec.name}.hpp", f"{spec.name}.cpp"):
         if not (folder / name).is_file():
             raise InputError(
                 f"{folder / name} is missing. `catgen generate {folder / SPEC_FILE} -o {folder}` writes it"
             )
+    if _is_stale(folder, spec, recorded):
+        raise InputError(
+            f"{folder / SPEC_FILE} has changed since the C++ beside it was generated. "
+            f"`catgen generate {folder / SPEC_FILE} -o {folder}` brings that up to date"
+        )
     return spec
 
 
-def plan_update(folder: Path, files: Mapping[str, bytes], *, force: bool, keep: tuple[str, ...] = ()) -> Update:
-    """Raises InputError if the update would lose an edit. The files in `keep` stay as they are on disk."""
+def _is_stale(folder: Path, spec: Spec, recorded: Mapping[str, str]) -> bool:
+    """Whether the spec says something new, and nobody has changed the kernel to match."""
+    header = f"{spec.name}.hpp"
+    spellings = ((folder / SPEC_FILE).read_bytes(), dump(spec).encode())
+    is_as_generated = recorded.get(header) == _digest((folder / header).read_bytes())
+    return is_as_generated and recorded.get(SPEC_FILE) not in {_digest(text) for text in spellings}
+
+
+def plan_update(
+    folder: Path, files: Mapping[str, bytes], *, force: bool, keep: tuple[str, ...] = (), copy_of: Path | None = None
+) -> Update:
+    """Raises InputError if the update would lose an edit. The files in `keep` stay as they are on disk.
+
+    A copy of a project may hold the user's edits and own files. A later copy may replace those; `generate` may not.
+    """
     if folder.exists() and not folder.is_dir():
         raise InputError(f"{folder} is a file, and a project is a folder")
     try:
-        recorded = read_manifest(folder)
+        recorded = read_manifest(folder, copied=copy_of is not None)
     except InputError:
         if not force:
             raise
         recorded = {}
     digests = {name: _digest(content) for name, content in files.items()}
-    manifest = (json.dumps({"format": FORMAT, "files": digests}, indent=2, sort_keys=True) + "\n").encode()
+    lists = {"files": read_manifest(copy_of), "copied": digests} if copy_of else {"files": digests}
+    manifest = (json.dumps({"format": FORMAT, **lists}, indent=2, sort_keys=True) + "\n").encode()
     wanted = {**files, MANIFEST: manifest}
     try:
         on_disk = {
@@ -108,8 +127,8 @@ def plan_update(folder: Path, files: Mapping[str, bytes], *, force: bool, keep: 
     )
 
 
-def read_manifest(folder: Path) -> dict[str, str]:
-    """The digest of each file as catgen last wrote it."""
+def read_manifest(folder: Path, *, copied: bool = False) -> dict[str, str]:
+    """The digest of each file as catgen generated it, or as `install` last copied it."""
     path = folder / MANIFEST
     if not path.exists():
         return {}
@@ -117,7 +136,7 @@ def read_manifest(folder: Path) -> dict[str, str]:
         manifest = json.loads(path.read_bytes())
         if manifest["format"] > FORMAT:
             raise InputError(f"{folder} has format {manifest['format']}, and this catgen knows {FORMAT}: upgrade it")
-        digests: dict[str, str] = dict(manifest["files"])
+        digests: dict[str, str] = dict(manifest["copied" if copied and "copied" in manifest else "files"])
         # A manifest must not lead anyone to read or remove a file outside its folder.
         return {
             name: digest for name, digest in digests.items() if folder.resolve() in (folder / name).resolve().parents

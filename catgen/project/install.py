@@ -1,6 +1,8 @@
 """Puts a project into the build.sh flow of a CATLASS checkout."""
 
+import os
 import re
+import shutil
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
@@ -38,10 +40,13 @@ def install(
     registered = _register(listing, spec.name, arch)
     updates = [Update(examples, {_LIST_FILE: registered} if registered != listing else {}, ())]
     if target.resolve() != source.resolve():
-        updates.insert(0, plan_update(target, _files(source, examples), force=force))
+        updates.insert(0, plan_update(target, _files(source, examples), force=force, copy_of=source))
     if not dry_run:
         for update in updates:
             update.apply()
+        for name in updates[0].write.keys() - {MANIFEST} if updates[1:] else ():
+            if os.access(source / name, os.X_OK):
+                shutil.copymode(source / name, target / name)
     return Installation(
         target,
         tuple(update.folder / name for update in updates for name in update.write),
@@ -61,15 +66,18 @@ def _files(source: Path, examples: Path) -> dict[str, bytes]:
         raise InputError(
             f"the checkout lies inside the project {source}; generate the project into a folder of its own"
         )
-    names = (path.relative_to(source) for path in sorted(source.rglob("*")) if path.is_file())
+    names = (path.relative_to(source) for path in sorted(source.rglob("*")) if path.is_file() or path.is_symlink())
     build_folders = {path.parent.relative_to(source) for path in source.rglob("CMakeCache.txt")} - {Path()}
-    return {
-        name.as_posix(): (source / name).read_bytes()
+    wanted = [
+        name
         for name in names
         if str(name) != MANIFEST
         and not any(part.startswith(".") for part in name.parts)
         and build_folders.isdisjoint(name.parents)
-    }
+    ]
+    if links := [name for name in wanted if not (source / name).is_file()]:
+        raise InputError(f"{source / links[0]} is a link to a folder or to nothing; put the files themselves there")
+    return {name.as_posix(): (source / name).read_bytes() for name in wanted}
 
 
 def _register(listing: bytes, name: str, arch: Arch) -> bytes:

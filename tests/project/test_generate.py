@@ -74,7 +74,7 @@ def test_a_project_regenerates_from_its_own_edited_spec(tmp_path):
     folder = catgen.generate(SPEC, tmp_path / "p")
     edited = "# 我的注释\n" + (folder / "spec.toml").read_text().replace("acc * 2", "acc * 3")
     (folder / "spec.toml").write_text(edited)
-    catgen.generate(open_project(folder), folder)
+    catgen.generate(folder / "spec.toml", folder)
     assert (folder / "spec.toml").read_text() == edited
     assert "acc * 3" in (folder / "README.md").read_text()
     with pytest.raises(catgen.InputError, match=r"spec\.toml"):

@@ -73,3 +73,33 @@ def test_a_build_folder_stays_behind(project, checkout):
     (project / "build/CMakeCache.txt").touch()
     (project / "build/CMakeFiles/k.o").touch()
     assert not (catgen.install(project, checkout).folder / "build").exists()
+
+
+def test_generate_keeps_the_edits_and_files_that_install_copied(project, checkout):
+    (project / "k.hpp").write_text("// edited")
+    (project / "run.sh").touch(0o755)
+    installed = catgen.install(project, checkout).folder
+    assert (installed / "run.sh").stat().st_mode & 0o100
+    with pytest.raises(catgen.InputError, match=r"k\.hpp"):
+        catgen.generate(make_spec(), installed)
+    (project / "k.hpp").write_text("// edited again")
+    catgen.install(project, checkout)
+    assert (installed / "k.hpp").read_text() == "// edited again"
+    catgen.generate(make_spec(), installed, force=True)
+    assert (installed / "run.sh").exists()
+
+
+def test_a_linked_folder_is_not_silently_left_out(project, checkout):
+    (project / "mine").symlink_to(checkout / "include")
+    with pytest.raises(catgen.InputError, match="mine is a link"):
+        catgen.install(project, checkout)
+
+
+def test_a_project_whose_spec_has_moved_on_is_refused(project, checkout):
+    spec = project / "spec.toml"
+    spec.write_text("# only a comment\n" + spec.read_text())
+    catgen.install(project, checkout)
+    spec.write_text(catgen.dump(make_spec("acc * 2")))
+    with pytest.raises(catgen.InputError, match="has changed since"):
+        catgen.install(project, checkout)
+    catgen.install(catgen.generate(spec, project), checkout)
