@@ -1,16 +1,19 @@
 """A plan in words: what it chose and why, its MMA steps, and its buffers."""
 
+from os import PathLike
+
 from catgen.explain_epilogue import describe_epilogue
 from catgen.plan import Plan, make_plan
 from catgen.plan.epilogue import EpiloguePlan
 from catgen.plan.steps import Extent, Step
-from catgen.spec import Spec
+from catgen.spec import Spec, load
 
 _EXAMPLE_SHAPE = (1024, 1024, 1024)
 
 
-def explain(spec: Spec, shape: tuple[int, int, int] | None = None) -> str:
+def explain(spec: Spec | str | PathLike[str], shape: tuple[int, int, int] | None = None) -> str:
     """The steps' totals are for `shape`, or else for the spec's typical shape."""
+    spec = spec if isinstance(spec, Spec) else load(spec)
     plan = make_plan(spec)
     problem = Extent(*(shape or spec.shape or _EXAMPLE_SHAPE))
     sections = {

@@ -40,6 +40,6 @@ app.command(cls=RunCommand)(profile)
 def main() -> None:
     try:
         app(prog_name="catgen")
-    except CatgenError as error:
+    except (CatgenError, OSError) as error:
         print(f"error: {error}", file=sys.stderr)
         sys.exit(1 if isinstance(error, KernelError) else 2)

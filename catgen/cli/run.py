@@ -10,7 +10,7 @@ import typer
 from typer.core import TyperCommand
 
 from catgen.cli.findings import print_findings
-from catgen.cli.options import CatlassOption
+from catgen.cli.options import CatlassOption, check_writable, write
 from catgen.errors import InputError
 from catgen.findings import has_errors
 
@@ -47,8 +47,9 @@ def run(
     from catgen.sdk.products import NOTICE
     from catgen.sdk.programs import executable_sources
 
-    if report and (report.is_dir() or not report.parent.is_dir()):
-        raise InputError(f"--report: cannot write a file at {report}")
+    check_writable("--report", report, sources)
+    if report and report.is_file():  # an earlier run's verdict must not outlive a run that never starts
+        write("--report", report, json.dumps({"ok": False, "findings": []}) + "\n")
     if found := executable_sources(sources[0]):
         names_checkout = catlass and catlass != Path(os.environ.get("CATLASS_HOME", ""))
         if sources[1:] or arch or include or define or names_checkout:
@@ -73,5 +74,5 @@ def run(
             "headers": found.headers.description,
             "findings": [finding.to_json() for finding in outcome.findings],
         }
-        report.write_text(json.dumps(result, indent=2) + "\n")
+        write("--report", report, json.dumps(result, indent=2) + "\n")
     raise typer.Exit(1 if has_errors(outcome.findings) else outcome.status)

@@ -3,6 +3,7 @@
 catgen calls such a function once, with symbols in place of `acc` and the inputs, and records what it does.
 """
 
+import contextlib
 import math
 import numbers
 from collections.abc import Callable
@@ -79,8 +80,9 @@ Operand = Expr | float
 def node_of(operand: object) -> Node:
     if isinstance(operand, Expr):
         return operand.node
-    if isinstance(operand, numbers.Real) and math.isfinite(operand):
-        return const(float(operand))
+    with contextlib.suppress(OverflowError):
+        if isinstance(operand, numbers.Real) and math.isfinite(operand):
+            return const(float(operand))
     raise SpecError(f"epilogue: expected an expression or a finite number, not {operand!r:.60}")
 
 

@@ -136,7 +136,7 @@ def is_exact(output: Tensor, result: Node) -> bool:
         if node.op == "load":
             return node.dtype == INT32
         if node.op == "const":
-            return bool(node.attr.is_integer() and abs(node.attr) <= INT32.largest)
+            return bool(node.attr.is_integer() and -INT32.largest - 1 <= node.attr <= INT32.largest)
         return node.op in ("add", "sub", "neg", "maximum", "minimum", "clamp", "relu")
 
     return output.dtype == INT32 and all(map(stays_whole, ordered([result])))

@@ -121,7 +121,10 @@ def _typed(name: str, array: Array, dtype: DType) -> Array:
 def _scalar(name: str, array: Array) -> float:
     if not isinstance(value := array.item(), Real):
         raise InputError(f"{name} must be a number, not {value!r:.60}")
-    return float(value)
+    try:
+        return float(value)
+    except OverflowError:
+        raise InputError(f"{name} is too large for a float") from None
 
 
 def _group_sizes(sizes: Array, m: int) -> Array:

@@ -65,7 +65,7 @@ def _read_python(path: Path) -> object:
         names = runpy.run_path(str(path))
     except SpecError:
         raise
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         raise SpecError(f"running it raised {type(error).__name__}: {error}") from error
     if "spec" not in names:
         raise SpecError("the file must define `spec`")

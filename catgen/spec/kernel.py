@@ -46,12 +46,17 @@ def _one_of(words: object, **aliases: str) -> Callable[[object], str]:
     return choose
 
 
+_CMAKE_TARGETS = ("all", "clean", "help", "install", "preinstall", "edit_cache", "rebuild_cache")
+
+
 def _check_name(name: str) -> str:
     if not re.fullmatch(r"[A-Za-z0-9]\w{0,99}", name, re.ASCII):
         raise ValueError(
             f"{name!r:.60} cannot name a file, a CMake target and a C++ namespace: use up to 100 ASCII letters, "
             "digits and _, and start with a letter or a digit"
         )
+    if name in _CMAKE_TARGETS:
+        raise ValueError(f"{name!r} is a target that CMake keeps for itself; choose another name")
     return name
 
 

@@ -165,3 +165,13 @@ def test_bad_input_is_refused_by_name(cli, tmp_path, options, says):
     status, output = cli("run", tmp_path / "empty.cpp", *options)
     assert status == 2
     assert says in output
+
+
+def test_a_report_neither_replaces_a_source_nor_outlives_its_run(cli, tmp_path):
+    source, report = tmp_path / "k.cpp", tmp_path / "report.json"
+    source.write_text("int main() { return }")
+    report.write_text('{"ok": true}')
+    assert cli("run", source, "--report", source)[0] == 2
+    assert source.read_text() == "int main() { return }"
+    assert cli("run", source, "--report", report)[0] == 2
+    assert json.loads(report.read_text())["ok"] is False
