@@ -65,6 +65,7 @@ def test_a_program_serves_calls_after_a_stack_overflow():
 
 
 def test_an_interrupted_call_ends_and_the_next_one_works():
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's background job starts with it ignored
     KERNELS.program.wait()
     threading.Timer(0.2, signal.pthread_kill, (threading.main_thread().ident, signal.SIGINT)).start()
     with pytest.raises(KeyboardInterrupt):
