@@ -121,6 +121,15 @@ for direction, shift, values, counts in [
     on_lanes(f"{op}s {cpp}", f"{op}s(a, a, int16_t(5), m);", shift(values, 5) * M[::4], values)
     on_lanes(f"{op} {cpp}", f"{op}(a, a, (RegTensor<int32_t>&)b, m);", each * M[::4], values, counts)
 
+# A signed left shift keeps the sign bit and drops the one below it. The first two rows are the API page's example.
+SIGNED, BY, SHIFTED = (
+    np.uint16([(0xAAAA, 1, 0xD554), (0xAAAA, 3, 0xD550), (0x5555, 1, 0x2AAA), (0xAAAA, 17, 0)] * 32)
+    .T.copy()
+    .view(np.int16)
+)
+on_tensors("ShiftLeft's sign", "ShiftLeft(D<int16_t>(), A<int16_t>(), B<int16_t>(), 128);", SHIFTED, SIGNED, BY)
+on_lanes("ShiftLeft's sign", "ShiftLeft(a, a, b, all);", SHIFTED, SIGNED, BY)
+
 # A carry means that nothing was borrowed. Where the sources are equal, the carry that comes in decides.
 SUBTRAHENDS = np.where(np.arange(64) % 3 == 0, WORDS, OTHER_WORDS)
 DIFFERENCES = np.int64(WORDS) - SUBTRAHENDS - ~P[::4]

@@ -98,6 +98,7 @@ void computeAs(Op op, T* to, const T* a, const T* b, int64_t count) {
         }
     } else {
         constexpr T bits = 8 * sizeof(T);
+        constexpr uint64_t signBit = uint64_t(std::is_signed_v<T>) << (bits - 1);
         switch (op) {
             UNARY(Abs, x < 0 ? -x : x);
             UNARY(Not, ~x);
@@ -105,7 +106,8 @@ void computeAs(Op op, T* to, const T* a, const T* b, int64_t count) {
             BINARY(And, x & y);
             BINARY(Or, x | y);
             BINARY(Xor, x ^ y);
-            BINARY(ShiftLeft, uint64_t(y) >= bits ? 0 : x << y);
+            // A signed element keeps its sign bit, unless the count exceeds its width.
+            BINARY(ShiftLeft, uint64_t(y) > bits ? 0 : (x & signBit) | (y == bits ? 0 : uint64_t(x) << y & ~signBit));
             BINARY(ShiftRight, uint64_t(y) >= bits ? (x < 0 ? T(-1) : 0) : x >> y);
             BINARY(ShiftRightRounded, y <= 0 ? x : y >= bits ? 0 : (x >> y) + (x >> (y - 1) & 1));
             BINARY(MulHigh, __int128(x) * y >> bits);
