@@ -58,8 +58,10 @@ public:
     int32_t SetTraverse(MatrixTraverse order) { return set(tiling.iterateOrder, order == MatrixTraverse::FIRSTN); }
 
     int32_t SetFixSplit(int32_t m = -1, int32_t n = -1, int32_t k = -1) {
-        const auto isValid = [](int32_t extent) { return extent == -1 || (extent > 0 && extent % 16 == 0); };
-        return isValid(m) && isValid(n) && isValid(k) ? set(fixed, {m, n, k}) : -1;
+        const auto isValid = [](int32_t extent, int64_t unit) {
+            return extent == -1 || (extent > 0 && extent % unit == 0);
+        };
+        return isValid(m, 16) && isValid(n, 16) && isValid(k, 32 / width) ? set(fixed, {m, n, k}) : -1;
     }
 
     int32_t SetBufferSpace(int32_t l1Bytes = -1, int32_t l0cBytes = -1, int32_t ubBytes = -1, int32_t = -1) {
@@ -139,7 +141,7 @@ private:
                               ? fixed.k
                               : std::min(rounded(tiling.singleCoreK, grain), l0 / 2 / std::max(m, n) / grain * grain);
         const int64_t biasBytes = tiling.isBias ? rounded(4 * n, 128) : 0;
-        if (n <= 0 || k <= 0 || k % grain || m * n > room || std::max(m, n) * k > l0 ||
+        if (n <= 0 || k <= 0 || k * width % 32 || m * n > room || std::max(m, n) * k > l0 ||
             biasBytes > capacity(catemu::Space::Bias)) {
             return false;
         }
