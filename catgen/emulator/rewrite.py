@@ -102,7 +102,7 @@ class Source:
 
     def _system_workspaces(self) -> Iterator[Edit]:
         for found in re.finditer(r"\b__kfc_workspace__\b[^,)]*?(\w+)\s*[,)][^;{}]*\{", self.code):
-            yield (found.end(), found.end(), f" ::AscendC::SetSysWorkSpace((uint8_t*){found[1]});")
+            yield (found.end(), found.end(), f" ::AscendC::SetSysWorkspace((uint8_t*){found[1]});")
 
     def _vector_functions(self) -> Iterator[Edit]:
         for found in re.finditer(r"\b__simd_vf__\b[^;{}#]*\{", self.code):

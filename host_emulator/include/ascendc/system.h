@@ -27,7 +27,7 @@ inline uint32_t GetRuntimeUBSize() { return GetUBSizeInBytes(); }
 inline int64_t GetSystemCycle() { return catemu::instructionsIssued(); }
 
 constexpr size_t RESERVED_WORKSPACE = catemu::systemWorkspaceBytes;
-inline void SetSysWorkSpace(GM_ADDR workspace) { catemu::modes().systemWorkspace = workspace; }
+inline void SetSysWorkspace(GM_ADDR workspace) { catemu::modes().systemWorkspace = workspace; }
 inline GM_ADDR GetUserWorkspace(GM_ADDR workspace) { return workspace + RESERVED_WORKSPACE; }
 
 constexpr int32_t CeilDivision(int32_t dividend, int32_t divisor) {
