@@ -1,6 +1,7 @@
 // Which core this is, its modes, and its scalar cache.
 #pragma once
 
+#include "ascendc/copy_ub.h"
 #include "ascendc/tensor.h"
 #include "catemu/vector.h"
 
@@ -90,6 +91,16 @@ inline void InitSocState() {
     DisableDmaAtomic();
     SetMaskNorm();
     ResetMask();
+#if __NPU_ARCH__ == 3510
+    using Modes = catemu::VectorModes;
+    Modes& vector = catemu::vectorModes();
+    vector.control &= uint64_t{1} << Modes::keepsInfinityBit;
+    vector.control |= uint64_t{1} << Modes::overridesTraitsBit;
+    vector.hasScale = true;
+    vector.scale = 1;
+    ResetLoopModePara(DataCopyMVType::UB_TO_OUT);
+    ResetLoopModePara(DataCopyMVType::OUT_TO_UB);
+#endif
 }
 
 enum class CacheLine : uint64_t { SINGLE_CACHE_LINE, ENTIRE_DATA_CACHE };
