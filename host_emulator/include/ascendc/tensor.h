@@ -128,11 +128,14 @@ public:
         return {this->address, position};
     }
 
-    uint32_t GetLength() const { return this->address.end - this->address.offset; }
+    uint32_t GetLength() const { return size ? this->bytes(size) : this->address.end - this->address.offset; }
     uint32_t GetSize() const { return size ? size : uint64_t{GetLength()} * 8 / SizeOfBits<T>::value; }
     void SetAddr(const catemu::Address& other) { this->address = other; }
     void SetSize(uint32_t elements) { size = elements; }
-    void SetBufferLen(uint32_t bytes) { this->address.end = this->address.offset + bytes; }
+    void SetBufferLen(uint32_t bytes) {
+        this->address.end = this->address.offset + bytes;
+        size = 0;
+    }
     template <class U>
     void SetAddrWithOffset(const LocalTensor<U>& other, uint32_t index) {
         *this = other[index].template ReinterpretCast<T>();
