@@ -96,6 +96,7 @@ class TQueBind {
 public:
     template <class T>
     LocalTensor<T> AllocTensor() {
+        static_assert(depth != 0 && sizeof(T), "a queue of depth 0 needs the in-place AllocTensor");
         return {catemu::allocateTensor(queue), position};
     }
 
@@ -116,6 +117,7 @@ public:
 
     template <class T>
     LocalTensor<T> DeQue() {
+        static_assert(depth != 0 && sizeof(T), "a queue of depth 0 needs the in-place DeQue");
         return {catemu::dequeueTensor(queue), position};
     }
 
@@ -127,7 +129,7 @@ public:
     template <class T>
     void AllocTensor(LocalTensor<T>& tensor) {
         static_assert(depth == 0 && sizeof(T), "the in-place AllocTensor needs a queue of depth 0");
-        tensor = AllocTensor<T>();
+        tensor = {catemu::allocateTensor(queue), position};
     }
 
     template <class T>
