@@ -1,22 +1,16 @@
 """Builds the emulator's runtime and the compiler's precompiled header, once, into the user's cache."""
 
-import functools
-import hashlib
 import importlib.util
 import os
 import platform
 import re
-import shutil
 import subprocess
 import sys
-import tempfile
-from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
-import platformdirs
-
+from catgen.emulator.cache import cached, digest_of
 from catgen.errors import SetupError
 from catgen.resources import HOST_EMULATOR
 
@@ -47,7 +41,6 @@ _COMPILER_FLAGS = (
     "-ftrivial-auto-var-init=zero",
     *("-Xclang", "-gsimple-template-names=simple", "-Xclang", "-disable-llvm-verifier"),
 )
-_KEPT_BUILDS = 16
 
 
 @dataclass(frozen=True)
@@ -73,12 +66,12 @@ def prepare(architecture: int, optimize: bool) -> Toolchain:
     flags = " ".join((*_SHARED_FLAGS, *_COMPILER_FLAGS, f"-D__NPU_ARCH__={architecture}"))
     library = (backend / "lib/libCling.so").stat()
     compiler = f"{backend} {library.st_size} {library.st_mtime_ns}"
-    runtime = _cached("runtime", _digest(_RUNTIME_TREES, *_RUNTIME_FLAGS), _build_runtime)
+    runtime = cached("runtime", digest_of(_RUNTIME_TREES, *_RUNTIME_FLAGS), _build_runtime)
     # The precompiled header knows a file by its time, and would let a file that was only touched be included twice.
     times = [str(path.stat().st_mtime_ns) for path in sorted(_INCLUDE.rglob("*.h"))]
-    header = _cached(
+    header = cached(
         f"header-{architecture}",
-        _digest([_INCLUDE], flags, compiler, str(_INCLUDE), *times),
+        digest_of([_INCLUDE], flags, compiler, str(_INCLUDE), *times),
         lambda directory: _build_header(directory, backend, flags),
     )
     return Toolchain(
@@ -104,11 +97,7 @@ def replay_library() -> Path:
         flags = ("-std=c++17", "-O2", "-shared", "-fPIC", "-I", _INCLUDE)
         run_tool("g++", *flags, *source.glob("*.cpp"), "-o", directory / "libreplay.so")
 
-    return _cached("replay", _digest([source, _INCLUDE / "catemu"]), build) / "libreplay.so"
-
-
-def cache_directory() -> Path:
-    return Path(os.environ.get("CATGEN_CACHE") or platformdirs.user_cache_dir("catgen")).resolve()
+    return cached("replay", digest_of([source, _INCLUDE / "catemu"]), build) / "libreplay.so"
 
 
 def run_tool(*command: str | Path, cwd: Path | None = None, env: dict[str, str] | None = None) -> str:
@@ -126,57 +115,6 @@ def _package(module: str, distribution: str) -> Path:
     if spec is None or spec.origin is None:
         raise missing_package(distribution)
     return Path(spec.origin).parent
-
-
-@functools.cache
-def _processor() -> str:
-    """What -march=native depends on. A home directory may be shared between machines."""
-    return "".join(re.findall(r"^flags.*", Path("/proc/cpuinfo").read_text(), re.MULTILINE)[:1])
-
-
-def _digest(trees: Iterable[Path], *settings: str) -> str:
-    digest = hashlib.sha256("\0".join((_processor(), *settings)).encode())
-    for tree in trees:
-        for path in sorted(tree.rglob("*.*")):
-            digest.update(path.name.encode() + path.read_bytes())
-    return digest.hexdigest()[:20]
-
-
-def _cached(kind: str, key: str, build: Callable[[Path], None]) -> Path:
-    """A directory that `build` has filled. It appears whole or not at all, and is built again if damaged."""
-    root = cache_directory()
-    target = root / f"{kind}-{key}"
-    if _is_whole(target):
-        return target
-    from filelock import FileLock  # slow to import, and needed only here
-
-    try:
-        root.mkdir(parents=True, exist_ok=True)
-        with FileLock(root / f"{kind}.lock"):
-            if not _is_whole(target):
-                with tempfile.TemporaryDirectory(dir=root, prefix="building-") as scratch:
-                    staged = Path(scratch, "result")
-                    staged.mkdir()
-                    build(staged)
-                    (staged / "contents").write_text(_listing(staged))
-                    shutil.rmtree(target, ignore_errors=True)
-                    staged.rename(target)
-                for old in sorted(root.glob(f"{kind}-*"), key=lambda path: path.stat().st_mtime)[:-_KEPT_BUILDS]:
-                    shutil.rmtree(old, ignore_errors=True)
-    except OSError as error:
-        raise SetupError(f"cannot build into the cache at {root}: {error}. Set CATGEN_CACHE to another.") from error
-    return target
-
-
-def _listing(directory: Path) -> str:
-    return "".join(
-        f"{path.name} {path.stat().st_size}\n" for path in sorted(directory.iterdir()) if path.name != "contents"
-    )
-
-
-def _is_whole(directory: Path) -> bool:
-    contents = directory / "contents"
-    return contents.is_file() and contents.read_text(errors="replace") == _listing(directory)
 
 
 def _build_runtime(directory: Path) -> None:

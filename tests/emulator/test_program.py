@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from catgen.arch import ASCEND950, ATLAS_A2
-from catgen.emulator import Program, Sources, catlass_headers, toolchain
+from catgen.emulator import Program, Sources, cache, catlass_headers, toolchain
 from catgen.errors import CompileError, InputError, SetupError
 from emulator.device import Kernels, result
 
@@ -132,7 +132,7 @@ def test_a_damaged_cache_entry_is_built_again_once(monkeypatch, tmp_path):
             builds.append(directory)
             (directory / "library").write_text("whole")
 
-        return toolchain._cached("thing", "key", build) / "library"
+        return cache.cached("thing", "key", build) / "library"
 
     fetch().write_text("cut")
     with ThreadPoolExecutor(8) as pool:
