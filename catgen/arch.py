@@ -87,7 +87,7 @@ ATLAS_A2 = Arch(
     backend_options=("-cce-aicore-record-overflow=true", "-cce-aicore-dcci-insert-for-scalar=false"),
 )
 ARCHS = {arch.name: arch for arch in (ASCEND950, ATLAS_A2)}
-_SPELLINGS = (
+SPELLINGS = (
     (ASCEND950, r"(ascend)?950(pr|dt)?\d*|a5|(dav)?3510"),
     (ATLAS_A2, r"(atlas)?a[23]|(ascend)?910(b\d?|c|93\d*)|(dav)?2201"),
 )
@@ -96,7 +96,7 @@ _SPELLINGS = (
 def arch_named(name: object) -> Arch:
     """The architecture for a name in any usual spelling, such as 910B or dav-3510. Raises ValueError."""
     key = re.sub(r"[\s_-]", "", str(name)).lower()
-    for arch, pattern in _SPELLINGS:
+    for arch, pattern in SPELLINGS:
         if re.fullmatch(pattern, key):
             return arch
     raise ValueError(f"unknown architecture {name!r}; expected one of {', '.join(ARCHS)}")

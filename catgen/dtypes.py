@@ -51,7 +51,7 @@ DTYPES = {dtype.name: dtype for dtype in (FLOAT16, BFLOAT16, FLOAT32, INT8, INT3
 
 INT16 = DType("int16", "int16_t", 2, 2**15 - 1)  # only a step on the way from float32 to int8
 
-_ALIASES = {
+ALIASES = {
     alias: dtype
     for dtype, aliases in (
         (FLOAT16, ("fp16", "f16", "half")),
@@ -68,6 +68,6 @@ def dtype_named(name: object) -> DType:
     """The type for a name in any usual spelling, or for a NumPy type. Raises ValueError."""
     text = str(getattr(name, "__name__", name))
     key = text.strip().lower().rpartition(".")[2]
-    if key not in _ALIASES:
+    if key not in ALIASES:
         raise ValueError(f'unknown type "{text}"; the types are {", ".join(DTYPES)}.{did_you_mean(key, DTYPES)}')
-    return _ALIASES[key]
+    return ALIASES[key]

@@ -1,7 +1,19 @@
 """Specs: frozen models, and their loading."""
 
 from catgen.spec.epilogue import BlockEpilogue, Input, Output
-from catgen.spec.files import dump, load
+from catgen.spec.files import dump, json_schema, load
 from catgen.spec.kernel import BlockMmad, Kernel, Matrix, Spec, parse_shape
 
-__all__ = ["BlockEpilogue", "BlockMmad", "Input", "Kernel", "Matrix", "Output", "Spec", "dump", "load", "parse_shape"]
+__all__ = [
+    "BlockEpilogue",
+    "BlockMmad",
+    "Input",
+    "Kernel",
+    "Matrix",
+    "Output",
+    "Spec",
+    "dump",
+    "json_schema",
+    "load",
+    "parse_shape",
+]

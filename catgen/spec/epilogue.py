@@ -2,17 +2,18 @@
 
 import re
 from collections.abc import Callable, Mapping
-from typing import Annotated, Literal
+from typing import Annotated, Literal, get_args
 
 from pydantic import BeforeValidator, Field, WrapValidator
 
-from catgen.dtypes import DTYPES, FLOAT32, DType, dtype_named
+from catgen.dtypes import ALIASES, DTYPES, FLOAT32, DType, dtype_named
 from catgen.errors import SpecError
 from catgen.graph.ir import ACC, Graph, Node, Shape, Tensor, load, ordered
 from catgen.graph.parser import parse
 from catgen.ops import COMPARISONS, OPS, REDUCTIONS
 from catgen.spec.base import Model
 from catgen.spec.front_ends import expand_epilogue, is_python
+from catgen.spec.schema import Spelled
 
 __all__ = ["BlockEpilogue", "DTypeName", "Input", "Output", "build_graph", "expand_epilogue"]
 
@@ -32,14 +33,19 @@ def _keep_python(expr: object, as_text: Callable[[object], str]) -> object:
 
 
 _AnyCase = BeforeValidator(_lowercase)
-DTypeName = Annotated[str, BeforeValidator(lambda name: dtype_named(name).name)]
+_DTYPE_SPELLINGS = Spelled(DTYPES, [rf"(.*\.)?({'|'.join(ALIASES).replace('_', '')})"])
+DTypeName = Annotated[str, BeforeValidator(lambda name: dtype_named(name).name), _DTYPE_SPELLINGS]
+Workspace = Literal["gm", "ub"]
+Visitor = Literal["auto", "tree", "topological"]
 
 
 class Input(Model):
     """Something that the epilogue reads besides `acc`."""
 
-    dtype: DTypeName
-    shape: Annotated[Shape, _AnyCase] = "mn"
+    dtype: DTypeName = Field(description="The type of its elements")
+    shape: Annotated[Shape, _AnyCase, Spelled(get_args(Shape))] = Field(
+        "mn", description="A matrix (mn), a value for each column (n) or row (m), or a launch argument (scalar)"
+    )
     per_group: bool = Field(False, description='In a grouped kernel, an "n" input has a row for each group')
     per_batch: bool = Field(False, description='In a batched kernel, an "n" or "m" input has a row for each batch')
 
@@ -47,7 +53,7 @@ class Input(Model):
 class Output(Model):
     """Something that the epilogue writes."""
 
-    dtype: DTypeName
+    dtype: DTypeName = Field(description="The type that it is rounded to and stored as")
     expr: Annotated[str, WrapValidator(_keep_python)] = Field(ACC, description="An expression, or a Python function")
     per_group: bool = Field(False, description="In a grouped kernel, col_sum or col_max gives a row for each group")
 
@@ -55,9 +61,13 @@ class Output(Model):
 class BlockEpilogue(Model):
     """How the epilogue runs on the vector cores. A field that is left unset is chosen by the plan."""
 
-    workspace: Annotated[Literal["gm", "ub"] | None, _AnyCase] = None
-    visitor: Annotated[Literal["auto", "tree", "topological"], _AnyCase] = "auto"
-    vf_fusion: bool | None = None
+    workspace: Annotated[Workspace, _AnyCase, Spelled(get_args(Workspace))] | None = Field(
+        None, description="Where the cube core hands the product over"
+    )
+    visitor: Annotated[Visitor, _AnyCase, Spelled(get_args(Visitor))] = Field(
+        "auto", description="Which of CATLASS's visitors holds the graph"
+    )
+    vf_fusion: bool | None = Field(None, description="Compute the whole epilogue in registers, in one vector function")
     compute_length: int | None = Field(None, gt=0, multiple_of=64, description="Elements in one pass through UB")
 
 

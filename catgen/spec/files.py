@@ -13,6 +13,7 @@ from pydantic import ValidationError
 from catgen.errors import InputError, SpecError
 from catgen.spec.base import spec_error
 from catgen.spec.kernel import Spec
+from catgen.spec.schema import ForEditors
 
 MAX_BYTES = 1 << 20
 
@@ -43,12 +44,20 @@ def dump(spec: Spec) -> str:
     return tomli_w.dumps({"name": spec.name, "arch": spec.arch} | fields)
 
 
+def json_schema() -> dict[str, Any]:
+    """The schema of a TOML or JSON spec. It knows each field, but not the rules between fields."""
+    return Spec.model_json_schema(schema_generator=ForEditors)
+
+
 def _read_toml(path: Path) -> object:
     return tomllib.loads(path.read_text(encoding="utf-8-sig"))
 
 
 def _read_json(path: Path) -> object:
-    return json.loads(path.read_bytes(), object_pairs_hook=_without_repeats)
+    fields = json.loads(path.read_bytes(), object_pairs_hook=_without_repeats)
+    if isinstance(fields, dict):
+        fields.pop("$schema", None)  # for the editor
+    return fields
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

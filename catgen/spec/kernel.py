@@ -5,24 +5,27 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import Annotated, Any, Literal, Self, get_args
 
-from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, WithJsonSchema, field_validator, model_validator
 
-from catgen.arch import ARCHS, arch_named
+from catgen.arch import ARCHS, SPELLINGS, arch_named
 from catgen.dtypes import DTYPES, DType
 from catgen.errors import SpecError
 from catgen.graph.ir import Graph
 from catgen.spec.base import Model, unknown
 from catgen.spec.epilogue import BlockEpilogue, DTypeName, Input, Output, build_graph, expand_epilogue
+from catgen.spec.schema import Spelled
 
 Layout = Literal["row_major", "column_major", "zN"]
 Kind = Literal["basic", "batched", "grouped", "split_k", "stream_k", "matmul_api"]
 MAX_EXTENT = 2**31 - 1
+_BETWEEN_EXTENTS = r"\s*[xX*,\u00d7]\s*|\s+"
+_NAME = "[A-Za-z0-9][A-Za-z0-9_]{0,99}"
 _TAKEN_NAMES = ("AscendC", "Catgen", "Catlass", "CountMismatches", "OK", "Sample", "Type")
 
 
 def parse_shape(shape: object) -> tuple[int, int, int]:
     """M, N and K from a list of three numbers, or from text such as 256x512x1024. Raises ValueError."""
-    parts = re.split(r"\s*[xX*,\u00d7]\s*|\s+", shape.strip()) if isinstance(shape, str) else shape
+    parts = re.split(_BETWEEN_EXTENTS, shape.strip()) if isinstance(shape, str) else shape
     if isinstance(parts, list | tuple) and len(parts) == 3 and all(re.fullmatch(r"\d{1,10}", str(p)) for p in parts):
         m, n, k = map(int, parts)
         if all(0 < extent <= MAX_EXTENT for extent in (m, n, k)):
@@ -50,7 +53,7 @@ _CMAKE_TARGETS = ("all", "clean", "help", "install", "preinstall", "edit_cache",
 
 
 def _check_name(name: str) -> str:
-    if not re.fullmatch(r"[A-Za-z0-9]\w{0,99}", name, re.ASCII):
+    if not re.fullmatch(_NAME, name):
         raise ValueError(
             f"{name!r:.60} cannot name a file, a CMake target and a C++ namespace: use up to 100 ASCII letters, "
             "digits and _, and start with a letter or a digit"
@@ -60,15 +63,21 @@ def _check_name(name: str) -> str:
     return name
 
 
-Extents = Annotated[tuple[int, int, int], BeforeValidator(parse_shape)]
-_layout_named = _one_of(Layout, row="row_major", col="column_major", column="column_major", colmajor="column_major")
+_AS_LIST = {"type": "array", "items": {"type": "integer", "minimum": 1}, "minItems": 3, "maxItems": 3}
+_AS_TEXT = {"type": "string", "pattern": rf"^\s*\d+(({_BETWEEN_EXTENTS})\d+){{2}}\s*$"}
+Extents = Annotated[tuple[int, int, int], BeforeValidator(parse_shape), WithJsonSchema({"anyOf": [_AS_LIST, _AS_TEXT]})]
+_LAYOUTS = {"row": "row_major", "col": "column_major", "column": "column_major", "colmajor": "column_major"}
+_LAYOUT_SPELLINGS = Spelled(get_args(Layout), [*_LAYOUTS, "(fractal)?nz"])
+_ARCH_SPELLINGS = Spelled(ARCHS, [pattern for _, pattern in SPELLINGS], numbers=True)
 
 
 class Matrix(Model):
     """An operand of the matmul."""
 
-    dtype: DTypeName
-    layout: Annotated[Layout, BeforeValidator(_layout_named)] = "row_major"
+    dtype: DTypeName = Field(description="float16, bfloat16, float32 or int8, the same for a and b")
+    layout: Annotated[Layout, BeforeValidator(_one_of(Layout, **_LAYOUTS)), _LAYOUT_SPELLINGS] = Field(
+        "row_major", description="How it lies in memory. Only b can be zN"
+    )
     shared: bool = Field(False, description="In a batched kernel, one matrix serves the whole batch")
 
     @field_validator("layout", mode="before")
@@ -81,20 +90,22 @@ class Matrix(Model):
 class BlockMmad(Model):
     """The main loop on the cube core. A field that is left unset is chosen by the plan."""
 
-    l1_tile: Extents | None = None
-    l0_tile: Extents | None = None
+    l1_tile: Extents | None = Field(None, description="M, N and K of a tile in L1")
+    l0_tile: Extents | None = Field(None, description="The M and N of l1_tile, and at most its K")
     k_stagger: bool | None = Field(None, description="Each core starts at its own K tile")
     hf32: bool = Field(False, description="Round float32 operands to HF32, for speed")
     unit_flag: bool | None = Field(None, description="The store of a tile overlaps its last mma")
-    l1_stages: int = Field(2, ge=1, le=4)
-    l0_stages: int = Field(2, ge=1, le=4)
-    l0c_stages: int = Field(1, ge=1, le=4)
+    l1_stages: int = Field(2, ge=1, le=4, description="Buffers in L1")
+    l0_stages: int = Field(2, ge=1, le=4, description="Buffers in L0A and L0B")
+    l0c_stages: int = Field(1, ge=1, le=4, description="Buffers in L0C")
 
 
 class Kernel(Model):
     """How the tiles are shared out among the cores."""
 
-    kind: Annotated[Kind, BeforeValidator(_one_of(Kind))] = "basic"
+    kind: Annotated[Kind, BeforeValidator(_one_of(Kind)), Spelled(get_args(Kind))] = Field(
+        "basic", description="The schedule, and whether the operands have a batch or group axis"
+    )
     splits: int | None = Field(None, ge=2, le=64, description="For split_k, the parts that each tile is cut into")
     tail_split: bool = Field(False, description="Cut the last wave's tiles along K, for the cores that would idle")
     swizzle_offset: int = Field(3, ge=1, le=1024, description="How many tiles thick a band of the tile order is")
@@ -110,18 +121,22 @@ class Kernel(Model):
 class Spec(Model):
     """Everything that catgen needs to know about a kernel."""
 
-    name: Annotated[str, AfterValidator(_check_name)]
-    arch: Annotated[str, BeforeValidator(lambda name: arch_named(name).name)] = "ascend950"
+    name: Annotated[str, AfterValidator(_check_name)] = Field(
+        description="Names the files, the CMake target and the namespace", json_schema_extra={"pattern": f"^{_NAME}$"}
+    )
+    arch: Annotated[str, BeforeValidator(lambda name: arch_named(name).name), _ARCH_SPELLINGS] = Field(
+        "ascend950", description="The architecture to generate for"
+    )
     shape: Extents | None = Field(None, description="A typical M, N and K. It guides defaults and limits nothing")
     library: bool = Field(False, description="The project also carries a two-phase operator library and its caller")
-    a: Matrix
-    b: Matrix
-    inputs: dict[str, Input] = Field(default_factory=dict)
-    values: dict[str, str] = Field(default_factory=dict)
-    outputs: dict[str, Output]
-    mmad: BlockMmad = Field(default_factory=BlockMmad)
-    epilogue: BlockEpilogue = Field(default_factory=BlockEpilogue)
-    kernel: Kernel = Field(default_factory=Kernel)
+    a: Matrix = Field(description="The left operand, M x K")
+    b: Matrix = Field(description="The right operand, K x N")
+    inputs: dict[str, Input] = Field(default_factory=dict, description="What the epilogue reads besides acc")
+    values: dict[str, str] = Field(default_factory=dict, description="Named expressions, in order")
+    outputs: dict[str, Output] = Field(description="What the kernel writes", json_schema_extra={"minProperties": 1})
+    mmad: BlockMmad = Field(default_factory=BlockMmad, description="The main loop on the cube core")
+    epilogue: BlockEpilogue = Field(default_factory=BlockEpilogue, description="How the epilogue runs")
+    kernel: Kernel = Field(default_factory=Kernel, description="How the tiles are shared out among the cores")
 
     @model_validator(mode="before")
     @classmethod
