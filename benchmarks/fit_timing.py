@@ -21,8 +21,9 @@ from catgen import dump
 from catgen.arch import ARCHS
 from catgen.chips import FITTED_RATES, Fitted
 from catgen.emulator.recording import RECORD, Launch
+from catgen.runner import CompiledKernel
 from catgen.timing.costs import Workload
-from catgen.timing.record import build, record_kernel
+from catgen.timing.record import record_kernel
 from catgen.timing.replay import Timeline, replay
 
 # Where every fit starts, and what it is drawn back to. The read and write rates are those of the platform files.
@@ -64,7 +65,7 @@ def _records(row: Row, shape: tuple[int, int, int], traces: Path) -> Launch:
     key = hashlib.sha256(f"{dump(row.spec)}{shape}{row.chip.cores}".encode()).hexdigest()[:16]
     path = traces / f"{key}.npz"
     if not path.exists():
-        with build(row.spec, None) as kernel:
+        with CompiledKernel(row.spec) as kernel:
             (launch,) = record_kernel(kernel, shape, row.chip)
         np.savez(traces / "partial.npz", **vars(launch))
         (traces / "partial.npz").rename(path)

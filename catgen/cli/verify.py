@@ -1,8 +1,9 @@
 """catgen verify"""
 
 import json
+import re
 import threading
-from concurrent.futures import CancelledError
+from concurrent.futures import CancelledError, Future, wait
 from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
@@ -10,13 +11,14 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from catgen.arch import ASCEND950, Arch, arch_named
 from catgen.cli.options import CatlassOption, JobsOption, SchedulerOption, shape_option
 from catgen.errors import InputError
 
 if TYPE_CHECKING:
-    from rich.console import Console
-
     from catgen.verification import Report
+
+_QUIET_SECONDS = 0.3
 
 
 def verify(
@@ -34,15 +36,10 @@ def verify(
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object instead of tables.")] = False,
 ) -> None:
     """Build each kernel, run it under the checker, and compare it with a float64 reference."""
-    from catgen.arch import ASCEND950
-    from catgen.emulator import catlass_headers, warm_up
+    from catgen.emulator import catlass_headers, close_programs, warm_up
 
-    # The compiler loads on another core while the rest is imported. Most specs are for this chip.
-    if scheduler is None:
-        warm_up(ASCEND950, catlass_headers(catlass))
-
-    from rich.console import Console
-    from rich.text import Text
+    if scheduler is None:  # the compiler loads on another core while the rest is imported
+        warm_up(_likely_arch(targets[0]), catlass_headers(catlass), lines=targets[0].is_dir())
 
     from catgen import verification
     from catgen.executor import open_executor
@@ -52,15 +49,16 @@ def verify(
         if not target.exists():
             raise InputError(f"{target}: no such file or folder")
     reports = []
-    status = Console(stderr=True).status("")
+    doing = dict.fromkeys(targets, "compiling" if scheduler is None else "on the cluster")
     ended = threading.Event()
 
     def show(target: Path, case: str) -> None:
         if ended.is_set():  # by Ctrl-C, or by another target's error
             raise CancelledError
-        status.update(Text(f"{target}: {case}"))
+        doing[target] = case
 
     with open_executor(scheduler, jobs) as executor, ExitStack() as on_exit:
+        on_exit.push(lambda kind, *_: close_programs() if kind is KeyboardInterrupt else None)
         on_exit.callback(ended.set)
         if scheduler is None:
             sweep = [
@@ -73,11 +71,9 @@ def verify(
                 executor.submit(verification.verify, target.resolve(), shapes, catlass=checkout) for target in targets
             ]
         for target, job in zip(targets, sweep, strict=True):
-            show(target, "compiling" if scheduler is None else "on the cluster")
-            with status:
-                reports.append(job.result())
+            reports.append(_await(job, target, doing))
             if not as_json:
-                _print_report(Console(highlight=False, markup=False), reports[-1])
+                _print_report(reports[-1])
     ok = all(report.ok for report in reports)
     if as_json:
         each = [report.to_json() for report in reports]
@@ -86,12 +82,36 @@ def verify(
     raise typer.Exit(0 if ok else 1)
 
 
-def _print_report(console: "Console", report: "Report") -> None:
+def _likely_arch(target: Path) -> Arch:
+    """A glance at the spec, before the library that reads it has loaded. A wrong guess only costs time."""
+    try:
+        with (target / "spec.toml" if target.is_dir() else target).open(errors="replace") as file:
+            return arch_named(re.findall(r"\barch\W+(\w+)", file.read(4096))[0])
+    except (OSError, LookupError, ValueError):
+        return ASCEND950
+
+
+def _await(job: "Future[Report]", target: Path, doing: dict[Path, str]) -> "Report":
+    """Shows what takes long. Until then, loading the library that draws would only delay the compiler's start."""
+    if not wait([job], _QUIET_SECONDS).done:
+        from rich.console import Console
+        from rich.text import Text
+
+        with Console(stderr=True).status("") as status:
+            while not job.done():
+                status.update(Text(f"{target}: {doing[target]}"))
+                wait([job], _QUIET_SECONDS)
+    return job.result()
+
+
+def _print_report(report: "Report") -> None:
+    from rich.console import Console
     from rich.table import Column, Table
     from rich.text import Text
 
     from catgen.cli.findings import print_findings
 
+    console = Console(highlight=False, markup=False)
     numbers = (Column(title, justify="right") for title in ("M x N x K", "error / tolerance", "seconds"))
     table = Table("case", *numbers, "result", box=None, pad_edge=False)
     for case in report.cases:

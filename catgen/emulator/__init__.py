@@ -1,14 +1,16 @@
 """Compiles Ascend C source and runs it on the emulated chip, in processes of its own."""
 
-from catgen.emulator.arguments import Blank, In, Out
+from catgen.emulator.arguments import Argument, Blank, In, Out
 from catgen.emulator.discovery import program_sources
 from catgen.emulator.headers import Headers, catlass_headers
 from catgen.emulator.outcome import Outcome, Record
-from catgen.emulator.program import Program, Timed
+from catgen.emulator.program import Program, Timed, close_programs
+from catgen.emulator.scratch import Scratch
 from catgen.emulator.translate import Sources
 from catgen.emulator.workers import warm_up
 
 __all__ = [
+    "Argument",
     "Blank",
     "Headers",
     "In",
@@ -16,9 +18,11 @@ __all__ = [
     "Outcome",
     "Program",
     "Record",
+    "Scratch",
     "Sources",
     "Timed",
     "catlass_headers",
+    "close_programs",
     "program_sources",
     "warm_up",
 ]

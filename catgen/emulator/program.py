@@ -2,8 +2,6 @@
 
 import json
 import os
-import re
-import shutil
 import signal
 import socket
 import tempfile
@@ -14,17 +12,21 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any, Self
 
-from catgen.emulator import workers
 from catgen.emulator.arguments import Arena, Argument
-from catgen.emulator.diagnostics import compile_failure
+from catgen.emulator.build import Build
+from catgen.emulator.link import Link
 from catgen.emulator.outcome import Outcome, Record, read_findings
-from catgen.emulator.translate import Sources, translate
+from catgen.emulator.scratch import Scratch
+from catgen.emulator.translate import Sources
 from catgen.errors import CompileError, InputError, KernelError, SetupError
 from catgen.findings import Finding
 
 # A call's time limit is far above any real run, and only there to end a kernel that loops for ever.
-_CALL_SECONDS = 120
-_CALL_SECONDS_PER_BYTE = 2e-6
+_CALL_SECONDS = 30
+_CALL_SECONDS_PER_BYTE = 4e-6
+_CANNOT_SAVE = 74  # the runtime's status when it cannot write its files
+
+_programs: "weakref.WeakSet[Program]" = weakref.WeakSet()
 
 
 @dataclass(frozen=True)
@@ -41,19 +43,14 @@ class Program:
 
     def __init__(self, sources: Sources) -> None:
         self.sources = sources
-        if sources.optimize:
-            workers.start(workers.Flavour(sources.arch, True))
-        self._directory = Path(tempfile.mkdtemp(prefix="catgen-"))
-        self._remove_files = weakref.finalize(self, _remove, self._directory, os.getpid())
-        self._unit = translate(sources, self._directory)
-        self.files, self.has_main = self._unit.files, self._unit.has_main
-        self._quick_text = self._unit.quick_text
+        self._scratch = Scratch()
+        self._build = Build(sources, self._scratch.path)
+        self.files, self.has_main = self._build.unit.files, self._build.unit.has_main
+        self._runner: Link | None = None
+        self._is_closed = False
         self._lock = threading.RLock()
         self._arena: Arena | None = None
-        self._channel: socket.socket | None = None
-        self._compiled: bool | None = None
-        self._owner = os.getpid()
-        self._start()
+        _programs.add(self)
 
     def __enter__(self) -> Self:
         return self
@@ -62,24 +59,18 @@ class Program:
         self.close()
 
     def close(self) -> None:
-        self._disconnect()
-        self._arena = None
-        self._remove_files()
+        """Also ends a compile or a run that another thread is waiting for."""
+        self._is_closed = True
+        self._end_processes()
+        with self._lock:
+            self._end_processes()  # that thread may have started one meanwhile
+            self._arena = None
+            self._scratch.remove()
 
     def wait(self) -> None:
         with self._lock:
-            if not self._remove_files.alive:
-                raise InputError("this kernel has been closed")
-            if self._channel is None or self._owner != os.getpid():
-                self._start()
-            if self._compiled is None:
-                self._compiled = bool(self._receive())
-            if not self._compiled and self._quick_text:
-                self._quick_text = None
-                self._disconnect()
-                self.wait()
-            if not self._compiled:
-                raise compile_failure((self._directory / "compile.log").read_text(errors="replace"), self._directory)
+            self._require_open()
+            self._build.wait()
 
     def call(
         self,
@@ -91,13 +82,14 @@ class Program:
         timeout: float | None = None,
         timed: Timed | None = None,
     ) -> Outcome:
-        """Runs the `catgen_entry` that the sources' text defines."""
+        """Runs the `catemu_entry` that the sources' text defines."""
         with self._lock:
-            arena = self._arena = self._arena if self._arena and self._owner == os.getpid() else Arena()
+            self._require_open()
+            arena = self._arena = self._arena or Arena()
             request = arena.load(arguments)
             timeout = timeout or _CALL_SECONDS + _CALL_SECONDS_PER_BYTE * request["arena_bytes"]
-            request |= {"check": check, "trace": trace, "timeout": timeout}
-            return replace(self._run(request, strict, True, [arena.file.fileno()], timed), outputs=arena.outputs())
+            request["settings"] = self._settings(timed, check=check, trace=trace, timeout=timeout)
+            return replace(self._run(request, strict, True, [arena.file.fileno()]), outputs=arena.outputs())
 
     def run_main(
         self,
@@ -118,83 +110,97 @@ class Program:
             self.wait()
             raise CompileError("the program has no main function")
         request: dict[str, Any] = {"argv": list(argv), "cwd": str(Path.cwd()), "environment": dict(os.environ)}
-        request |= {"check": True, "trace": False, "hints": hints, "timeout": timeout or 0}
+        request["settings"] = self._settings(timed, check=True, hints=hints, timeout=timeout or 0)
         with self._lock:
-            return self._run(request, strict, capture, [operators.fileno()] if operators else [], timed)
+            return self._run(request, strict, capture, [operators.fileno()] if operators else [])
 
-    def _start(self) -> None:
-        arch, unit = self.sources.arch, self._directory / "unit.cpp"
-        unit.write_text(self._quick_text or self._unit.text, errors="surrogateescape")
-        flavour = workers.Flavour(arch, self.sources.optimize, self.sources.headers if self._quick_text else None)
-        with (self._directory / "compile.log").open("wb") as log:
-            self._channel = workers.start_compiling(flavour, unit, log)
-        self._compiled = None
-        self._owner = os.getpid()
+    def _require_open(self) -> None:
+        if self._is_closed:
+            raise InputError("this kernel has been closed")
 
-    def _disconnect(self) -> None:
-        if self._channel:
-            self._channel.close()
-        self._channel = None
+    def _end_runner(self) -> None:
+        if runner := self._runner:
+            runner.close()
 
-    def _receive(self, request: Any = None, descriptors: Sequence[int] = ()) -> Any:
-        assert self._channel
+    def _end_processes(self) -> None:
+        self._build.close()
+        self._end_runner()
+
+    def _settings(self, timed: Timed | None, **settings: object) -> dict[str, object]:
+        arch = self.sources.arch
+        settings |= {
+            "soc": arch.soc,
+            "architecture": arch.number,
+            "cube_cores": arch.cube_cores,
+            "capacity": [arch.l1, arch.l0a, arch.l0b, arch.l0c, arch.bias_table, arch.fixpipe_buffer, arch.ub],
+            "threads": _threads(),
+            "record": bool(timed),
+        }
+        return settings | asdict(timed) | {"check": False} if timed else settings
+
+    def _run(self, request: dict[str, Any], strict: bool, capture: bool, descriptors: list[int]) -> Outcome:
+        self._require_open()
+        # Only plain calls share a runner, as calls on a device share a process.
+        if "argv" in request or request["settings"]["record"]:
+            self._end_runner()
         try:
-            if request:
-                socket.send_fds(self._channel, [json.dumps(request).encode()], descriptors)
-            return json.loads(self._channel.recv(64))
-        except (OSError, ValueError):
-            self._disconnect()
-            log = re.sub(r"(?m)^ *#\d+ .*\n", "", (self._directory / "compile.log").read_text(errors="replace"))
-            raise SetupError(f"the emulator's worker process died\n{log[-2000:]}".strip()) from None
-        except BaseException:
-            self._disconnect()  # this ends the run; the next one compiles again
-            raise
-
-    def _run(
-        self, request: dict[str, Any], strict: bool, capture: bool, descriptors: list[int], timed: Timed | None
-    ) -> Outcome:
-        try:
-            self.wait()
+            if not (self._runner and self._runner.is_ready):
+                self._runner = self._build.fork_runner()
         except KernelError as error:  # the program uses a primitive that is not emulated
             return Outcome(1, error.findings)
-        arch = self.sources.arch
+        self._require_open()
         with (
-            tempfile.TemporaryDirectory(dir=self._directory) as name,
+            tempfile.TemporaryDirectory(dir=self._scratch.path) as name,
             Path(os.devnull).open("rb") as nothing,
             Path(name, "output").open("wb") as output,
         ):
-            request |= {
-                "soc": arch.soc,
-                "architecture": arch.number,
-                "cube_cores": arch.cube_cores,
-                "capacity": [arch.l1, arch.l0a, arch.l0b, arch.l0c, arch.bias_table, arch.fixpipe_buffer, arch.ub],
-                "threads": _threads(),
-                "report_directory": name,
-                "record": bool(timed),
-                "skips_data": False,
-            }
-            if timed:
-                request |= asdict(timed) | {"check": False}
+            request["settings"]["report_directory"] = name
             streams = [nothing.fileno(), output.fileno(), output.fileno()] if capture else [0, 1, 2]
-            status = self._receive(request, streams + descriptors)
-            outcome = self._outcome(status, Path(name), strict)
-            if not timed:
-                return outcome
-            from catgen.emulator.recording import read_launches  # it needs NumPy
-
-            return replace(outcome, launches=read_launches(Path(name, "records")))
+            self._runner.send(request, streams + descriptors)
+            try:
+                ending = self._runner.receive()  # nothing, if the runner lives on
+            except EOFError:
+                self._require_open()
+                self._build.close()
+                raise self._build.death() from None
+            if ending is not None:
+                self._end_runner()
+            outcome = self._outcome(ending or 0, Path(name), strict)
+        if outcome.findings and not self._build.has_lines:
+            self._build.add_lines()
+            return self._run(request, strict, capture, descriptors)
+        return outcome
 
     def _outcome(self, status: int, directory: Path, strict: bool) -> Outcome:
         output = (directory / "output").read_text(errors="replace")
         try:
             report = json.loads((directory / "report.json").read_text(errors="replace"))
         except (OSError, ValueError):
-            cause = f"was ended by {signal.Signals(-status).name}" if status < 0 else "ended without a report"
-            return Outcome(max(status, 1), (Finding("crash", "error", f"the program {cause}"),), output=output)
+            return Outcome(max(status, 1), (_unreported_end(status),), output=output)
         libraries = self.sources.headers.include_dirs
         findings = read_findings(report["findings"], directory.glob("*.o"), self.files, libraries, strict)
         trace = tuple(Record(*record) for record in report["trace"])
-        return Outcome(status, findings, {}, report["counters"], trace, output)
+        outcome = Outcome(status, findings, {}, report["counters"], trace, output)
+        if not (directory / "records").exists():
+            return outcome
+        from catgen.emulator.recording import read_launches  # it needs NumPy
+
+        return replace(outcome, launches=read_launches(directory / "records"))
+
+
+def close_programs() -> None:
+    """Ends every compile and run of this process, on whichever thread."""
+    for program in list(_programs):
+        program.close()
+
+
+def _unreported_end(status: int) -> Finding:
+    if status == _CANNOT_SAVE:
+        raise SetupError(f"the emulator cannot write to {tempfile.gettempdir()}. Is the disk full? TMPDIR moves it.")
+    if -status in (signal.SIGKILL, signal.SIGTERM):
+        raise SetupError("the emulator's process was killed: by someone, or by the system for lack of memory")
+    cause = f"was ended by {signal.Signals(-status).name}" if status < 0 else "ended without a report"
+    return Finding("crash", "error", f"the program {cause}")
 
 
 def _threads() -> int:
@@ -204,6 +210,9 @@ def _threads() -> int:
     return int(chosen)
 
 
-def _remove(directory: Path, owner: int) -> None:
-    if os.getpid() == owner:  # a forked process leaves its parent's files alone
-        shutil.rmtree(directory, ignore_errors=True)
+def _after_fork() -> None:
+    for program in _programs:
+        program._lock, program._arena = threading.RLock(), None
+
+
+os.register_at_fork(after_in_child=_after_fork)

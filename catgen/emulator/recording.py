@@ -36,8 +36,6 @@ class Launch:
 
 
 def read_launches(path: Path) -> tuple[Launch, ...]:
-    if not path.exists():
-        return ()
     launches = []
     with path.open("rb") as file:
         while len(header := np.fromfile(file, np.int64, 6)):

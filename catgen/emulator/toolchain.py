@@ -20,7 +20,6 @@ _RUNTIME_TREES = (_SOURCE, *(_INCLUDE / name for name in ("catemu", "acl", "acln
 # Findings walk frame pointers, and every call needs a frame of its own.
 _SHARED_FLAGS = (
     "-std=c++17",
-    "-march=native",
     "-ffp-contract=off",
     "-fno-strict-aliasing",
     "-fno-omit-frame-pointer",
@@ -28,11 +27,13 @@ _SHARED_FLAGS = (
 )
 _RUNTIME_FLAGS = (
     *_SHARED_FLAGS,
+    "-march=native",
     *("-O2", "-ftree-vectorize", "-fvect-cost-model=dynamic", "-fno-math-errno", "-fno-trapping-math", "-fwrapv"),
     *("-fPIC", "-fvisibility=hidden", "-pthread"),
 )
 _COMPILER_FLAGS = (
     "-w",
+    "-mf16c",  # and no more: each of the processor's features costs time for each function
     # Umbrella headers hold templates for every chip and API, so a template is parsed only when it is used.
     "-fdelayed-template-parsing",
     # The C++ library uses these keywords as names, which the compiler forgets by the time that it parses a template.
@@ -60,7 +61,7 @@ def missing_package(name: str) -> SetupError:
     )
 
 
-def prepare(architecture: int, optimize: bool) -> Toolchain:
+def prepare(architecture: int, optimize: bool, lines: bool = True) -> Toolchain:
     backend = _package("cppyy_backend", "cppyy")
     blas = _package("scipy_openblas32", "scipy-openblas32") / "lib/libscipy_openblas.so"
     flags = " ".join((*_SHARED_FLAGS, *_COMPILER_FLAGS, f"-D__NPU_ARCH__={architecture}"))
@@ -83,7 +84,9 @@ def prepare(architecture: int, optimize: bool) -> Toolchain:
             "EXTRA_CLING_ARGS": f"{flags} -O{2 * optimize}",
             "CLING_STANDARD_PCH": str(header / "kernel_operator.pch"),
             "CLING_REBUILD_PCH": "0",
-            "CLING_DEBUG": "1",  # keeps line tables, which give findings their source lines
+            # Only the older linker hands out line tables. The newer one's code model allows quick code generation.
+            "CLING_DEBUG" if lines else "CLING_JITLINK": "1",
+            "GLIBC_TUNABLES": "glibc.malloc.hugetlb=1:glibc.malloc.tcache_count=1000",  # for the compiler's heap
             "OPENBLAS_NUM_THREADS": "1",  # the emulator spreads cores over threads itself
         },
     )

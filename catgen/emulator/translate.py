@@ -37,9 +37,12 @@ class Sources:
     headers: Headers
     include_dirs: tuple[Path, ...] = ()
     defines: tuple[str, ...] = ()  # NAME or NAME=VALUE
-    text: str = ""  # compiled after the files; it defines `catgen_entry` if Python is to call the program
+    text: str = ""  # compiled after the files; it defines `catemu_entry` if Python is to call the program
     # Device code spends its time in the runtime, so this only pays for host code with long loops of its own.
     optimize: bool = False
+    # Code that is just as catgen wrote it should have no findings, and compiles much faster without line tables. A run
+    # that does have one is repeated with them.
+    is_generated: bool = False
     snapshot: Mapping[str, str] = field(default_factory=dict, compare=False)  # the files' texts, in place of the disk
 
 
@@ -56,6 +59,8 @@ def tile_layer(arch: Arch, headers: Headers) -> str:
     paths = [f"#pragma cling add_include_path({_quoted(path)})" for path in headers.include_dirs]
     includes = [_with_fresh_traits(f'#include "{name}"\n') for name in _TUPLE_HEADERS]
     includes += [f'#include "{name}"' for name in _TILE_LAYER]
+    # The first use of any precompiled function template loads them all.
+    includes.append("inline int catemu_first_use() { return std::vector<int>().size(); }")
     return "\n".join([*_settings(arch, False, ()), *paths, *_in_namespace("catemu_cube", False, includes), ""])
 
 
@@ -78,7 +83,7 @@ def translate(sources: Sources, directory: Path) -> Unit:
     start += [f'#include "{copy}"' for copy in extenders if copy not in roots]
     has_main = any(source.defines_main() for source in copies.sources.values())
     main = "catemu::callMain<catemu_cube::main>" if has_main else "nullptr"
-    entry = "catemu_cube::catgen_entry" if "catgen_entry" in sources.text else "nullptr"
+    entry = "catemu_cube::catemu_entry" if "catemu_entry" in sources.text else "nullptr"
     end = f"bool catemu_registered = catemu::registerProgram({main}, {entry});\n"
     twice = []
     for namespace, core_type, unit in _PASSES:
@@ -95,7 +100,7 @@ def translate(sources: Sources, directory: Path) -> Unit:
 
 
 def _can_compile_once(sources: Sources, copies: "_Copies") -> bool:
-    """Whether ASCEND_IS_AIC can be decided at run time. A use of g_coreType shows later, as a compile error."""
+    """Whether ASCEND_IS_AIC can be decided at run time. Any other obstacle shows later, as a compile error."""
     libraries = sources.headers.include_dirs[:1]
     return (
         not sources.optimize

@@ -1,7 +1,7 @@
 """The process that holds the compiler. It is run as a script and imports nothing of catgen's, so that it starts fast.
 
 A compile error corrupts the compiler and a kernel can crash, so the worker forks for each program, and that child
-forks again for each run. Every one of them ends when its socket closes.
+forks a runner, which serves runs until one goes wrong. Every one of them ends when its socket closes.
 """
 
 import ctypes
@@ -10,12 +10,14 @@ import json
 import mmap
 import os
 import select
+import shutil
 import signal
 import socket
 import sys
 import traceback
-from collections.abc import Callable
-from ctypes import c_char_p, c_double, c_int64, c_void_p
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from ctypes import c_char_p, c_double, c_int64, c_size_t, c_void_p
 from pathlib import Path
 from typing import Any
 
@@ -25,7 +27,7 @@ _LIBC = ctypes.CDLL(None)
 
 
 # These two mirror host_emulator/src/host/program.cpp.
-class _Request(ctypes.Structure):
+class _Settings(ctypes.Structure):
     _fields_ = (
         ("soc", c_char_p),
         ("architecture", c_int64),
@@ -54,21 +56,30 @@ class _Argument(ctypes.Structure):
     )
 
 
-def _receive(channel: socket.socket) -> tuple[Any, list[int]]:
-    data, descriptors, _, _ = socket.recv_fds(channel, _MESSAGE_BYTES, 4)
-    if not data:
-        os._exit(0)
-    return json.loads(data), descriptors
+def _requests(channel: socket.socket) -> Iterator[tuple[Any, list[int]]]:
+    """Each request with its descriptors, which stay open until the next one."""
+    with suppress(ConnectionError):
+        while (message := socket.recv_fds(channel, _MESSAGE_BYTES, 4))[0]:
+            yield json.loads(message[0]), message[1]
+            for descriptor in message[1]:
+                os.close(descriptor)
 
 
-def _fork(job: Callable[..., None], *arguments: object) -> int:
+def _reply(channel: socket.socket, answer: object) -> None:
+    with suppress(ConnectionError):
+        channel.send(json.dumps(answer).encode(), socket.MSG_NOSIGNAL)
+
+
+def _fork(parents: socket.socket, job: Callable[..., None], *arguments: object) -> int:
     child = os.fork()
     if child == 0:
         try:
+            parents.close()
             job(*arguments)
         except BaseException:
             traceback.print_exc()
-        os._exit(70)
+            os._exit(70)
+        os._exit(0)
     return child
 
 
@@ -84,20 +95,17 @@ class _Worker:
         maps = Path("/proc/self/maps").read_text(errors="replace").splitlines()
         base = min(int(line.split("-")[0], 16) for line in maps if line.endswith("libCling.so"))
         self.jit_objects = base + int(jit_objects_offset)
-        for number in (signal.SIGSEGV, signal.SIGBUS, signal.SIGILL, signal.SIGFPE, signal.SIGABRT):
+        for number in (signal.SIGSEGV, signal.SIGBUS, signal.SIGILL, signal.SIGFPE, signal.SIGABRT, signal.SIGTERM):
             signal.signal(number, signal.SIG_DFL)  # the compiler's own handlers take seconds
         self.compiler.cppyy_compile_silent(os.fsencode(ahead))
+        self.arena = mmap.mmap(-1, 1)
 
     def serve(self, channel: socket.socket) -> None:
         signal.signal(signal.SIGCHLD, signal.SIG_IGN)
-        while True:
-            unit, (descriptor, log) = _receive(channel)
-            _fork(self.serve_program, channel, unit, descriptor, log)
-            os.close(descriptor)
-            os.close(log)
+        for unit, (descriptor, log) in _requests(channel):
+            _fork(channel, self.serve_program, unit, descriptor, log)
 
-    def serve_program(self, parents: socket.socket, unit: str, descriptor: int, log: int) -> None:
-        parents.close()
+    def serve_program(self, unit: str, descriptor: int, log: int) -> None:
         signal.signal(signal.SIGCHLD, signal.SIG_DFL)
         channel = socket.socket(fileno=descriptor)
         os.dup2(log, 1)
@@ -106,67 +114,76 @@ class _Worker:
         fcntl.fcntl(channel, fcntl.F_SETOWN, os.getpid())
         fcntl.fcntl(channel, fcntl.F_SETFL, os.O_ASYNC)
         if select.select([channel], [], [], 0)[0]:
-            os._exit(0)
+            return
         compiled = self.compiler.cppyy_compile(Path(unit).read_bytes()) and self.runtime.catemu_is_linked()
         fcntl.fcntl(channel, fcntl.F_SETFL, 0)
         _LIBC.fflush(None)
-        channel.send(json.dumps(bool(compiled)).encode())
-        while compiled:
-            self.supervise(channel, *_receive(channel))
-        os._exit(0)
+        _reply(channel, bool(compiled))
+        for _, (runners,) in _requests(channel) if compiled else ():
+            with socket.socket(fileno=os.dup(runners)) as runners_channel:
+                _reply(runners_channel, self.supervise(channel, runners_channel))
 
-    def supervise(self, channel: socket.socket, request: Any, descriptors: list[int]) -> None:
+    def supervise(self, own_channel: socket.socket, channel: socket.socket) -> int:
+        """Runs a runner to its end, and returns its status."""
         ended, held_while_running = os.pipe()
-        runner = _fork(self.run, request, descriptors)
-        for descriptor in (held_while_running, *descriptors):
-            os.close(descriptor)
-        if (
-            channel.fileno() in select.select([ended, channel.fileno()], [], [])[0]
-        ):  # the caller has gone, or was interrupted
+        runner = _fork(own_channel, self.serve_runs, channel)
+        os.close(held_while_running)
+        watched = select.poll()
+        watched.register(ended, select.POLLHUP)
+        watched.register(channel, select.POLLRDHUP)
+        if channel.fileno() in dict(watched.poll()):  # the caller has gone, or was interrupted
             os.kill(runner, signal.SIGKILL)
         os.close(ended)
-        channel.send(json.dumps(os.waitstatus_to_exitcode(os.waitpid(runner, 0)[1])).encode())
+        return os.waitstatus_to_exitcode(os.waitpid(runner, 0)[1])
 
-    def run(self, request: Any, descriptors: list[int]) -> None:
+    def serve_runs(self, channel: socket.socket) -> None:
         _LIBC.prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
-        for stream, descriptor in enumerate(descriptors[:3]):
-            os.dup2(descriptor, stream)
-        settings = _Request(
-            request["soc"].encode(),
-            request["architecture"],
-            request["cube_cores"],
-            tuple(request["capacity"]),
-            request["threads"],
-            request["check"],
-            request["trace"],
-            request["record"],
-            request["skips_data"],
-            request.get("hints", False),
-            request["timeout"],
-            os.fsencode(request["report_directory"]),
-            self.jit_objects,
-        )
-        if "argv" in request:
-            os.chdir(request["cwd"])
-            os.environ.clear()
-            os.environ.update(request["environment"])
-            for descriptor in descriptors[3:]:
-                self.runtime.catemu_connect_operators(descriptor)
-            argv = [*map(os.fsencode, request["argv"]), None]
-            self.runtime.catemu_run_main(ctypes.byref(settings), len(argv) - 1, (c_char_p * len(argv))(*argv))
-        populate = 0 if request["skips_data"] else mmap.MAP_POPULATE
-        arena = mmap.mmap(descriptors[3], request["arena_bytes"], flags=mmap.MAP_SHARED | populate)
-        start = ctypes.addressof(ctypes.c_char.from_buffer(arena))
-        for offset in request["guard_pages"]:
-            _LIBC.mprotect(c_void_p(start + offset), ctypes.c_size_t(mmap.PAGESIZE), 0)
+        for request, descriptors in _requests(channel):
+            for stream, descriptor in enumerate(descriptors[:3]):
+                os.dup2(descriptor, stream)
+            given = request["settings"]
+            given |= {name: os.fsencode(given[name]) for name in ("soc", "report_directory")}
+            settings = _Settings(**given | {"capacity": tuple(given["capacity"]), "jit_objects": self.jit_objects})
+            (self.run_main if "argv" in request else self.call)(settings, request, *descriptors[3:])
+            _reply(channel, None)
+
+    def run_main(self, settings: _Settings, request: Any, operators: int | None = None) -> None:
+        os.chdir(request["cwd"])
+        os.environ.clear()
+        os.environ.update(request["environment"])
+        if operators is not None:
+            self.runtime.catemu_connect_operators(operators)
+        argv = [*map(os.fsencode, request["argv"]), None]
+        self.runtime.catemu_run_main(ctypes.byref(settings), len(argv) - 1, (c_char_p * len(argv))(*argv))
+
+    def call(self, settings: _Settings, request: Any, arena: int) -> None:
+        if request["arena_bytes"] > len(self.arena):
+            populate = 0 if settings.skips_data else mmap.MAP_POPULATE
+            self.arena = mmap.mmap(arena, request["arena_bytes"], flags=mmap.MAP_SHARED | populate)
+        start = ctypes.addressof(ctypes.c_char.from_buffer(self.arena))
         arguments = [
             _Argument(start + item["offset"], 0, 0, item["name"].encode(), item["bytes"], item["is_output"])
             if "name" in item
             else _Argument(None, item["integer"], item["real"], None, 0, 0)
             for item in request["arguments"]
         ]
+
+        def set_guards(protection: int) -> None:
+            for offset in request["guard_pages"]:
+                _LIBC.mprotect(c_void_p(start + offset), c_size_t(mmap.PAGESIZE), protection)
+
+        set_guards(0)
         self.runtime.catemu_call(ctypes.byref(settings), len(arguments), (_Argument * len(arguments))(*arguments))
+        set_guards(mmap.PROT_READ | mmap.PROT_WRITE)
+
+
+def main(callers_folders: str, channel: str, *tools: str) -> None:
+    _Worker(*tools).serve(socket.socket(fileno=int(channel)))
+    pattern = Path(callers_folders)
+    for left_behind in pattern.parent.glob(pattern.name):
+        shutil.rmtree(left_behind, ignore_errors=True)
+    os._exit(0)  # the compiler's own exit is slow
 
 
 if __name__ == "__main__":
-    _Worker(*sys.argv[2:]).serve(socket.socket(fileno=int(sys.argv[1])))
+    main(*sys.argv[1:])

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from catgen.dtypes import DTYPES, DType
-from catgen.emulator import Blank, In, Out
+from catgen.emulator import Argument, Blank, In, Out
 from catgen.errors import InputError
 from catgen.plan.signature import COUNT_FIELDS, signature
 from catgen.plan.steps import FRACTAL_ROW_BYTES, FRACTAL_ROWS
@@ -18,7 +18,6 @@ from catgen.spec import Spec
 from catgen.suggest import did_you_mean
 
 Array = NDArray[Any]
-Argument = In | Out | Blank | int | float
 MAX_ELEMENTS = 2**31 - 1
 
 

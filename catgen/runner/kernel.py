@@ -1,9 +1,6 @@
 """A compiled kernel: one build that serves every shape."""
 
-import shutil
-import tempfile
-import weakref
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
@@ -11,54 +8,39 @@ from typing import Any, Self
 
 from catgen.arch import ARCHS
 from catgen.emit.project import render_harness
-from catgen.emulator import Outcome, Program, Sources, Timed, catlass_headers, warm_up
+from catgen.emulator import Argument, Outcome, Program, Scratch, Sources, Timed, catlass_headers, warm_up
 from catgen.errors import InputError, KernelError
 from catgen.findings import has_errors
 from catgen.plan import make_plan
 from catgen.project import generate, open_project, require_evg
-from catgen.runner.arrays import Argument, launch_arguments
-from catgen.runner.tensors import as_tensor, is_tensor
 from catgen.spec import Spec, load
 
 Checkout = str | PathLike[str] | None
+Target = Spec | str | PathLike[str]
 
 
 class CompiledKernel:
     """Call it with the operands and inputs by name. It returns the outputs by name, as torch tensors if `a` is one."""
 
-    def __init__(self, spec: Spec, folder: Path, catlass: Checkout, sample: bool) -> None:
-        self.spec = spec
-        self.plan = make_plan(spec)
-        self.folder = folder.resolve()
+    def __init__(self, target: Target, catlass: Checkout = None, *, sample: bool = False) -> None:
+        """Starts to build a spec, a spec's file, or a project's C++ as it stands on disk, and returns at once."""
+        project = None if isinstance(target, Spec) or not Path(target).is_dir() else Path(target)
+        self.spec = spec = target if isinstance(target, Spec) else open_project(project) if project else load(target)
         self.headers = catlass_headers(Path(catlass) if catlass else None)
         require_evg(self.headers.include_dirs[0])
+        warm_up(ARCHS[spec.arch], self.headers, lines=project is not None)
+        self.plan = make_plan(spec)
+        self._scratch = Scratch()
+        self.folder = (project or generate(spec, self._scratch.path / spec.name)).resolve()
         sources = Sources(
             files=(self.folder / f"{spec.name}.{'cpp' if sample else 'hpp'}",),
             arch=self.plan.arch,
             headers=self.headers,
             include_dirs=(self.folder,),
             text=render_harness(spec),
+            is_generated=project is None,
         )
         self._program = Program(sources)
-        self._finalizers: list[Callable[[], object]] = [weakref.finalize(self, self._program.close)]
-
-    @classmethod
-    def from_spec(cls, spec: Spec, catlass: Checkout = None, *, sample: bool = True) -> Self:
-        """Starts the build and returns at once. Without the `sample`, the build is quicker."""
-        warm_up(ARCHS[spec.arch], catlass_headers(Path(catlass) if catlass else None))
-        scratch = Path(tempfile.mkdtemp(prefix="catgen-"))
-        try:
-            kernel = cls(spec, generate(spec, scratch / spec.name), catlass, sample)
-        except BaseException:
-            shutil.rmtree(scratch)
-            raise
-        kernel._finalizers.append(weakref.finalize(kernel, shutil.rmtree, scratch, ignore_errors=True))
-        return kernel
-
-    @classmethod
-    def from_project(cls, directory: str | PathLike[str], catlass: Checkout = None, *, sample: bool = True) -> Self:
-        """Builds a project's C++ as it stands on disk, edits included."""
-        return cls(open_project(directory), Path(directory), catlass, sample)
 
     def wait(self) -> None:
         """Returns when the build is done. Raises CompileError."""
@@ -68,6 +50,8 @@ class CompiledKernel:
         self, arrays: Mapping[str, object], *, trace: bool = False, padding: int = 0, check: bool = True
     ) -> Outcome:
         """Runs under the strict checker, and leaves it to the caller to look at the findings."""
+        from catgen.runner.arrays import launch_arguments  # NumPy loads while the kernel compiles
+
         arguments = launch_arguments(self.spec, arrays, padding)
         return self._launched(self._program.call(arguments, check=check, trace=trace))
 
@@ -96,14 +80,16 @@ class CompiledKernel:
             return program.run_main([f"{name}_caller", str(m), str(n), str(k)], strict=True, capture=True)
 
     def __call__(self, /, **arrays: object) -> dict[str, Any]:
+        from catgen.runner.tensors import as_tensor, is_tensor
+
         outcome = self.run(arrays)
         if has_errors(outcome.findings):
             raise KernelError(outcome.findings)
         return {name: as_tensor(array) if is_tensor(arrays["a"]) else array for name, array in outcome.outputs.items()}
 
     def close(self) -> None:
-        for finalizer in self._finalizers:
-            finalizer()
+        self._program.close()
+        self._scratch.remove()
 
     def __enter__(self) -> Self:
         return self
@@ -112,11 +98,8 @@ class CompiledKernel:
         self.close()
 
 
-def compile(target: Spec | str | PathLike[str], *, catlass: Checkout = None) -> CompiledKernel:
+def compile(target: Target, *, catlass: Checkout = None) -> CompiledKernel:
     """Build a spec, a spec's file or a project's folder for the emulator."""
-    if not isinstance(target, Spec) and Path(target).is_dir():
-        kernel = CompiledKernel.from_project(target, catlass, sample=False)
-    else:
-        kernel = CompiledKernel.from_spec(target if isinstance(target, Spec) else load(target), catlass, sample=False)
+    kernel = CompiledKernel(target, catlass)
     kernel.wait()
     return kernel

@@ -10,10 +10,11 @@ from catgen.emulator import Program, Sources
 from catgen.emulator.recording import Launch
 from catgen.errors import InputError
 from catgen.plan import Plan
+from catgen.runner.kernel import CompiledKernel, Target
 from catgen.spec import parse_shape
 from catgen.timing.advice import advise
 from catgen.timing.costs import Workload
-from catgen.timing.record import Shape, Target, build, checked_count, record_kernel, record_program
+from catgen.timing.record import Shape, checked_count, record_kernel, record_program
 from catgen.timing.replay import Timeline, replay
 from catgen.timing.summary import Summary
 
@@ -81,7 +82,7 @@ def profile(
     catlass: Path | None = None,
 ) -> Profile:
     """Predict the time of a spec, a spec's file or a project's folder. `count` is the number of batches or groups."""
-    with build(target, catlass) as kernel:
+    with CompiledKernel(target, catlass) as kernel:
         shape = checked_shape(shape or kernel.spec.shape)
         chosen = choose_chip(kernel.plan.arch, chip, cores)
         launches = record_kernel(kernel, shape, chosen, checked_count(kernel.spec, count))

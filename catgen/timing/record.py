@@ -1,8 +1,6 @@
 """Runs a kernel or a program for its instruction records."""
 
-import os
 from collections.abc import Sequence
-from pathlib import Path
 
 from catgen.chips import Chip
 from catgen.emulator import Outcome, Program, Timed
@@ -12,17 +10,9 @@ from catgen.findings import has_errors
 from catgen.plan.signature import COUNT_FIELDS
 from catgen.runner import CompiledKernel
 from catgen.runner.arrays import blank_arguments
-from catgen.spec import Spec, load
+from catgen.spec import Spec
 
 Shape = tuple[int, int, int]
-Target = Spec | str | os.PathLike[str]
-
-
-def build(target: Target, catlass: Path | None) -> CompiledKernel:
-    """Starts to compile a spec, a spec's file or a project's folder."""
-    if not isinstance(target, Spec) and Path(target).is_dir():
-        return CompiledKernel.from_project(target, catlass, sample=False)
-    return CompiledKernel.from_spec(target if isinstance(target, Spec) else load(target), catlass, sample=False)
 
 
 def checked_count(spec: Spec, count: int | None) -> int:

@@ -16,9 +16,10 @@ from catgen.errors import KernelError, SpecError
 from catgen.executor import open_executor
 from catgen.plan import make_plan
 from catgen.plan.steps import Extent
+from catgen.runner import CompiledKernel
 from catgen.spec import Spec, dump, load
 from catgen.timing.profiles import checked_shape, timelines
-from catgen.timing.record import Shape, build, checked_count, record_kernel
+from catgen.timing.record import Shape, checked_count, record_kernel
 from catgen.tuning.candidates import legal, neighbours, pinned, ranked, untuned
 from catgen.tuning.journal import Journal
 from catgen.verification import Report, verify
@@ -54,7 +55,7 @@ class Tuned:
 
 def simulate(text: str, shapes: Sequence[Shape], chip: Chip, count: int, catlass: Path | None) -> list[float]:
     """A job. Specs travel as their text, since a graph may be too deep to pickle."""
-    with build(Spec(**tomllib.loads(text)), catlass) as kernel:
+    with CompiledKernel(Spec(**tomllib.loads(text)), catlass) as kernel:
         runs = (timelines(record_kernel(kernel, shape, chip, count), chip) for shape in shapes)
         return [sum(timeline.time_us for timeline in run) for run in runs]
 

@@ -10,7 +10,7 @@ from catgen.emulator import Outcome
 from catgen.findings import Finding, has_errors
 from catgen.reference import expected_outputs
 from catgen.runner import CompiledKernel
-from catgen.spec import Spec, load
+from catgen.spec import Spec
 from catgen.verification.cases import SMALL, Case, Shape, choose_cases, make_arrays
 from catgen.verification.compare import compare
 from catgen.verification.report import CaseResult, Report
@@ -29,10 +29,7 @@ def verify(
 
     Without `shapes`, as (M, N, K), the shapes are chosen from the kernel's tiles. `progress` is told each case's name.
     """
-    if not isinstance(target, Spec) and Path(target).is_dir():
-        kernel = CompiledKernel.from_project(Path(target), catlass)
-    else:
-        kernel = CompiledKernel.from_spec(target if isinstance(target, Spec) else load(target), catlass)
+    kernel = CompiledKernel(target, catlass, sample=True)
     announce = progress or (lambda label: None)
     results = []
     with ThreadPoolExecutor(1) as background, kernel:

@@ -59,7 +59,7 @@ class Kernels:
         path.write_text(self.text)
         launch = "<<<a[4].integer, nullptr, nullptr>>>(a[0].pointer, a[1].pointer, a[2].pointer, int(a[3].integer))"
         cases = "".join(f"case {index}: Kernel{index}{launch}; break;\n" for index in range(self.count))
-        entry = f"int catgen_entry(const catemu::Argument* a) {{ switch (a[5].integer) {{ {cases} }} return 0; }}"
+        entry = f"int catemu_entry(const catemu::Argument* a) {{ switch (a[5].integer) {{ {cases} }} return 0; }}"
         return Program(Sources((path,), self.arch, catlass_headers(), text=entry))
 
 

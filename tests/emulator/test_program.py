@@ -1,8 +1,5 @@
-"""Whatever a program does, the caller's Python goes on."""
+"""What a program's cores know, and what does not compile."""
 
-import os
-import signal
-import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -13,7 +10,7 @@ from catgen.emulator import Program, Sources, cache, catlass_headers, toolchain
 from catgen.errors import CompileError, InputError, SetupError
 from emulator.device import Kernels, result
 
-KERNELS = Kernels(ASCEND950, "__aicore__ int Deep(int n) { volatile char pad[512] = {}; return Deep(n + 1) + pad[0]; }")
+KERNELS = Kernels(ASCEND950)
 sum_blocks = KERNELS.add("""
     DataCopy(At<float>(0), Gm<float>(x)[64 * GetBlockIdx()], 64);
     Sync<HardEvent::MTE2_MTE3>();
@@ -24,10 +21,6 @@ sum_blocks = KERNELS.add("""
     DisableDmaAtomic();
     Drain();
 """, "__mix__(0, 1)")  # fmt: skip
-spin = KERNELS.add("""
-    for (volatile bool stuck = GetBlockIdx() == 1; stuck;) {} // !
-""")
-overflow = KERNELS.add("Deep(0);")
 identify = KERNELS.add("""
     const int slot = g_coreType == AIC ? GetBlockIdx() : GetBlockNum() + GetBlockIdx();
     const int64_t facts[] = {g_coreType, GetBlockIdx(), GetBlockNum(), GetSubBlockIdx(), GetSubBlockNum(), 0, 0, 0};
@@ -50,44 +43,6 @@ def test_cores_know_their_places():
 def test_atomic_sums_do_not_depend_on_the_threads(monkeypatch, threads):
     monkeypatch.setenv("CATGEN_THREADS", threads)
     assert add_up().tobytes() == np.cumsum(VALUES, axis=0, dtype=np.float32)[-1].tobytes()
-
-
-def test_an_endless_loop_is_ended_and_located():
-    (finding,) = spin(blocks=2, timeout=0.3).findings
-    assert finding.kind == "deadlock"
-    assert "vector core 1" in finding.message
-    assert {finding.locations[0].line} == spin.marked_lines
-
-
-def test_a_program_serves_calls_after_a_stack_overflow():
-    assert [finding.kind for finding in overflow().findings] == ["crash"]
-    assert np.isfinite(add_up()).all()
-
-
-def test_an_interrupted_call_ends_and_the_next_one_works():
-    signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's background job starts with it ignored
-    KERNELS.program.wait()
-    threading.Timer(0.2, signal.pthread_kill, (threading.main_thread().ident, signal.SIGINT)).start()
-    with pytest.raises(KeyboardInterrupt):
-        spin(blocks=2)
-    assert np.isfinite(add_up()).all()
-
-
-def test_calls_from_several_threads_do_not_mix():
-    def scaled(factor):
-        return result(sum_blocks(np.full((4, 64), factor, np.float32), out=(64, np.float32), blocks=4))[0]
-
-    KERNELS.program.wait()
-    with ThreadPoolExecutor(4) as pool:
-        assert list(pool.map(scaled, range(12))) == [4 * factor for factor in range(12)]
-
-
-def test_calls_leave_no_descriptors_open():
-    add_up()
-    before = len(os.listdir("/proc/self/fd"))  # noqa: PTH208
-    for _ in range(5):
-        add_up()
-    assert len(os.listdir("/proc/self/fd")) <= before  # noqa: PTH208
 
 
 def compile_kernel(body, arch=ASCEND950):

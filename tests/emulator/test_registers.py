@@ -66,7 +66,7 @@ __global__ __vector__ void Kernel(GM_ADDR in, GM_ADDR out, int which) {
     AscendC::PipeBarrier<PIPE_ALL>();
 }
 
-int catgen_entry(const catemu::Argument* arguments) {
+int catemu_entry(const catemu::Argument* arguments) {
     Kernel<<<1, nullptr, nullptr>>>(arguments[0].pointer, arguments[1].pointer, int(arguments[2].integer));
     return 0;
 }

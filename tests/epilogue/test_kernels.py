@@ -197,7 +197,7 @@ def test_a_deep_tree_compiles():
 def test_outputs_with_a_leading_dimension_share_one_array(tmp_path):
     catgen.generate(make_spec({"left": "float32: acc", "right": "float32: 2 * acc + 1"}), tmp_path)
     harness = """
-    int catgen_entry(const catemu::Argument* arguments) {
+    int catemu_entry(const catemu::Argument* arguments) {
         catgen_case::Arguments args{5, 13, 8, arguments[0].pointer, 0, arguments[1].pointer};
         args.out_left = arguments[2].pointer;
         args.out_right = args.out_left + 13 * sizeof(float);

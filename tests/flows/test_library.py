@@ -10,7 +10,7 @@ from catgen.emulator import In, Program, Sources, catlass_headers
 
 HARNESS = """
 // The arguments are an array and the seven numbers of its view, for each of a, b, x and d; then the workspace's size.
-int catgen_entry(const catemu::Argument* given) {
+int catemu_entry(const catemu::Argument* given) {
     aclTensor* tensors[4];
     for (aclTensor*& tensor : tensors) {
         int64_t shape[] = {given[1].integer, given[2].integer}, strides[] = {given[3].integer, given[4].integer};

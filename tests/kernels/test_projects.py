@@ -22,7 +22,7 @@ def test_an_edit_that_changes_the_result_fails_verify_and_the_sample(cli, tmp_pa
     header = folder / "matmul_add.hpp"
     header.write_text(header.read_text().replace("Fusion::Add", "Fusion::Sub"))
     assert cli("verify", folder, "--shape", "33x40x50")[0] == 1
-    with CompiledKernel.from_project(folder) as kernel:
+    with CompiledKernel(folder, sample=True) as kernel:
         wrong, misused = kernel.run_sample(33, 40, 50), kernel.run_sample(33, 0, 50)
     assert (wrong.status, misused.status) == (1, 2)
     assert "Compare failed" in wrong.output
@@ -31,7 +31,7 @@ def test_an_edit_that_changes_the_result_fails_verify_and_the_sample(cli, tmp_pa
 
 def run_with(tmp_path, specs, body, arguments):
     headers = tuple(catgen.generate(spec, tmp_path / spec.name) / f"{spec.name}.hpp" for spec in specs)
-    text = f"int catgen_entry(const catemu::Argument* given) {{\n{body}\n}}"
+    text = f"int catemu_entry(const catemu::Argument* given) {{\n{body}\n}}"
     folders = tuple(header.parent for header in headers)
     with Program(Sources(headers, ASCEND950, catlass_headers(None), include_dirs=folders, text=text)) as program:
         outcome = program.call(arguments, strict=True)

@@ -9,9 +9,10 @@ from catgen.chips import choose_chip
 from catgen.emulator import Timed
 from catgen.plan.estimate import Estimator
 from catgen.plan.steps import Extent
+from catgen.runner import CompiledKernel
 from catgen.runner.arrays import launch_arguments
 from catgen.timing.profiles import timelines
-from catgen.timing.record import build, record_kernel
+from catgen.timing.record import record_kernel
 from catgen.verification.cases import Case, make_arrays
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
@@ -70,7 +71,7 @@ def test_fusing_gelu_gains_what_huawei_measured():
 @pytest.mark.parametrize(("name", "count"), [("residual_rmsnorm", 1), ("decode_split_k", 1), ("moe_w8a8", 3)])
 def test_skipping_data_changes_no_time(name, count):
     shape = (300, 200, 1100)
-    with build(EXAMPLES / f"{name}.toml", None) as kernel:
+    with CompiledKernel(EXAMPLES / f"{name}.toml") as kernel:
         chip, arrays = choose_chip(kernel.plan.arch, cores=5), make_arrays(kernel.spec, Case("", shape, count))
         arrays |= {"group_sizes": np.full(count, 100)} if count > 1 else {}
         whole = kernel.record(launch_arguments(kernel.spec, arrays), Timed(chip.name, chip.cores, False)).launches
@@ -81,7 +82,7 @@ def test_skipping_data_changes_no_time(name, count):
 
 
 def test_the_estimate_follows_the_simulation():
-    with build(EXAMPLES / "matmul_add.toml", None) as kernel:
+    with CompiledKernel(EXAMPLES / "matmul_add.toml") as kernel:
         chip = choose_chip(kernel.plan.arch)
         for shape in [(16, 4096, 4096), (256, 256, 4096), (2048, 2304, 1024)]:
             (timeline,) = timelines(record_kernel(kernel, shape, chip), chip)

@@ -97,12 +97,17 @@ void addTrace(int core, std::string records) {
 
 bool hasFindings() { return !findings.empty(); }
 
-std::string reportAsJson() {
+std::string takeReport() {
     const std::lock_guard lock(mutex);
     const auto counter = [](const auto& item) { return format(R"("%s":%ld)", item.first.c_str(), item.second); };
-    return R"({"findings":[)" + joined(findings, [](const auto& item) { return asJson(item.second); }) +
-           R"(],"counters":{)" + joined(totals, counter) + R"(},"trace":[)" +
-           joined(traces, [](const auto& item) { return item.second; }) + "]}";
+    const std::string json = R"({"findings":[)" +
+                             joined(findings, [](const auto& item) { return asJson(item.second); }) +
+                             R"(],"counters":{)" + joined(totals, counter) + R"(},"trace":[)" +
+                             joined(traces, [](const auto& item) { return item.second; }) + "]}";
+    findings.clear();
+    totals.clear();
+    traces.clear();
+    return json;
 }
 
 } // namespace catemu

@@ -34,8 +34,8 @@ void setLaunchSite(const Stack& site);
 void addCounters(const std::map<std::string, int64_t>& counters);
 void addTrace(int core, std::string records);
 
-// One JSON object with all of the above.
-std::string reportAsJson();
+// One JSON object with all of the above, which is then forgotten.
+std::string takeReport();
 bool hasFindings();
 
 } // namespace catemu

@@ -1,7 +1,7 @@
 #include "host/process.h"
 
-#include <sys/resource.h>
 #include <sys/time.h>
+#include <sysexits.h>
 #include <unistd.h>
 
 #include <cstdio>
@@ -33,11 +33,19 @@ std::string reportDirectory;
 const JitDescriptor* jit;
 double timeout;
 
-void save(const std::string& name, const char* bytes, size_t size) {
-    if (std::FILE* file = std::fopen((reportDirectory + "/" + name).c_str(), "wb")) {
-        std::fwrite(bytes, 1, size, file);
-        std::fclose(file);
+void startTimer(double seconds) {
+    const itimerval timer{{}, {time_t(seconds), suseconds_t((seconds - time_t(seconds)) * 1e6)}};
+    setitimer(ITIMER_REAL, &timer, nullptr);
+}
+
+void saveReport() {
+    int count = 0;
+    for (const JitObject* object = jit->first; object && hasFindings(); object = object->next) {
+        appendToFile(format("%d.o", count++), object->bytes, object->size);
     }
+    const std::string json = takeReport();
+    appendToFile("report.json", json.data(), json.size());
+    std::fflush(nullptr);
 }
 
 [[noreturn]] void finish(int status) {
@@ -47,16 +55,7 @@ void save(const std::string& name, const char* bytes, size_t size) {
     }
     signal(SIGALRM, SIG_DFL); // a crash inside malloc leaves its lock held
     alarm(20);
-    int count = 0;
-    for (const JitObject* object = jit->first; object && hasFindings(); object = object->next) {
-        save(format("%d.o", count++), object->bytes, object->size);
-    }
-    rusage usage;
-    getrusage(RUSAGE_SELF, &usage);
-    addCounters({{"peak_host_bytes", usage.ru_maxrss * 1024}});
-    const std::string json = reportAsJson();
-    save("report.json", json.data(), json.size());
-    std::fflush(nullptr);
+    saveReport();
     _exit(status);
 }
 
@@ -102,16 +101,8 @@ void onTerminate() {
     abandon("crash", "the program terminates");
 }
 
-} // namespace
-
-void abandon(const char* kind, const std::string& message) { finishWith(kind, message, unwindStack()); }
-
-void superviseProcess(const char* directory, const void* jitObjects, double timeoutSeconds) {
-    reportDirectory = directory;
-    jit = static_cast<const JitDescriptor*>(jitObjects);
-    timeout = timeoutSeconds;
-    static const SignalStack* const stack = new SignalStack;
-    (void)stack;
+void catchEveryEnd() {
+    new SignalStack;
     struct sigaction action = {};
     action.sa_sigaction = onSignal;
     action.sa_flags = SA_SIGINFO | SA_ONSTACK;
@@ -122,8 +113,34 @@ void superviseProcess(const char* directory, const void* jitObjects, double time
     std::set_terminate(onTerminate);
     // Registered last, so it runs first: the compiler's own exit handlers must not run in a forked process.
     on_exit([](int status, void*) { finish(status); }, nullptr);
-    const itimerval timer{{}, {time_t(timeout), suseconds_t((timeout - time_t(timeout)) * 1e6)}};
-    setitimer(ITIMER_REAL, &timer, nullptr);
+}
+
+} // namespace
+
+void abandon(const char* kind, const std::string& message) { finishWith(kind, message, unwindStack()); }
+
+void appendToFile(const std::string& name, const void* bytes, size_t size) {
+    std::FILE* file = std::fopen((reportDirectory + "/" + name).c_str(), "ab");
+    if (!file || std::fwrite(bytes, 1, size, file) != size || std::fclose(file) != 0) {
+        _exit(EX_IOERR);
+    }
+}
+
+void beginRun(const char* directory, const void* jitObjects, double timeoutSeconds) {
+    if (!jit) {
+        catchEveryEnd();
+    }
+    reportDirectory = directory;
+    jit = static_cast<const JitDescriptor*>(jitObjects);
+    startTimer(timeout = timeoutSeconds);
+}
+
+void endRun(int status) {
+    if (status != 0 || hasFindings() || settings.record) {
+        finish(status);
+    }
+    startTimer(0);
+    saveReport();
 }
 
 SignalStack::SignalStack() : memory(new char[signalStackBytes]) {

@@ -1,4 +1,4 @@
-// The process that runs a program once: how it ends, on purpose or by a signal.
+// The process that runs a program: how a run ends, on purpose or by a signal.
 #pragma once
 
 #include <signal.h>
@@ -12,7 +12,12 @@ namespace catemu {
 
 // Arranges for the report to reach `directory` however the process ends. `jitObjects` is the compiler's list of the
 // object files in memory, which hold the line tables.
-void superviseProcess(const char* directory, const void* jitObjects, double timeoutSeconds);
+void beginRun(const char* directory, const void* jitObjects, double timeoutSeconds);
+// Saves the report. Returns only after a plain, clean run: any other may have left the process in any state.
+void endRun(int status);
+
+// The file is in the run's directory. If the disk is full, the process ends without a report.
+void appendToFile(const std::string& name, const void* bytes, size_t size);
 
 // Ends the program with a finding at the caller's line.
 [[noreturn]] void abandon(const char* kind, const std::string& message);

@@ -93,20 +93,17 @@ void begin(const Request& request) {
                 request.trace != 0,
                 request.record != 0,
                 request.skipsData != 0,
-                request.reportDirectory,
                 request.hints != 0};
     std::copy_n(request.capacity, 7, settings.chip.capacity);
     // One block's on-chip memories then become the next one's, still in the cache.
     mallopt(M_MMAP_THRESHOLD, 16 << 20);
     mallopt(M_TRIM_THRESHOLD, 256 << 20);
-    superviseProcess(request.reportDirectory, request.jitObjects, request.timeout);
+    beginRun(request.reportDirectory, request.jitObjects, request.timeout);
 }
 
 } // namespace
 
 extern "C" CATEMU_API int catemu_is_linked() { return linked; }
-
-// Neither of these returns: each runs in a process of its own.
 
 extern "C" CATEMU_API void catemu_run_main(const Request* request, int argc, char** argv) {
     begin(*request);
@@ -130,7 +127,8 @@ extern "C" CATEMU_API void catemu_call(const Request* request, int count, const 
             output->requireDefined({0, output->size}, "the caller", std::nullopt);
         }
     }
-    std::exit(status);
+    endRun(status);
+    resetDeviceMemory();
 }
 
 } // namespace catemu

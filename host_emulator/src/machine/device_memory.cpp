@@ -37,6 +37,8 @@ Memory* add(std::string name, uint8_t* data, int64_t size, int64_t filled) {
     return memory;
 }
 
+void unmap(const Memory& memory) { munmap(memory.data - guardBytes, mappedBytes(memory.size) + 2 * guardBytes); }
+
 } // namespace
 
 Memory* allocateDevice(int64_t size) {
@@ -67,11 +69,22 @@ void freeDevice(Memory& memory, const Stack& site) {
     memory.undefined = Marks();
     quarantine.push_back(&memory);
     if (quarantine.size() > quarantineLength) {
-        uint8_t* oldest = quarantine.front()->data;
-        munmap(oldest - guardBytes, mappedBytes(quarantine.front()->size) + 2 * guardBytes);
+        const uint8_t* oldest = quarantine.front()->data;
+        unmap(*quarantine.front());
         allocations.erase(oldest);
         quarantine.pop_front();
     }
+}
+
+void resetDeviceMemory() {
+    for (const auto& [data, memory] : allocations) {
+        if (!memory->isArgument) {
+            unmap(*memory);
+        }
+    }
+    allocations.clear();
+    quarantine.clear();
+    allocationCount = nextAddress = 0;
 }
 
 Memory* findDevice(const void* pointer) {

@@ -11,6 +11,9 @@ Memory* allocateDevice(int64_t size);
 Memory* adoptDevice(std::string name, uint8_t* data, int64_t size, bool filled);
 void freeDevice(Memory& memory, const Stack& site);
 
+// Between two calls: all of GM is given back.
+void resetDeviceMemory();
+
 // The allocation that `pointer` lies in or just beside, freed or not.
 Memory* findDevice(const void* pointer);
 

@@ -1,7 +1,5 @@
 #include "machine/recording.h"
 
-#include <cstdio>
-
 #include "host/process.h"
 #include "machine/launch.h"
 
@@ -40,10 +38,8 @@ TimedRecord describe(const Instruction& instruction, int core, uint64_t step) {
 }
 
 template <class Item>
-void write(std::FILE* file, const Item* items, size_t count) {
-    if (!file || std::fwrite(items, sizeof(Item), count, file) != count) {
-        abandon("crash", "the instruction records cannot be written to the temporary folder");
-    }
+void write(const Item* items, size_t count) {
+    appendToFile("records", items, sizeof(Item) * count);
 }
 
 } // namespace
@@ -153,14 +149,12 @@ void Recording::save(const Launch& launch, const std::vector<Recording*>& cores)
     }
     const int64_t header[] = {launch.type.cubes,       launch.type.vectors, launch.blockCount, total,
                               int64_t(awaited.size()), int64_t(text.size())};
-    std::FILE* file = std::fopen((settings.reportDirectory + std::string("/records")).c_str(), "ab");
-    write(file, header, std::size(header));
+    write(header, std::size(header));
     for (const Recording* core : cores) {
-        write(file, core->records.data(), core->records.size());
+        write(core->records.data(), core->records.size());
     }
-    write(file, awaited.data(), awaited.size());
-    write(file, text.data(), text.size());
-    std::fclose(file);
+    write(awaited.data(), awaited.size());
+    write(text.data(), text.size());
 }
 
 } // namespace catemu

@@ -12,7 +12,6 @@ struct Settings {
     bool trace;
     bool record;    // for the timing model
     bool skipsData; // instructions are issued and ordered, but move and compute nothing
-    const char* reportDirectory;
     bool hints;
 };
 
