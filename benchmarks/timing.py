@@ -3,15 +3,23 @@
 import time
 from collections.abc import Callable, Mapping
 
-# NumPy's BLAS threads spin for a while after a call, and would slow whoever runs next.
-_PAUSE_SECONDS = 0.2
+_GLANCE_SECONDS = 0.01
+
+
+def wait_until_idle() -> None:
+    """NumPy's BLAS threads spin for a while after a call, and would slow whoever runs next."""
+    while True:
+        start = time.process_time()
+        time.sleep(_GLANCE_SECONDS)
+        if time.process_time() - start < _GLANCE_SECONDS / 10:
+            return
 
 
 def best_times(contenders: Mapping[str, Callable[[], object]], rounds: int = 7) -> dict[str, float]:
     best = dict.fromkeys(contenders, float("inf"))
     for _ in range(rounds):
         for name, work in contenders.items():
-            time.sleep(_PAUSE_SECONDS)
+            wait_until_idle()
             start = time.perf_counter()
             work()
             best[name] = min(best[name], time.perf_counter() - start)
@@ -21,3 +29,14 @@ def best_times(contenders: Mapping[str, Callable[[], object]], rounds: int = 7) 
 def print_beside(baseline: str, times: Mapping[str, float]) -> None:
     for name, seconds in times.items():
         print(f"  {name:<58}{seconds:>9.4f} s{seconds / times[baseline]:>8.2f}")
+
+
+def print_header(*titles: str) -> None:
+    """Starts a Markdown table, as docs/benchmarks.md has them."""
+    print_row(*titles)
+    print("|---" * len(titles) + "|")
+
+
+def print_row(*cells: object) -> None:
+    texts = (f"{cell:.{2 if cell < 10 else 0}f}" if isinstance(cell, float) else str(cell) for cell in cells)
+    print(f"| {' | '.join(texts)} |", flush=True)

@@ -1,0 +1,74 @@
+"""Peak memory, and how it and the time grow with ten times the work: python -m benchmarks.growth"""
+
+import contextlib
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from typing import NamedTuple
+
+import psutil
+
+import catgen
+from benchmarks.timing import best_times, print_header, print_row
+from benchmarks.workloads import GELU, GROUPS, LONG_K, ONE_ROW, RAGGED, TINY_K, Workload
+
+MIB = 1 << 20
+# A job, and the same with ten times the work.
+PAIRS = [
+    (GELU, {"shape": (4412, 4412, 4412)}),
+    (replace(RAGGED, arch="atlas_a2"), {"shape": (19990, 2311, 1777)}),
+    (ONE_ROW, {"shape": (1, 40960, 4096)}),
+    (LONG_K, {"shape": (200, 312, 500210)}),
+    (replace(TINY_K, shape=(2048, 2048, 64)), {"shape": (20480, 2048, 64)}),
+    (replace(GROUPS, shape=(1200, 512, 768), count=60), {"shape": (12000, 512, 768), "count": 600}),
+]
+
+
+class Cost(NamedTuple):
+    seconds: float
+    operands: int  # bytes of the arguments and the results
+    base: int  # bytes in use once the kernel has made one tiny call
+    peak: int  # bytes above that, the caller's arrays included
+
+
+def memory_in_use() -> int:
+    """Of this process and all below it. A page that n of them share counts 1/n in each."""
+    total = 0
+    for process in (psutil.Process(), *psutil.Process().children(recursive=True)):
+        with contextlib.suppress(psutil.Error):  # it has just ended
+            total += process.memory_full_info().pss
+    return total
+
+
+def peak_during(work: Callable[[], object]) -> int:
+    with ThreadPoolExecutor(1) as pool:
+        running, peak = pool.submit(work), 0
+        while not running.done():
+            peak = max(peak, memory_in_use())
+        running.result()
+        return max(peak, memory_in_use())
+
+
+def measure(workload: Workload) -> Cost:
+    with catgen.compile(workload.spec()) as kernel:
+        kernel(**replace(workload, shape=(16, 16, 16), count=min(workload.count, 4)).arrays())
+        base = memory_in_use()
+        arrays = workload.arrays()
+        operands = sum(array.nbytes for array in (*arrays.values(), *kernel(**arrays).values()))
+        peak = peak_during(lambda: kernel(**arrays))
+        return Cost(best_times({"call": lambda: kernel(**arrays)}, rounds=2)["call"], operands, base, peak - base)
+
+
+def main() -> None:
+    titles = ("Operands, MiB", "Base, MiB", "Peak to operands", "Growth of operands", "of memory", "of time")
+    print_header("Job", "Chip", "M x N x K", *titles)
+    for workload, change in PAIRS:
+        larger = replace(workload, **change)
+        small, large = measure(workload), measure(larger)
+        growth = (large.operands / small.operands, large.peak / small.peak, large.seconds / small.seconds)
+        for title, cost, more in ((workload.title, small, ("", "", "")), (("", "", larger.title[-1]), large, growth)):
+            print_row(*title, cost.operands // MIB, cost.base // MIB, cost.peak / cost.operands, *more)
+
+
+if __name__ == "__main__":
+    main()
