@@ -225,7 +225,8 @@ struct Field : Parameter {
 
 template <class T>
 uint64_t bitsOf(const T& value) {
-    uint64_t bits = 0;
+    // Reading 64 bits where fewer were just stored would stall.
+    std::conditional_t<sizeof(T) == 4, uint32_t, std::conditional_t<sizeof(T) == 2, uint16_t, uint64_t>> bits = 0;
     __builtin_memcpy(&bits, &value, sizeof(T));
     return bits;
 }

@@ -378,8 +378,9 @@ void Cast(RegTensor<T>& dst, RegTensor<U>& src, MaskReg& mask) {
     static_assert(trait.mrgMode == MaskMergeMode::ZEROING, "Cast supports only MaskMergeMode::ZEROING");
     constexpr auto rounding = rounds ? catemu::Rounding(trait.roundMode) : catemu::Rounding::None;
     constexpr bool saturate = trait.satMode == SatMode::SAT || (!toFloat && !overflows);
-    catemu::convertRegister({catemu::storedAs<T>, catemu::storedAs<U>, rounding, position, saturate, narrow}, dst, src,
-                            mask);
+    constexpr catemu::Conversion conversion{
+        catemu::storedAs<T>, catemu::storedAs<U>, rounding, position, saturate, narrow};
+    catemu::convertRegister(conversion, dst, src, mask);
 }
 
 template <class Stated = DefaultType, class = DefaultType, RegLayout layout = RegLayout::ZERO,

@@ -40,7 +40,7 @@ CATEMU_API void makePredicate(Predicate& to, int width, uint32_t count, int step
 CATEMU_API void combinePredicates(Op op, Predicate& to, const Predicate& a, const Predicate& b, const Predicate& mask);
 
 // How elements of `width` bytes in UB map to lanes. `spread` is the ratio of the two strides.
-struct Distribution {
+struct alignas(4) Distribution {
     enum class Kind : uint8_t { Plain, Broadcast, Repeat, Skip, FirstElement } kind;
     uint8_t width, spread;
 };
@@ -105,7 +105,7 @@ CATEMU_API void compareRegisters(Comparison comparison, Type type, Predicate& to
 CATEMU_API void selectRegister(int width, Register& to, const Register& a, const Register& b, const Predicate& mask);
 
 // The narrower type's elements are at `position` within the lanes of the wider.
-struct Conversion {
+struct alignas(8) Conversion {
     Type to, from;
     Rounding rounding;
     uint8_t position;

@@ -38,7 +38,8 @@ enum class Rounding : uint8_t { None, Nearest, Floor, Ceil, Away, Truncate, Odd 
 enum class Comparison : uint8_t { LT, GT, EQ, LE, GE, NE };
 
 // What an element-wise instruction makes of its sources a and b: `op`, then `then`, then a conversion.
-struct Formula {
+// It is a whole word, as are Distribution and Conversion: unoptimised code stalls on passing a struct of odd size.
+struct alignas(8) Formula {
     enum class Feed : uint8_t { None, AddsDestination, ScalesDestination }; // a * b + dst, and a * dst + b
 
     Op op;
@@ -46,6 +47,10 @@ struct Formula {
     Feed feed = Feed::None;
     Rounding rounding = Rounding::None;
     bool flushes = false; // subnormal sources and results become zero
+
+    constexpr bool isOneOp() const {
+        return then == Op::Copy && feed == Feed::None && rounding == Rounding::None && !flushes;
+    }
 };
 
 // The vector unit's special registers, other than the mask.

@@ -1,6 +1,7 @@
 #include "checker/box.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace catemu {
 
@@ -44,22 +45,26 @@ bool Box::covers(const Box& other) const {
 }
 
 std::vector<Box> Footprint::boxes() {
-    std::sort(runs.begin(), runs.end(), [](const Box& a, const Box& b) { return a.offset < b.offset; });
-    std::vector<Box> result;
+    const auto before = [](const Box& a, const Box& b) { return a.offset < b.offset; };
+    if (!std::is_sorted(runs.begin(), runs.end(), before)) {
+        std::sort(runs.begin(), runs.end(), before);
+    }
+    size_t kept = 0; // the boxes take the place of the runs that they are made of
     for (size_t next = 0; next < runs.size();) {
         Box run = runs[next++];
         for (; next < runs.size() && runs[next].offset <= run.end(); ++next) {
             run.bytes = std::max(run.end(), runs[next].end()) - run.offset;
         }
-        Box* last = result.empty() ? nullptr : &result.back();
+        Box* last = kept ? &runs[kept - 1] : nullptr;
         if (last && last->bytes == run.bytes && (last->rows == 1 || last->row(last->rows) == run.offset)) {
             last->stride = (run.offset - last->offset) / last->rows;
             ++last->rows;
         } else {
-            result.push_back(run);
+            runs[kept++] = run;
         }
     }
-    return result;
+    runs.resize(kept);
+    return std::exchange(runs, {});
 }
 
 } // namespace catemu

@@ -37,7 +37,7 @@ public:
             runs.push_back({offset, bytes});
         }
     }
-    std::vector<Box> boxes();
+    std::vector<Box> boxes(); // leaves it empty
 
 private:
     std::vector<Box> runs;

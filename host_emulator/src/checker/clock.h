@@ -40,6 +40,14 @@ inline void join(Knowledge& into, const Knowledge& other) {
     }
 }
 
+inline bool includes(const Knowledge& whole, const Knowledge& part) {
+    return std::all_of(part.begin(), part.end(), [&](const auto& entry) {
+        const auto found = whole.find(entry.first);
+        return found != whole.end() &&
+               std::equal(entry.second.begin(), entry.second.end(), found->second.begin(), std::less_equal());
+    });
+}
+
 inline bool knows(const Knowledge& knowledge, const Moment& moment) {
     const auto found = knowledge.find(moment.core);
     return found != knowledge.end() && found->second[moment.pipe] >= moment.tick;
@@ -52,14 +60,15 @@ struct Clock {
 
     void join(const Clock& other) {
         own.join(other.own);
-        if (other.others && other.others != others) {
-            Knowledge both = others ? *others : Knowledge{};
+        if (!other.others || other.others == others) {
+            return;
+        }
+        if (!others || includes(*other.others, *others)) {
+            others = other.others;
+        } else if (!includes(*others, *other.others)) {
+            Knowledge both = *others;
             catemu::join(both, *other.others);
-            if (both == *other.others) {
-                others = other.others;
-            } else if (both != *others) {
-                others = std::make_shared<Knowledge>(std::move(both));
-            }
+            others = std::make_shared<Knowledge>(std::move(both));
         }
     }
 

@@ -1,5 +1,7 @@
 #include "checker/marks.h"
 
+#include <immintrin.h>
+
 namespace catemu {
 
 namespace {
@@ -62,15 +64,9 @@ void Marks::copy(const Box& to, const Marks& source, const Box& from, bool keep)
 
 uint64_t Marks::lanes(int64_t offset, int count, int width) const {
     uint64_t result = 0;
-    for (int lane = 0, perWord = 64 / width; lane < count; lane += perWord) {
-        const int here = std::min(perWord, count - lane);
-        const uint64_t bits = get(offset + lane * width, here * width);
-        if (bits == lowBits(here * width)) {
-            result |= lowBits(here) << lane;
-            continue;
-        }
-        for (int index = 0; bits && index < here; ++index) {
-            result |= uint64_t{(bits >> index * width & lowBits(width)) != 0} << (lane + index);
+    for (int lane = 0, perWord = 64 >> __builtin_ctz(width); lane < count; lane += perWord) {
+        if (const uint64_t bits = get(offset + lane * width, std::min(perWord, count - lane) * width)) {
+            result |= _pext_u64(touchedLanes(bits, width), laneStarts(width)) << lane;
         }
     }
     return result;

@@ -10,6 +10,25 @@ namespace catemu {
 
 constexpr uint64_t lowBits(int64_t count) { return count >= 64 ? ~uint64_t{0} : (uint64_t{1} << count) - 1; }
 
+// The bit of each lane's first byte.
+constexpr uint64_t laneStarts(int width) {
+    return width == 1   ? ~uint64_t{0}
+           : width == 2 ? 0x5555555555555555
+           : width == 4 ? 0x1111111111111111
+                        : 0x0101010101010101;
+}
+
+// Every bit of the lanes whose first bit is set.
+constexpr uint64_t activeLanes(uint64_t bits, int width) { return (bits & laneStarts(width)) * lowBits(width); }
+
+// Every bit of the lanes that have any bit set.
+constexpr uint64_t touchedLanes(uint64_t bits, int width) {
+    for (int shift = 1; shift < width; shift *= 2) {
+        bits |= bits >> shift;
+    }
+    return activeLanes(bits, width);
+}
+
 class Marks {
 public:
     // With no bytes, nothing is ever marked: that is how checking is switched off.

@@ -73,10 +73,15 @@ void markResult(const Product& p) {
 template <Type type>
 void widenLines(const Fractals& source, float* panel, int64_t firstBlock, int64_t blocks) {
     constexpr int perBlock = type == Type::F32 ? 8 : type == Type::I8 ? 32 : 16;
-    for (int64_t line = 0; line < source.lines; ++line) {
-        const uint8_t* from = source.place.at(source.offset(line, firstBlock));
-        for (int64_t block = 0; block < blocks; ++block) {
-            widen<type>(panel + line * panelStride + block * perBlock, from + block * source.kStride, perBlock);
+    const int64_t kStride = source.kStride; // a local, which the stores cannot alias
+    for (int64_t first = 0; first < source.lines; first += 16) {
+        const int64_t lines = std::min<int64_t>(16, source.lines - first);
+        const uint8_t* from = source.place.at(source.offset(first, firstBlock));
+        float* to = panel + first * panelStride;
+        for (int64_t block = 0; block < blocks; ++block, from += kStride, to += perBlock) {
+            for (int64_t line = 0; line < lines; ++line) {
+                widen<type>(to + line * panelStride, from + line * 32, perBlock);
+            }
         }
     }
 }
@@ -158,21 +163,15 @@ void Accumulator::open(const Product& p) {
     m = p.a.lines;
     n = p.b.lines;
     integer = p.isInteger();
-    if (!sums) {
-        sums.reset(new uint32_t[c.memory->size / 4]);
-        partial.reset(new float[c.memory->size / 4]);
-    }
-    if (m > capacityA) {
-        panelA.reset(new float[(capacityA = m) * panelStride + 32]);
-    }
-    if (n > capacityB) {
-        panelB.reset(new float[(capacityB = n) * panelStride + 32]);
-    }
+    sums.reserve(m * n);
+    partial.reserve(integer ? m * n : 0);
+    panelA.reserve(m * panelStride + 32);
+    panelB.reserve(n * panelStride + 32);
     empty = p.zero && !p.bias;
     for (int64_t row = 0; row < m && !empty; ++row) {
         for (int64_t column = 0; column < n; column += 16) {
             const void* source = p.bias ? static_cast<void*>(p.bias->at(4 * column)) : element(row, column);
-            std::memcpy(&sums[row * n + column], source, 4 * std::min<int64_t>(16, n - column));
+            std::memcpy(sums.get() + row * n + column, source, 4 * std::min<int64_t>(16, n - column));
         }
     }
 }
@@ -203,8 +202,9 @@ void Accumulator::multiplyPanels() {
     scipy_cblas_sgemm(rowMajor, plain, transposed, m, n, packed, 1, panelA.get(), panelStride, panelB.get(),
                       panelStride, integer || empty ? 0 : 1, target, n);
     const uint32_t kept = empty ? 0 : ~0U;
+    uint32_t* totals = sums.get();
     for (int64_t index = 0, count = integer ? m * n : 0; index < count; ++index) {
-        sums[index] = (sums[index] & kept) + static_cast<int32_t>(target[index]);
+        totals[index] = (totals[index] & kept) + static_cast<int32_t>(target[index]);
     }
     packed = 0;
     empty = false;
@@ -219,9 +219,9 @@ void Accumulator::flush() {
         uint32_t* strip = element(0, column);
         for (int64_t row = 0; row < m; ++row) {
             if (column + 16 <= n) {
-                std::memcpy(strip + 16 * row, &sums[row * n + column], 64);
+                std::memcpy(strip + 16 * row, sums.get() + row * n + column, 64);
             } else {
-                std::memcpy(strip + 16 * row, &sums[row * n + column], 4 * (n - column));
+                std::memcpy(strip + 16 * row, sums.get() + row * n + column, 4 * (n - column));
             }
         }
     }

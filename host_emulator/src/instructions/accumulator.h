@@ -42,6 +42,27 @@ struct Product {
     bool isSparse() const { return besideB && !besideA; }
 };
 
+// Unfilled memory that starts on a cache line. Growing it loses what it held.
+template <class T>
+class Scratch {
+public:
+    void reserve(int64_t count) {
+        if (count > capacity) {
+            capacity = count;
+            lines.reset(new Line[ceilDiv(count * sizeof(T), sizeof(Line))]);
+        }
+    }
+    T* get() const { return reinterpret_cast<T*>(lines.get()); }
+
+private:
+    struct alignas(64) Line {
+        uint8_t bytes[64];
+    };
+
+    std::unique_ptr<Line[]> lines;
+    int64_t capacity = 0;
+};
+
 class Accumulator : public Extension {
 public:
     void add(const Product& product);
@@ -55,9 +76,8 @@ private:
     Place c;
     int64_t m = 0, n = 0, packed = 0;
     bool integer = false, empty = false;
-    std::unique_ptr<float[]> panelA, panelB, partial;
-    std::unique_ptr<uint32_t[]> sums; // row-major floats or integers
-    int64_t capacityA = 0, capacityB = 0;
+    Scratch<float> panelA, panelB, partial;
+    Scratch<uint32_t> sums; // row-major floats or integers
 };
 
 } // namespace catemu

@@ -78,8 +78,8 @@ void narrow(Type type, void* destination, const float* from, int64_t count) {
               (expression);                                                                                            \
           }))
 
-template <class T>
-void computeAs(Op op, T* to, const T* a, const T* b, int64_t count) {
+template <class T, class Count>
+void computeAs(Op op, T* to, const T* a, const T* b, Count count) {
     if constexpr (std::is_same_v<T, float>) {
         switch (op) {
             UNARY(Abs, std::fabs(x));
@@ -231,6 +231,11 @@ void compute(Op op, Type type, void* to, const void* a, const void* b, int64_t c
     }
 }
 
+void computeFloats64(Op op, void* to, const void* a, const void* b) {
+    computeAs(op, static_cast<float*>(to), static_cast<const float*>(a), static_cast<const float*>(b),
+              std::integral_constant<int64_t, 64>());
+}
+
 void convert(Type toType, void* to, Type fromType, const void* from, int64_t count, Rounding rounding) {
     const bool nearest = rounding == Rounding::None || rounding == Rounding::Nearest;
     if (toType == fromType) {
@@ -278,22 +283,27 @@ uint64_t compareLanes(Comparison comparison, Type type, const void* a, const voi
         widenAny(type, wideB, b, count);
         return compareLanes(comparison, Type::F32, wideA, wideB, count);
     }
-    // Each comparison as the outcomes that satisfy it: less, equal, greater, unordered.
-    const uint8_t accepted[] = {0b0001, 0b0100, 0b0010, 0b0011, 0b0110, 0b1101};
-    const uint8_t wanted = accepted[static_cast<int>(comparison)];
-    alignas(16) uint8_t holds[64] = {};
-    withType(type, [&](auto zero) {
+    const auto compareAll = [&](auto zero, auto holdsFor) {
         const auto *x = static_cast<const decltype(zero)*>(a), *y = static_cast<const decltype(zero)*>(b);
-        for (int index = 0; index < count; ++index) {
-            const uint8_t outcome = (x[index] < y[index]) | (x[index] == y[index]) << 1 | (x[index] > y[index]) << 2;
-            holds[index] = (outcome ? outcome : 8) & wanted ? 0x80 : 0;
+        alignas(32) int32_t holds[64];
+        std::transform(x, x + count, y, holds, [&](auto left, auto right) { return -int32_t(holdsFor(left, right)); });
+        std::fill(holds + count, holds + roundUp(count, 8), 0);
+        uint64_t bits = 0;
+        for (int index = 0; index < count; index += 8) {
+            bits |= uint64_t(_mm256_movemask_ps(_mm256_load_ps(reinterpret_cast<float*>(holds + index)))) << index;
         }
-    });
-    uint64_t bits = 0;
-    for (int index = 0; index < 64; index += 16) {
-        bits |= uint64_t(_mm_movemask_epi8(_mm_load_si128(reinterpret_cast<const __m128i*>(holds + index)))) << index;
+        return bits;
+    };
+    if (comparison == Comparison::GT || comparison == Comparison::GE) {
+        std::swap(a, b);
     }
-    return bits;
+    uint64_t bits = 0;
+    withType(type, [&](auto zero) {
+        bits = comparison == Comparison::LT || comparison == Comparison::GT   ? compareAll(zero, std::less())
+               : comparison == Comparison::LE || comparison == Comparison::GE ? compareAll(zero, std::less_equal())
+                                                                              : compareAll(zero, std::equal_to());
+    });
+    return comparison == Comparison::NE ? ~bits & lowBits(count) : bits;
 }
 
 } // namespace catemu

@@ -12,6 +12,9 @@ namespace catemu {
 // `to` may be `a` or `b`. 16-bit floats are computed in float and rounded to nearest even.
 void compute(Op op, Type type, void* to, const void* a, const void* b, int64_t count);
 
+// The same for a register's 64 floats, where finding the type and the count would take longer than the arithmetic.
+void computeFloats64(Op op, void* to, const void* a, const void* b);
+
 // Integers saturate, and NaN becomes 0. Rounding::None is to nearest even.
 void convert(Type toType, void* to, Type fromType, const void* from, int64_t count, Rounding rounding);
 

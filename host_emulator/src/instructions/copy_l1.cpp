@@ -44,17 +44,21 @@ private:
     void copyRows(uint8_t* target, const uint8_t* source) const {
         const Tiling t = *this; // locals, which the stores cannot alias
         const int64_t whole = t.bytes / block, tail = t.bytes % block;
-        for (int64_t row = 0; row < t.rows; ++row, source += t.fromStride, target += t.toRow) {
-            // Rows of a big matrix lie pages apart, where the processor does not look ahead by itself.
-            for (int64_t ahead = 0; ahead < t.bytes; ahead += 64) {
-                __builtin_prefetch(source + 6 * t.fromStride + ahead);
-            }
+        // Four rows at a time fill whole cache lines of each strip, and all their lines fit one set of the cache.
+        for (int64_t first = 0; first < t.rows; first += 4, source += 4 * t.fromStride, target += 4 * t.toRow) {
+            const int64_t rows = std::min<int64_t>(4, t.rows - first);
             for (int64_t column = 0; column < whole; ++column) {
-                std::memcpy(target + column * t.toBlock, source + column * block, block);
+                for (int64_t row = 0; row < rows; ++row) {
+                    const uint8_t* from = source + row * t.fromStride + column * block;
+                    // Rows of a big matrix lie pages apart, where the processor does not look ahead by itself.
+                    __builtin_prefetch(from + 16 * t.fromStride, 0, 2);
+                    std::memcpy(target + row * t.toRow + column * t.toBlock, from, block);
+                }
             }
-            if (tail) {
-                std::memset(target + whole * t.toBlock, 0, block);
-                std::memcpy(target + whole * t.toBlock, source + whole * block, tail);
+            for (int64_t row = 0; tail && row < rows; ++row) {
+                uint8_t* last = target + row * t.toRow + whole * t.toBlock;
+                std::memset(last, 0, block);
+                std::memcpy(last, source + row * t.fromStride + whole * block, tail);
             }
         }
     }

@@ -37,12 +37,15 @@ void choose(int width, Register& to, const Register& a, const Register& b, const
     blendBytes(to.bytes, a.bytes, b.bytes, picks);
 }
 
+__m256i wordsOf(const ByteBits& bits) { return _mm256_loadu_si256(reinterpret_cast<const __m256i*>(bits.words)); }
+
 bool isFull(const Predicate& mask, int width) {
-    uint64_t active = laneStarts(width);
-    for (int word = 0; word < registerWords; ++word) {
-        active &= mask.on.words[word] & ~mask.undefined.words[word];
-    }
-    return active == laneStarts(width);
+    const __m256i active = _mm256_andnot_si256(wordsOf(mask.undefined), wordsOf(mask.on));
+    return _mm256_testc_si256(active, _mm256_set1_epi64x(laneStarts(width)));
+}
+
+bool isDefined(const Register* operand) {
+    return !operand || _mm256_testz_si256(wordsOf(operand->undefined), wordsOf(operand->undefined));
 }
 
 const Register& registerOrScalar(const Register* operand, Type type, uint64_t scalar, Register& storage) {
@@ -91,6 +94,15 @@ void computeRegister(Formula formula, Type type, Register& to, const Register* a
         return;
     }
     const bool full = isFull(mask, width);
+    if (full && type == Type::F32 && formula.isOneOp() && op != Op::Copy && isDefined(a) && isDefined(b)) { // most are
+        alignas(32) uint32_t repeated[64];
+        if (!b) {
+            std::fill_n(repeated, 64, scalar);
+        }
+        computeFloats64(op, to.bytes, a->bytes, b ? static_cast<const void*>(b->bytes) : repeated);
+        to.undefined = {};
+        return;
+    }
     Register repeated, partial;
     const Register &y = registerOrScalar(b, type, scalar, repeated), &x = a ? *a : y;
     Register& result = full ? to : partial;
@@ -123,10 +135,7 @@ void compareRegisters(Comparison comparison, Type type, Predicate& to, const Reg
             holds = compareLanes(comparison, type, a.bytes + 64 * word, other.bytes + 64 * word,
                                  std::min(64, registerBytes / width));
         }
-        uint64_t bits = 0;
-        for (int lane = 0; lane < perWord; ++lane) {
-            bits |= (holds >> lane & 1) << lane * width;
-        }
+        const uint64_t bits = _pdep_u64(holds, laneStarts(width));
         const uint64_t undefined = touchedLanes(a.undefined.words[word] | other.undefined.words[word], width);
         to.undefined.words[word] = (undefined & mask.on.words[word]) | mask.undefined.words[word];
         to.on.words[word] = bits & mask.on.words[word];

@@ -10,25 +10,6 @@ namespace catemu {
 
 constexpr int registerWords = registerBytes / 64;
 
-// The bit of each lane's first byte.
-constexpr uint64_t laneStarts(int width) {
-    return width == 1   ? ~uint64_t{0}
-           : width == 2 ? 0x5555555555555555
-           : width == 4 ? 0x1111111111111111
-                        : 0x0101010101010101;
-}
-
-// Every bit of the lanes whose first bit is set.
-constexpr uint64_t activeLanes(uint64_t bits, int width) { return (bits & laneStarts(width)) * lowBits(width); }
-
-// Every bit of the lanes that have any bit set.
-constexpr uint64_t touchedLanes(uint64_t bits, int width) {
-    for (int shift = 1; shift < width; shift *= 2) {
-        bits |= bits >> shift;
-    }
-    return activeLanes(bits, width);
-}
-
 inline bool bitAt(const ByteBits& bits, int byte) { return bits.words[byte / 64] >> byte % 64 & 1; }
 
 inline void putBit(ByteBits& bits, int byte, bool value) {

@@ -244,6 +244,6 @@ void fillGlobal(const Address& address, int64_t count, uint64_t bits, int elemen
     });
 }
 
-int64_t instructionsIssued() { return Core::current().counters["instructions"]; }
+int64_t instructionsIssued() { return Core::current().counters.instructions; }
 
 } // namespace catemu

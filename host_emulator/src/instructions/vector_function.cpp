@@ -1,7 +1,5 @@
 #include "instructions/vector_function.h"
 
-#include <utility>
-
 namespace catemu {
 
 namespace {
@@ -10,12 +8,13 @@ struct Nesting : Extension {
     int depth = 0;
 };
 
-// A vector function never waits, so a host thread has at most one open. This is never inlined, because a fiber may
-// move to another thread between two of them.
+// This and open() are never inlined, because a fiber may move to another thread between two vector functions.
 __attribute__((noipa)) VectorFunction& onThisThread() {
     thread_local VectorFunction function;
     return function;
 }
+
+int64_t blocksUpTo(int64_t end) { return settings.check ? ceilDiv(end, VectorFunction::blockBytes) : 0; }
 
 uint64_t bytesIn(int64_t block, int64_t offset, int64_t bytes) {
     const int64_t first = offset - block * VectorFunction::blockBytes;
@@ -41,18 +40,19 @@ void endVectorFunction() {
 
 void orderRegisterStores() { VectorFunction::current().orderStores(); }
 
-VectorFunction& VectorFunction::current() {
-    VectorFunction& function = onThisThread();
-    if (!function.core) {
-        Core::current().stop("parameter",
-                             "a register instruction is outside any __simd_vf__ function or __VEC_SCOPE__");
-    }
-    return function;
+void VectorFunction::refuseOutside() {
+    Core::current().stop("parameter", "a register instruction is outside any __simd_vf__ function or __VEC_SCOPE__");
 }
 
-void VectorFunction::open(Core& on) {
+Core& VectorFunction::leave() {
+    running = nullptr;
+    return *core;
+}
+
+__attribute__((noipa)) void VectorFunction::open(Core& on) {
     ub = on.executes(CoreKind::Vector, "a vector function") ? &on.memory(Space::UB) : nullptr;
     core = &on;
+    running = this;
     modes = &vectorModes();
     reads = writes = {};
     moved = work = passes = slowPasses = 0;
@@ -63,7 +63,7 @@ void VectorFunction::open(Core& on) {
 }
 
 void VectorFunction::close() {
-    Core& on = *std::exchange(core, nullptr);
+    Core& on = leave();
     if (!ub) {
         return;
     }
@@ -77,24 +77,22 @@ void VectorFunction::close() {
     for (const Access& access : instruction.accesses) {
         moved -= access.box.bytes * access.box.rows;
     }
-    on.counters["ub_bytes"] += moved; // the record holds each byte once, however often it moved
+    on.counters.ubBytes += moved; // the record holds each byte once, however often it moved
     on.issue(std::move(instruction), [] {});
 }
 
 int64_t VectorFunction::locate(const char* name, const void* pointer, int64_t bytes, int64_t alignment) {
     const int64_t offset = static_cast<const uint8_t*>(pointer) - ub->data;
     if (offset < -ub->size || offset > 2 * ub->size) {
-        std::exchange(core, nullptr)->stop("out_of_bounds", format("%s is given a pointer that is not into UB", name));
+        leave().stop("out_of_bounds", format("%s is given a pointer that is not into UB", name));
     }
     if (offset < 0 || offset + bytes > ub->size) {
-        std::exchange(core, nullptr)
-            ->stop("out_of_bounds",
-                   format("%s touches %s, which has %ld", name, ub->describe({offset, bytes}).c_str(), ub->size));
+        leave().stop("out_of_bounds",
+                     format("%s touches %s, which has %ld", name, ub->describe({offset, bytes}).c_str(), ub->size));
     }
     if (offset & (alignment - 1)) {
-        std::exchange(core, nullptr)
-            ->stop("misaligned",
-                   format("%s starts at byte %ld of UB, which is not a multiple of %ld", name, offset, alignment));
+        leave().stop("misaligned",
+                     format("%s starts at byte %ld of UB, which is not a multiple of %ld", name, offset, alignment));
     }
     ub->poisonUpTo(offset + bytes);
     return offset;
@@ -103,7 +101,7 @@ int64_t VectorFunction::locate(const char* name, const void* pointer, int64_t by
 void VectorFunction::noteLoad(int64_t offset, int64_t bytes, const Register& to) {
     reads.add(offset, bytes);
     moved += bytes;
-    for (int64_t block = offset / blockBytes; settings.check && block * blockBytes < offset + bytes; ++block) {
+    for (int64_t block = offset / blockBytes, end = blocksUpTo(offset + bytes); block < end; ++block) {
         const Store& store = stores[block];
         if (store.barriers == barriers && store.source != &to && store.bytes & bytesIn(block, offset, bytes)) {
             report({"race",
@@ -122,7 +120,7 @@ void VectorFunction::noteLoad(int64_t offset, int64_t bytes, const Register& to)
 void VectorFunction::noteStore(int64_t offset, int64_t bytes, const Register& from) {
     writes.add(offset, bytes);
     moved += bytes;
-    for (int64_t block = offset / blockBytes; settings.check && block * blockBytes < offset + bytes; ++block) {
+    for (int64_t block = offset / blockBytes, end = blocksUpTo(offset + bytes); block < end; ++block) {
         Store& store = stores[block];
         store = {barriers, &from, (store.barriers == barriers ? store.bytes : 0) | bytesIn(block, offset, bytes)};
     }

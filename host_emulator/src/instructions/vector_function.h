@@ -12,7 +12,12 @@ public:
     static constexpr int blockBytes = 32;
 
     // Stops the core if it is not in one.
-    static VectorFunction& current();
+    static VectorFunction& current() {
+        if (!running) {
+            refuseOutside();
+        }
+        return *running;
+    }
 
     void open(Core& on);
     void close();
@@ -24,7 +29,7 @@ public:
     void orderStores() { ++barriers; }
     // Counts one operation on a register with lanes of `width` bytes. False if the run skips its arithmetic.
     bool perform(int width, bool slow = false) {
-        work += registerBytes / width;
+        work += registerBytes >> __builtin_ctz(width);
         ++passes;
         slowPasses += slow;
         return !settings.skipsData;
@@ -41,6 +46,12 @@ private:
         const Register* source = nullptr;
         uint64_t bytes = 0; // a bit for each
     };
+
+    [[noreturn]] static void refuseOutside();
+    Core& leave();
+
+    // A vector function never waits, so a host thread has at most one open.
+    static inline thread_local VectorFunction* running = nullptr;
 
     Core* core = nullptr;
     Footprint reads, writes;

@@ -24,7 +24,10 @@ Walk::Walk(const char* name, const Extent& extent, const std::array<Operand, 3>&
     perRepeat = 256 / widest;
     findRuns(extent, maskBits);
     for (const int index : {1, 2, 0}) {
-        if (const Cursor& cursor = cursors[index]; cursor.isTensor()) {
+        if (const Cursor& cursor = cursors[index]; cursor.isTensor() && runs.size() == 1) {
+            instruction.access(cursor.place, {cursor.offset(runs[0]), runs[0].count * cursor.width},
+                               index ? Use::Read : Use::Write);
+        } else if (cursor.isTensor()) {
             Footprint footprint;
             for (const Run& run : runs) {
                 footprint.add(cursor.offset(run), run.count * cursor.width);

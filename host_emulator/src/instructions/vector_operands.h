@@ -74,8 +74,8 @@ inline bool onVectorCore(const char* name) { return Core::current().executes(Cor
 template <class Effect>
 void issue(Walk walk, Effect effect) {
     if (!walk.runs.empty()) {
-        const Instruction instruction = walk.instruction;
-        Core::current().issue(instruction, [walk = std::move(walk), effect] { effect(walk); });
+        Instruction instruction = walk.instruction;
+        Core::current().issue(std::move(instruction), [walk = std::move(walk), effect] { effect(walk); });
     }
 }
 

@@ -84,11 +84,15 @@ void select(const Extent& extent, const Operand& to, const Address& bits, bool r
         const Walk::Cursor& target = walk.cursors[0];
         walk.inPieces(std::min<int64_t>(64, walk.perRepeat), [&](const Run& run) {
             const int64_t first = reuseBits ? run.first % walk.perRepeat : walk.indexOf(run);
-            uint64_t picks = 0, unknown = 0;
-            for (int64_t lane = 0; lane < run.count; ++lane) {
-                picks |= uint64_t(*choice.at((first + lane) / 8) >> (first + lane) % 8 & 1) << lane;
-                unknown |= choice.memory->undefined.get(choice.offset + (first + lane) / 8, 1) << lane;
+            const int64_t bytes = ceilDiv(first % 8 + run.count, 8);
+            __uint128_t chosen = 0, doubtful = 0;
+            std::memcpy(&chosen, choice.at(first / 8), bytes);
+            for (uint64_t marks = choice.memory->undefined.get(choice.offset + first / 8, bytes); marks;
+                 marks &= marks - 1) {
+                doubtful |= __uint128_t{0xff} << 8 * __builtin_ctzll(marks);
             }
+            const uint64_t picks = chosen >> first % 8;
+            uint64_t unknown = doubtful >> first % 8;
             unknown |= (picks & walk.cursors[1].undefinedLanes(run)) | (~picks & walk.cursors[2].undefinedLanes(run));
             blend(target.width, target.at(run), x.at(run), y.at(run), picks, run.count);
             ub.undefined.putLanes(target.box(run).offset, run.count, target.width, unknown & lowBits(run.count));

@@ -88,24 +88,25 @@ Moment Core::tick(Pipe which, bool finishesAtOnce) {
 }
 
 void Core::record(const Instruction& instruction) {
-    ++counters["instructions"];
+    ++counters.instructions;
     for (const Access& access : instruction.accesses) {
         const Space space = access.memory->space;
         const bool reads = access.use == Use::Read;
-        const char* counter = space == Space::UB                         ? "ub_bytes"
-                              : space == Space::GM                       ? (reads ? "gm_read_bytes" : "gm_write_bytes")
-                              : instruction.pipe == Pipe::MTE1 && !reads ? "l1_to_l0_bytes"
-                                                                         : nullptr;
-        if (instruction.pipe == Pipe::S && reads && (space != Space::GM || access.memory->storedTypes)) {
-            ++counters["scalar_reads_of_results"];
+        const int64_t bytes = access.box.bytes * access.box.rows;
+        if (space == Space::UB) {
+            counters.ubBytes += bytes;
+        } else if (space == Space::GM) {
+            (reads ? counters.gmReadBytes : counters.gmWriteBytes) += bytes;
+        } else if (instruction.pipe == Pipe::MTE1 && !reads) {
+            counters.l1ToL0Bytes += bytes;
         }
-        if (counter) {
-            counters[counter] += access.box.bytes * access.box.rows;
+        if (instruction.pipe == Pipe::S && reads && (space != Space::GM || access.memory->storedTypes)) {
+            ++counters.scalarReadsOfResults;
         }
     }
     if (instruction.pipe == Pipe::M) {
-        ++counters["mmad_count"];
-        counters["mmad_flops"] += instruction.work;
+        ++counters.mmads;
+        counters.mmadFlops += instruction.work;
     }
     if (settings.trace) {
         trace += format(R"(%s["%s","%s","%s",%ld,[%s],[%s]])", trace.empty() ? "" : ",", name().c_str(),
@@ -114,45 +115,40 @@ void Core::record(const Instruction& instruction) {
     }
 }
 
-void Core::issue(Instruction instruction, std::function<void()> effect, Gate gate) {
-    record(instruction);
-    const Pipe which = instruction.pipe;
-    auto run = [this, instruction = std::move(instruction), effect = std::move(effect)] {
-        const bool onlyReads = std::all_of(instruction.accesses.begin(), instruction.accesses.end(),
-                                           [](const Access& access) { return access.use == Use::Read; });
-        const Moment moment = tick(instruction.pipe, onlyReads);
-        if (settings.check) {
-            checkRaces(*this, instruction, moment);
-        }
-        if (settings.record) {
-            recording.add(instruction, moment, pipe(instruction.pipe).clock, runningStep);
-        }
-        instructionName = instruction.name;
-        if (!settings.skipsData || instruction.pipe == Pipe::S) {
-            effect();
-        }
-    };
-    schedule(which, std::move(run), std::move(gate));
-}
-
-void Core::runStep(Pipe which, Step& step) {
-    pipe(which).clock.join(step.issuedAfter);
-    site = step.site;
-    runningStep = step.sequence;
-    ++progress;
-    step.run();
-}
-
-void Core::schedule(Pipe which, std::function<void()> run, Gate gate) {
-    Step step{steps++, stackHere(), pipe(Pipe::S).clock, std::move(gate), std::move(run)};
-    auto& queue = pipe(which).queue;
-    if (!launch.runsAhead && (!step.gate.isOpen || step.gate.isOpen())) {
-        runStep(which, step);
-        return;
+bool Core::start(const Instruction& instruction) {
+    const bool onlyReads = std::all_of(instruction.accesses.begin(), instruction.accesses.end(),
+                                       [](const Access& access) { return access.use == Use::Read; });
+    const Moment moment = tick(instruction.pipe, onlyReads);
+    if (settings.check) {
+        checkRaces(*this, instruction, moment);
     }
-    // On the device only the waiting pipe stalls, and the scalar unit runs ahead. Stalling the whole core gives the
-    // same results with less work, so the launch switches to running ahead only when nothing else can move.
-    queue.push_back(std::move(step));
+    if (settings.record) {
+        recording.add(instruction, moment, pipe(instruction.pipe).clock, runningStep);
+    }
+    instructionName = instruction.name;
+    return !settings.skipsData || instruction.pipe == Pipe::S;
+}
+
+void Core::enter(Pipe which, uint64_t sequence, const Stack& from, const Clock& issuedAfter) {
+    pipe(which).clock.join(issuedAfter);
+    site = from;
+    runningStep = sequence;
+    ++progress;
+}
+
+bool Core::entersAtOnce(Pipe which, const Gate& gate) {
+    const bool free = !launch.runsAhead && (!gate.isOpen || gate.isOpen());
+    if (free) {
+        enter(which, steps++, stackHere(), pipe(Pipe::S).clock);
+    }
+    return free;
+}
+
+// On the device only the waiting pipe stalls, and the scalar unit runs ahead. Stalling the whole core gives the same
+// results with less work, so the launch switches to running ahead only when nothing else can move.
+void Core::enqueue(Pipe which, std::function<void()> run, Gate gate) {
+    auto& queue = pipe(which).queue;
+    queue.push_back({steps++, stackHere(), pipe(Pipe::S).clock, std::move(gate), std::move(run)});
     runQueues();
     waitUntil([&] { return queue.empty() || (launch.runsAhead && which != Pipe::S && queue.size() < queueDepth); });
 }
@@ -164,7 +160,9 @@ bool Core::runQueues() {
         for (const Pipe which : allPipes) {
             auto& queue = pipe(which).queue;
             for (; !queue.empty() && (!queue.front().gate.isOpen || queue.front().gate.isOpen()); queue.pop_front()) {
-                runStep(which, queue.front());
+                const Step& step = queue.front();
+                enter(which, step.sequence, step.site, step.issuedAfter);
+                step.run();
             }
         }
     }
@@ -224,8 +222,10 @@ void Core::checkExit() {
                 id});
     }
     checkFlagsAtExit(*this);
-    for (const auto& [type, extension] : extensions) {
-        extension->atExit(*this);
+    for (const auto& extension : extensions) {
+        if (extension) {
+            extension->atExit(*this);
+        }
     }
 }
 
@@ -252,12 +252,19 @@ bool Core::advance() {
 }
 
 void Core::release() {
-    addCounters(counters);
+    addCounters({{"instructions", counters.instructions},
+                 {"ub_bytes", counters.ubBytes},
+                 {"gm_read_bytes", counters.gmReadBytes},
+                 {"gm_write_bytes", counters.gmWriteBytes},
+                 {"l1_to_l0_bytes", counters.l1ToL0Bytes},
+                 {"scalar_reads_of_results", counters.scalarReadsOfResults},
+                 {"mmad_count", counters.mmads},
+                 {"mmad_flops", counters.mmadFlops}});
     addTrace(id, std::move(trace));
-    counters.clear();
+    counters = {};
     trace.clear();
     memories = {};
-    extensions.clear();
+    extensions = {};
     fiber.reset();
 }
 

@@ -4,7 +4,6 @@
 #include <deque>
 #include <functional>
 #include <set>
-#include <typeindex>
 
 #include "checker/report.h"
 #include "machine/buffers.h"
@@ -28,6 +27,11 @@ struct Gate {
 struct Extension {
     virtual ~Extension() = default;
     virtual void atExit(Core&) {}
+};
+
+struct Counters {
+    int64_t instructions = 0, ubBytes = 0, gmReadBytes = 0, gmWriteBytes = 0, l1ToL0Bytes = 0;
+    int64_t scalarReadsOfResults = 0, mmads = 0, mmadFlops = 0;
 };
 
 class Core {
@@ -60,10 +64,27 @@ public:
     static Core& current();
     static Core* running();
 
-    // Runs `effect` in the pipe's turn, after the checker has seen the instruction.
-    void issue(Instruction instruction, std::function<void()> effect, Gate gate = {});
+    // Runs `effect` in the pipe's turn, after the checker has seen the instruction. Most run at once, and copy nothing.
+    template <class Effect>
+    void issue(Instruction instruction, Effect effect, Gate gate = {}) {
+        record(instruction);
+        const Pipe which = instruction.pipe;
+        auto run = [this, instruction = std::move(instruction), effect = std::move(effect)] {
+            if (start(instruction)) {
+                effect();
+            }
+        };
+        schedule(which, std::move(run), std::move(gate));
+    }
     // The same for a step that touches no memory.
-    void schedule(Pipe pipe, std::function<void()> run, Gate gate = {});
+    template <class Run>
+    void schedule(Pipe which, Run run, Gate gate = {}) {
+        if (entersAtOnce(which, gate)) {
+            run();
+        } else {
+            enqueue(which, std::move(run), std::move(gate));
+        }
+    }
     // Returns once the pipe, or every pipe, has run all that it was given.
     void drain(Pipe pipe);
 
@@ -85,7 +106,8 @@ public:
 
     template <class T>
     T& extension() {
-        auto& slot = extensions[typeid(T)];
+        static const size_t index = extensionKinds++;
+        auto& slot = extensions.at(index);
         if (!slot) {
             slot = std::make_unique<T>();
         }
@@ -108,12 +130,15 @@ public:
     SyncState sync;
     Buffers buffers;
     std::set<std::pair<Memory*, int64_t>> dirtyLines;
-    std::map<std::string, int64_t> counters;
+    Counters counters;
     Recording recording;
 
 private:
     static void runKernel();
-    void runStep(Pipe pipe, Step& step);
+    bool start(const Instruction& instruction); // false if the run skips its effect
+    void enter(Pipe pipe, uint64_t sequence, const Stack& from, const Clock& issuedAfter);
+    bool entersAtOnce(Pipe pipe, const Gate& gate);
+    void enqueue(Pipe pipe, std::function<void()> run, Gate gate);
     bool runQueues();
     void waitUntil(const std::function<bool()>& done);
     void record(const Instruction& instruction);
@@ -121,7 +146,8 @@ private:
 
     std::array<PipeState, 7> pipes;
     std::array<std::unique_ptr<Memory>, 7> memories;
-    std::map<std::type_index, std::unique_ptr<Extension>> extensions;
+    static inline std::atomic<size_t> extensionKinds = 0;
+    std::array<std::unique_ptr<Extension>, 32> extensions;
     std::unique_ptr<Fiber> fiber;
     uint64_t steps = 0, progress = 0, runningStep = 0;
     std::string trace;

@@ -100,6 +100,7 @@ void Instruction::access(const Place& place, const Box& box, Use use) {
         memory.storedTypes |= 1U << static_cast<int>(place.type);
     }
     memory.poisonUpTo(bytes.end());
+    accesses.reserve(4);
     accesses.push_back({&memory, bytes, use});
 }
 

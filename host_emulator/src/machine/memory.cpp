@@ -21,11 +21,6 @@ const char* nameOf(Type type) {
     return names[static_cast<int>(type)];
 }
 
-int widthOf(Type type) {
-    const int widths[] = {1, 1, 2, 2, 4, 4, 8, 8, 2, 2, 4, 1};
-    return widths[static_cast<int>(type)];
-}
-
 Memory::Memory(Space space, int64_t size, const char* name)
     : space(space), name(name ? name : nameOf(space)), size(size), extent(size), undefined(settings.check ? size : 0),
       storage(new uint8_t[size + 512]) {
@@ -36,12 +31,10 @@ Memory::Memory(std::string name, uint8_t* data, int64_t size, int64_t extent)
     : space(Space::GM), name(std::move(name)), data(data), size(size), extent(extent),
       undefined(settings.check ? extent : 0), poisoned(extent) {}
 
-void Memory::poisonUpTo(int64_t end) {
-    if (end > poisoned) {
-        const int64_t target = std::min(roundUp(end, 4096), size);
-        std::fill_n(reinterpret_cast<uint16_t*>(data + poisoned), (target - poisoned) / 2, 0xffa5);
-        poisoned = target;
-    }
+void Memory::poisonMore(int64_t end) {
+    const int64_t target = std::min(roundUp(end, 4096), size);
+    std::fill_n(reinterpret_cast<uint16_t*>(data + poisoned), (target - poisoned) / 2, 0xffa5);
+    poisoned = target;
 }
 
 std::string Memory::describe(const Box& bytes) const {

@@ -13,7 +13,11 @@ namespace catemu {
 const char* nameOf(Space space);
 const char* nameOf(Pipe pipe);
 const char* nameOf(Type type);
-int widthOf(Type type);
+
+inline int widthOf(Type type) {
+    static constexpr int widths[] = {1, 1, 2, 2, 4, 4, 8, 8, 2, 2, 4, 1};
+    return widths[static_cast<int>(type)];
+}
 
 // Fresh memory repeats these two bytes: a NaN in float16, bfloat16 and float32, and a rare integer.
 constexpr uint8_t poisonAt(int64_t offset) { return offset & 1 ? 0xff : 0xa5; }
@@ -35,7 +39,11 @@ public:
         return space == Space::GM ? std::unique_lock(mutex) : std::unique_lock<std::mutex>();
     }
 
-    void poisonUpTo(int64_t end);
+    void poisonUpTo(int64_t end) {
+        if (end > poisoned) {
+            poisonMore(end);
+        }
+    }
     std::string describe(const Box& bytes) const;
 
     bool anyUndefined(const Box& box);
@@ -66,6 +74,7 @@ private:
         Stack site;
     };
 
+    void poisonMore(int64_t end);
     void noticeRawStores(const Box& box);
 
     std::unique_ptr<uint8_t[]> storage;
