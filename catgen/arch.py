@@ -99,4 +99,4 @@ def arch_named(name: object) -> Arch:
     for arch, pattern in SPELLINGS:
         if re.fullmatch(pattern, key):
             return arch
-    raise ValueError(f"unknown architecture {name!r}; expected one of {', '.join(ARCHS)}")
+    raise ValueError(f"unknown architecture {name!r:.60}; expected one of {', '.join(ARCHS)}")

@@ -69,5 +69,5 @@ def dtype_named(name: object) -> DType:
     text = str(getattr(name, "__name__", name))
     key = text.strip().lower().rpartition(".")[2]
     if key not in ALIASES:
-        raise ValueError(f'unknown type "{text}"; the types are {", ".join(DTYPES)}.{did_you_mean(key, DTYPES)}')
+        raise ValueError(f"unknown type {text!r:.60}; the types are {', '.join(DTYPES)}.{did_you_mean(key, DTYPES)}")
     return ALIASES[key]

@@ -9,7 +9,7 @@ from catgen.dtypes import FLOAT32, dtype_named
 from catgen.errors import SpecError
 from catgen.graph.ir import Node, const
 from catgen.ops import COMPARISONS, FUNCTIONS, OPERATORS, REDUCTIONS
-from catgen.suggest import did_you_mean
+from catgen.suggest import did_you_mean, pointing_at
 
 MAX_LENGTH = 100_000
 MAX_NESTING = 1000
@@ -94,7 +94,7 @@ class _Parser:
         if token.kind == "call" or token.text == "(":
             if token.kind == "call" and token.text not in _FUNCTIONS:
                 advice = _ADVICE.get(token.text.lower()) or did_you_mean(token.text, _FUNCTIONS)
-                self.fail(token, f'unknown function "{token.text}".{advice}')
+                self.fail(token, f'unknown function "{token.text:.70}".{advice}')
             self.depth += 1
             if self.depth > MAX_NESTING:
                 self.fail(token, f"brackets nest more than {MAX_NESTING} deep; name some parts under [values].")
@@ -114,10 +114,10 @@ class _Parser:
         if token.kind == "string":
             return Node("string", attr=token.text[1:-1])
         if token.kind != "name":
-            self.fail(token, f"expected a value, not {token.text!r}.{_ADVICE.get(token.text, '')}")
+            self.fail(token, f"expected a value, not {token.text!r:.70}.{_ADVICE.get(token.text, '')}")
         if token.text not in self.names:
             advice = did_you_mean(token.text, self.names) or " Declare it under [inputs], or earlier under [values]."
-            self.fail(token, f'unknown name "{token.text}".{advice}')
+            self.fail(token, f'unknown name "{token.text:.70}".{advice}')
         return self.names[token.text]
 
     def operator(self, token: _Token) -> bool:
@@ -128,7 +128,7 @@ class _Parser:
             self.pending.append(_Pending(token, op, len(self.operands) - 1))
             return True
         if token.text not in (",", ")"):
-            self.fail(token, f"expected an operator, not {token.text!r}.{_ADVICE.get(token.text, '')}")
+            self.fail(token, f"expected an operator, not {token.text!r:.70}.{_ADVICE.get(token.text, '')}")
         self.reduce(0)
         if token.text == ",":
             if not self.pending or self.pending[-1].token.kind != "call":
@@ -190,7 +190,5 @@ class _Parser:
         return node
 
     def fail(self, token: _Token, message: str) -> NoReturn:
-        first = max(token.start - 50, 0)
-        excerpt = "".join(c if c.isprintable() else " " for c in self.text[first : token.start + 50])
-        marker = " " * (token.start - first) + "^" * min(len(token.text), 50)
-        raise SpecError(f"{self.field}, column {token.start + 1}: {message}\n  {excerpt}\n  {marker}")
+        place = pointing_at(self.text, token.start, len(token.text))
+        raise SpecError(f"{self.field}, column {token.start + 1}: {message}{place}")

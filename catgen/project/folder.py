@@ -11,7 +11,7 @@ from pathlib import Path
 from catgen.emit.project import SPEC_FILE, render_project
 from catgen.errors import CatgenError, InputError
 from catgen.plan import make_plan
-from catgen.spec import Spec, dump, load
+from catgen.spec import Spec, as_spec, dump, load
 
 MANIFEST = "catgen.json"
 FORMAT = 1
@@ -55,7 +55,7 @@ class Update:
 
 def generate(spec: Spec | str | PathLike[str], directory: str | PathLike[str], *, force: bool = False) -> Path:
     """Write a spec's project. A file that the user has edited is overwritten only with `force`."""
-    spec, folder = spec if isinstance(spec, Spec) else load(spec), Path(directory)
+    spec, folder = as_spec(spec), Path(directory)
     files = {name: text.encode() for name, text in render_project(make_plan(spec)).items()}
     keep = (SPEC_FILE,) if _holds_spec(folder / SPEC_FILE, spec) else ()
     plan_update(folder, files, force=force, keep=keep).apply()

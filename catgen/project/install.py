@@ -37,6 +37,10 @@ def install(
         raise InputError(f"{target} exists and is not a catgen project; give the spec another name")
 
     listing = (examples / _LIST_FILE).read_bytes()
+    if spec.name.encode() in _taken_names(listing):
+        raise InputError(
+            f'the checkout\'s build uses "{spec.name}" for a library or a target; give the spec another name'
+        )
     registered = _register(listing, spec.name, arch)
     updates = [Update(examples, {_LIST_FILE: registered} if registered != listing else {}, ())]
     if target.resolve() != source.resolve():
@@ -78,6 +82,12 @@ def _files(source: Path, examples: Path) -> dict[str, bytes]:
     if links := [name for name in wanted if not (source / name).is_file()]:
         raise InputError(f"{source / links[0]} is a link to a folder or to nothing; put the files themselves there")
     return {name.as_posix(): (source / name).read_bytes() for name in wanted}
+
+
+def _taken_names(listing: bytes) -> list[bytes]:
+    """A target of such a name would break the build of every other example."""
+    commands = re.findall(rb"\b(?:link_libraries|add_custom_target)\(([^)]*)", re.sub(rb"#.*", b"", listing))
+    return b" ".join(commands).split()
 
 
 def _register(listing: bytes, name: str, arch: Arch) -> bytes:

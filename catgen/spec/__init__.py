@@ -1,7 +1,7 @@
 """Specs: frozen models, and their loading."""
 
 from catgen.spec.epilogue import BlockEpilogue, Input, Output
-from catgen.spec.files import dump, json_schema, load
+from catgen.spec.files import as_spec, dump, json_schema, load
 from catgen.spec.kernel import BlockMmad, Kernel, Matrix, Spec, parse_shape
 
 __all__ = [
@@ -12,6 +12,7 @@ __all__ = [
     "Matrix",
     "Output",
     "Spec",
+    "as_spec",
     "dump",
     "json_schema",
     "load",

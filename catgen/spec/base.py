@@ -13,6 +13,8 @@ if TYPE_CHECKING:
 else:
     ModelMetaclass = type(BaseModel)
 
+_FAULTS_SHOWN = 10
+
 
 def unknown(what: str, word: object, known: Collection[str]) -> ValueError:
     hint = did_you_mean(str(word), known) or f" Expected one of {', '.join(known)}."
@@ -22,14 +24,16 @@ def unknown(what: str, word: object, known: Collection[str]) -> ValueError:
 def spec_error(error: ValidationError) -> SpecError:
     """One line for each fault, led by the field that holds it."""
     lines = []
-    for fault in error.errors(include_url=False):
-        field = ".".join(map(str, fault["loc"]))
+    for fault in error.errors(include_url=False)[:_FAULTS_SHOWN]:
+        field = ".".join(f"{part!r:.70}".strip("'") for part in fault["loc"])
         message = fault["msg"].removeprefix("Value error, ")
         if fault["type"] == "missing":
             message = "this is required"
         elif fault["type"] != "value_error":
             message += f", not {fault['input']!r:.60}"
         lines.append(f"{field}: {message}" if field else message)
+    if error.error_count() > _FAULTS_SHOWN:
+        lines.append(f"and {error.error_count() - _FAULTS_SHOWN} more")
     return SpecError("\n".join(lines))
 
 

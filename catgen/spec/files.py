@@ -1,8 +1,6 @@
 """Specs in files: TOML, JSON or Python."""
 
-import json
 import runpy
-import tomllib
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -14,28 +12,38 @@ from catgen.errors import InputError, SpecError
 from catgen.spec.base import spec_error
 from catgen.spec.kernel import Spec
 from catgen.spec.schema import ForEditors
+from catgen.spec.syntax import parse_json, parse_toml
 
 MAX_BYTES = 1 << 20
+_PARSERS = {".toml": parse_toml, ".json": parse_json}
 
 
 def load(path: str | PathLike[str]) -> Spec:
     """Read a spec. A .py file is run, and must define `spec`."""
     path = Path(path)
-    reader = _READERS.get(path.suffix.lower())
-    if reader is None:
+    suffix = path.suffix.lower()
+    if suffix not in (*_PARSERS, ".py"):
         raise InputError(f"{path}: a spec is a .toml, .json or .py file")
     try:
-        if (size := path.stat().st_size) > MAX_BYTES:
-            raise SpecError(f"the file has {size} bytes; the limit is {MAX_BYTES}")
-        return Spec.model_validate(reader(path))
+        with path.open("rb") as file:
+            content = file.read(MAX_BYTES + 1)
+        if len(content) > MAX_BYTES:
+            raise SpecError(f"the file is too large; the limit is {MAX_BYTES} bytes")
+        return Spec.model_validate(_run_python(path) if suffix == ".py" else _PARSERS[suffix](content))
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from None
     except UnicodeDecodeError:
         raise SpecError(f"{path}: the file is not UTF-8; save it in that encoding") from None
     except ValidationError as error:
         raise SpecError(f"{path}: {spec_error(error)}") from None
-    except (SpecError, ValueError, RecursionError) as error:
+    except RecursionError:
+        raise SpecError(f"{path}: its brackets nest too deep") from None
+    except (SpecError, ValueError) as error:
         raise SpecError(f"{path}: {error}") from None
+
+
+def as_spec(target: Spec | str | PathLike[str]) -> Spec:
+    return target if isinstance(target, Spec) else load(target)
 
 
 def dump(spec: Spec) -> str:
@@ -49,27 +57,7 @@ def json_schema() -> dict[str, Any]:
     return Spec.model_json_schema(schema_generator=ForEditors)
 
 
-def _read_toml(path: Path) -> object:
-    return tomllib.loads(path.read_text(encoding="utf-8-sig"))
-
-
-def _read_json(path: Path) -> object:
-    fields = json.loads(path.read_bytes(), object_pairs_hook=_without_repeats)
-    if isinstance(fields, dict):
-        fields.pop("$schema", None)  # for the editor
-    return fields
-
-
-def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    table: dict[str, Any] = {}
-    for key, value in pairs:
-        if key in table:
-            raise SpecError(f"the key {key!r} is given twice")
-        table[key] = value
-    return table
-
-
-def _read_python(path: Path) -> object:
+def _run_python(path: Path) -> object:
     try:
         names = runpy.run_path(str(path))
     except SpecError:
@@ -79,6 +67,3 @@ def _read_python(path: Path) -> object:
     if "spec" not in names:
         raise SpecError("the file must define `spec`")
     return names["spec"]
-
-
-_READERS = {".toml": _read_toml, ".json": _read_json, ".py": _read_python}

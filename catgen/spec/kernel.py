@@ -13,14 +13,13 @@ from catgen.errors import SpecError
 from catgen.graph.ir import Graph
 from catgen.spec.base import Model, unknown
 from catgen.spec.epilogue import BlockEpilogue, DTypeName, Input, Output, build_graph, expand_epilogue
+from catgen.spec.names import NAME, check_name, operator_name
 from catgen.spec.schema import Spelled
 
 Layout = Literal["row_major", "column_major", "zN"]
 Kind = Literal["basic", "batched", "grouped", "split_k", "stream_k", "matmul_api"]
 MAX_EXTENT = 2**31 - 1
 _BETWEEN_EXTENTS = r"\s*[xX*,\u00d7]\s*|\s+"
-_NAME = "[A-Za-z0-9][A-Za-z0-9_]{0,99}"
-_TAKEN_NAMES = ("AscendC", "Catgen", "Catlass", "CountMismatches", "OK", "Sample", "Type")
 
 
 def parse_shape(shape: object) -> tuple[int, int, int]:
@@ -47,20 +46,6 @@ def _one_of(words: object, **aliases: str) -> Callable[[object], str]:
         return str(known[bare(word)])
 
     return choose
-
-
-_CMAKE_TARGETS = ("all", "clean", "help", "install", "preinstall", "edit_cache", "rebuild_cache")
-
-
-def _check_name(name: str) -> str:
-    if not re.fullmatch(_NAME, name):
-        raise ValueError(
-            f"{name!r:.60} cannot name a file, a CMake target and a C++ namespace: use up to 100 ASCII letters, "
-            "digits and _, and start with a letter or a digit"
-        )
-    if name in _CMAKE_TARGETS:
-        raise ValueError(f"{name!r} is a target that CMake keeps for itself; choose another name")
-    return name
 
 
 _AS_LIST = {"type": "array", "items": {"type": "integer", "minimum": 1}, "minItems": 3, "maxItems": 3}
@@ -121,8 +106,8 @@ class Kernel(Model):
 class Spec(Model):
     """Everything that catgen needs to know about a kernel."""
 
-    name: Annotated[str, AfterValidator(_check_name)] = Field(
-        description="Names the files, the CMake target and the namespace", json_schema_extra={"pattern": f"^{_NAME}$"}
+    name: Annotated[str, AfterValidator(check_name)] = Field(
+        description="Names the files, the CMake target and the namespace", json_schema_extra={"pattern": f"^{NAME}$"}
     )
     arch: Annotated[str, BeforeValidator(lambda name: arch_named(name).name), _ARCH_SPELLINGS] = Field(
         "ascend950", description="The architecture to generate for"
@@ -173,9 +158,7 @@ class Spec(Model):
 
     @property
     def operator_name(self) -> str:
-        """The library's function: FfnUp for ffn_up, and Op01Basic for 01_basic."""
-        camel = "".join(word[:1].upper() + word[1:] for word in self.name.split("_"))
-        return f"Op{camel}" if camel[0].isdigit() or camel in _TAKEN_NAMES else camel
+        return operator_name(self.name)
 
     @property
     def accumulator(self) -> DType:

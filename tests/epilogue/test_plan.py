@@ -60,7 +60,7 @@ def test_a_long_chain_needs_no_more_ub_than_a_short_one():
 
 def test_a_graph_too_large_for_upstreams_visitors_stays_in_the_count_form():
     assert isinstance(plan(CHAIN, vf_fusion=False).lowering.fused.program, BufferProgram)
-    with pytest.raises(SpecError, match=r"epilogue\.visitor: .* 502 nodes"):
+    with pytest.raises(SpecError, match=r"epilogue\.visitor: .* more than 100 nodes"):
         plan(CHAIN, visitor="tree")
 
 

@@ -103,3 +103,12 @@ def test_a_project_whose_spec_has_moved_on_is_refused(project, checkout):
     with pytest.raises(catgen.InputError, match="has changed since"):
         catgen.install(project, checkout)
     catgen.install(catgen.generate(spec, project), checkout)
+
+
+def test_a_name_that_the_checkout_links_is_refused(checkout, tmp_path):
+    listing = b"link_libraries(\n    # k\n    runtime dl\n)\n" + LISTING
+    (checkout / "examples/CMakeLists.txt").write_bytes(listing)
+    with pytest.raises(catgen.InputError, match='uses "runtime" for a library'):
+        catgen.install(catgen.generate(make_spec(name="runtime"), tmp_path / "p"), checkout)
+    assert (checkout / "examples/CMakeLists.txt").read_bytes() == listing
+    catgen.install(catgen.generate(make_spec(), tmp_path / "p"), checkout)

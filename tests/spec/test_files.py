@@ -37,6 +37,20 @@ def test_a_spec_as_people_type_it_equals_the_clean_one(tmp_path):
     assert loaded(tmp_path, "\ufeff" + typed, "模型 é.TOML") == loaded(tmp_path, CLEAN)
 
 
+@pytest.mark.parametrize(
+    "saved",
+    [
+        CLEAN.replace(" ", "\xa0"),
+        CLEAN.replace(" ", "\u3000").replace("\n", "\u200b\n"),
+        CLEAN.replace(",", "\uff0c").replace("(", "\uff08").replace(")", "\uff09"),
+        CLEAN.replace("\n", " # 激活函数\n").encode("gbk"),
+    ],
+    ids=["from a web page", "wide and hidden spaces", "Chinese punctuation", "GBK comments"],
+)
+def test_pasted_and_chinese_text_equals_the_clean_one(tmp_path, saved):
+    assert loaded(tmp_path, saved) == loaded(tmp_path, CLEAN)
+
+
 def test_toml_json_and_python_agree(tmp_path):
     spec = loaded(tmp_path, CLEAN)
     fields = tomllib.loads(CLEAN)
@@ -88,15 +102,20 @@ def test_a_fault_is_refused_by_name(tmp_path, old, new, message):
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [
-        ("spec.toml", "# 激活".encode("gbk"), "not UTF-8"),
+        ("spec.toml", CLEAN.encode("utf-16"), "not UTF-8"),
         ("spec.toml", "#" * (1 << 21), "the limit is"),
         ("spec.json", '{"name": "a", "name": "b"}', "given twice"),
-        ("spec.json", "[" * 100_000, "recursion"),
+        ("spec.json", "[" * 100_000, "nest too deep"),
         ("spec.json", "[]", "dictionary"),
         ("spec.py", "x = 1", "must define `spec`"),
         ("spec.py", "spec = 1 / 0", "ZeroDivisionError"),
+        ("spec.toml", "name = “x”", r"line 1, column 8: .*U\+201C LEFT DOUBLE QUOTATION MARK is not ASCII"),
+        ("spec.toml", "\r\n\r\nname = ffn", r"line 3, column 8: .*needs quotes.*\n  name = ffn\n {9}\^$"),
+        ("spec.toml", f"```toml\n{CLEAN}```", "Markdown"),
+        ("spec.json", '{\n"name":\xa0"x"}', "line 2, column 8: .*NO-BREAK SPACE"),
+        ("spec.toml", CLEAN.replace("acc + x", "acc + 2³"), "expected an operator"),
     ],
-    ids=range(7),
+    ids=range(12),
 )
 def test_a_file_that_is_no_spec_is_refused(tmp_path, name, content, message):
     with pytest.raises(SpecError, match=message):

@@ -84,7 +84,7 @@ def _choose_lowering(graph: Graph, options: BlockEpilogue, target: Target) -> Lo
         style = "tree" if is_tree else "topological"
     count = stock.paths if style == "tree" else len(stock.nodes)
     if count > MAX_NODES or stock.paths > MAX_PATHS:
-        size = f"{count} nodes and {stock.paths} paths, and the limits are {MAX_NODES} and {MAX_PATHS}"
+        size = f"more than {MAX_NODES} nodes" if count > MAX_NODES else f"more than {MAX_PATHS} paths"
         if options.visitor != "auto":
             raise SpecError(f'epilogue.visitor: as "{style}" the epilogue has {size}; "auto" has no such limit')
         return _fused(primitives, target, "single", False, f"One node, because upstream's visitors would have {size}.")

@@ -17,7 +17,7 @@ MAX_PATHS = 1000
 class StockGraph:
     graph: Graph
     nodes: tuple[Visitor, ...]  # each after its children; the last is the root
-    paths: int  # the number of nodes once it is unfolded into a tree
+    paths: int  # the number of nodes once it is unfolded into a tree, counted until it passes MAX_PATHS
 
 
 def stock_graph(written: Graph, target: Target) -> StockGraph:
@@ -46,7 +46,7 @@ def stock_graph(written: Graph, target: Target) -> StockGraph:
 
     paths: dict[Visitor, int] = {}
     for visitor in nodes:
-        paths[visitor] = 1 + sum(paths[child] for child in visitor.children)
+        paths[visitor] = min(1 + sum(paths[child] for child in visitor.children), MAX_PATHS + 1)
     return StockGraph(graph, tuple(nodes), paths[nodes[-1]])
 
 
