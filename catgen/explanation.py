@@ -6,14 +6,15 @@ from catgen.explain_epilogue import describe_epilogue
 from catgen.plan import Plan, make_plan
 from catgen.plan.epilogue import EpiloguePlan
 from catgen.plan.steps import Extent, Step
-from catgen.spec import Spec, load
+from catgen.plan.workspace import resident_tiles
+from catgen.spec import Spec, as_spec
 
 _EXAMPLE_SHAPE = (1024, 1024, 1024)
 
 
 def explain(spec: Spec | str | PathLike[str], shape: tuple[int, int, int] | None = None) -> str:
     """The steps' totals are for `shape`, or else for the spec's typical shape."""
-    spec = spec if isinstance(spec, Spec) else load(spec)
+    spec = as_spec(spec)
     plan = make_plan(spec)
     problem = Extent(*(shape or spec.shape or _EXAMPLE_SHAPE))
     sections = {
@@ -50,9 +51,6 @@ def _workspace(plan: Plan) -> str:
     size, kernel = plan.spec.accumulator.size, plan.spec.kernel
     if plan.upstream:
         return f"M x N x {size} bytes; kernel.workspace_stages bounds it"
-    parts = (
-        (2 * plan.cores if kernel.kind == "stream_k" else plan.cores) if kernel.splits_k and not kernel.splits else 0
-    )
-    tiles = plan.cores * plan.workspace_stages + parts
+    tiles = resident_tiles(plan)
     bound = f"at most {tiles} tiles, {tiles * plan.l1_tile.m * plan.l1_tile.n * size:,} bytes"
     return f"{bound}, and {kernel.splits} more tiles for each of the output's" if kernel.splits else bound

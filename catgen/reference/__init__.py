@@ -3,7 +3,7 @@
 This evaluates the graph as the user wrote it, before any pass, and shares no arithmetic with the emulator.
 """
 
-from catgen.reference.evaluate import expected_outputs
+from catgen.reference.evaluate import Index, expected_blocks
 from catgen.reference.formulas import Bounded
 
-__all__ = ["Bounded", "expected_outputs"]
+__all__ = ["Bounded", "Index", "expected_blocks"]

@@ -1,4 +1,4 @@
-"""The matmul, the epilogue and the reductions over whole arrays."""
+"""The epilogue and the reductions, a block at a time, so that no whole output is ever held in float64."""
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
@@ -7,109 +7,99 @@ from typing import Any
 import numpy as np
 
 from catgen.dtypes import INT32
-from catgen.graph.ir import Graph, Node, Tensor, is_exact, ordered, use_counts
-from catgen.reference.formulas import EPSILON, FORMULAS, Array, Bounded, as_float32
+from catgen.graph.ir import Graph, Node, Tensor, is_exact, ordered
+from catgen.reference.formulas import EPSILON, FORMULAS, Bounded, as_float32
+from catgen.reference.product import product_blocks
 
-_BLOCK = 1 << 14  # elements of the epilogue at a time, so that its temporaries stay in the cache
-_HF32_EPSILON = 2.0**-11
+Index = tuple[int | slice, ...]
 
 
-def expected_outputs(graph: Graph, arrays: Mapping[str, Any], hf32: bool = False) -> dict[str, Bounded]:
-    """Each output before it is rounded to its type, from arrays as a kernel takes them."""
+def expected_blocks(
+    graph: Graph, arrays: Mapping[str, Any], hf32: bool = False
+) -> Iterator[tuple[Tensor, Index, Bounded]]:
+    """Blocks that cover each output, before it is rounded to its type, from arrays as a kernel takes them."""
     a, b = arrays["a"], arrays["b"]
     m, n = a.shape[-2], b.shape[-1]
-    segments = list(_segments(arrays))
-    outputs = {}
-    for output in graph.outputs:
-        shape = output.array_shape(m, n, len(segments))
-        outputs[output.name] = Bounded(np.full(shape, -np.inf if output.reduction == "max" else 0.0), np.zeros(shape))
+    segments = _segments(arrays)
+    totals = {output: _start(output, m, n, len(segments)) for output in graph.outputs if output.reduction}
+    results: dict[bool, dict[Tensor, Node]] = {}
+    for output, result in zip(graph.outputs, graph.results, strict=True):
+        results.setdefault(is_exact(output, result), {})[output] = result
+    programs = [_Program(roots, exact) for exact, roots in results.items()]
 
-    exact = [is_exact(output, result) for output, result in zip(graph.outputs, graph.results, strict=True)]
-    with np.errstate(all="ignore"):
-        for index, (first, last) in enumerate(segments):
-            right = _indexed(b, index, b.ndim == 3).astype(np.float64)
-            left = _indexed(a, index, a.ndim == 3)[first:last].astype(np.float64)
-            product = _Product(left, right, graph.acc.dtype == INT32, hf32)
-            for start in range(first, last, height := max(_BLOCK // n, 1)):
-                rows = slice(start, min(start + height, last))
-                leaves = {tensor: _part(tensor, arrays[tensor.name], index, rows) for tensor in graph.inputs}
-                leaves[graph.acc] = product.rows(slice(rows.start - first, rows.stop - first))
-                for mode in set(exact):
-                    chosen = [number for number, is_whole in enumerate(exact) if is_whole == mode]
-                    results = _evaluate([graph.results[number] for number in chosen], leaves, mode)
-                    for number, result in zip(chosen, results, strict=True):
-                        output = graph.outputs[number]
-                        total = Bounded(*(_indexed(part, index, output.indexed) for part in outputs[output.name]))
-                        _store(output, result, total, rows, m, n)
-    return outputs
+    for number, (first, last) in enumerate(segments):
+        left, right = (operand[number] if operand.ndim == 3 else operand for operand in (a, b))
+        for part, columns, acc in product_blocks(left[first:last], right, hf32):
+            rows = slice(first + part.start, first + part.stop)
+            leaves = {item: _leaf(item, arrays[item.name], number, rows, columns) for item in graph.inputs}
+            for program in programs:
+                for output, block in program.run(leaves | {graph.acc: acc}).items():
+                    index = _index(output, number, rows, columns)
+                    whole = Bounded(*(np.broadcast_to(array, acc.value.shape) for array in block))
+                    if output.reduction:
+                        _reduce(output, whole, totals[output], index, n if output.shape == "m" else m)
+                    else:
+                        yield output, index, whole
+    for output, total in totals.items():
+        yield output, (slice(0, None),) * total.value.ndim, total
 
 
-def _segments(arrays: Mapping[str, Any]) -> Iterator[tuple[int, int]]:
+def _segments(arrays: Mapping[str, Any]) -> Sequence[tuple[int, int]]:
     """The first row and the end of each batch or group."""
     a, b = arrays["a"], arrays["b"]
     if "group_sizes" in arrays:
         ends = np.cumsum(arrays["group_sizes"]).tolist()
-        return zip([0, *ends], ends, strict=False)
-    return iter([(0, a.shape[-2])] * max(math.prod(a.shape[:-2]), math.prod(b.shape[:-2])))
+        return list(zip([0, *ends], ends, strict=False))
+    return [(0, a.shape[-2])] * max(math.prod(a.shape[:-2]), math.prod(b.shape[:-2]))
 
 
-def _indexed(array: Array, index: int, has_axis: bool) -> Array:
-    return array[index] if has_axis else array
+def _index(tensor: Tensor, number: int, rows: slice, columns: slice) -> Index:
+    return (*[number] * tensor.indexed, *({"m": rows, "n": columns}[axis] for axis in tensor.shape))
 
 
-class _Product:
-    """A x B, with the error of adding K products in float32 in any order.
-
-    Worst-case bounds grow with K squared, and would hide real faults. For operands of random sign the roundings
-    add up like a random walk, and this bound is about eight of its standard deviations.
-    """
-
-    def __init__(self, a: Array, b: Array, exact: bool, hf32: bool) -> None:
-        self.value, k = a @ b, len(b)
-        self.relative = 0.0 if exact else 4 * EPSILON * math.sqrt(k)
-        scale = 0.0 if exact else 4 * EPSILON + hf32 * 5 * _HF32_EPSILON / math.sqrt(k)
-        self.row_norms = scale * np.sqrt(np.einsum("ij,ij->i", a, a))
-        self.column_norms = np.sqrt(np.einsum("ij,ij->j", b, b))
-
-    def rows(self, rows: slice) -> Bounded:
-        value = self.value[rows]
-        return Bounded(value, np.outer(self.row_norms[rows], self.column_norms) + self.relative * np.abs(value))
+def _leaf(tensor: Tensor, array: Any, number: int, rows: slice, columns: slice) -> Bounded:
+    if tensor.shape == "scalar":
+        return Bounded(np.float64(np.float32(array)), 0.0)
+    value = array[_index(tensor, number, rows, columns)].astype(np.float64)
+    return Bounded(value[:, None] if tensor.shape == "m" else value, 0.0)
 
 
-def _part(tensor: Tensor, array: Any, index: int, rows: slice) -> Bounded:
-    array = _indexed(array, index, tensor.indexed)
-    if tensor.shape in ("mn", "m"):
-        array = array[rows] if tensor.shape == "mn" else array[rows, None]
-    return Bounded(np.asarray(np.float32(array) if tensor.shape == "scalar" else array, np.float64), 0.0)
+class _Program:
+    """The nodes of some outputs. With `exact`, they are computed in int32, and so without error."""
+
+    def __init__(self, roots: Mapping[Tensor, Node], exact: bool) -> None:
+        self.roots, self.exact = roots, exact
+        self.nodes = ordered(list(roots.values()))
+        self.last_reader = {arg: node for node in self.nodes for arg in node.args if arg not in roots.values()}
+
+    @np.errstate(all="ignore")
+    def run(self, leaves: Mapping[Tensor, Bounded]) -> dict[Tensor, Bounded]:
+        values: dict[Node, Bounded] = {}
+        for node in self.nodes:
+            if node.op == "const":
+                value = as_float32(np.float64(node.attr))
+            elif node.op == "load":
+                value = as_float32(*leaves[node.attr]) if node.dtype == INT32 else leaves[node.attr]
+            else:
+                value = FORMULAS[node.op](*(values[arg] for arg in node.args), *[node.attr] * (node.attr is not None))
+            values[node] = Bounded(value.value, 0.0) if self.exact else value
+            for arg in node.args:
+                if self.last_reader.get(arg) is node:
+                    values.pop(arg, None)
+        return {output: values[root] for output, root in self.roots.items()}
 
 
-def _evaluate(roots: Sequence[Node], leaves: Mapping[Tensor, Bounded], exact: bool) -> list[Bounded]:
-    values: dict[Node, Bounded] = {}
-    uses = use_counts(roots)
-    for node in ordered(roots):
-        if node.op == "const":
-            value = as_float32(np.float64(node.attr))
-        elif node.op == "load":
-            value = as_float32(*leaves[node.attr]) if node.dtype == INT32 else leaves[node.attr]
-        else:
-            value = FORMULAS[node.op](*(values[arg] for arg in node.args), *[node.attr] * (node.attr is not None))
-        values[node] = Bounded(value.value, 0.0) if exact else value
-        for arg in node.args:
-            uses[arg] -= 1
-            if not uses[arg]:
-                del values[arg]
-    return [values[root] for root in roots]
+def _start(output: Tensor, m: int, n: int, count: int) -> Bounded:
+    shape = output.array_shape(m, n, count)
+    return Bounded(np.full(shape, -np.inf if output.reduction == "max" else 0.0), np.zeros(shape))
 
 
-def _store(output: Tensor, result: Bounded, total: Bounded, rows: slice, m: int, n: int) -> None:
-    value, error = (np.broadcast_to(part, (rows.stop - rows.start, n)) for part in result)
-    if not output.reduction:
-        total.value[rows], total.error[rows] = value, error
-        return
-    axis, terms, target = (1, n, rows) if output.shape == "m" else (0, m, slice(None))
+@np.errstate(all="ignore")
+def _reduce(output: Tensor, block: Bounded, total: Bounded, index: Index, terms: int) -> None:
+    (value, error), axis = block, int(output.shape == "m")
     if output.reduction == "max":
-        total.value[target] = np.maximum(total.value[target], value.max(axis))
-        total.error[target] = np.maximum(total.error[target], error.max(axis))
+        total.value[index] = np.maximum(total.value[index], value.max(axis))
+        total.error[index] = np.maximum(total.error[index], error.max(axis))
     else:
-        total.value[target] += value.sum(axis)
-        total.error[target] += error.sum(axis) + (4 + math.sqrt(terms)) * EPSILON * np.abs(value).sum(axis)
+        total.value[index] += value.sum(axis)
+        total.error[index] += error.sum(axis) + (4 + math.sqrt(terms)) * EPSILON * np.abs(value).sum(axis)

@@ -53,6 +53,8 @@ def _round_to(value: Array, dtype: DType) -> Array:
 def _monotonic(function: Callable[[Array], Array], roundings: float) -> Callable[[Bounded], Bounded]:
     def apply(x: Bounded) -> Bounded:
         value = function(x.value)
+        if np.ndim(x.error) == 0 and x.error == 0:  # an input, whose bound needs no more evaluations
+            return rounded(value, 0.0, roundings)
         error = np.maximum(np.abs(function(x.value + x.error) - value), np.abs(function(x.value - x.error) - value))
         return rounded(value, error, roundings)
 
@@ -74,10 +76,10 @@ def erf(x: Array) -> Array:
     """NumPy has no erf. Taylor's series about the nearest of math.erf's values is good to 1e-13."""
     values, slopes = _erf_table()
     size = np.minimum(np.abs(x), 6.0)
-    index = np.rint(np.nan_to_num(size) * 1024).astype(np.intp)
-    at = index / 1024
+    nearest = np.rint(np.fmin(size, 6.0) * 1024)  # fmin gives a NaN an index too
+    index, at = nearest.astype(np.intp), nearest / 1024
     h = size - at
-    return np.copysign(values[index] + slopes[index] * h * (1 - h * (at - h * (2 * at * at - 1) / 3)), x)
+    return np.copysign(values.take(index) + slopes.take(index) * h * (1 - h * (at - h * (2 / 3 * at * at - 1 / 3))), x)
 
 
 def _logistic(x: Array) -> Array:

@@ -8,29 +8,32 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from catgen.dtypes import DTYPES, DType
+from catgen.dtypes import DTYPES, FLOAT32, DType
 from catgen.emulator import Argument, Blank, In, Out
 from catgen.errors import InputError
+from catgen.plan import Plan
 from catgen.plan.signature import COUNT_FIELDS, signature
-from catgen.plan.steps import FRACTAL_ROW_BYTES, FRACTAL_ROWS
+from catgen.plan.steps import FRACTAL_ROW_BYTES, FRACTAL_ROWS, Extent
+from catgen.runner.memory import device_arrays, require_memory
 from catgen.runner.tensors import as_array
 from catgen.spec import Spec
 from catgen.suggest import did_you_mean
 
 Array = NDArray[Any]
-MAX_ELEMENTS = 2**31 - 1
 
 
-def launch_arguments(spec: Spec, given: Mapping[str, object], padding: int = 0) -> list[Argument]:
+def launch_arguments(plan: Plan, given: Mapping[str, object], padding: int = 0) -> list[Argument]:
     """The emulator's arguments, in the order of the kernel's signature.
 
     With `padding`, each matrix that is read gets a leading dimension that is so many elements longer than it needs.
     """
+    spec = plan.spec
     arrays = _named_arrays(spec, given)
     m, n, k, count = _extents(spec, arrays)
     for name, shape in spec.array_shapes(m, n, k, count).items():
         if arrays[name].shape != shape:
             raise InputError(f"{name} has shape {arrays[name].shape}; for {m}x{n}x{k} it must be {shape}")
+    require_memory(plan, Extent(m, n, k), count)
 
     fields: dict[str, Argument] = {"m": m, "n": n, "k": k, **dict.fromkeys(COUNT_FIELDS.values(), count)}
     if spec.kernel.kind == "grouped":
@@ -50,10 +53,7 @@ def launch_arguments(spec: Spec, given: Mapping[str, object], padding: int = 0) 
             array = _padded(_typed(name, arrays[name], tensor.dtype), padding if tensor.shape == "mn" else 0)
             fields |= {f"in_{name}": In(name, array), f"ld_{name}": array.shape[-1]}
     for tensor in spec.graph.outputs:
-        shape = tensor.array_shape(m, n, count)
-        if math.prod(shape) > MAX_ELEMENTS:
-            raise InputError(f"{tensor.name} would have shape {shape}; the limit is {MAX_ELEMENTS} elements")
-        fields[f"out_{tensor.name}"] = Out(tensor.name, shape, tensor.dtype.numpy)
+        fields[f"out_{tensor.name}"] = Out(tensor.name, tensor.array_shape(m, n, count), tensor.dtype.numpy)
     return [fields.get(field.name, 0) for field in signature(spec)]
 
 
@@ -62,19 +62,9 @@ def blank_arguments(spec: Spec, m: int, n: int, k: int, count: int) -> list[Argu
     fields: dict[str, Argument] = {"m": m, "n": n, "k": k, **dict.fromkeys(COUNT_FIELDS.values(), count)}
     if spec.kernel.kind == "grouped":
         fields["groupSizes"] = In("group_sizes", np.diff(np.arange(count + 1, dtype=np.int64) * m // count))
-    shapes, dtype = spec.array_shapes(m, n, k, count), DTYPES[spec.a.dtype]
-    if spec.b.layout == "zN":
-        shapes["b"] = (*shapes["b"][:-2], k + -k % FRACTAL_ROWS, n + -n % (FRACTAL_ROW_BYTES // dtype.size))
-    blanks = {name: Blank(name, shapes[name], dtype.numpy) for name in "ab"}
-    for prefix, tensors in (("in", spec.graph.inputs), ("out", spec.graph.outputs)):
-        for tensor in tensors:
-            if tensor.shape != "scalar":
-                shape = tensor.array_shape(m, n, count)
-                blanks[f"{prefix}_{tensor.name}"] = Blank(tensor.name, shape, tensor.dtype.numpy)
-    for blank in blanks.values():
-        if math.prod(blank.shape) > MAX_ELEMENTS:
-            raise InputError(f"{blank.name} would have shape {blank.shape}; the limit is {MAX_ELEMENTS} elements")
-    fields |= blanks
+    for name, (shape, dtype) in device_arrays(spec, Extent(m, n, k), count).items():
+        prefix = "in_" if name in spec.inputs else "out_" if name in spec.outputs else ""
+        fields[prefix + name] = Blank(name, shape, dtype.numpy)
     return [fields.get(field.name, 0) for field in signature(spec)]
 
 
@@ -105,8 +95,6 @@ def _extents(spec: Spec, arrays: Mapping[str, Array]) -> tuple[int, int, int, in
             raise InputError(f"{name} has shape {array.shape}; it must be ({f'{axis}, ' * stacked}{axes})")
         if array.size == 0:
             raise InputError(f"{name} has shape {array.shape}; a kernel cannot run on an empty dimension")
-        if array.size > MAX_ELEMENTS:
-            raise InputError(f"{name} has shape {array.shape}; the limit is {MAX_ELEMENTS} elements")
     count = next((len(array) for array in (a, b) if array.ndim == 3), 1)
     return a.shape[-2], b.shape[-1], a.shape[-1], count
 
@@ -118,12 +106,12 @@ def _typed(name: str, array: Array, dtype: DType) -> Array:
 
 
 def _scalar(name: str, array: Array) -> float:
-    if not isinstance(value := array.item(), Real):
+    value: float = array.item()
+    if not isinstance(array.item(), Real):
         raise InputError(f"{name} must be a number, not {value!r:.60}")
-    try:
-        return float(value)
-    except OverflowError:
-        raise InputError(f"{name} is too large for a float") from None
+    if FLOAT32.largest * (1 + FLOAT32.epsilon / 2) < abs(value) != math.inf:
+        raise InputError(f"{name} is too large for float32, in which it reaches the kernel")
+    return float(value)
 
 
 def _group_sizes(sizes: Array, m: int) -> Array:

@@ -52,7 +52,7 @@ class CompiledKernel:
         """Runs under the strict checker, and leaves it to the caller to look at the findings."""
         from catgen.runner.arrays import launch_arguments  # NumPy loads while the kernel compiles
 
-        arguments = launch_arguments(self.spec, arrays, padding)
+        arguments = launch_arguments(self.plan, arrays, padding)
         return self._launched(self._program.call(arguments, check=check, trace=trace))
 
     def record(self, arguments: Sequence[Argument], timed: Timed) -> Outcome:

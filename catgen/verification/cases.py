@@ -16,8 +16,9 @@ from catgen.plan import Plan
 from catgen.spec import Spec
 
 Shape = tuple[int, int, int]
-MAX_ELEMENTS = 1 << 29  # in A, B and one output together; the reference holds each as float64
+MAX_ELEMENTS = 1 << 29  # in A, B and one output together
 SMALL: Shape = (37, 45, 29)
+_CHUNK = 1 << 16  # elements drawn at a time, so that no array is held twice
 _LARGE = 40  # times the typical size: past where exp overflows float32, and where int8 saturates
 
 
@@ -93,4 +94,8 @@ def _uniform(random: np.random.Generator, shape: tuple[int, ...], low: float, hi
     if not dtype.is_float:
         bounds = math.ceil(max(low, -dtype.largest - 1)), math.floor(min(high, dtype.largest))
         return random.integers(*bounds, size=shape, dtype=dtype.numpy, endpoint=True)
-    return np.asarray(random.random(shape, np.float32) * np.float32(high - low) + np.float32(low)).astype(dtype.numpy)
+    array = np.empty(math.prod(shape), dtype.numpy)
+    for start in range(0, array.size, _CHUNK):
+        part = array[start : start + _CHUNK]
+        part[:] = random.random(part.size, np.float32) * np.float32(high - low) + np.float32(low)
+    return array.reshape(shape)

@@ -1,51 +1,66 @@
 """Holds an output against its reference, and says where the wrong elements lie."""
 
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from catgen.graph.ir import Tensor
-from catgen.reference import Bounded
+from catgen.reference import Bounded, Index
 from catgen.reference.formulas import Array, step
 
 
-@dataclass(frozen=True)
 class Comparison:
-    worst: float  # the largest error as a share of its tolerance
-    checked: float  # the share of elements for which anything is expected
-    mismatch: str  # empty if every element is within its tolerance
-
-
-def compare(
-    output: Tensor, actual: Any, expected: Bounded, tile: tuple[int, int], group_sizes: Any = None
-) -> Comparison:
     """An element may differ by its error bound and half a step of its type. A NaN is never within that."""
-    dtype, (value, error) = output.dtype, expected
-    actual = actual.astype(np.float64)
-    with np.errstate(all="ignore"):
+
+    def __init__(self, output: Tensor, actual: Any) -> None:
+        self.output, self.actual = output, actual
+        self.worst = 0.0  # the largest error as a share of its tolerance
+        self._unchecked = self._nans = 0
+        self._wrong = np.zeros(actual.shape, bool)  # its pages take memory only once they are written
+        self._worst_element = ""
+
+    @np.errstate(all="ignore")
+    def add(self, index: Index, expected: Bounded) -> None:
+        """Takes in one block of the output."""
+        dtype, (value, error) = self.output.dtype, expected
+        actual = self.actual[index].astype(np.float64)
         if not dtype.is_float:
             value = np.clip(value, -dtype.largest - 1, dtype.largest)
         reach = np.abs(value) + error
         tolerance = error + step(reach, dtype) / 2
         shares = np.abs(actual - value) / tolerance
-        worst = shares.max(initial=0)
-        unchecked = np.isnan(error)
+        worst = shares.max()
         if not worst <= 1:
+            unchecked = np.isnan(error)
             overflowed = (reach > dtype.largest) & (actual == np.copysign(np.inf, value))
             shares = np.where(unchecked | overflowed, 0, np.where(np.isnan(shares), np.inf, shares))
             worst = shares.max()
-    mismatch = ""
-    if worst > 1:
-        wrong = shares > 1
-        at = tuple(map(int, np.unravel_index(shares.argmax(), shares.shape)))
-        nans = np.count_nonzero(np.isnan(actual[wrong]))
-        mismatch = (
-            f"{np.count_nonzero(wrong)} of {wrong.size} elements are wrong{f' ({nans} are NaN)' * bool(nans)}, "
-            f"{_where(output, wrong, tile, group_sizes)}. "
-            f"The worst is {output.name}{list(at)} = {actual[at]:.9g}, not {value[at]:.9g} +- {tolerance[at]:.2g}"
+            self._unchecked += int(np.count_nonzero(unchecked))
+        if worst > 1:
+            self._wrong[index] = wrong = shares > 1
+            self._nans += int(np.count_nonzero(np.isnan(actual[wrong])))
+        if worst > max(self.worst, 1):
+            at = np.unravel_index(shares.argmax(), shares.shape)
+            offsets = iter(at)
+            place = [int(part.start + next(offsets)) if isinstance(part, slice) else part for part in index]
+            self._worst_element = f"{place} = {actual[at]:.9g}, not {value[at]:.9g} +- {tolerance[at]:.2g}"
+        self.worst = max(self.worst, float(worst))
+
+    @property
+    def checked(self) -> float:
+        """The share of elements for which anything is expected."""
+        return 1 - self._unchecked / self._wrong.size
+
+    def mismatch(self, tile: tuple[int, int], group_sizes: Any = None) -> str:
+        """Empty if every element is within its tolerance."""
+        if self.worst <= 1:
+            return ""
+        nans = f" ({self._nans} are NaN)" * bool(self._nans)
+        return (
+            f"{np.count_nonzero(self._wrong)} of {self._wrong.size} elements are wrong{nans}, "
+            f"{_where(self.output, self._wrong, tile, group_sizes)}. "
+            f"The worst is {self.output.name}{self._worst_element}"
         )
-    return Comparison(float(worst), 1 - float(unchecked.mean()), mismatch)
 
 
 def _where(output: Tensor, wrong: Array, tile: tuple[int, int], group_sizes: Any) -> str:

@@ -2,17 +2,35 @@
 
 import json
 import re
+import tracemalloc
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 from epilogue_helpers import make_spec
 
 import catgen
-from catgen.reference import expected_outputs
+from catgen.reference import Bounded, expected_blocks
 from catgen.verification.cases import Case, make_arrays
-from catgen.verification.compare import compare
+from catgen.verification.compare import Comparison
 
 BIAS = {"bias": "float32 n"}
+
+
+def expected_outputs(graph, arrays):
+    """Whole outputs. An element that no block covers stays NaN."""
+    shapes = {output: output.array_shape(len(arrays["a"]), arrays["b"].shape[1]) for output in graph.outputs}
+    whole = {output.name: Bounded(*np.full((2, *shape), np.nan)) for output, shape in shapes.items()}
+    for output, index, block in expected_blocks(graph, arrays):
+        whole[output.name].value[index], whole[output.name].error[index] = block
+    return whole
+
+
+def compare(spec, arrays, actual, hf32=False):
+    comparison = Comparison(spec.graph.outputs[0], actual)
+    for _, index, block in expected_blocks(spec.graph, arrays, hf32):
+        comparison.add(index, block)
+    return SimpleNamespace(worst=comparison.worst, mismatch=comparison.mismatch((128, 256)))
 
 
 def compared(wanted, computed, shape=(257, 300, 1024), change=lambda result: None):
@@ -21,16 +39,43 @@ def compared(wanted, computed, shape=(257, 300, 1024), change=lambda result: Non
     (output,) = wanted.graph.outputs
     actual = expected_outputs(computed.graph, arrays)["d"].value.astype(output.dtype.numpy)
     change(actual)
-    return compare(output, actual, expected_outputs(wanted.graph, arrays)["d"], (128, 256))
+    return compare(wanted, arrays, actual)
 
 
-def test_the_reference_is_the_formula():
-    spec = make_spec({"d": "float32: silu(acc + bias) * 2", "s": "float32: col_sum(acc)"}, BIAS)
-    arrays = make_arrays(spec, Case("", (500, 70, 30)))
-    acc = arrays["a"].astype(float) @ arrays["b"].astype(float)
-    expected = expected_outputs(spec.graph, arrays)
-    np.testing.assert_allclose(expected["d"].value, 2 * (h := acc + arrays["bias"]) / (1 + np.exp(-h)))
-    np.testing.assert_allclose(expected["s"].value, acc.sum(0))
+@pytest.mark.parametrize("shape", [(500, 70, 30), (1100, 1030, 1050), (1, 20000, 70), (20000, 1, 70)], ids=str)
+def test_the_reference_is_the_formula_across_its_blocks(shape):
+    outputs = {"d": "float32: silu(acc + bias) * x * t", "s": "float32: col_sum(acc)", "r": "float32: row_max(acc)"}
+    spec = make_spec(outputs | {"p": "float32: acc"}, BIAS | {"x": "float16", "t": "float32 m"})
+    arrays = make_arrays(spec, Case("", shape))
+    a, b = arrays["a"].astype(float), arrays["b"].astype(float)
+    acc, expected = a @ b, expected_outputs(spec.graph, arrays)
+    silu = (h := acc + arrays["bias"]) / (1 + np.exp(-h))
+    for name, wanted in {"d": silu * arrays["x"] * arrays["t"][:, None], "s": acc.sum(0), "r": acc.max(1)}.items():
+        np.testing.assert_allclose(expected[name].value, wanted, atol=1e-10)
+    norms = np.outer(np.linalg.norm(a, axis=1), np.linalg.norm(b, axis=0))
+    np.testing.assert_allclose(expected["p"].error, 4 * 2.0**-24 * (norms + np.sqrt(shape[2]) * abs(acc)))
+
+
+def test_the_worst_element_is_found_in_whichever_block_it_lies():
+    def change(actual):
+        actual[3, 5] += 1
+        actual[1050, 1040] += 100
+        actual[1099, 1099] += 1
+
+    spec = make_spec({"d": "float32: acc"})
+    mismatch = compared(spec, spec, (1100, 1100, 8), change).mismatch
+    assert mismatch.startswith("3 of 1210000") and "d[1050, 1040]" in mismatch
+
+
+@pytest.mark.parametrize("shape", [(3000, 3000, 8), (1, 3000, 3000)], ids=str)
+def test_making_and_comparing_arrays_holds_none_of_them_in_float64(shape):
+    spec = make_spec({"d": "float16: 0 * acc"})
+    tracemalloc.start()
+    try:
+        assert not compare(spec, make_arrays(spec, Case("", shape)), np.zeros(shape[:2], np.float16)).mismatch
+        assert tracemalloc.get_traced_memory()[1] < 3000 * 3000 * 8
+    finally:
+        tracemalloc.stop()
 
 
 @pytest.mark.parametrize("dtype", ["float16", "bfloat16", "float32", "int8"])
@@ -74,8 +119,7 @@ def test_hf32_is_allowed_only_when_it_was_asked_for():
     arrays = make_arrays(spec, Case("", (200, 200, 300)))
     a, b = (arrays[name].astype(np.float16).astype(float) for name in "ab")  # as many significant bits as HF32
     for hf32 in (False, True):
-        expected = expected_outputs(spec.graph, arrays, hf32)["d"]
-        assert bool(compare(spec.graph.outputs[0], a @ b, expected, (256, 256)).mismatch) != hf32
+        assert bool(compare(spec, arrays, a @ b, hf32).mismatch) != hf32
 
 
 def test_an_expression_that_can_hardly_be_compared_is_a_warning():
