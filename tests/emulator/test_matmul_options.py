@@ -143,14 +143,14 @@ def test_a_saved_tiling_holds_the_order_and_the_share_of_each_core(printed, name
     assert printed[name] == [0, order, 6, 512, 768, 256, 256, 256, 256, 200]
 
 
-def with_matmul(config, body, attribute="__cube__"):
+def with_matmul(config, body, attribute="__cube__", workspace="y + 32768"):
     """y holds B, then the bias, then the workspace."""
     kernel = kernels.add(
         f"""
     Matmul<In, In, Out, Out, {config}> mm;
     TPipe pipe;
     TCubeTiling tiling = Whole();
-    REGIST_MATMUL_OBJ(&pipe, y + 32768, mm, &tiling);
+    REGIST_MATMUL_OBJ(&pipe, {workspace}, mm, &tiling);
     mm.SetTensorA(Gm<half>(x));
     mm.SetTensorB(Gm<half>(y));
     auto c = Gm<float>(out);
@@ -223,11 +223,13 @@ def test_the_mdl_config_can_start_the_second_core_further_along_k(config, first_
     assert next(read[1] for read in reads if read[0] == "y") == first_k * N * 2
 
 
-waits = with_matmul("PLAIN", """
+ASKS, WAITS, READS = 1, 2, 4
+asynchronous = with_matmul("PLAIN", f"""
     auto mine = c[GetBlockIdx() * 2 * M * N];
-    mm.IterateAll<false>(mine, 0, false, true);
-    mm.WaitIterateAll();
-    DataCopy(At<float>(0), mine, M * N);
+    mm.IterateAll<false>(mine, 0, false, option & {ASKS});
+    if (option & {WAITS}) mm.WaitIterateAll();
+    if (option & {READS}) DataCopy(At<float>(0), mine, M * N);
+    else Duplicate(At<float>(0), 0.0f, M * N);
     Drain();
     DataCopy(mine[M * N], At<float>(0), M * N);
     Drain();
@@ -235,7 +237,25 @@ waits = with_matmul("PLAIN", """
 
 
 def test_a_vector_core_can_read_the_product_that_it_has_waited_for():
-    assert_array_equal(result(waits((4, M, N))), [PRODUCT] * 4)
+    assert_array_equal(result(asynchronous((4, M, N), option=ASKS | WAITS | READS)), [PRODUCT] * 4)
+
+
+def test_a_product_that_the_kernel_does_not_read_needs_no_wait():
+    assert_array_equal(result(asynchronous((4, M, N)))[::2], [PRODUCT] * 2)
+
+
+@pytest.mark.parametrize(("option", "kind"), [(READS, "race"), (ASKS, "flag"), (WAITS, "deadlock")])
+def test_an_asynchronous_product_and_its_wait_go_together(option, kind):
+    kinds = {finding.kind for finding in asynchronous((4, M, N), option=option).findings}
+    assert kinds - {"uninitialized"} == {kind}
+
+
+no_workspace = with_matmul("PLAIN", "", "__mix__(1, 2)", "GetSysWorkSpacePtr()")
+
+
+def test_a_mixed_kernel_must_set_the_system_workspace():
+    (finding,) = no_workspace(0).findings
+    assert finding.kind == "parameter" and "SetSysWorkspace" in finding.message
 
 
 # The low bit of `option` is the direction of Mmad. The rest is 0 for float, or 1 + the rounding mode of HF32.

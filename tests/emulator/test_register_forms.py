@@ -143,8 +143,9 @@ on_masks("MaskNot", "MaskNot(d, p, m);", ~P & M)
 on_masks("MaskSel", "MaskSel(d, p, q, m);", np.where(M, P, Q))
 on_masks("MaskSel in place", "d = q; MaskSel(d, p, d, m);", np.where(M, P, Q))
 for part, half, padding in [("LOWEST", P[:128], (0, 128)), ("HIGHEST", P[128:], (128, 0))]:
-    on_masks(f"Pack {part}", f"Pack<HighLowPart::{part}>(d, p);", np.pad(P[::2], padding))
-    on_masks(f"UnPack {part}", f"UnPack<HighLowPart::{part}>(d, p);", np.outer(half, [1, 0]))
+    for old in ("", "Mask"):
+        on_masks(f"{old}Pack {part}", f"{old}Pack<HighLowPart::{part}>(d, p);", np.pad(P[::2], padding))
+        on_masks(f"{old}UnPack {part}", f"{old}UnPack<HighLowPart::{part}>(d, p);", np.outer(half, [1, 0]))
 for width, prefix in [(1, ""), (2, "Mask"), (4, "")]:
     lanes = np.stack([P, Q]).reshape(2, -1, width)
     for op, bits in [

@@ -123,8 +123,8 @@ RIGHT = {
         np.where(LANE < 16, X[:64] + 1, 0),
     ),
     "merging": (
-        "some = CreateMask<float, MaskPattern::H>(); Neg<float, MaskMergeMode::MERGING>(x, x, some);" + STORE_X,
-        np.where(LANE < 32, -X[:64], X[:64]),
+        "some = CreateMask<float, MaskPattern::H>(); Add<float, MaskMergeMode::MERGING>(x, x, x, some);" + STORE_X,
+        np.where(LANE < 32, 2 * X[:64], X[:64]),
     ),
     "select": (
         "Compares<float, AscendC::CMPMODE::GT>(some, x, 0, all);"
@@ -215,7 +215,11 @@ def test_registers_exist_only_in_a_vector_function(run):
 
 @pytest.mark.parametrize(
     ("body", "words"),
-    [("Exp(b, b, all);", "does not support"), ("Cast<half, float, WIDEN>(h, x, all);", "rounding mode")],
+    [
+        ("Exp(b, b, all);", "does not support"),
+        ("Cast<half, float, WIDEN>(h, x, all);", "rounding mode"),
+        ("Neg<float, MaskMergeMode::MERGING>(x, x, all);", "Neg does not support this MaskMergeMode"),
+    ],
 )
 def test_what_the_device_lacks_does_not_compile(body, words):
     with pytest.raises(CompileError, match=words), build([body]) as program:

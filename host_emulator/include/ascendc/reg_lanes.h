@@ -1,7 +1,8 @@
 // AscendC::Reg's instructions that work across lanes, on registers and on masks.
 #pragma once
 
-#include "ascendc/reg.h"
+#include "ascendc/reg_arithmetic.h"
+#include "ascendc/vector_reduce.h"
 
 #if __NPU_ARCH__ == 3510
 
@@ -90,8 +91,7 @@ void Duplicate(RegTensor<T>& dst, RegTensor<T>& src, MaskReg& mask) {
     RegTensor<T> spread;
     catemu::spreadElements(spread, src, sizeof(T), part == HighLowPart::LOWEST ? 0 : 256 - int{sizeof(T)}, 0, 0,
                            256 / sizeof(T));
-    catemu::computeRegister({catemu::Op::Copy}, catemu::storedAs<T>, dst, &spread, &spread, 0, mask,
-                            catemu::merges(mode));
+    CATEMU_REG_COMPUTE(Duplicate, catemu::Formula{catemu::Op::Copy}, &spread, &spread, 0);
 }
 
 template <class Stated = DefaultType, class = DefaultType, HighLowPart part = HighLowPart::LOWEST, class T, class U>

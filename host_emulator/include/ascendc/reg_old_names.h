@@ -1,8 +1,9 @@
 // The older names of AscendC::Reg's instructions, which code written for AscendC::MicroAPI uses.
 #pragma once
 
+#include "ascendc/reg_cast.h"
 #include "ascendc/reg_lanes.h"
-#include "ascendc/reg_memory.h"
+#include "ascendc/reg_scattered.h"
 
 #if __NPU_ARCH__ == 3510
 
@@ -76,6 +77,18 @@ inline void MaskOr(MaskReg& dst, MaskReg& a, MaskReg& b, MaskReg& mask) { Or(dst
 inline void MaskXor(MaskReg& dst, MaskReg& a, MaskReg& b, MaskReg& mask) { Xor(dst, a, b, mask); }
 inline void MaskSel(MaskReg& dst, MaskReg& a, MaskReg& b, MaskReg& mask) { Select(dst, a, b, mask); }
 inline void MaskNot(MaskReg& dst, MaskReg& src, MaskReg& mask) { Not(dst, src, mask); }
+inline void MaskMov(MaskReg& dst, MaskReg& src) { Move(dst, src); }
+inline void MaskMov(MaskReg& dst, MaskReg& src, MaskReg& mask) { Move(dst, src, mask); }
+
+template <HighLowPart part = HighLowPart::LOWEST>
+void MaskPack(MaskReg& dst, MaskReg& src) {
+    Pack<part>(dst, src);
+}
+
+template <HighLowPart part = HighLowPart::LOWEST>
+void MaskUnPack(MaskReg& dst, MaskReg& src) {
+    UnPack<part>(dst, src);
+}
 
 } // namespace AscendC::Reg
 

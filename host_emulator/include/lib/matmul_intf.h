@@ -101,14 +101,7 @@ public:
 
     template <bool sync = true>
     void GetTensorC(const GlobalTensor<Result>& c, uint8_t atomic = 0, bool sequential = false) {
-        const GlobalTensor<Result> to = sequential ? c : c[block.row * resultPitch + block.column];
-        auto job = [&] {
-            if (isClient) { // the two vector cores share one L0C, so each block is multiplied as it is fetched
-                block.multiply();
-            }
-            block.store(to, sequential ? block.n : resultPitch, atomic);
-        };
-        isClient ? catemu::runOnCube([](void* work) { (*static_cast<decltype(job)*>(work))(); }, &job) : job();
+        fetch(c, atomic, sequential, true);
     }
 
     // By way of this core's share of the system workspace.
@@ -135,18 +128,29 @@ public:
     }
 
     template <bool sync = true, class Tensor>
-    void IterateAll(const Tensor& c, uint8_t atomic = 0, bool sequential = false, bool /*waitIterateAll*/ = false) {
+    void IterateAll(const Tensor& c, uint8_t atomic = 0, bool sequential = false, bool waitIterateAll = false) {
         if (sequential) {
             catemu::unsupported("IterateAll with enSequentialWrite");
         }
         while (Iterate()) {
-            GetTensorC(c, atomic);
+            if constexpr (std::is_same_v<Tensor, GlobalTensor<Result>>) {
+                fetch(c, atomic, false, sync);
+            } else {
+                GetTensorC(c, atomic);
+            }
         }
         next = 0;
+        if (isClient && !sync && waitIterateAll) {
+            catemu::askCubeForFlag();
+        }
     }
 
-    // Every call has finished by the time that it returns, be it asynchronous or not.
-    void WaitIterateAll() {}
+    void WaitIterateAll() {
+        if (isClient) {
+            catemu::waitForCubeFlag();
+        }
+    }
+
     void End() { next = 0; }
 
     // For REGIST_MATMUL_OBJ.
@@ -156,6 +160,17 @@ public:
     }
 
 private:
+    void fetch(const GlobalTensor<Result>& c, uint8_t atomic, bool sequential, bool waits) {
+        const GlobalTensor<Result> to = sequential ? c : c[block.row * resultPitch + block.column];
+        auto job = [&] {
+            if (isClient) { // the two vector cores share one L0C, so each block is multiplied as it is fetched
+                block.multiply();
+            }
+            block.store(to, sequential ? block.n : resultPitch, atomic);
+        };
+        isClient ? catemu::runOnCube([](void* work) { (*static_cast<decltype(job)*>(work))(); }, &job, waits) : job();
+    }
+
     template <class Type>
     void setOperand(catemu::high_level::Operand<T>& operand, const GlobalTensor<T>& tensor, bool transposed,
                     bool kIsContiguous) {
@@ -202,8 +217,12 @@ void registerObjects(bool served, AscendC::TPipe* pipe, uint8_t* workspace, Obje
 
 // True on a cube core that has served its vector cores, and is done.
 template <class... Rest>
-bool start(bool cubeOnly, AscendC::TPipe* pipe, uint8_t* workspace, Rest&&... rest) {
+bool start(bool cubeOnly, bool usesSsbuf, AscendC::TPipe* pipe, uint8_t* workspace, Rest&&... rest) {
     const bool served = !cubeOnly && launchIsMixed();
+    if (served && !workspace && !usesSsbuf) { // the cores pass their messages through it
+        brokenRule("in a mixed kernel, REGIST_MATMUL_OBJ needs the system workspace: mark the kernel's argument "
+                   "__kfc_workspace__, or pass it to SetSysWorkspace first");
+    }
     if (served && onCubeCore()) {
         serveVectorCores();
         return true;
@@ -214,10 +233,12 @@ bool start(bool cubeOnly, AscendC::TPipe* pipe, uint8_t* workspace, Rest&&... re
 
 } // namespace catemu::high_level
 
-// The program's own macros are defined after this header is read, so ASCENDC_CUBE_ONLY is looked at where it is used.
+// The program's own macros are defined after this header is read, so they are looked at where this one is used.
 #define CATEMU_SPELLING(name) #name
 #define CATEMU_IS_DEFINED(name) (__builtin_strcmp(#name, CATEMU_SPELLING(name)) != 0)
+#define CATEMU_IS_ON(name) (CATEMU_SPELLING(name)[0] == '1' || __builtin_strcmp(CATEMU_SPELLING(name), "true") == 0)
 #define REGIST_MATMUL_OBJ(...)                                                                                         \
-    if (::catemu::high_level::start(CATEMU_IS_DEFINED(ASCENDC_CUBE_ONLY), __VA_ARGS__)) {                              \
+    if (::catemu::high_level::start(CATEMU_IS_DEFINED(ASCENDC_CUBE_ONLY),                                              \
+                                    __NPU_ARCH__ == 3510 && CATEMU_IS_ON(ENABLE_CV_COMM_VIA_SSBUF), __VA_ARGS__)) {    \
         return;                                                                                                        \
     }
