@@ -2,7 +2,7 @@
 
 import contextlib
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -64,7 +64,9 @@ def main() -> None:
     print_header("Job", "Chip", "M x N x K", *titles)
     for workload, change in PAIRS:
         larger = replace(workload, **change)
-        small, large = measure(workload), measure(larger)
+        # A process of its own for each, whose heap holds nothing that an earlier job freed.
+        with ProcessPoolExecutor(1, max_tasks_per_child=1) as pool:
+            small, large = pool.map(measure, (workload, larger))
         growth = (large.operands / small.operands, large.peak / small.peak, large.seconds / small.seconds)
         for title, cost, more in ((workload.title, small, ("", "", "")), (("", "", larger.title[-1]), large, growth)):
             print_row(*title, cost.operands // MIB, cost.base // MIB, cost.peak / cost.operands, *more)

@@ -43,18 +43,15 @@ def through_library(workload: Workload, arrays: dict[str, Any], wanted: Any, fol
     inputs = [arrays[name] for name in ("a", "b", "group_sizes", *spec.inputs) if name in arrays]
     options = (project / "timed_op.cpp", "-I", project, "--arch", spec.arch)
     arguments = ",".join(f"tensor({index})" for index in range(len(inputs) + 1))
-    return time_operator(inputs, wanted, folder, *options, HEADER="<timed_op.h>", OPERATOR="Timed", ARGUMENTS=arguments)
+    return time_operator(inputs, wanted, folder, *options, LIBRARY="1", OPERATOR="Timed", ARGUMENTS=arguments)
 
 
 def through_aclnn(workload: Workload, arrays: dict[str, Any], wanted: Any, folder: Path) -> float:
     inputs = [arrays[name] for name in ("a", "b", "x") if name in arrays]
     x3 = "tensor(2)" if "x" in arrays else "nullptr"
-    macros = {
-        "HEADER": "<aclnnop/aclnn_fused_matmul.h>",
-        "OPERATOR": "aclnnFusedMatmul",
-        "ARGUMENTS": f'tensor(0),tensor(1),nullptr,{x3},"{workload.fused_op}",4,tensor({len(inputs)})',
-    }
-    return time_operator(inputs, wanted, folder, "--arch", workload.arch, **macros)
+    arguments = f'tensor(0),tensor(1),nullptr,{x3},"{workload.fused_op}",4,tensor({len(inputs)})'
+    options = ("--arch", workload.arch)
+    return time_operator(inputs, wanted, folder, *options, OPERATOR="aclnnFusedMatmul", ARGUMENTS=arguments)
 
 
 def measure(workload: Workload, folder: Path) -> None:

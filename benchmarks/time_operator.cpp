@@ -1,4 +1,4 @@
-// Times a two-phase operator for benchmarks/interfaces.py, which defines HEADER, OPERATOR and its ARGUMENTS.
+// Times a two-phase operator for benchmarks/interfaces.py, which defines OPERATOR and its ARGUMENTS.
 //
 // Each command-line argument is a tensor: "file type rank sizes... strides...". The last one is written back.
 #include <acl/acl.h>
@@ -10,7 +10,11 @@
 #include <sstream>
 #include <vector>
 
-#include HEADER
+#ifdef LIBRARY
+#include "timed_op.h"
+#else
+#include <aclnnop/aclnn_fused_matmul.h>
+#endif
 
 #define JOINED(a, b) a##b
 #define FIRST_PHASE(name) JOINED(name, GetWorkspaceSize)

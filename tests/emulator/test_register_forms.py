@@ -136,6 +136,7 @@ DIFFERENCES = np.int64(WORDS) - SUBTRAHENDS - ~P[::4]
 on_lanes("SubC", "SubC(d, a, a, b, p, all);", DIFFERENCES.astype(np.uint32), WORDS, SUBTRAHENDS)
 on_masks("SubC's carry", "SubC(d, a, a, b, p, all);", np.outer(DIFFERENCES >= 0, [1, 0, 0, 0]), WORDS, SUBTRAHENDS)
 
+on_masks("MaskMov", "MaskMov(e, p); MaskMov(d, e, m);", P & M)
 on_masks("MaskAnd", "MaskAnd(d, p, q, m);", P & Q & M)
 on_masks("MaskOr", "MaskOr(d, p, q, m);", (P | Q) & M)
 on_masks("MaskXor", "MaskXor(d, p, q, m);", (P ^ Q) & M)
