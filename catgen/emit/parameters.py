@@ -10,6 +10,34 @@ _ACL_TYPES = {"float32": "ACL_FLOAT", "bfloat16": "ACL_BF16"}
 
 
 @dataclass(frozen=True)
+class Operand:
+    name: str
+    dtype: str
+    layout: str
+    rows: str
+    columns: str
+    stacked: bool
+
+    @property
+    def side(self) -> str:
+        return self.name.upper()
+
+    @property
+    def line(self) -> str:
+        """The extent along which elements are neighbours."""
+        return self.columns if self.layout == "row_major" else self.rows
+
+    @property
+    def matrix_length(self) -> str:
+        strides = f"layout{self.side}.stride()"
+        return {
+            "row_major": f"tla::get<0>({strides}) * args.{self.rows}",
+            "column_major": f"tla::get<1>({strides}) * args.{self.columns}",
+            "zN": f"tla::get<1, 1>({strides}) * tla::get<1, 1>(layout{self.side}.shape())",
+        }[self.layout]
+
+
+@dataclass(frozen=True)
 class Parameter:
     name: str  # also the field of Arguments
     dtype: str
@@ -33,17 +61,21 @@ class Parameter:
         return f"{self.dtype} [{', '.join(self.extents)}]{layout}" if self.extents else "a scalar"
 
 
+def operands(spec: Spec) -> list[Operand]:
+    return [
+        Operand("a", spec.a.dtype, spec.a.layout, "m", "k", spec.is_stacked("a")),
+        Operand("b", spec.b.dtype, spec.b.layout, "k", "n", spec.is_stacked("b")),
+    ]
+
+
 def parameters(spec: Spec) -> list[Parameter]:
     """The operands, the group sizes, the inputs and the outputs."""
     count = COUNT_FIELDS.get(spec.kernel.kind, "")
     found = []
-    for name, matrix, stacked, extents in (
-        ("a", spec.a, spec.is_stacked("a"), "mk"),
-        ("b", spec.b, spec.is_stacked("b"), "kn"),
-    ):
-        shape, side = (*[count] * stacked, *extents), name.upper()
-        pitch, stride = f"ld{name}" * (matrix.layout != "zN"), f"stride{side}" * stacked
-        found.append(Parameter(name, matrix.dtype, shape, f"device{side}", matrix.layout, pitch, stride))
+    for item in operands(spec):
+        shape = (*[count] * item.stacked, item.rows, item.columns)
+        pitch, stride = f"ld{item.name}" * (item.layout != "zN"), f"stride{item.side}" * item.stacked
+        found.append(Parameter(item.name, item.dtype, shape, f"device{item.side}", item.layout, pitch, stride))
     if spec.kernel.kind == "grouped":
         found.append(Parameter("groupSizes", "int64", (count,), "deviceGroupSizes"))
     found += [_of_epilogue("in", tensor, count) for tensor in spec.graph.inputs]

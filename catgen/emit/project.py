@@ -3,7 +3,6 @@
 import math
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
 from functools import cache
 from pathlib import PurePosixPath
 from typing import Any, NamedTuple
@@ -12,7 +11,7 @@ import jinja2
 
 from catgen.arch import Arch
 from catgen.emit.epilogue import EpilogueCode, epilogue_code, golden_code
-from catgen.emit.parameters import parameters
+from catgen.emit.parameters import operands, parameters
 from catgen.graph.domains import input_range
 from catgen.graph.ir import Tensor
 from catgen.graph.printer import formulas
@@ -25,34 +24,6 @@ from catgen.spec import Spec, dump
 
 SPEC_FILE = "spec.toml"
 _SAMPLE_K = 1024  # the K at which the sample's inputs have their best range
-
-
-@dataclass(frozen=True)
-class _Operand:
-    name: str
-    dtype: str
-    layout: str
-    rows: str
-    columns: str
-    stacked: bool
-
-    @property
-    def side(self) -> str:
-        return self.name.upper()
-
-    @property
-    def line(self) -> str:
-        """The extent along which elements are neighbours."""
-        return self.columns if self.layout == "row_major" else self.rows
-
-    @property
-    def matrix_length(self) -> str:
-        strides = f"layout{self.side}.stride()"
-        return {
-            "row_major": f"tla::get<0>({strides}) * args.{self.rows}",
-            "column_major": f"tla::get<1>({strides}) * args.{self.columns}",
-            "zN": f"tla::get<1, 1>({strides}) * tla::get<1, 1>(layout{self.side}.shape())",
-        }[self.layout]
 
 
 class _Grid(NamedTuple):
@@ -118,19 +89,12 @@ def _carried_headers(texts: Iterable[str]) -> dict[str, str]:
     return dict(sorted(headers.items()))
 
 
-def _operands(spec: Spec) -> list[_Operand]:
-    return [
-        _Operand("a", spec.a.dtype, spec.a.layout, "m", "k", spec.is_stacked("a")),
-        _Operand("b", spec.b.dtype, spec.b.layout, "k", "n", spec.is_stacked("b")),
-    ]
-
-
 def _common(spec: Spec) -> dict[str, Any]:
     return {
         "spec": spec,
         "namespace": f"catgen_{spec.name}",
         "fields": signature(spec),
-        "operands": _operands(spec),
+        "operands": operands(spec),
         "count": COUNT_FIELDS.get(spec.kernel.kind, ""),
         "grouped": spec.kernel.kind == "grouped",
     }
@@ -174,7 +138,7 @@ def _includes(plan: Plan) -> list[str]:
 def _conditions(spec: Spec) -> list[str]:
     """What Launch asks of its arguments, a line at a time."""
     fields = signature(spec)
-    lines = {f"ld{operand.name}": operand.line for operand in _operands(spec)}
+    lines = {f"ld{operand.name}": operand.line for operand in operands(spec)}
     conditions = [" && ".join(f"args.{field.name} > 0" for field in fields if field.cpp == "uint32_t")]
     for field in fields:
         if field.cpp == "GM_ADDR":

@@ -10,7 +10,8 @@ from pathlib import Path
 from catgen.arch import ARCHS, Arch
 from catgen.emit.project import build_command
 from catgen.errors import InputError, SetupError
-from catgen.project.folder import MANIFEST, Update, open_project, plan_update
+from catgen.project.folder import open_project
+from catgen.project.update import MANIFEST, Update, plan_update
 
 _LIST_FILE = "CMakeLists.txt"
 

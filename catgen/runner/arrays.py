@@ -13,7 +13,7 @@ from catgen.emulator import Argument, Blank, In, Out
 from catgen.errors import InputError
 from catgen.plan import Plan
 from catgen.plan.signature import COUNT_FIELDS, signature
-from catgen.plan.steps import FRACTAL_ROW_BYTES, FRACTAL_ROWS, Extent
+from catgen.plan.steps import FRACTAL_ROW_BYTES, FRACTAL_ROWS, Extent, round_up
 from catgen.runner.memory import device_arrays, require_memory
 from catgen.runner.tensors import as_array
 from catgen.spec import Spec
@@ -72,7 +72,7 @@ def pack_zn(matrix: Array) -> Array:
     """Weights of shape (..., K, N) in CATLASS's zN layout: strips 32 bytes wide, with K padded to 16."""
     *stack, k, n = matrix.shape
     width = FRACTAL_ROW_BYTES // matrix.itemsize
-    padded = np.zeros((*stack, k + -k % FRACTAL_ROWS, n + -n % width), matrix.dtype)
+    padded = np.zeros((*stack, round_up(k, FRACTAL_ROWS), round_up(n, width)), matrix.dtype)
     padded[..., :k, :n] = matrix
     return np.ascontiguousarray(padded.reshape(*padded.shape[:-1], -1, width).swapaxes(-2, -3))
 

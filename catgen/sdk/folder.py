@@ -6,7 +6,7 @@ from pathlib import Path
 
 from catgen.emulator.headers import wheel_headers
 from catgen.errors import InputError
-from catgen.project.folder import plan_update
+from catgen.project.update import plan_update
 from catgen.resources import HOST_EMULATOR, TEMPLATES
 from catgen.sdk import MARKER
 from catgen.sdk.products import python_command

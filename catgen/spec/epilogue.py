@@ -12,10 +12,8 @@ from catgen.graph.ir import ACC, Graph, Node, Shape, Tensor, load, ordered
 from catgen.graph.parser import parse
 from catgen.ops import COMPARISONS, OPS, REDUCTIONS
 from catgen.spec.base import Model
-from catgen.spec.front_ends import expand_epilogue, is_python
+from catgen.spec.front_ends import is_python
 from catgen.spec.schema import Spelled
-
-__all__ = ["BlockEpilogue", "DTypeName", "Input", "Output", "build_graph", "expand_epilogue"]
 
 MAX_OPS = 2000
 MAX_TENSORS = 64

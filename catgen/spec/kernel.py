@@ -12,7 +12,8 @@ from catgen.dtypes import DTYPES, DType
 from catgen.errors import SpecError
 from catgen.graph.ir import Graph
 from catgen.spec.base import Model, unknown
-from catgen.spec.epilogue import BlockEpilogue, DTypeName, Input, Output, build_graph, expand_epilogue
+from catgen.spec.epilogue import BlockEpilogue, DTypeName, Input, Output, build_graph
+from catgen.spec.front_ends import expand_epilogue
 from catgen.spec.names import NAME, check_name, operator_name
 from catgen.spec.schema import Spelled
 

@@ -13,6 +13,7 @@ from catgen.errors import InputError
 from catgen.graph.domains import TYPICAL, acc_factors, input_range
 from catgen.graph.ir import Graph
 from catgen.plan import Plan
+from catgen.plan.steps import ceil_div
 from catgen.spec import Spec
 
 Shape = tuple[int, int, int]
@@ -38,7 +39,7 @@ def choose_cases(plan: Plan, shapes: Sequence[Shape] | None) -> list[Case]:
         return [*(Case("as asked", _checked(shape, count), count) for shape in shapes), large]
     m, n, k = plan.l1_tile.m, plan.l1_tile.n, plan.l1_tile.k
     # Three tiles for some core, so that it comes back to a buffer that it has used.
-    tile_rows = -(-2 * plan.cores // (count if plan.graph.acc.indexed else 1))
+    tile_rows = ceil_div(2 * plan.cores, count if plan.graph.acc.indexed else 1)
     return [
         Case("one row", (1, n + 21, 45), count),
         Case("whole tiles", (m, n, 2 * k), count),

@@ -24,7 +24,6 @@ using EvgLayout = decltype(MakeEvgLayout(0, 0, 0));
 @dataclass(frozen=True)
 class EpilogueCode:
     includes: tuple[str, ...]
-    headers: tuple[str, ...]  # ours that the project must carry, relative to templates/device
     declarations: str  # defines EVG, computeLength and, with has_seek, EvgSeek
     has_seek: bool
     arguments: str  # defines evg_args
@@ -55,8 +54,7 @@ def epilogue_code(plan: EpiloguePlan) -> EpilogueCode:
         )
     reductions = [output for output in graph.outputs if output.reduction]
     return EpilogueCode(
-        includes=("catlass/epilogue/fusion/fusion.hpp", *_paths(ours)),
-        headers=_paths(ours | {"node.hpp"} if ours else ours),
+        includes=("catlass/epilogue/fusion/fusion.hpp", *(f"catgen/evg/{header}" for header in sorted(ours))),
         declarations=_qualified("\n".join(declarations)),
         has_seek=bool(seek),
         arguments="\n".join([*scalars.statements, *_partials(reductions), _arguments(lowering, scalars)]),
@@ -71,10 +69,6 @@ def epilogue_code(plan: EpiloguePlan) -> EpilogueCode:
             for output in reductions
         ),
     )
-
-
-def _paths(headers: set[str]) -> tuple[str, ...]:
-    return tuple(f"catgen/evg/{header}" for header in sorted(headers))
 
 
 def _qualified(text: str) -> str:

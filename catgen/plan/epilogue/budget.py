@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 from catgen.arch import KIB
 from catgen.errors import SpecError
-from catgen.plan.epilogue.visitors import LANES, ROW_ALIGNMENT, Target, round_up
+from catgen.plan.epilogue.visitors import LANES, ROW_ALIGNMENT, Target
+from catgen.plan.steps import ceil_div, round_up
 
 STAGES = 2  # BlockEpilogue double-buffers every node
 
@@ -26,30 +27,28 @@ def ub_end(target: Target) -> int:
 
 
 def choose_compute_length(
-    buffers: tuple[Buffer, ...], target: Target, wanted: int | None, least: int, reads_whole_buffers: bool
+    buffers: tuple[Buffer, ...], target: Target, wanted: int | None, reads_whole_buffers: bool
 ) -> int:
     """The length that takes a vector core's half of a tile in the fewest equal passes, two at least."""
-    pitch, rows = round_up(target.tile_n, ROW_ALIGNMENT), -(-target.tile_m // 2)
+    pitch, rows = round_up(target.tile_n, ROW_ALIGNMENT), ceil_div(target.tile_m, 2)
 
     def used(length: int) -> int:
         return sum(buffer.bytes(length) for buffer in buffers)
 
     def fits(length: int) -> bool:
         overruns = reads_whole_buffers and target.ub_workspace and _overruns_accumulator(length, rows, target)
-        return length >= least and used(length) <= ub_end(target) and not overruns
+        return used(length) <= ub_end(target) and not overruns
 
-    whole_rows = (round_up(-(-rows // passes) * pitch, LANES) for passes in range(2, max(rows, 2) + 1))
+    whole_rows = (round_up(ceil_div(rows, passes) * pitch, LANES) for passes in range(2, max(rows, 2) + 1))
     best = next(filter(fits, [*whole_rows, *range(pitch // LANES * LANES, 0, -LANES)]), None)
     if best is None:
         raise SpecError(
-            f"outputs: the epilogue needs {used(least)} bytes of UB for {least} elements at a time, and has "
+            f"outputs: the epilogue needs {used(LANES)} bytes of UB for {LANES} elements at a time, and has "
             f'{ub_end(target)}. Use fewer inputs and outputs, a narrower mmad.l1_tile, vf_fusion or workspace = "gm".'
         )
     if wanted is not None and not fits(wanted):
         if used(wanted) > ub_end(target):
             problem = f"needs {used(wanted)} bytes of UB, and there are {ub_end(target)}"
-        elif wanted < least:
-            problem = f"is less than a row of the tile, {least}"
         else:
             problem = "makes the last pass read beyond the accumulator in UB"
         raise SpecError(f"epilogue.compute_length: {wanted} {problem}; {best} fits")

@@ -11,7 +11,7 @@ from catgen.plan.epilogue import visitors
 from catgen.plan.epilogue.budget import Buffer, choose_compute_length
 from catgen.plan.epilogue.fused import BufferProgram, RegisterProgram, buffer_program, register_program
 from catgen.plan.epilogue.stock import MAX_NODES, MAX_PATHS, stock_graph, unfolded
-from catgen.plan.epilogue.visitors import LANES, Target, Visitor, round_up
+from catgen.plan.epilogue.visitors import LANES, Target, Visitor
 from catgen.spec.epilogue import BlockEpilogue
 
 Style = Literal["tree", "topological", "single"]
@@ -43,28 +43,14 @@ class EpiloguePlan:
     compute_length: int
     notes: tuple[str, ...]
 
-    @property
-    def has_reductions(self) -> bool:
-        return any(output.reduction for output in self.graph.outputs)
-
 
 def plan_epilogue(
-    graph: Graph,
-    options: BlockEpilogue,
-    arch: Arch,
-    tile_m: int,
-    tile_n: int,
-    ub_workspace: bool,
-    ub_reserved: int = 0,
-    whole_rows: bool = False,
+    graph: Graph, options: BlockEpilogue, arch: Arch, tile_m: int, tile_n: int, ub_workspace: bool
 ) -> EpiloguePlan:
-    """`ub_reserved` bytes at the bottom of UB are the kernel's. With `whole_rows`, a pass never splits a tile's row."""
     target = Target(arch, tile_m, tile_n, ub_workspace)
     lowering = _choose_lowering(graph, options, target)
-    reserved = {"acc, from Fixpipe": arch.l0c // 2 * ub_workspace, "the kernel's own": ub_reserved}
-    buffers = (*(Buffer(label, 0, size, copies=1) for label, size in reserved.items() if size), *lowering.buffers)
-    least = round_up(tile_n, LANES) if whole_rows else LANES
-    length = choose_compute_length(buffers, target, options.compute_length, least, lowering.fused is None)
+    buffers = (*[Buffer("acc, from Fixpipe", 0, arch.l0c // 2, copies=1)] * ub_workspace, *lowering.buffers)
+    length = choose_compute_length(buffers, target, options.compute_length, lowering.fused is None)
     read = {node.attr for node in graph.nodes if node.op == "load"}
     unread = (f'No output depends on "{item.name}".' for item in (graph.acc, *graph.inputs) if item not in read)
     return EpiloguePlan(graph, target, lowering, buffers, length, (*lowering.notes, *unread))

@@ -6,13 +6,10 @@ from catgen.arch import Arch
 from catgen.dtypes import FLOAT32, DType
 from catgen.graph.ir import Graph, Node, Tensor, rewrite
 from catgen.ops import OPS
+from catgen.plan.steps import round_up
 
 LANES = 64  # float32 elements in a vector register, and in one repeat of an instruction
 ROW_ALIGNMENT = 32  # BlockEpilogue pads rows in UB to this many elements
-
-
-def round_up(number: int, step: int) -> int:
-    return -(-number // step) * step
 
 
 @dataclass(frozen=True)
