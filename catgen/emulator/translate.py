@@ -1,33 +1,25 @@
 """Makes one translation unit of a program's files, for the compiler to take in a single step.
 
 The core type is a compile-time constant, so the unit holds the program twice, in two namespaces, with its macros
-restored in between. Each file that the program includes is copied with its launches rewritten; `#line` keeps the
-original's name in errors and findings. Most generated kernels can also be compiled just once, in half the time.
+restored in between. Most generated kernels can also be compiled just once, in half the time.
 """
 
-import functools
-import json
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from catgen.arch import Arch
+from catgen.emulator.copies import TUPLE_HEADERS, Copies, quoted, with_fresh_traits
 from catgen.emulator.definitions import kept_apart, vector_kernels
 from catgen.emulator.headers import Headers
-from catgen.emulator.rewrite import KernelType, Source
 from catgen.errors import InputError
 from catgen.resources import HOST_EMULATOR
 
 _HARNESS = "<harness>"
-
-_INCLUDE = re.compile(r'#(?<![^\s]#)[ \t]*include[ \t]*(["<])([^">\n]+)[">]')
-_DEFINE = re.compile(r"#[ \t]*define[ \t]+(\w+)")
-_PRAGMA_ONCE = re.compile(r"#(?<![^\s]#)[ \t]*pragma[ \t]+once\b")
+_COMMAND_LINE = "<command line>"
 _PASSES = (("catemu_cube", "AIC", "CUBE"), ("catemu_vect", "AIV", "VEC"))
 _TILE_LAYER = ("catlass/gemm/tile/tile_copy.hpp", "catlass/gemm/tile/tile_mmad.hpp", "catlass/arch/resource.hpp")
-_TUPLE_HEADERS = ("tla/type_traits.hpp", "tla/numeric/integral_constant.hpp", "tla/tuple.hpp")
-_SITES_PER_FILE = 10_000
 
 
 @dataclass(frozen=True)
@@ -56,26 +48,29 @@ class Unit:
 
 def tile_layer(arch: Arch, headers: Headers) -> str:
     """The part of CATLASS that every generated kernel includes, for a worker to compile ahead of time."""
-    paths = [f"#pragma cling add_include_path({_quoted(path)})" for path in headers.include_dirs]
-    includes = [_with_fresh_traits(f'#include "{name}"\n') for name in _TUPLE_HEADERS]
+    paths = [f"#pragma cling add_include_path({quoted(path)})" for path in headers.include_dirs]
+    includes = [with_fresh_traits(f'#include "{name}"\n') for name in TUPLE_HEADERS]
     includes += [f'#include "{name}"' for name in _TILE_LAYER]
     # The first use of any precompiled function template loads them all.
     includes.append("inline int catemu_first_use() { return std::vector<int>().size(); }")
-    return "\n".join([*_settings(arch, False, ()), *paths, *_in_namespace("catemu_cube", False, includes), ""])
+    return "\n".join([*_settings(arch, False), *paths, *_in_namespace("catemu_cube", False, includes), ""])
 
 
 def translate(sources: Sources, directory: Path) -> Unit:
-    copies = _Copies((*sources.include_dirs, *sources.headers.include_dirs), directory, sources.snapshot)
+    copies = Copies((*sources.include_dirs, *sources.headers.include_dirs), directory, sources.snapshot)
     paths = [Path(path).resolve() for path in sources.files]
     texts = [copies.read(path) for path in paths]
     texts = kept_apart(texts) if len(texts) > 1 else texts
     roots = [copies.add_text(str(path), text, path.parent) for path, text in zip(paths, texts, strict=True)]
     roots.append(copies.add_text(_HARNESS, sources.text, None))
+    beside = paths[0].parent if paths else None
+    defines = copies.add_text(_COMMAND_LINE, "\n".join(map(_define, sources.defines)), beside)
+    copies.add_computed_includes()
     # A library's kernels state their types or use the cube, and are too much text to search.
     is_plain = not any(name.startswith(tuple(map(str, sources.headers.include_dirs))) for name in copies.sources)
     copies.write(vector_kernels(source.text for source in copies.sources.values()) if is_plain else {})
     program = [f'#include "{root}"' for root in roots]
-    start = _settings(sources.arch, sources.optimize, sources.defines)
+    start = [*_settings(sources.arch, sources.optimize), f'#include "{defines}"']
     # What the program takes from the system has to be declared outside the namespaces.
     start += [f"#if __has_include(<{name}>)\n#include <{name}>\n#endif" for name in copies.system]
     # So has a header that adds to namespace std.
@@ -96,10 +91,12 @@ def translate(sources: Sources, directory: Path) -> Unit:
     once = ["#undef CATEMU_CORE_IS", "#define CATEMU_CORE_IS(test) (::catemu::coreType() test)"]
     once += _in_namespace("catemu_cube", False, ["constexpr int32_t catemu_pass = ::AscendC::MIX;", *program])
     quick = "\n".join([*start, *once, end]) if _can_compile_once(sources, copies) else None
-    return Unit("\n".join([*start, *twice, end]), quick, frozenset(copies.sources) - {_HARNESS}, has_main)
+    return Unit(
+        "\n".join([*start, *twice, end]), quick, frozenset(copies.sources) - {_HARNESS, _COMMAND_LINE}, has_main
+    )
 
 
-def _can_compile_once(sources: Sources, copies: "_Copies") -> bool:
+def _can_compile_once(sources: Sources, copies: Copies) -> bool:
     """Whether ASCEND_IS_AIC can be decided at run time. Any other obstacle shows later, as a compile error."""
     libraries = sources.headers.include_dirs[:1]
     return (
@@ -110,16 +107,16 @@ def _can_compile_once(sources: Sources, copies: "_Copies") -> bool:
     )
 
 
-def _settings(arch: Arch, optimize: bool, defines: tuple[str, ...]) -> list[str]:
+def _settings(arch: Arch, optimize: bool) -> list[str]:
     return [
         f"#pragma cling optimize({2 * optimize})",
-        f"#pragma cling add_include_path({_quoted(HOST_EMULATOR / 'include')})",
+        f"#pragma cling add_include_path({quoted(HOST_EMULATOR / 'include')})",
         '#include "fresh_traits.h"',
         # libstdc++'s names are keywords until a struct takes them, which the precompiled header forgets.
         "namespace catemu { struct __is_arithmetic; struct __is_pointer; struct __is_scalar; struct __is_void; }",
         # An assert is EVG's only check that its buffers fit UB.
         *("#undef NDEBUG", "#include <cassert>", "#define __assert_fail(text, ...) ::catemu::assertionFailed(text)"),
-        *map(_define, (f"CATLASS_ARCH={arch.number}", *defines)),
+        _define(f"CATLASS_ARCH={arch.number}"),
     ]
 
 
@@ -130,16 +127,8 @@ def _in_namespace(name: str, optimize: bool, lines: list[str]) -> list[str]:
     return [f"namespace {name} {{ {inner} {{ {visible}", *lines, "}}"]
 
 
-def _with_fresh_traits(text: str) -> str:
-    return f'#pragma push_macro("std")\n#define std catemu_std\n{text}#pragma pop_macro("std")\n'
-
-
 def _chip_macro(arch: Arch, unit: str) -> str:
     return f"__DAV_C{220 if arch.number == 2201 else 310}_{unit}__"
-
-
-def _quoted(path: Path | str) -> str:
-    return json.dumps(str(path), ensure_ascii=False)
 
 
 def _define(text: str) -> str:
@@ -147,75 +136,3 @@ def _define(text: str) -> str:
     if not re.fullmatch(r"[A-Za-z_]\w*(\(.*\))?", name) or "\n" in value:
         raise InputError(f"cannot define {text!r}: write NAME or NAME=VALUE")
     return f"#undef {name.partition('(')[0]}\n#define {name} {value if equals else 1}"
-
-
-@functools.lru_cache(maxsize=2048)
-def _parse(text: str) -> tuple[Source, list[tuple[str, str]], list[str]]:
-    return Source(text), _INCLUDE.findall(text), _DEFINE.findall(text)
-
-
-class _Copies:
-    """Follows includes without evaluating conditions, so it may copy more files than the compiler reads."""
-
-    def __init__(self, include_dirs: tuple[Path, ...], directory: Path, snapshot: Mapping[str, str]) -> None:
-        self.include_dirs = include_dirs
-        self.snapshot = snapshot
-        self.directory = directory
-        self.copy_of: dict[str, Path] = {}
-        self.sources: dict[str, Source] = {}
-        self.targets: dict[str, dict[str, Path]] = {}
-        self.macros: set[str] = set()
-        self.system: dict[str, None] = {}
-        self.find = functools.cache(self._find)
-
-    def add(self, path: Path) -> Path:
-        if str(path) in self.copy_of:
-            return self.copy_of[str(path)]
-        return self.add_text(str(path), self.read(path), path.parent)
-
-    def read(self, path: Path) -> str:
-        try:
-            return self.snapshot[str(path)] if self.snapshot else path.read_text("utf-8-sig", "surrogateescape")
-        except OSError as error:
-            raise InputError(f"cannot read {path}: {error.strerror}") from error
-
-    def add_text(self, name: str, text: str, parent: Path | None) -> Path:
-        copy = self.copy_of[name] = self.directory / f"{len(self.copy_of)}.h"
-        self.sources[name], includes, macros = _parse(text)
-        self.macros.update(macros)
-        self.targets[name] = {}
-        for bracket, include in includes:
-            if found := self.find(include, parent if bracket == '"' else None) or self.find(include, None):
-                self.targets[name][include] = self.add(found)
-            else:
-                self.system[include] = None
-        return copy
-
-    def _find(self, include: str, beside: Path | None) -> Path | None:
-        candidates = (directory / include for directory in ([beside] if beside else self.include_dirs))
-        return next((path.resolve() for path in candidates if self._exists(path)), None)
-
-    def _exists(self, path: Path) -> bool:
-        return str(path.resolve()) in self.snapshot if self.snapshot else path.is_file()
-
-    def write(self, inferred: dict[str, KernelType]) -> None:
-        kernel_types = dict(inferred)
-        for source in self.sources.values():
-            kernel_types |= source.kernel_types()
-        for index, (name, source) in enumerate(self.sources.items()):
-            text = source.rewritten(index * _SITES_PER_FILE, kernel_types, self._defines)
-            text = self._redirected(text, self.targets[name])
-            text, once = _PRAGMA_ONCE.subn("", f"#line 1 {_quoted(name)}\n{text}\n")
-            if name.endswith(_TUPLE_HEADERS):
-                text = _with_fresh_traits(text)
-            if once:  # a guard can be undone for the second pass
-                self.macros.add(guard := f"CATEMU_ONCE_{index}")
-                text = f"#ifndef {guard}\n#define {guard}\n{text}#endif\n"
-            self.copy_of[name].write_text(text, errors="surrogateescape")
-
-    def _defines(self, function: str) -> bool:
-        return any(source.defines(function) for source in self.sources.values())
-
-    @staticmethod
-    def _redirected(text: str, targets: dict[str, Path]) -> str:
-        return _INCLUDE.sub(lambda found: f'#include "{targets[found[2]]}"' if found[2] in targets else found[0], text)

@@ -175,3 +175,13 @@ def test_a_report_neither_replaces_a_source_nor_outlives_its_run(cli, tmp_path):
     assert source.read_text() == "int main() { return }"
     assert cli("run", source, "--report", report)[0] == 2
     assert json.loads(report.read_text())["ok"] is False
+
+
+def test_a_macro_may_name_a_header(cli, tmp_path):
+    (tmp_path / "include").mkdir()
+    (tmp_path / "include/kernel.h").write_text("#pragma once\n__global__ __vector__ void K() {}\n#include MORE\n")
+    (tmp_path / "start.h").write_text("#pragma once\nvoid Start() { K<<<1, nullptr, nullptr>>>(); }\n")
+    (tmp_path / "main.cpp").write_text(
+        '#define TEXT "start.h"\n#define KERNEL <kernel.h>\n#include KERNEL\nint main() { Start(); puts(TEXT); }'
+    )
+    assert cli("run", tmp_path / "main.cpp", "-I", tmp_path / "include", "-D", 'MORE="start.h"') == (0, "start.h\n")
