@@ -1,5 +1,6 @@
 """The arguments of a call, and the shared memory that carries their arrays."""
 
+import itertools
 import math
 import mmap
 import os
@@ -10,7 +11,8 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from numpy.typing import DTypeLike, NDArray
 
-_STRIP = 16
+_TILE = 256
+_MOST_SPARE_BYTES = 256 << 20
 _PADDING = 64  # what the device's allocator may leave after an array
 
 
@@ -44,12 +46,19 @@ Argument = In | Out | Blank | int | float
 
 
 def _copy(target: "NDArray[Any]", source: "NDArray[Any]") -> None:
-    if source.ndim < 2 or source.strides[-1] == source.itemsize:
+    import numpy as np
+
+    if source.ndim < 2 or source.strides[-1] == source.itemsize or math.prod(source.shape[-2:]) <= _TILE**2:
         target[...] = source
         return
-    # A transpose in narrow strips stays in the cache, and is five times as fast as NumPy's own.
-    for start in range(0, source.shape[-1], _STRIP):
-        target[..., start : start + _STRIP] = source[..., start : start + _STRIP]
+    # A transpose by way of a tile that stays in the cache is several times as fast as NumPy's own.
+    tile = np.empty((_TILE, _TILE + 32), source.dtype).T
+    *stack, rows, columns = source.shape
+    for *matrix, row, column in itertools.product(*map(range, stack), range(0, rows, _TILE), range(0, columns, _TILE)):
+        place: tuple[int | slice, ...] = (*matrix, slice(row, row + _TILE), slice(column, column + _TILE))
+        part = tile[: min(rows - row, _TILE), : min(columns - column, _TILE)]
+        part[...] = source[place]
+        target[place] = part
 
 
 class Arena:
@@ -77,7 +86,7 @@ class Arena:
             items.append({"name": argument.name, "offset": offset, "bytes": size, "is_output": is_output})
             guard_pages.append(offset + math.ceil((size + _PADDING) / mmap.PAGESIZE) * mmap.PAGESIZE)
         total = guard_pages[-1] + mmap.PAGESIZE
-        if total > len(self._memory):
+        if total > len(self._memory) or total + _MOST_SPARE_BYTES < len(self._memory):
             self.file.truncate(total)
             self._memory = mmap.mmap(self.file.fileno(), total)
         self._outputs = {}

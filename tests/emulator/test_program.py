@@ -1,5 +1,6 @@
 """What a program's cores know, and what does not compile."""
 
+import os
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -7,6 +8,7 @@ import pytest
 
 from catgen.arch import ASCEND950, ATLAS_A2
 from catgen.emulator import Program, Sources, cache, catlass_headers, toolchain
+from catgen.emulator.arguments import Arena, In
 from catgen.errors import CompileError, InputError, SetupError
 from emulator.device import Kernels, result
 
@@ -100,3 +102,12 @@ def test_a_missing_compiler_is_named(monkeypatch, tmp_path):
     monkeypatch.setenv("PATH", str(tmp_path))
     with pytest.raises(SetupError, match=r"needs g\+\+"):
         toolchain.prepare(3510, False)
+
+
+@pytest.mark.parametrize("shape", [(300, 700), (2, 513, 256), (3, 5, 7)])
+def test_an_argument_may_have_any_strides(shape):
+    values = np.arange(np.prod(shape) * 2, dtype=np.int32).reshape(2, *shape[::-1]).T[..., 1]
+    arena = Arena()
+    for array in (values, values[..., ::-1, :], np.broadcast_to(values[..., :1], shape)):
+        offset = arena.load([In("x", array)])["arguments"][0]["offset"]
+        assert os.pread(arena.file.fileno(), array.nbytes, offset) == array.tobytes()
