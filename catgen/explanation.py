@@ -7,7 +7,7 @@ from catgen.plan import Plan, make_plan
 from catgen.plan.epilogue import EpiloguePlan
 from catgen.plan.steps import Extent, Step
 from catgen.plan.workspace import resident_tiles
-from catgen.spec import Spec, as_spec, checked_shape
+from catgen.spec import Spec, as_spec
 
 _EXAMPLE_SHAPE = (1024, 1024, 1024)
 
@@ -16,7 +16,7 @@ def explain(spec: Spec | str | PathLike[str], shape: tuple[int, int, int] | None
     """The steps' totals are for `shape`, or else for the spec's typical shape."""
     spec = as_spec(spec)
     plan = make_plan(spec)
-    problem = Extent(*checked_shape((spec.shape or _EXAMPLE_SHAPE) if shape is None else shape))
+    problem = Extent(*(shape or spec.shape or _EXAMPLE_SHAPE))
     sections = {
         "Choices": [f"{choice}: {why}" for choice, why in plan.notes],
         f"Main loop, with totals for one {problem} matmul": [

@@ -4,14 +4,14 @@ import json
 import re
 import threading
 from concurrent.futures import CancelledError, Future, wait
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from catgen.arch import ASCEND950, Arch, arch_named
+from catgen.arch import ASCEND950, arch_named
 from catgen.cli.options import CatlassOption, JobsOption, SchedulerOption, shape_option
 from catgen.errors import InputError
 
@@ -36,12 +36,8 @@ def verify(
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object instead of tables.")] = False,
 ) -> None:
     """Build each kernel, run it under the checker, and compare it with a float64 reference."""
-    from catgen.emulator import catlass_headers, close_programs, warm_up
-
-    if scheduler is None:  # the compiler loads on another core while the rest is imported
-        warm_up(_likely_arch(targets[0]), catlass_headers(catlass), lines=targets[0].is_dir())
-
     from catgen import verification
+    from catgen.emulator import close_programs
     from catgen.executor import open_executor
 
     shapes = [shape_option(text) for text in shape or ()]
@@ -82,13 +78,16 @@ def verify(
     raise typer.Exit(0 if ok else 1)
 
 
-def _likely_arch(target: Path) -> Arch:
-    """A glance at the spec, before the library that reads it has loaded. A wrong guess only costs time."""
-    try:
-        with (target / "spec.toml" if target.is_dir() else target).open(errors="replace") as file:
-            return arch_named(re.findall(r"\barch\W+(\w+)", file.read(4096))[0])
-    except (OSError, LookupError, ValueError):
-        return ASCEND950
+def start_compiler_early(arguments: list[str]) -> None:
+    """Lets the compiler load on another core while the parser and pydantic do. A wrong guess only costs time."""
+    from catgen.emulator import catlass_headers, warm_up
+
+    if not arguments or any(word.startswith(("--catlass", "--scheduler")) for word in arguments):
+        return
+    target = Path(arguments[0])
+    with suppress(OSError, ValueError), (target / "spec.toml" if target.is_dir() else target).open("rb") as file:
+        named = re.search(rb"\barch\W+(\w+)", file.read(4096))
+        warm_up(arch_named(named[1].decode()) if named else ASCEND950, catlass_headers(), lines=target.is_dir())
 
 
 def _await(job: "Future[Report]", target: Path, doing: dict[Path, str]) -> "Report":

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NoReturn
 
-from catgen.dtypes import DTYPES, FLOAT32, dtype_named
+from catgen.dtypes import FLOAT32, dtype_named
 from catgen.errors import SpecError
 from catgen.graph.ir import Node, const
 from catgen.ops import COMPARISONS, FUNCTIONS, OPERATORS, REDUCTIONS
@@ -33,18 +33,10 @@ _ADVICE = {
     "ln": ' Did you mean "log"?',
     "swish": ' Did you mean "silu"?',
     "clip": ' Did you mean "clamp"?',
-    "max": ' Did you mean "maximum"? A reduction is "row_max" or "col_max".',
-    "softmax": " It needs whole rows twice, and an epilogue sees each tile once; store row_max or row_sum instead.",
     "pow": " Write a power as x ** 2.",
     "^": " Write a power as x ** 2.",
     "=": " Compare with ==.",
     "if": " Write a choice as where(x > y, p, q).",
-}
-_NAME_ADVICE = {
-    **{name: f" It is a function: write {name}(...)." for name in _FUNCTIONS},
-    **{name: f" A type needs quotes: cast(x, '{name}')." for name in DTYPES},
-    **dict.fromkeys("ab", ' The epilogue sees only the product, "acc".'),
-    **dict.fromkeys(("np", "torch", "math"), " Functions have no prefix here."),
 }
 
 
@@ -124,8 +116,7 @@ class _Parser:
         if token.kind != "name":
             self.fail(token, f"expected a value, not {token.text!r:.70}.{_ADVICE.get(token.text, '')}")
         if token.text not in self.names:
-            advice = _NAME_ADVICE.get(token.text) or did_you_mean(token.text, self.names)
-            advice = advice or " Declare it under [inputs], or earlier under [values]."
+            advice = did_you_mean(token.text, self.names) or " Declare it under [inputs], or earlier under [values]."
             self.fail(token, f'unknown name "{token.text:.70}".{advice}')
         return self.names[token.text]
 

@@ -48,9 +48,8 @@ def _narrow(node: Node, dtype: DType) -> Node:
         return _convert(clamp(node, -128, 127), INT16, FLOAT16, INT8)
     # A value that was just widened from this type needs no second rounding. An input keeps its way through float32,
     # the type in which it is broadcast.
-    if node.op == "convert" and (narrow := node.args[0]).op == "convert" and narrow.dtype == dtype and dtype.is_float:
-        is_int8_input = narrow.args[0].op == "load" and narrow.args[0].dtype == INT8  # float16 is only on its way
-        return _convert(node, dtype) if is_int8_input else narrow
+    if node.op == "convert" and node.args[0].op == "convert" and node.args[0].dtype == dtype and dtype.is_float:
+        return node.args[0]
     return _convert(node, dtype)
 
 

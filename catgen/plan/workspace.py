@@ -26,6 +26,5 @@ def most_workspace_bytes(plan: Plan, shape: Extent, count: int) -> int:
     if not plan.ub_workspace:
         parts = min(plan.spec.kernel.splits or 0, ceil_div(k, tile.k)) * ceil_div(m, tile.m) * ceil_div(n, tile.n)
         slot = min(m, tile.m) * round_up(min(n, tile.n), 32)
-        # Where the headers lack CATLASS's kernel, catgen's stands in for it.
-        elements += max(m * n * plan.upstream, (resident_tiles(plan) + parts) * slot)
+        elements += m * n if plan.upstream else (resident_tiles(plan) + parts) * slot
     return elements * plan.spec.accumulator.size

@@ -16,10 +16,7 @@ def generate(spec: Spec | str | PathLike[str], directory: str | PathLike[str], *
     spec, folder = as_spec(spec), Path(directory)
     files = {name: text.encode() for name, text in render_project(make_plan(spec)).items()}
     keep = (SPEC_FILE,) if _holds_spec(folder / SPEC_FILE, spec) else ()
-    try:
-        plan_update(folder, files, force=force, keep=keep).apply()
-    except OSError as error:  # even asking whether a path exists can fail, if it is too long or not ours
-        raise InputError(f"cannot write {folder}: {error.strerror}") from None
+    plan_update(folder, files, force=force, keep=keep).apply()
     return folder
 
 

@@ -70,9 +70,6 @@ def blank_arguments(spec: Spec, m: int, n: int, k: int, count: int) -> list[Argu
 
 def pack_zn(matrix: Array) -> Array:
     """Weights of shape (..., K, N) in CATLASS's zN layout: strips 32 bytes wide, with K padded to 16."""
-    matrix = as_array("b", matrix)
-    if matrix.ndim < 2 or matrix.size == 0 or matrix.dtype.name not in DTYPES:
-        raise InputError(f"b is {matrix.dtype} of shape {matrix.shape}; it must be (..., K, N), of an operand's type")
     *stack, k, n = matrix.shape
     width = FRACTAL_ROW_BYTES // matrix.itemsize
     padded = np.zeros((*stack, round_up(k, FRACTAL_ROWS), round_up(n, width)), matrix.dtype)

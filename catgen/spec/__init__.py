@@ -2,7 +2,7 @@
 
 from catgen.spec.epilogue import BlockEpilogue, Input, Output
 from catgen.spec.files import as_spec, dump, json_schema, load
-from catgen.spec.kernel import BlockMmad, Kernel, Matrix, Spec, checked_shape, parse_shape
+from catgen.spec.kernel import BlockMmad, Kernel, Matrix, Spec, parse_shape
 
 __all__ = [
     "BlockEpilogue",
@@ -13,7 +13,6 @@ __all__ = [
     "Output",
     "Spec",
     "as_spec",
-    "checked_shape",
     "dump",
     "json_schema",
     "load",

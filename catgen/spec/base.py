@@ -29,8 +29,6 @@ def spec_error(error: ValidationError) -> SpecError:
         message = fault["msg"].removeprefix("Value error, ")
         if fault["type"] == "missing":
             message = "this is required"
-        elif fault["type"] in ("model_type", "dict_type"):
-            message = f"this must be a table of keys and values, not {fault['input']!r:.60}"
         elif fault["type"] != "value_error":
             message += f", not {fault['input']!r:.60}"
         lines.append(f"{field}: {message}" if field else message)
@@ -61,9 +59,7 @@ class Model(BaseModel, metaclass=_RaisesSpecError):
     @classmethod
     def _refuse_unknown_keys(cls, data: Any) -> Any:
         if isinstance(data, Mapping):
-            for key in (key for key in data if key not in cls.model_fields):
-                for table, field in cls.model_fields.items():
-                    if key in getattr(field.annotation, "model_fields", ()):
-                        raise ValueError(f"the key {key!r} belongs in a table, as in {table}.{key}")
-                raise unknown("key", key, cls.model_fields)
+            for key in data:
+                if key not in cls.model_fields:
+                    raise unknown("key", key, cls.model_fields)
         return data

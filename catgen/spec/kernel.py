@@ -9,7 +9,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, WithJsonSchema, fie
 
 from catgen.arch import ARCHS, SPELLINGS, arch_named
 from catgen.dtypes import DTYPES, DType
-from catgen.errors import InputError, SpecError
+from catgen.errors import SpecError
 from catgen.graph.ir import Graph
 from catgen.spec.base import Model, unknown
 from catgen.spec.epilogue import BlockEpilogue, DTypeName, Input, Output, build_graph
@@ -26,20 +26,11 @@ _BETWEEN_EXTENTS = r"\s*[xX*,\u00d7]\s*|\s+"
 def parse_shape(shape: object) -> tuple[int, int, int]:
     """M, N and K from a list of three numbers, or from text such as 256x512x1024. Raises ValueError."""
     parts = re.split(_BETWEEN_EXTENTS, shape.strip()) if isinstance(shape, str) else shape
-    parts = parts.tolist() if hasattr(parts, "tolist") else parts
     if isinstance(parts, list | tuple) and len(parts) == 3 and all(re.fullmatch(r"\d{1,10}", str(p)) for p in parts):
         m, n, k = map(int, parts)
         if all(0 < extent <= MAX_EXTENT for extent in (m, n, k)):
             return m, n, k
     raise ValueError(f"{shape!r:.60} is not M, N and K: give three whole numbers above 0, such as 256x512x1024")
-
-
-def checked_shape(shape: object) -> tuple[int, int, int]:
-    """The same for an argument of the Python API. Raises InputError."""
-    try:
-        return parse_shape(shape)
-    except ValueError as error:
-        raise InputError(f"the shape {error}") from None
 
 
 def _one_of(words: object, **aliases: str) -> Callable[[object], str]:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -31,7 +32,7 @@ class Case:
     padding: int = 0  # elements between the end of a row and the start of the next
 
 
-def choose_cases(plan: Plan, shapes: Sequence[Shape]) -> list[Case]:
+def choose_cases(plan: Plan, shapes: Sequence[Shape] | None) -> list[Case]:
     count = {"batched": 3, "grouped": 5}.get(plan.spec.kernel.kind, 1)
     large = Case("large values", (67, 93, 64), count, large=True)
     if shapes:
@@ -51,7 +52,9 @@ def choose_cases(plan: Plan, shapes: Sequence[Shape]) -> list[Case]:
 
 
 def _checked(shape: Shape, count: int) -> Shape:
-    m, n, k = shape
+    if not isinstance(shape, Sequence) or len(shape) != 3 or not all(isinstance(x, Integral) and x > 0 for x in shape):
+        raise InputError(f"a shape is three whole numbers above zero, M, N and K, not {shape!r:.60}")
+    m, n, k = map(int, shape)
     if (elements := count * (m * k + k * n + m * n)) > MAX_ELEMENTS:
         raise InputError(f"the shape {m}x{n}x{k} has {elements} elements in its matrices; the limit is {MAX_ELEMENTS}")
     return m, n, k

@@ -21,7 +21,7 @@ _LARGE_CASE = threading.Lock()  # of a sweep's threads, only one at a time count
 
 
 def run_trials(
-    kernel: CompiledKernel, shapes: Sequence[Shape], announce: Callable[[str], None]
+    kernel: CompiledKernel, shapes: Sequence[Shape] | None, announce: Callable[[str], None]
 ) -> Iterator[CaseResult]:
     cases = choose_cases(kernel.plan, shapes)
     with _LARGE_CASE if shapes else nullcontext():

@@ -212,9 +212,3 @@ def test_outputs_with_a_leading_dimension_share_one_array(tmp_path):
         outcome = program.call([In("a", a), In("b", b), Out("both", (5, 26), np.dtype(np.float32))])
     assert not outcome.findings
     np.testing.assert_array_equal(outcome.outputs["both"], np.hstack([a @ b, 2 * (a @ b) + 1]))
-
-
-@lowerings("stock", "fused-a2")
-def test_an_int8_vector_can_be_stored_as_float16(lowering):
-    outputs = {"d": "float16: row", "e": "float32: acc + cast(column, 'float16')"}
-    assert_verifies(make_spec(outputs, {"row": "int8 n", "column": "int8 m"}, **lowering))

@@ -127,19 +127,10 @@ def test_an_expression_that_can_hardly_be_compared_is_a_warning():
     assert report.ok and "could be compared" in report.findings[0].message
 
 
-@pytest.mark.parametrize("shape", [(0, 1, 1), (1, 2), (1.5, 1, 1), 16, (10**6, 10**6, 1)])
+@pytest.mark.parametrize("shape", [(0, 1, 1), (1, 2), (10**6, 10**6, 1)])
 def test_a_bad_shape_is_refused(shape):
     with pytest.raises(catgen.InputError, match="shape"):
         catgen.verify(make_spec("acc"), [shape])
-
-
-def test_shapes_may_be_text_or_arrays():
-    report = catgen.verify(make_spec("acc"), ["3x4x5", np.array([6, 7, 8])])
-    assert [case.shape for case in report.cases[:2]] == [(3, 4, 5), (6, 7, 8)]
-    with pytest.raises(catgen.InputError, match="shapes is a list"):
-        catgen.verify(make_spec("acc"), "3x4x5")
-    with pytest.raises(catgen.InputError, match="shape"):
-        catgen.explain(make_spec("acc"), (-1, 2, 3))
 
 
 def test_an_edit_to_a_project_is_what_gets_verified(tmp_path, cli):

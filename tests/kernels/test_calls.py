@@ -101,15 +101,3 @@ def test_strides_may_pass_16_bits(arch, layout):
     with catgen.compile(spec) as long:
         for shape in ((3, 20, 65792), (3, 65792, 20)):
             assert_exact(long, whole_numbers(spec, *shape), lambda acc: acc)
-
-
-@pytest.mark.parametrize("b", [np.zeros(3, np.float16), np.zeros((0, 3), np.float16), np.zeros((3, 3))])
-def test_only_a_matrix_of_an_operands_type_can_be_packed(b):
-    with pytest.raises(catgen.InputError, match=r"must be \(\.\.\., K, N\)"):
-        catgen.pack_zn(b)
-
-
-def test_the_least_int32_is_an_ordinary_constant():
-    spec = make_spec("maximum(acc, -2147483648) - -2147483648", dtype="int8", out="int32")
-    with catgen.compile(spec) as exact:
-        assert exact(a=np.int8([[-1]]), b=np.int8([[5]]))["d"].item() == 2**31 - 5

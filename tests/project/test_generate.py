@@ -125,8 +125,3 @@ def test_explain_lists_the_choices_the_steps_and_the_buffers(cli):
         assert line in output
     assert "digraph" in cli("explain", ROOT / "generated/matmul_add", "--dot")[1]
     assert cli("explain", ROOT / "examples/staggered.toml", "--shape", "1x2")[0] == 2
-
-
-def test_a_path_that_cannot_exist_is_named(tmp_path):
-    with pytest.raises(catgen.InputError, match="too long"):
-        catgen.generate(SPEC, tmp_path / ("x" * 300))

@@ -77,8 +77,6 @@ def test_a_python_epilogue_survives_saving(tmp_path):
     ("old", "new", "message"),
     [
         ("l1_tile", "l1tile", r'mmad: unknown key .l1tile.\. Did you mean "l1_tile"'),
-        ("mmad.l1_tile", "l1_tile", "belongs in a table, as in mmad.l1_tile"),
-        ("kernel.kind", "kernel", "kernel: this must be a table"),
         ("[128, 256, 128]", "[128, 0, 128]", "mmad.l1_tile: .* above 0"),
         ("[128, 256, 128]", "[128, -256, 128]", "mmad.l1_tile: .* above 0"),
         ("[128, 256, 128]", "[128, 256]", "mmad.l1_tile: .*three"),
@@ -108,7 +106,7 @@ def test_a_fault_is_refused_by_name(tmp_path, old, new, message):
         ("spec.toml", "#" * (1 << 21), "the limit is"),
         ("spec.json", '{"name": "a", "name": "b"}', "given twice"),
         ("spec.json", "[" * 100_000, "nest too deep"),
-        ("spec.json", "[]", "must be a table"),
+        ("spec.json", "[]", "dictionary"),
         ("spec.py", "x = 1", "must define `spec`"),
         ("spec.py", "spec = 1 / 0", "ZeroDivisionError"),
         ("spec.toml", "name = “x”", r"line 1, column 8: .*U\+201C LEFT DOUBLE QUOTATION MARK is not ASCII"),

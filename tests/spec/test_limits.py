@@ -11,7 +11,6 @@ from kernel_specs import ROOT, make_spec
 import catgen
 from catgen.plan import make_plan
 from catgen.plan.steps import Extent
-from catgen.plan.workspace import most_workspace_bytes
 from catgen.runner import memory
 
 HEAD = 'name = "k"\na.dtype = "fp16"\nb.dtype = "fp16"\n'
@@ -141,25 +140,3 @@ for unit in ("/* ", 'R"(', "k<<<1>>>();", "int main() {", "__global__ void k() {
 def test_no_source_takes_the_rewriter_quadratic_time():
     run = capped("-c", REWRITES, seconds=40)
     assert run.returncode == 0, run.stderr
-
-
-@pytest.mark.parametrize(
-    ("expr", "kernel"),
-    [("acc * 2", {}), ("acc * 2", {"kind": "split_k", "splits": 5}), ("row_sum(acc)", {"kind": "stream_k"})],
-    ids=["basic", "splits", "reduction"],
-)
-def test_the_workspace_is_no_larger_than_the_plan_expects(expr, kernel, tmp_path):
-    spec, shapes = make_spec(expr, kernel=kernel), [(1, 1, 1), (3000, 33, 9000), (7, 70001, 300), (5001, 5001, 5001)]
-    main = catgen.generate(spec, tmp_path / "k") / "k.cpp"
-    prints = "".join(f"args.m = {m}, args.n = {n}, args.k = {k}; show(); " for m, n, k in shapes)
-    main.write_text(f"""#include "k.hpp"
-        int main() {{
-            catgen_k::Arguments args;
-            args.a = args.b = args.out_d = (uint8_t*)&args;
-            auto show = [&] {{ std::printf("%zu ", catgen_k::WorkspaceSize(args)); }};
-            {prints}
-        }}""")
-    with catgen.CompiledKernel(main.parent, sample=True) as compiled:
-        sizes = map(int, compiled.run_sample(1, 1, 1).output.split())
-    for shape, size in zip(shapes, sizes, strict=True):
-        assert 0 < size <= most_workspace_bytes(compiled.plan, Extent(*shape), 1)

@@ -37,7 +37,7 @@ def test_code_is_refused_wherever_it_stands(text, tmp_path, cli):
     assert [path.name for path in tmp_path.iterdir()] == ["spec.json"]
 
 
-@pytest.mark.parametrize(("name", "arch", "fused"), [("NULL", "950", True), ("entry", "a2", False)])
+@pytest.mark.parametrize(("name", "arch", "fused"), [("NULL", "950", True), ("class", "a2", False)])
 def test_keywords_macros_and_our_own_words_are_ordinary_names(name, arch, fused):
     inputs = {"int": "float16", "NULL": "float32 n", "m": "float32 m", "assert": "float32 scalar", "addr": "float16"}
     outputs = {"main": "float16: t1 + for * addr", "errno": "float32: row_sum(t1)", "workspace": "float32: acc"}

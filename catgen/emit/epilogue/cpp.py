@@ -39,8 +39,7 @@ def identifier(tensor: Tensor, graph: Graph) -> str:
 
 def literal(node: Node) -> str:
     if not node.dtype.is_float:
-        # The least int32 is its own negation, and C++ would read its digits as a long.
-        return "(-2147483647 - 1)" if abs(node.attr) == 2**31 else str(int(node.attr))
+        return str(int(node.attr))
     shortened = (float(f"{node.attr:.{digits}g}") for digits in range(1, 10))
     wanted = struct.pack("<f", node.attr)
     return f"{next(x for x in shortened if abs(x) < 3.4028235e38 * (1 + 1e-8) and struct.pack('<f', x) == wanted)!r}f"
