@@ -16,8 +16,8 @@ bool ordered(const Visit& earlier, const Visit& later, const Clock& clock) {
 
 void History::search(Shelves& shelves, const Visit& visit, const Clock& clock, const Conflict& conflict) {
     for (auto& [size, shelf] : shelves) {
-        auto next = shelf.visits.upper_bound(visit.box.offset - shelf.widest);
-        while (next != shelf.visits.end() && next->first < visit.box.end()) {
+        auto next = shelf.visits.lower_bound({visit.box.offset - shelf.widest + 1, 0});
+        while (next != shelf.visits.end() && next->first.first < visit.box.end()) {
             const Visit& earlier = next->second;
             if (!ordered(earlier, visit, clock)) {
                 if (const auto overlap = visit.box.firstOverlap(earlier.box)) {
@@ -39,13 +39,15 @@ void History::add(const Visit& visit, const Clock& clock, const Conflict& confli
     const int64_t span = visit.box.end() - visit.box.offset;
     Shelf& shelf = (visit.use == Use::Read ? reads : writes)[__builtin_clzll(span) / 3];
     shelf.widest = std::max(shelf.widest, span);
-    for (auto [next, last] = shelf.visits.equal_range(visit.box.offset); next != last; ++next) {
+    const std::pair key{visit.box.offset, visit.moment.core};
+    auto next = shelf.visits.lower_bound(key);
+    for (; next != shelf.visits.end() && next->first == key; ++next) {
         if (samePipe(next->second, visit) && next->second.use == visit.use && next->second.box == visit.box) {
             next->second = visit;
             return;
         }
     }
-    shelf.visits.emplace(visit.box.offset, visit);
+    shelf.visits.emplace_hint(next, key, visit);
 }
 
 } // namespace catemu

@@ -35,7 +35,7 @@ private:
     // Visits of similar span share a shelf, so a search by offset knows how far back to start.
     struct Shelf {
         int64_t widest = 0;
-        std::multimap<int64_t, Visit> visits;
+        std::multimap<std::pair<int64_t, int>, Visit> visits; // by offset and core
     };
     using Shelves = std::map<int, Shelf>;
 

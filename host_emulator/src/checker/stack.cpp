@@ -27,7 +27,7 @@ struct Frames {
 Stack walkStack(const void* top) {
     Frames frames;
     uintptr_t at = uintptr_t(__builtin_frame_address(0));
-    for (uintptr_t below = 0; at > below && at + 16 <= uintptr_t(top);) {
+    for (uintptr_t below = 0; at > below && at + 16 <= uintptr_t(top) && frames.depth < frames.stack.size();) {
         const auto* words = reinterpret_cast<const uintptr_t*>(at);
         frames.addCall(words[1]);
         below = at;

@@ -17,14 +17,11 @@ constexpr int64_t panelK = 256, panelStride = panelK + 16;
 constexpr int rowMajor = 101, plain = 111, transposed = 112;
 
 float roundToHf32(float value, int mantissaBits, bool tiesAway) {
-    uint32_t bits;
-    std::memcpy(&bits, &value, sizeof(bits));
+    const auto bits = __builtin_bit_cast(uint32_t, value);
     const int dropped = 23 - mantissaBits;
-    const uint32_t rounded = (bits + (1U << (dropped - 1)) - (tiesAway ? 0 : ~bits >> dropped & 1)) >> dropped
-                                                                                                           << dropped;
+    const uint32_t rounded = (bits + (1U << (dropped - 1)) - (~bits >> dropped & !tiesAway)) >> dropped << dropped;
     const bool finite = (bits & 0x7f800000) != 0x7f800000;
-    std::memcpy(&value, finite ? &rounded : &bits, sizeof(bits));
-    return value;
+    return __builtin_bit_cast(float, finite ? rounded : bits);
 }
 
 // Which lines have an undefined element among their first k. Padding beyond that is ignored, as Mmad ignores it.
@@ -143,11 +140,11 @@ void pack(const Product& p, const Fractals& source, Narrow format, const std::op
                           : p.input == Type::I8   ? widenLines<Type::I8>
                                                   : widenLines<Type::F32>;
     widenAll(source, panel, first * widthOf(p.input) / 32, ceilDiv(count * widthOf(p.input), 32));
-    for (int64_t line = 0; p.hf32Bits && line < source.lines; ++line) {
+    const int bits = p.hf32Bits;
+    const bool tiesAway = p.hf32TiesAway;
+    for (int64_t line = 0; bits && line < source.lines; ++line) {
         float* values = panel + line * panelStride;
-        for (int64_t index = 0; index < count; ++index) {
-            values[index] = roundToHf32(values[index], p.hf32Bits, p.hf32TiesAway);
-        }
+        std::transform(values, values + count, values, [=](float value) { return roundToHf32(value, bits, tiesAway); });
     }
 }
 

@@ -163,13 +163,15 @@ float roundToFormat(long double value, Type type, Rounding rounding) {
     return std::fabs(rounded) <= largest ? rounded : std::copysign(towardsZero ? largest : INFINITY, value);
 }
 
+// `from` holds whole numbers.
 template <class To, class From>
-void saturate(To* to, const From* from, int64_t count, Rounding rounding) {
-    using Real = std::conditional_t<sizeof(To) == 8 || sizeof(From) == 8, long double, double>;
+void saturate(To* to, const From* from, int64_t count) {
+    using Wide = std::conditional_t<sizeof(To) == 8 || sizeof(From) == 8, long double, double>;
+    using Real = std::conditional_t<sizeof(To) <= 2, float, Wide>; // holds both limits exactly
     constexpr Real lowest = std::numeric_limits<To>::min(), highest = std::numeric_limits<To>::max();
     for (int64_t index = 0; index < count; ++index) {
-        const Real value = roundToInteger<Real>(from[index], rounding);
-        to[index] = value != value ? 0 : To(std::min(std::max(value, lowest), highest));
+        const Real value = from[index];
+        to[index] = To(value != value ? 0 : value < lowest ? lowest : value > highest ? highest : value);
     }
 }
 
@@ -244,9 +246,20 @@ void convert(Type toType, void* to, Type fromType, const void* from, int64_t cou
         widenAny(fromType, static_cast<float*>(to), from, count);
     } else if (fromType == Type::F32 && isShortFloat(toType) && nearest) {
         narrow(toType, to, static_cast<const float*>(from), count);
-    } else if (fromType == Type::I32 && toType == Type::F32 && nearest) {
-        std::copy_n(static_cast<const int32_t*>(from), count, static_cast<float*>(to));
-    } else if (isShortFloat(fromType) || (widthOf(fromType) == 1 && isShortFloat(toType))) { // exactly, by way of float
+    } else if (toType == Type::F32 && (widthOf(fromType) <= 2 || (fromType == Type::I32 && nearest))) {
+        withType(fromType, [&](auto zero) {
+            std::copy_n(static_cast<const decltype(zero)*>(from), count, static_cast<float*>(to));
+        });
+    } else if (fromType == Type::F32 && !isShortFloat(toType)) {
+        withType(toType, [&](auto zero) {
+            for (int64_t done = 0; done < count; done += chunk) {
+                float whole[chunk];
+                const int64_t here = std::min(chunk, count - done);
+                roundToWhole(whole, static_cast<const float*>(from) + done, here, rounding);
+                saturate(static_cast<decltype(zero)*>(to) + done, whole, here);
+            }
+        });
+    } else if (isShortFloat(fromType) || (widthOf(fromType) <= 2 && isShortFloat(toType))) { // exactly, by way of float
         for (int64_t done = 0; done < count; done += chunk) {
             float wide[chunk];
             const int64_t here = std::min(chunk, count - done);
@@ -258,13 +271,11 @@ void convert(Type toType, void* to, Type fromType, const void* from, int64_t cou
         withType(fromType, [&](auto zero) {
             const auto* source = static_cast<const decltype(zero)*>(from);
             if (toType != Type::F32 && !isShortFloat(toType)) {
-                withType(toType,
-                         [&](auto target) { saturate(static_cast<decltype(target)*>(to), source, count, rounding); });
+                withType(toType, [&](auto target) { saturate(static_cast<decltype(target)*>(to), source, count); });
                 return;
             }
             for (int64_t index = 0; index < count; ++index) {
-                const bool exact = toType == Type::F32 && sizeof(zero) <= 2;
-                const float value = exact ? float(source[index]) : roundToFormat(source[index], toType, rounding);
+                const float value = roundToFormat(source[index], toType, rounding);
                 convert(toType, static_cast<uint8_t*>(to) + index * widthOf(toType), Type::F32, &value, 1,
                         Rounding::None);
             }
@@ -273,6 +284,10 @@ void convert(Type toType, void* to, Type fromType, const void* from, int64_t cou
 }
 
 void roundToWhole(float* to, const float* from, int64_t count, Rounding rounding) {
+    if (rounding == Rounding::None || rounding == Rounding::Nearest) { // a loop of its own is vectorised
+        std::transform(from, from + count, to, [](float value) { return std::nearbyint(value); });
+        return;
+    }
     std::transform(from, from + count, to, [=](float value) { return roundToInteger(value, rounding); });
 }
 
