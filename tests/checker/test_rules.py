@@ -38,6 +38,13 @@ fault("interleaved rows do not overlap", "race", "bytes [32, 64) of UB", """
     DataCopy(At<float>(32), Gm<float>(y), DataCopyParams(4, 1, 0, 3)); // !
 """)
 
+fault("a tile meets one of a row of tiles at its corner", "race", "bytes [1472, 1504) of UB", """
+    for (int tile = 0; tile < 4; ++tile) { // four rows of 64 bytes each, in a matrix whose rows have 416
+        DataCopy(At<float>(160 + 64 * tile - 160 * !tile), Gm<float>(x), DataCopyParams(4, 2, 0, 11)); // !
+    }
+    DataCopy(At<float>(mended ? 1408 : 1440), Gm<float>(y), DataCopyParams(4, 2, 0, 11)); // !
+""")
+
 fault("small Mmads need a barrier", "race", "PipeBarrier<PIPE_M>", """
     LoadOperands(x);
     Mmad(L0C(), L0A(), L0B(), Step()); // !

@@ -14,11 +14,33 @@ bool ordered(const Visit& earlier, const Visit& later, const Clock& clock) {
 
 } // namespace
 
+void History::Shelf::makeRoomFor(const Box& box) {
+    widest = std::max(widest, box.end() - box.offset);
+    longestRow = std::max(longestRow, box.bytes);
+    if (box.rows > 1) {
+        stride = stride == 0 || stride == box.stride ? box.stride : -1;
+    }
+}
+
+// The spans of a matrix's tiles all overlap along a row of tiles. Looking at each would be quadratic in its width.
+int64_t History::Shelf::nextCandidate(int64_t offset, const Box& box) const {
+    if (stride <= 0 || (box.rows > 1 && box.stride != stride)) {
+        return offset;
+    }
+    const int64_t column = ((offset - (box.offset - longestRow + 1)) % stride + stride) % stride;
+    return column < longestRow - 1 + box.bytes ? offset : offset + stride - column;
+}
+
 void History::search(Shelves& shelves, const Visit& visit, const Clock& clock, const Conflict& conflict) {
     for (auto& [size, shelf] : shelves) {
         auto next = shelf.visits.lower_bound({visit.box.offset - shelf.widest + 1, 0});
         while (next != shelf.visits.end() && next->first.first < visit.box.end()) {
             const Visit& earlier = next->second;
+            if (const int64_t offset = shelf.nextCandidate(earlier.box.offset, visit.box);
+                offset != earlier.box.offset) {
+                next = shelf.visits.lower_bound({offset, 0});
+                continue;
+            }
             if (!ordered(earlier, visit, clock)) {
                 if (const auto overlap = visit.box.firstOverlap(earlier.box)) {
                     conflict(earlier, *overlap);
@@ -38,7 +60,7 @@ void History::add(const Visit& visit, const Clock& clock, const Conflict& confli
     }
     const int64_t span = visit.box.end() - visit.box.offset;
     Shelf& shelf = (visit.use == Use::Read ? reads : writes)[__builtin_clzll(span) / 3];
-    shelf.widest = std::max(shelf.widest, span);
+    shelf.makeRoomFor(visit.box);
     const std::pair key{visit.box.offset, visit.moment.core};
     auto next = shelf.visits.lower_bound(key);
     for (; next != shelf.visits.end() && next->first == key; ++next) {

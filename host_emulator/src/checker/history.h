@@ -34,7 +34,12 @@ public:
 private:
     // Visits of similar span share a shelf, so a search by offset knows how far back to start.
     struct Shelf {
-        int64_t widest = 0;
+        void makeRoomFor(const Box& box);
+        // The first offset from `offset` on at which one of its visits could start and still overlap `box`.
+        int64_t nextCandidate(int64_t offset, const Box& box) const;
+
+        int64_t widest = 0, longestRow = 0;
+        int64_t stride = 0; // of all its visits that have several rows, or -1 if they differ
         std::multimap<std::pair<int64_t, int>, Visit> visits; // by offset and core
     };
     using Shelves = std::map<int, Shelf>;
