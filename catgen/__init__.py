@@ -3,6 +3,8 @@
 from importlib import import_module
 from typing import Any
 
+__version__ = "0.1.0"
+
 # Names load on first use, so that a command pays only for what it needs.
 _EXPORTS = {
     "errors": "CatgenError CompileError InputError KernelError OperatorError SetupError SpecError",

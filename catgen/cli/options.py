@@ -20,6 +20,9 @@ CoresOption = Annotated[int | None, typer.Option(metavar="N", help="Use only N o
 CountOption = Annotated[int | None, typer.Option(metavar="N", min=1, help="The number of batches or groups.")]
 JobsOption = Annotated[int | None, typer.Option("--jobs", "-j", metavar="N", min=1, help="Kernels at a time here.")]
 SchedulerOption = Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask cluster.")]
+JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON object instead of tables.")]
+IncludeOption = Annotated[list[Path] | None, typer.Option("-I", metavar="DIR", help="Search DIR for headers.")]
+DefineOption = Annotated[list[str] | None, typer.Option("-D", metavar="X=Y", help="Define a macro.")]
 ForceOption = Annotated[bool, typer.Option("--force", help="Overwrite files that have been edited.")]
 
 
@@ -38,10 +41,3 @@ def check_writable(option: str, path: Path | None, taken: Sequence[Path] = ()) -
         raise InputError(f"{option}: cannot write a file at {path}")
     if path and path.resolve() in map(Path.resolve, taken):
         raise InputError(f"{option}: that would overwrite {path}, which this command also uses")
-
-
-def write(option: str, path: Path, text: str) -> None:
-    try:
-        path.write_text(text, encoding="utf-8")
-    except OSError as error:
-        raise InputError(f"{option}: {path}: {error.strerror}") from None

@@ -6,8 +6,19 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from catgen.cli.options import CatlassOption, ChipOption, CoresOption, CountOption, check_writable, shape_option, write
+from catgen.cli.options import (
+    CatlassOption,
+    ChipOption,
+    CoresOption,
+    CountOption,
+    DefineOption,
+    IncludeOption,
+    JsonOption,
+    check_writable,
+    shape_option,
+)
 from catgen.errors import InputError
+from catgen.files import write_file
 
 if TYPE_CHECKING:
     from catgen.timing import Profile
@@ -25,12 +36,12 @@ def profile(
     count: CountOption = None,
     chip: ChipOption = None,
     cores: CoresOption = None,
-    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object instead of tables.")] = False,
+    as_json: JsonOption = False,
     trace: Annotated[Path | None, typer.Option(metavar="FILE", help="Write a trace for Perfetto, as JSON.")] = None,
     html: Annotated[Path | None, typer.Option(metavar="FILE", help="Write a page with timeline and roofline.")] = None,
     arch: Annotated[str | None, typer.Option(help="For a program, as in `catgen run`.")] = None,
-    include: Annotated[list[Path] | None, typer.Option("-I", metavar="DIR", help="Search DIR for headers.")] = None,
-    define: Annotated[list[str] | None, typer.Option("-D", metavar="X=Y", help="Define a macro.")] = None,
+    include: IncludeOption = None,
+    define: DefineOption = None,
     skip_data: Annotated[
         bool, typer.Option("--skip-data", help="A program's kernels compute nothing, so what it saves is garbage.")
     ] = False,
@@ -43,7 +54,7 @@ def profile(
     from catgen.timing.page import render_page
     from catgen.timing.perfetto import trace_json
 
-    files = [("--trace", trace, trace_json), ("--html", html, render_page)]
+    files = [(trace, trace_json), (html, render_page)]
     check_writable("--trace", trace, targets)
     check_writable("--html", html, [*targets, trace] if trace else targets)
     arguments = context.meta["program_arguments"]
@@ -58,9 +69,9 @@ def profile(
         arch = arch or (chip and chip_named(chip).arch.name)
         sources = program_sources(targets, arch, catlass, include or (), define or ())
         result = timing.profile_program(sources, arguments, chip=chip, cores=cores, skip_data=skip_data)
-    for option, path, render in files:
+    for path, render in files:
         if path:
-            write(option, path, render(result))
+            write_file(path, render(result))
     if as_json:
         print(json.dumps(result.to_json(), indent=2))
     else:

@@ -10,8 +10,9 @@ import typer
 from typer.core import TyperCommand
 
 from catgen.cli.findings import print_findings
-from catgen.cli.options import CatlassOption, check_writable, write
+from catgen.cli.options import CatlassOption, DefineOption, IncludeOption, check_writable
 from catgen.errors import InputError
+from catgen.files import write_file
 from catgen.findings import has_errors
 
 
@@ -33,8 +34,8 @@ def run(
     arch: Annotated[
         str | None, typer.Option(help="ascend950 or atlas_a2. By default the one that the sources name, or ascend950.")
     ] = None,
-    include: Annotated[list[Path] | None, typer.Option("-I", metavar="DIR", help="Search DIR for headers.")] = None,
-    define: Annotated[list[str] | None, typer.Option("-D", metavar="X=Y", help="Define a macro.")] = None,
+    include: IncludeOption = None,
+    define: DefineOption = None,
     strict: Annotated[bool, typer.Option("--strict", help="Make warnings errors.")] = False,
     hints: Annotated[bool, typer.Option("--hints", help="Also point out code that blocks VF fusion.")] = False,
     report: Annotated[Path | None, typer.Option(metavar="FILE", help="Write the findings to FILE as JSON.")] = None,
@@ -49,7 +50,7 @@ def run(
 
     check_writable("--report", report, sources)
     if report and report.is_file():  # an earlier run's verdict must not outlive a run that never starts
-        write("--report", report, json.dumps({"ok": False, "findings": []}) + "\n")
+        write_file(report, json.dumps({"ok": False, "findings": []}) + "\n")
     if found := executable_sources(sources[0]):
         names_checkout = catlass and catlass != Path(os.environ.get("CATLASS_HOME", ""))
         if sources[1:] or arch or include or define or names_checkout:
@@ -74,5 +75,5 @@ def run(
             "headers": found.headers.description,
             "findings": [finding.to_json() for finding in outcome.findings],
         }
-        write("--report", report, json.dumps(result, indent=2) + "\n")
+        write_file(report, json.dumps(result, indent=2) + "\n")
     raise typer.Exit(1 if has_errors(outcome.findings) else outcome.status)

@@ -14,6 +14,7 @@ from pathlib import Path
 
 from catgen.arch import arch_named
 from catgen.errors import CatgenError, InputError
+from catgen.files import write_file, writing
 from catgen.sdk import MARKER
 from catgen.sdk.command import Command, parse
 from catgen.sdk.products import NOTICE, Unit, unit_records, units_in, write_executable, write_units
@@ -86,7 +87,7 @@ def _compile(command: Command, source: Path, target: Path) -> None:
     if command.values("-MD", "-MMD"):
         targets = command.values("-MT", "-MQ") or [_for_make(str(target))]
         rule = f"{' '.join(targets)}: {' '.join(map(_for_make, sorted(files)))}\n"
-        Path(next(reversed(command.values("-MF")), target.with_suffix(".d"))).write_text(rule)
+        write_file(Path(next(reversed(command.values("-MF")), target.with_suffix(".d"))), rule)
 
 
 def _mark_host_object(command: Command, source: Path, target: Path) -> None:
@@ -151,7 +152,7 @@ def _linked_files(command: Command) -> list[Path]:
 
 
 def _append(path: Path, units: Iterable[Unit]) -> None:
-    with path.open("ab") as file:
+    with writing(path), path.open("ab") as file:
         file.write(unit_records(units))
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from catgen.emulator.headers import wheel_headers
 from catgen.errors import InputError
+from catgen.files import writing
 from catgen.project.update import plan_update
 from catgen.resources import HOST_EMULATOR, TEMPLATES
 from catgen.sdk import MARKER
@@ -35,13 +36,11 @@ def write_sdk(directory: str | PathLike[str], *, force: bool = False) -> Path:
     for name in _LIBRARIES.split():
         files[f"lib64/lib{name}.so"] = "/* An empty linker script: catgen's emulator stands in for this library. */\n"
     plan_update(folder, {name: text.encode() for name, text in files.items()}, force=force).apply()
-    try:
+    with writing(folder):
         for name in _COMPILERS:
             (folder / "bin" / name).chmod(0o755)
         for name, target in links.items():
             (folder / name).parent.mkdir(exist_ok=True)
             (folder / name).unlink(missing_ok=True)
             (folder / name).symlink_to(target)
-    except OSError as error:
-        raise InputError(f"cannot write {error.filename}: {error.strerror}") from None
     return folder / "set_env.sh"

@@ -16,6 +16,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from catgen.errors import InputError
+from catgen.files import write_file
 
 NOTICE = "built for catgen's CPU emulator; this is not an NPU build"
 _FORMAT = 1
@@ -40,14 +41,12 @@ def units_in(path: Path) -> list[Unit]:
 
 
 def write_units(path: Path, units: Iterable[Unit]) -> None:
-    path.write_bytes(f"# {NOTICE}\n".encode() + unit_records(units))
+    write_file(path, f"# {NOTICE}\n".encode() + unit_records(units))
 
 
 def write_executable(path: Path, units: list[Unit], files: dict[str, str]) -> None:
     script = f'#!/bin/sh\n# {NOTICE}\nexec {python_command("catgen.cli")} run "$0" -- "$@"\n'
-    path.unlink(missing_ok=True)
-    path.write_bytes(script.encode() + _record("program", [units, files]))
-    path.chmod(0o755)
+    write_file(path, script.encode() + _record("program", [units, files]), executable=True)
 
 
 def program_in(path: Path) -> tuple[list[Unit], dict[str, str]] | None:

@@ -5,6 +5,8 @@ import hashlib
 import json
 from pathlib import Path
 
+from catgen.files import writing
+
 
 class Journal:
     """A line for each result. `context` is all that a result depends on besides its spec."""
@@ -13,7 +15,7 @@ class Journal:
         self._path, self._context = path, repr(context)
         self._times: dict[str, list[float]] = {}
         for line in path.read_bytes().splitlines() if path and path.exists() else ():
-            with contextlib.suppress(ValueError):  # the line that was being written
+            with contextlib.suppress(ValueError, TypeError):  # the line that was being written
                 key, *times = json.loads(line)
                 self._times[key] = times
 
@@ -23,7 +25,7 @@ class Journal:
     def add(self, spec: str, times: list[float]) -> None:
         self._times[self._key(spec)] = times
         if self._path:
-            with self._path.open("a") as file:
+            with writing(self._path), self._path.open("a") as file:
                 file.write("\n" + json.dumps([self._key(spec), *times]))
 
     def _key(self, spec: str) -> str:
