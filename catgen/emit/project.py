@@ -3,22 +3,19 @@
 import math
 import re
 from collections.abc import Iterable
-from functools import cache
 from pathlib import PurePosixPath
 from typing import Any, NamedTuple
-
-import jinja2
 
 from catgen.arch import Arch
 from catgen.emit.epilogue import EpilogueCode, epilogue_code, golden_code
 from catgen.emit.parameters import operands, parameters
+from catgen.emit.templates import render
 from catgen.graph.domains import input_range
 from catgen.graph.ir import Tensor
 from catgen.graph.printer import formulas
 from catgen.plan import Plan
 from catgen.plan.epilogue import EpiloguePlan
 from catgen.plan.signature import COUNT_FIELDS, signature
-from catgen.plan.steps import cpp_bool
 from catgen.resources import TEMPLATES
 from catgen.spec import Spec, dump
 
@@ -46,33 +43,17 @@ def render_project(plan: Plan) -> dict[str, str]:
     }
     if plan.spec.library:
         templates |= {f"{name}_{part}": f"{part}.j2" for part in ("op.h", "op.cpp", "caller.cpp")}
-    files = {file: _render(template, context) for file, template in templates.items()}
+    files = {file: render(template, context) for file, template in templates.items()}
     return files | {SPEC_FILE: dump(plan.spec)} | _carried_headers(files.values())
 
 
 def render_harness(spec: Spec) -> str:
     """The function through which the emulator calls a project's Launch. It is no part of the project."""
-    return _render("harness.cpp.j2", _common(spec))
+    return render("harness.cpp.j2", _common(spec))
 
 
 def build_command(name: str, arch: Arch) -> str:
     return f"bash scripts/build.sh {name} -DCATLASS_ARCH={arch.number}"
-
-
-@cache
-def _environment() -> jinja2.Environment:
-    environment = jinja2.Environment(
-        loader=jinja2.FileSystemLoader([TEMPLATES / "project", TEMPLATES]),
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        keep_trailing_newline=True,
-    )
-    environment.filters["bool"] = cpp_bool
-    return environment
-
-
-def _render(template: str, context: dict[str, Any]) -> str:
-    return _environment().get_template(template).render(context)
 
 
 def _carried_headers(texts: Iterable[str]) -> dict[str, str]:
