@@ -36,7 +36,7 @@ def _serve(channel: socket.socket, arch: Arch) -> None:
                 status, (message, y) = 0, _answer(line, stream, arch)
             except OperatorError as error:
                 status, message, y = error.code, error.cause, b""
-            except CatgenError as error:
+            except (CatgenError, OSError) as error:
                 status, message, y = INNER, str(error), b""
             text = message.encode()
             channel.sendall(struct.pack("3q", status, len(text), len(y)) + text + y)

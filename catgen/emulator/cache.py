@@ -6,6 +6,7 @@ import json
 import os
 import re
 import shutil
+import sys
 import tempfile
 import zlib
 from collections.abc import Callable, Iterable
@@ -43,11 +44,17 @@ def cached(kind: str, key: str, build: Callable[[Path], None]) -> Path:
     target = root / f"{kind}-{key}"
     if _is_whole(target):
         return target
-    from filelock import FileLock  # slow to import, and needed only here
+    from filelock import FileLock, Timeout  # slow to import, and needed only here
 
     try:
         root.mkdir(parents=True, exist_ok=True)
-        with FileLock(root / f"{kind}.lock"):
+        lock = FileLock(root / f"{kind}.lock")
+        try:
+            held = lock.acquire(timeout=2)
+        except Timeout:
+            print(f"catgen: waiting for another catgen, which is building into {root}", file=sys.stderr)
+            held = lock.acquire()
+        with held:
             if not _is_whole(target):
                 _build_aside(target, f"building-{kind}.", build)
                 _trim()
@@ -85,8 +92,8 @@ def _build_aside(target: Path, prefix: str, build: Callable[[Path], None]) -> No
             build(staged)
         except SetupError as error:
             if (free := shutil.disk_usage(root).free) < ROOM_BYTES:  # compilers report that in obscure ways
-                note = _unusable(root, f"its disk has {free / 1e6:.0f} MB free")
-                raise SetupError(f"{str(error).rstrip()}\n{note}") from None
+                last_words = str(error).strip().rpartition("\n")[2].rstrip(".")
+                raise _unusable(root, f"its disk has only {free / 1e6:.0f} MB free ({last_words})") from error
             raise
         for path in staged.iterdir():  # or a power cut could leave a file of zeros under a good record
             with path.open("rb") as file:

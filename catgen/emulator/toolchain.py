@@ -147,7 +147,7 @@ def _build_header(directory: Path, backend: Path, flags: str) -> None:
         f"-I{_INCLUDE}",
         "kernel_operator.h",
         cwd=backend,
-        env=os.environ | {"EXTRA_CLING_ARGS": f"{flags} -O2"},
+        env=os.environ | {"EXTRA_CLING_ARGS": f"{flags} -O2", "TMPDIR": str(directory.parent)},  # it may leave files
     )
     symbols = run_tool("nm", backend / "lib/libCling.so")
     offsets = re.findall(r"^(\w+) \w __jit_debug_descriptor$", symbols, re.MULTILINE)

@@ -78,7 +78,7 @@ def ranked(spec: Spec, shapes: Sequence[Extent], chip: Chip, count: int) -> Iter
         spread.append((score + likeness, tiling, stagger))
         seen.update([(schedule, edges), edges, schedule])
     spread.sort(key=lambda item: item[0])
-    return legal(
+    yield from legal(
         changed(tiling.spec, mmad={"l1_tile": tiling.l1, "l0_tile": tiling.l0, "k_stagger": stagger})
         for _, tiling, stagger in spread
     )

@@ -75,12 +75,13 @@ class _Search:
     progress: Progress
 
     def run(self, stage: str, specs: Iterable[Spec]) -> list[Trial]:
-        by_text = {dump(spec): spec for spec in specs}
-        jobs = {
-            self.executor.submit(simulate, text, self.shapes, self.chip, self.count, self.catlass): text
-            for text in by_text
-            if not self.journal.get(text)
-        }
+        by_text: dict[str, Spec] = {}
+        jobs = {}
+        for spec in specs:  # the first ones compile while the rest are still being ranked
+            text = dump(spec)
+            if text not in by_text and not self.journal.get(text):
+                jobs[self.executor.submit(simulate, text, self.shapes, self.chip, self.count, self.catlass)] = text
+            by_text[text] = spec
         self.progress(stage, len(by_text) - len(jobs), len(by_text))
         for done, job in enumerate(as_completed(jobs), len(by_text) - len(jobs) + 1):
             self.journal.add(jobs[job], job.result())
@@ -123,7 +124,7 @@ def tune(
         plain = legal([untuned(spec).model_copy(update={"shape": None})])
         defaults = [other.model_copy(update={"shape": spec.shape}) for other in plain]
         best = itertools.islice(ranked(spec, extents, chosen, stack), candidates)
-        first = search.run("simulating", [given, *defaults, *best])
+        first = search.run("simulating", itertools.chain([given], defaults, best))
         leader = min(first, key=lambda trial: trial.score)
         second = search.run("refining", neighbours(leader.spec, extents))
         trials = sorted({dump(trial.spec): trial for trial in first + second}.values(), key=lambda trial: trial.score)
