@@ -6,6 +6,7 @@ import typer
 
 import catgen
 from catgen.cli.options import SpecArgument, shape_option
+from catgen.errors import InputError
 
 
 def explain(
@@ -17,5 +18,7 @@ def explain(
     from catgen.explain_epilogue import graph_dot
     from catgen.project import open_project
 
+    if dot and shape is not None:
+        raise InputError("--shape: the graph that --dot prints is the same for every shape")
     spec = open_project(path) if path.is_dir() else catgen.load(path)
-    print(graph_dot(spec.graph) if dot else catgen.explain(spec, shape_option(shape) if shape else None))
+    print(graph_dot(spec.graph) if dot else catgen.explain(spec, None if shape is None else shape_option(shape)))

@@ -92,8 +92,8 @@ def _build_aside(target: Path, prefix: str, build: Callable[[Path], None]) -> No
             build(staged)
         except SetupError as error:
             if (free := shutil.disk_usage(root).free) < ROOM_BYTES:  # compilers report that in obscure ways
-                last_words = str(error).strip().rpartition("\n")[2].rstrip(".")
-                raise _unusable(root, f"its disk has only {free / 1e6:.0f} MB free ({last_words})") from error
+                cause = f"its disk has only {free / 1e6:.0f} MB free, and a build takes up to {ROOM_BYTES / 1e6:.0f}"
+                raise _unusable(root, cause) from error
             raise
         for path in staged.iterdir():  # or a power cut could leave a file of zeros under a good record
             with path.open("rb") as file:

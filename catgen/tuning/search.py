@@ -10,6 +10,7 @@ from os import PathLike
 from pathlib import Path
 from typing import NamedTuple
 
+from catgen import __version__
 from catgen.arch import ARCHS
 from catgen.chips import Chip, choose_chip, fitted_rates
 from catgen.errors import KernelError, SpecError
@@ -17,7 +18,7 @@ from catgen.executor import open_executor
 from catgen.plan import make_plan
 from catgen.plan.steps import Extent
 from catgen.runner import CompiledKernel
-from catgen.spec import Spec, dump, load
+from catgen.spec import Spec, as_spec, dump
 from catgen.timing.profiles import checked_shape, timelines
 from catgen.timing.record import Shape, checked_count, record_kernel
 from catgen.tuning.candidates import legal, neighbours, pinned, ranked, untuned
@@ -108,7 +109,7 @@ def tune(
     `candidates` is how many of the best estimates are simulated. Results are kept in, and taken from, the file
     `journal`. Raises KernelError if the winner fails its verification.
     """
-    spec = target if isinstance(target, Spec) else load(target)
+    spec = as_spec(target)
     if spec.kernel.kind == "matmul_api":
         raise SpecError('kernel.kind: "matmul_api" chooses its own tiles, so there is nothing to tune; use "basic"')
     sizes = tuple(dict.fromkeys(map(checked_shape, shapes))) or (checked_shape(spec.shape),)
@@ -116,7 +117,7 @@ def tune(
     chosen, stack = choose_chip(ARCHS[spec.arch], chip, cores), checked_count(spec, count)
     catlass = catlass.resolve() if catlass else None
     given = pinned(spec)
-    kept = Journal(journal, (sizes, chosen, stack, catlass, fitted_rates(chosen.arch)))
+    kept = Journal(journal, (__version__, sizes, chosen, stack, catlass, fitted_rates(chosen.arch)))
     with open_executor(scheduler, jobs) as executor:
         search = _Search(sizes, chosen, stack, catlass, executor, kept, progress)
         progress("estimating", 0, 1)
