@@ -16,7 +16,7 @@ from catgen.emulator.arguments import Arena, Argument
 from catgen.emulator.build import Build
 from catgen.emulator.link import Link
 from catgen.emulator.outcome import Outcome, Record, read_findings
-from catgen.emulator.scratch import Scratch
+from catgen.emulator.scratch import Scratch, unwritable, using_files
 from catgen.emulator.translate import Sources
 from catgen.errors import CompileError, InputError, KernelError, SetupError
 from catgen.findings import Finding
@@ -41,6 +41,7 @@ class Timed:
 class Program:
     """Compiles in the background. The first run waits for that, and raises CompileError if it failed."""
 
+    @using_files()
     def __init__(self, sources: Sources) -> None:
         self.sources = sources
         self._scratch = Scratch()
@@ -67,11 +68,13 @@ class Program:
             self._arena = None
             self._scratch.remove()
 
+    @using_files()
     def wait(self) -> None:
         with self._lock:
             self._require_open()
             self._build.wait()
 
+    @using_files()
     def call(
         self,
         arguments: Sequence[Argument],
@@ -111,7 +114,7 @@ class Program:
             raise CompileError("the program has no main function")
         request: dict[str, Any] = {"argv": list(argv), "cwd": str(Path.cwd()), "environment": dict(os.environ)}
         request["settings"] = self._settings(timed, check=True, hints=hints, timeout=timeout or 0)
-        with self._lock:
+        with self._lock, using_files():
             return self._run(request, strict, capture, [operators.fileno()] if operators else [])
 
     def _require_open(self) -> None:
@@ -196,7 +199,7 @@ def close_programs() -> None:
 
 def _unreported_end(status: int) -> Finding:
     if status == _CANNOT_SAVE:
-        raise SetupError(f"the emulator cannot write to {tempfile.gettempdir()}. Is the disk full? TMPDIR moves it.")
+        raise unwritable("its disk may be full")
     if -status in (signal.SIGKILL, signal.SIGTERM):
         raise SetupError("the emulator's process was killed: by someone, or by the system for lack of memory")
     cause = f"was ended by {signal.Signals(-status).name}" if status < 0 else "ended without a report"

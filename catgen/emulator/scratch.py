@@ -5,13 +5,30 @@ import os
 import shutil
 import tempfile
 import weakref
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+
+from catgen.errors import SetupError
 
 
 class Scratch:
     def __init__(self) -> None:
-        self.path = Path(tempfile.mkdtemp(prefix=_prefix(os.getpid())))
+        with using_files():
+            self.path = Path(tempfile.mkdtemp(prefix=_prefix(os.getpid())))
         self.remove = weakref.finalize(self, _remove, self.path, os.getpid())
+
+
+@contextmanager
+def using_files() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise unwritable(error.strerror) from None
+
+
+def unwritable(cause: str | None) -> SetupError:
+    return SetupError(f"the emulator cannot write its files to the temporary folder (TMPDIR): {cause}")
 
 
 def own_folders() -> Path:

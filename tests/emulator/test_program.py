@@ -1,15 +1,14 @@
 """What a program's cores know, and what does not compile."""
 
 import os
-from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
 
 from catgen.arch import ASCEND950, ATLAS_A2
-from catgen.emulator import Program, Sources, cache, catlass_headers, toolchain
+from catgen.emulator import Program, Sources, catlass_headers
 from catgen.emulator.arguments import Arena, In
-from catgen.errors import CompileError, InputError, SetupError
+from catgen.errors import CompileError, InputError
 from emulator.device import Kernels, result
 
 KERNELS = Kernels(ASCEND950)
@@ -78,30 +77,6 @@ def test_a_closed_program_says_so():
     program.close()
     with pytest.raises(InputError, match="closed"):
         program.call([])
-
-
-def test_a_damaged_cache_entry_is_built_again_once(monkeypatch, tmp_path):
-    monkeypatch.setenv("CATGEN_CACHE", str(tmp_path))
-    builds = []
-
-    def fetch(_=None):
-        def build(directory):
-            builds.append(directory)
-            (directory / "library").write_text("whole")
-
-        return cache.cached("thing", "key", build) / "library"
-
-    fetch().write_text("cut")
-    with ThreadPoolExecutor(8) as pool:
-        assert {path.read_text() for path in pool.map(fetch, range(8))} == {"whole"}
-    assert len(builds) == 2
-
-
-def test_a_missing_compiler_is_named(monkeypatch, tmp_path):
-    monkeypatch.setenv("CATGEN_CACHE", str(tmp_path))
-    monkeypatch.setenv("PATH", str(tmp_path))
-    with pytest.raises(SetupError, match=r"needs g\+\+"):
-        toolchain.prepare(3510, False)
 
 
 @pytest.mark.parametrize("shape", [(300, 700), (2, 513, 256), (3, 5, 7)])

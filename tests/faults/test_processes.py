@@ -203,3 +203,18 @@ def test_a_command_that_is_ended_leaves_nothing(endless_project, tmp_path, numbe
     assert command.returncode == status
     eventually(lambda: not alive(family))
     assert not any(tmp_path.iterdir())
+
+
+def test_a_temporary_folder_that_cannot_be_written_is_named(monkeypatch, tmp_path):
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path / "gone"))
+    with pytest.raises(SetupError, match="TMPDIR"):
+        catgen.compile(make_spec())
+
+
+def test_a_report_that_cannot_be_saved_is_no_verdict():
+    assert copied(1) == {1}
+    with ThreadPoolExecutor(1) as pool:
+        call = pool.submit(spin, blocks=2, timeout=3)
+        eventually(lambda: busy_runner(psutil.Process())).rlimit(psutil.RLIMIT_FSIZE, (10, 10))
+        with pytest.raises(SetupError, match="TMPDIR"):
+            call.result()
