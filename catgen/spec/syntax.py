@@ -1,5 +1,6 @@
 """TOML and JSON, as people save them, to plain data."""
 
+import io
 import json
 import re
 import tomllib
@@ -22,7 +23,7 @@ _ENDLESS_KEY = re.compile(r"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n
 
 def parse_toml(content: bytes) -> object:
     # A comment in another encoding does no harm, and no field takes the character that replaces its bytes.
-    text = content.decode(errors="replace").translate(_TO_ASCII)
+    text = io.TextIOWrapper(io.BytesIO(content), "utf-8", "replace").read().translate(_TO_ASCII)
     if key := _ENDLESS_KEY.search(text):
         raise _error("a key has more than 32 parts", text, key.start())
     try:

@@ -44,8 +44,9 @@ def test_a_spec_as_people_type_it_equals_the_clean_one(tmp_path):
         CLEAN.replace(" ", "\u3000").replace("\n", "\u200b\n"),
         CLEAN.replace(",", "\uff0c").replace("(", "\uff08").replace(")", "\uff09"),
         CLEAN.replace("\n", " # 激活函数\n").encode("gbk"),
+        CLEAN.replace("\n", "\r"),
     ],
-    ids=["from a web page", "wide and hidden spaces", "Chinese punctuation", "GBK comments"],
+    ids=["from a web page", "wide and hidden spaces", "Chinese punctuation", "GBK comments", "CR"],
 )
 def test_pasted_and_chinese_text_equals_the_clean_one(tmp_path, saved):
     assert loaded(tmp_path, saved) == loaded(tmp_path, CLEAN)
