@@ -8,7 +8,7 @@ namespace catemu {
 
 namespace {
 
-constexpr int64_t block = 32, most12Bits = 4095, most16Bits = 65535;
+constexpr int64_t block = 32;
 
 struct Path {
     Space from, to;
@@ -168,7 +168,7 @@ static void copyPaddedOnce(const PaddedCopy& p) {
                   right = p.compact ? 0 : p.rightPad * p.elementBytes;
     copy.require(length % p.elementBytes == 0, "blockLen counts bytes, and must be whole elements");
     copy.require(left <= block && right <= block, "each padding is at most 32 bytes");
-    const int64_t most32Bits = lowBits(32), filled = p.compact ? length : roundUp(left + length + right, block);
+    const int64_t filled = p.compact ? length : roundUp(left + length + right, block);
     const int64_t globalGap = gap(copy, loads ? "srcStride" : "dstStride", loads ? p.fromGap : p.toGap, count,
                                   on3510() ? lowBits(40) : most32Bits, on3510() && loads ? -length : 0);
     const int64_t localGap = gap(copy, loads ? "dstStride" : "srcStride", loads ? p.toGap : p.fromGap, count,

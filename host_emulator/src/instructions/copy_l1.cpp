@@ -9,7 +9,7 @@ namespace catemu {
 
 namespace {
 
-constexpr int64_t block = 32, most12Bits = 4095, most15Bits = 32767, most16Bits = 65535;
+constexpr int64_t block = 32;
 
 // One matrix, with its strides in bytes. A row is cut into blocks of `unit` bytes, and the last is filled with zeros.
 struct Tiling {

@@ -10,8 +10,6 @@ namespace catemu {
 
 namespace {
 
-constexpr int64_t most16Bits = 65535;
-
 // Holds a converted matrix row by row, on its way out.
 struct Staging : Extension {
     Memory memory{Space::L0C, settings.chip.capacity[static_cast<int>(Space::L0C)]};

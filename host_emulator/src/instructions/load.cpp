@@ -9,8 +9,6 @@ namespace catemu {
 
 namespace {
 
-constexpr int64_t most8Bits = 255, most16Bits = 65535;
-
 // Where a square lies: its first fractal, and the step to each further one.
 struct Square {
     int64_t start, step;
@@ -127,12 +125,8 @@ void Load::issue() {
     declare(from, &Move::from, fromStep, Use::Read);
     declare(to, &Move::to, toStep, Use::Write);
     Instruction issued = instruction; // copied first, since the capture below moves it away
-    Core::current().issue(std::move(issued), [load = std::move(*this)] {
-        const auto& accesses = load.instruction.accesses;
-        load.run(std::any_of(accesses.begin(), accesses.end(), [](const Access& access) {
-            return access.use == Use::Read && access.memory->anyUndefined(access.box);
-        }));
-    });
+    Core::current().issue(std::move(issued),
+                          [load = std::move(*this)] { load.run(load.instruction.readsUndefined()); });
 }
 
 void Load::run(bool withMarks) const {

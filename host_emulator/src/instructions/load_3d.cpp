@@ -9,7 +9,7 @@ namespace catemu {
 
 namespace {
 
-constexpr int64_t most15Bits = 32767, most16Bits = 65535, nowhere = int64_t{1} << 40;
+constexpr int64_t nowhere = int64_t{1} << 40;
 
 // Holds the unfolded matrix as fractals, row group by row group, for the load proper to move or transpose.
 struct Unfolded : Extension {

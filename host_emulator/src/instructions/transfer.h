@@ -5,6 +5,9 @@
 
 namespace catemu {
 
+// The largest values of the instructions' fields.
+constexpr int64_t most8Bits = 255, most12Bits = 4095, most15Bits = 32767, most16Bits = 65535, most32Bits = UINT32_MAX;
+
 // How a store combines with what GM holds, as the core's modes were when it was issued.
 struct StoreMode {
     Atomic atomic = Atomic::None;

@@ -168,11 +168,8 @@ void Walk::hintAtCountForm() const {
 }
 
 void Walk::propagateMarks(bool readsDestination) const {
-    const auto undefined = [](const Access& access) {
-        return access.use == Use::Read && access.memory->anyUndefined(access.box);
-    };
     const Cursor& to = cursors[0];
-    if (std::any_of(instruction.accesses.begin(), instruction.accesses.end(), undefined)) {
+    if (instruction.readsUndefined()) {
         inPieces(64, [&](const Run& run) {
             to.place.memory->undefined.putLanes(to.box(run).offset, run.count, to.width,
                                                 cursors[1].undefinedLanes(run) | cursors[2].undefinedLanes(run) |

@@ -110,4 +110,10 @@ void Instruction::access(const Place& place, Footprint& footprint, Use use) {
     }
 }
 
+bool Instruction::readsUndefined() const {
+    return std::any_of(accesses.begin(), accesses.end(), [](const Access& access) {
+        return access.use == Use::Read && access.memory->anyUndefined(access.box);
+    });
+}
+
 } // namespace catemu

@@ -38,6 +38,7 @@ struct Instruction {
     // `box` counts from `place`.
     void access(const Place& place, const Box& box, Use use);
     void access(const Place& place, Footprint& footprint, Use use);
+    bool readsUndefined() const;
 
     const char* name;
     Pipe pipe;
