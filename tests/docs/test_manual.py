@@ -113,7 +113,7 @@ def test_the_commands_and_options_that_it_names_exist(page):
         for name, rest in re.findall(r"(?:^|bin/)catgen ([a-z]+)([^#&|]*)", line):
             options = {option for parameter in COMMANDS[name].params for option in parameter.opts}
             assert set(re.findall(r"(?<![\w-])--?[a-zA-Z][\w-]*", rest.partition(" -- ")[0])) <= options, line
-        for module in re.findall(r"python3? -m (docs[\w.]*)", line):
+        for module in re.findall(r"python3? -m ((?:benchmarks|docs)[\w.]*)", line):
             assert (ROOT / f"{module.replace('.', '/')}.py").is_file(), line
 
 

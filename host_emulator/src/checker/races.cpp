@@ -34,9 +34,8 @@ std::string remedy(const Visit& first, const Visit& second) {
     if (first.pipe == second.pipe) {
         return format("add PipeBarrier<PIPE_%s>() between them", from);
     }
-    return format("add SetFlag<HardEvent::%s_%s>(id) after the first and WaitFlag<HardEvent::%s_%s>(id) before the "
-                  "second",
-                  from, to, from, to);
+    return format("add SetFlag<HardEvent::%s_%s>(id) after the %s and WaitFlag<HardEvent::%s_%s>(id) before the %s",
+                  from, to, first.name, from, to, second.name);
 }
 
 void reportRace(const Core& core, const Memory& memory, const Box& bytes, const Visit& earlier, const Visit& later) {
