@@ -22,6 +22,7 @@ class In:
 
     name: str
     array: "NDArray[Any]"
+    is_returned: bool = False  # the copy comes back among the outputs, as the kernel has left it
 
 
 @dataclass(frozen=True)
@@ -92,8 +93,10 @@ class Arena:
         self._outputs = {}
         for argument, item in zip(arguments, items, strict=True):
             if isinstance(argument, In):
-                array = argument.array
-                _copy(np.ndarray(array.shape, array.dtype, self._memory, item["offset"]), array)
+                view = np.ndarray(argument.array.shape, argument.array.dtype, self._memory, item["offset"])
+                _copy(view, argument.array)
+                if argument.is_returned:
+                    self._outputs[argument.name] = view
             elif isinstance(argument, Out):
                 self._outputs[argument.name] = np.ndarray(argument.shape, argument.dtype, self._memory, item["offset"])
         return {"arguments": items, "guard_pages": guard_pages, "arena_bytes": total}

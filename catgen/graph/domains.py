@@ -14,7 +14,7 @@ def input_range(graph: Graph, name: str, acc_spread: float = TYPICAL) -> tuple[f
         size = (TYPICAL / (acc_spread * gain)) ** (1 / len(factors)) if acc_spread * gain > 10 else 1.0
         return 0.5 * size, 1.5 * size
     size = 2.0 if tensor.dtype.is_float else min(max(acc_spread, 100.0), tensor.dtype.largest)
-    return (size / 4 if name in _kept_positive(graph) else -size), size
+    return (size / 4 if name in kept_positive(graph) else -size), size
 
 
 def acc_factors(graph: Graph) -> tuple[set[str], float]:
@@ -37,7 +37,7 @@ def acc_factors(graph: Graph) -> tuple[set[str], float]:
     return set(names - {graph.acc.name}), min(max(gain, 1e-12), 1e12)
 
 
-def _kept_positive(graph: Graph) -> set[str]:
+def kept_positive(graph: Graph) -> set[str]:
     """The inputs that reach a logarithm, a root or a denominator."""
     operands = [
         node.args[-1]

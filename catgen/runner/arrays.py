@@ -22,11 +22,8 @@ from catgen.suggest import did_you_mean
 Array = NDArray[Any]
 
 
-def launch_arguments(plan: Plan, given: Mapping[str, object], padding: int = 0) -> list[Argument]:
-    """The emulator's arguments, in the order of the kernel's signature.
-
-    With `padding`, each matrix that is read gets a leading dimension that is so many elements longer than it needs.
-    """
+def launch_fields(plan: Plan, given: Mapping[str, object]) -> dict[str, Argument]:
+    """The emulator's argument for each field of the kernel's signature, in its order. Arrays are dense."""
     spec = plan.spec
     arrays = _named_arrays(spec, given)
     m, n, k, count = _extents(spec, arrays)
@@ -43,18 +40,16 @@ def launch_arguments(plan: Plan, given: Mapping[str, object], padding: int = 0) 
         if matrix.layout == "zN":
             fields[name] = In(name, pack_zn(array))
         else:
-            lines = _padded(array if matrix.layout == "row_major" else array.swapaxes(-1, -2), padding)
-            fields |= {name: In(name, lines), f"ld{name}": lines.shape[-1]}
+            fields[name] = In(name, array if matrix.layout == "row_major" else array.swapaxes(-1, -2))
     for tensor in spec.graph.inputs:
         name = tensor.name
         if tensor.shape == "scalar":
             fields[f"in_{name}"] = _scalar(name, arrays[name])
         else:
-            array = _padded(_typed(name, arrays[name], tensor.dtype), padding if tensor.shape == "mn" else 0)
-            fields |= {f"in_{name}": In(name, array), f"ld_{name}": array.shape[-1]}
+            fields[f"in_{name}"] = In(name, _typed(name, arrays[name], tensor.dtype))
     for tensor in spec.graph.outputs:
         fields[f"out_{tensor.name}"] = Out(tensor.name, tensor.array_shape(m, n, count), tensor.dtype.numpy)
-    return [fields.get(field.name, 0) for field in signature(spec)]
+    return {field.name: fields.get(field.name, 0) for field in signature(spec)}
 
 
 def blank_arguments(spec: Spec, m: int, n: int, k: int, count: int) -> list[Argument]:
@@ -120,11 +115,3 @@ def _group_sizes(sizes: Array, m: int) -> Array:
     if (total := sum(sizes.tolist())) != m:
         raise InputError(f"group_sizes add up to {total}, and a has {m} rows")
     return sizes.astype(np.int64)
-
-
-def _padded(array: Array, padding: int) -> Array:
-    if not padding:
-        return array
-    # A kernel that reads the padding must not get away with it.
-    filler = np.iinfo(array.dtype).max if array.dtype.kind == "i" else np.nan
-    return np.concatenate([array, np.full((*array.shape[:-1], padding), filler, array.dtype)], axis=-1)

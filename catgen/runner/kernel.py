@@ -17,6 +17,11 @@ from catgen.spec import Spec, load
 
 Checkout = str | PathLike[str] | None
 Target = Spec | str | PathLike[str]
+_NO_WORKSPACE = 1  # a status of templates/harness.cpp.j2
+
+
+class LaunchRefused(InputError):
+    """The kernel's own host code has refused a call."""
 
 
 class CompiledKernel:
@@ -47,13 +52,16 @@ class CompiledKernel:
         self._program.wait()
 
     def run(
-        self, arrays: Mapping[str, object], *, trace: bool = False, padding: int = 0, check: bool = True
+        self, arrays: Mapping[str, object], *, trace: bool = False, padded: bool = False, check: bool = True
     ) -> Outcome:
         """Runs under the strict checker, and leaves it to the caller to look at the findings."""
-        from catgen.runner.arrays import launch_arguments  # NumPy loads while the kernel compiles
+        from catgen.runner.arrays import launch_fields  # NumPy loads while the kernel compiles
+        from catgen.runner.padding import Padded
 
-        arguments = launch_arguments(self.plan, arrays, padding)
-        return self._launched(self._program.call(arguments, check=check, trace=trace))
+        fields = launch_fields(self.plan, arrays)
+        padding = Padded(fields) if padded else None
+        outcome = self._program.call([*(padding.fields if padding else fields).values()], check=check, trace=trace)
+        return self._launched(padding.judged(outcome) if padding else outcome)
 
     def record(self, arguments: Sequence[Argument], timed: Timed) -> Outcome:
         """Runs for the timing model. Raises KernelError on an error finding."""
@@ -63,9 +71,10 @@ class CompiledKernel:
         return self._launched(outcome)
 
     def _launched(self, outcome: Outcome) -> Outcome:
+        if outcome.status == _NO_WORKSPACE and not has_errors(outcome.findings):
+            raise InputError(f"{self.spec.name} did not run: its workspace cannot be allocated")
         if outcome.status != 0 and not has_errors(outcome.findings):
-            cause = "its workspace cannot be allocated" if outcome.status == 1 else "Launch refuses its arguments"
-            raise InputError(f"{self.spec.name} did not run: {cause}")
+            raise LaunchRefused(f"{self.spec.name} did not run: Launch refuses its arguments")
         return outcome
 
     def run_sample(self, m: int, n: int, k: int) -> Outcome:

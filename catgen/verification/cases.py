@@ -10,7 +10,7 @@ import numpy as np
 
 from catgen.dtypes import DTYPES, INT8, DType
 from catgen.errors import InputError
-from catgen.graph.domains import TYPICAL, acc_factors, input_range
+from catgen.graph.domains import TYPICAL, acc_factors, input_range, kept_positive
 from catgen.graph.ir import Graph
 from catgen.plan import Plan
 from catgen.plan.steps import ceil_div
@@ -29,30 +29,40 @@ class Case:
     shape: Shape
     count: int = 1  # batches or groups
     large: bool = False
-    padding: int = 0  # elements between the end of a row and the start of the next
+    padded: bool = False  # with gaps between rows and between matrices
+    negative: bool = False  # scalars and scales are below zero, where the expression allows it
 
 
 def choose_cases(plan: Plan, shapes: Sequence[Shape] | None) -> list[Case]:
     count = {"batched": 3, "grouped": 5}.get(plan.spec.kernel.kind, 1)
-    large = Case("large values", (67, 93, 64), count, large=True)
+    large = Case("large values", (67, 93, 64), count, large=True, negative=True)
     if shapes:
         return [*(Case("as asked", _checked(shape, count), count) for shape in shapes), large]
     m, n, k = plan.l1_tile.m, plan.l1_tile.n, plan.l1_tile.k
-    # Three tiles for some core, so that it comes back to a buffer that it has used.
-    tile_rows = ceil_div(2 * plan.cores, count if plan.graph.acc.indexed else 1)
+    stack = count if plan.graph.acc.indexed else 1
+    # After a wave of whole tiles, so many are left that the cores' shares of K cross from one tile into the next.
+    wave_and_a_third = ceil_div(plan.cores + plan.cores // 3 + 1, stack)
+    split = Case("whole and split tiles", (wave_and_a_third * m - 5, 9, 4 * k + 19), count)
     return [
         Case("one row", (1, n + 21, 45), count),
         Case("whole tiles", (m, n, 2 * k), count),
-        Case("ragged edges", (3 * m + 37, n + 45, k + 13), count),
-        Case("padded rows", (m // 2 + 1, n // 2 + 3, 77), count, padding=11),
+        Case("ragged edges", (3 * m + 37, n + 45, k + 13), count, negative=True),
+        Case("many tile columns", (m + 5, 4 * n + 21, 24), count),
+        Case("padded rows", (m + 1, n + 3, k + 7), count, padded=True),
         Case("several K tiles", (49, 83, 9 * k + 19), count),
-        Case("more tiles than cores", (tile_rows * m + 3, 9, 24), count),
+        # Three tiles for some core, so that it comes back to a buffer that it has used.
+        Case("more tiles than cores", (ceil_div(2 * plan.cores, stack) * m + 3, 9, 24), count),
+        *[split] * plan.spec.kernel.splits_k,
         large,
     ]
 
 
 def _checked(shape: Shape, count: int) -> Shape:
-    if not isinstance(shape, Sequence) or len(shape) != 3 or not all(isinstance(x, Integral) and x > 0 for x in shape):
+    if (
+        not isinstance(shape, Sequence | np.ndarray)
+        or len(shape) != 3
+        or not all(isinstance(x, Integral) and x > 0 for x in shape)
+    ):
         raise InputError(f"a shape is three whole numbers above zero, M, N and K, not {shape!r:.60}")
     m, n, k = map(int, shape)
     if (elements := count * (m * k + k * n + m * n)) > MAX_ELEMENTS:
@@ -74,7 +84,10 @@ def make_arrays(spec: Spec, case: Case) -> dict[str, Any]:
     arrays = {name: _uniform(random, shapes[name], -size, size, dtype) for name in "ab"}
     spread = math.sqrt(k) * size**2 / 3 / boost
     for tensor in graph.inputs:
-        array = _uniform(random, shapes[tensor.name], *input_range(graph, tensor.name, spread), tensor.dtype)
+        low, high = input_range(graph, tensor.name, spread)
+        if case.negative and (low > 0 or tensor.shape == "scalar") and tensor.name not in kept_positive(graph):
+            low, high = -high, -max(low, high / 4)
+        array = _uniform(random, shapes[tensor.name], low, high, tensor.dtype)
         arrays[tensor.name] = array.item() if tensor.shape == "scalar" else array
     if "group_sizes" in shapes:
         # Uneven groups, of which the second is empty.

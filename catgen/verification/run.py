@@ -23,5 +23,6 @@ def verify(
     with CompiledKernel(target, catlass, sample=True) as kernel:
         from catgen.verification.trials import run_trials  # NumPy loads while the kernel compiles
 
-        results = tuple(run_trials(kernel, shapes, progress or (lambda label: None)))
+        asked = None if shapes is None else list(shapes)
+        results = tuple(run_trials(kernel, asked, progress or (lambda label: None)))
     return Report(kernel.spec.name, kernel.headers.description, results)

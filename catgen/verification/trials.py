@@ -1,5 +1,7 @@
 """Runs a kernel's cases and its samples, and judges each."""
 
+import functools
+import os
 import threading
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -11,24 +13,30 @@ from catgen.findings import Finding, has_errors
 from catgen.plan.steps import Extent
 from catgen.reference import expected_blocks
 from catgen.runner import CompiledKernel, memory
+from catgen.runner.kernel import LaunchRefused
 from catgen.spec import Spec
 from catgen.verification.cases import SMALL, Case, Shape, choose_cases, make_arrays
 from catgen.verification.compare import Comparison
 from catgen.verification.report import CaseResult
 
 _LEAST_CHECKED = 0.25
-_LARGE_CASE = threading.Lock()  # of a sweep's threads, only one at a time counts on the memory that is free
+
+
+@functools.cache
+def _large_case(process: int) -> threading.Lock:
+    """Of a sweep's threads, only one at a time counts on the memory that is free. A fork must not inherit it held."""
+    return threading.Lock()
 
 
 def run_trials(
     kernel: CompiledKernel, shapes: Sequence[Shape] | None, announce: Callable[[str], None]
 ) -> Iterator[CaseResult]:
     cases = choose_cases(kernel.plan, shapes)
-    with _LARGE_CASE if shapes else nullcontext():
+    with _large_case(os.getpid()) if shapes else nullcontext():
         sizes = [memory.require_memory(kernel.plan, Extent(*c.shape), c.count, makes_inputs=True) for c in cases]
     for case, size in zip(cases, sizes, strict=True):
         announce(f"{case.label}, {_text(case.shape)}")
-        with _LARGE_CASE if size > memory.SMALL else nullcontext():
+        with _large_case(os.getpid()) if size > memory.SMALL else nullcontext():
             result = _run_case(kernel, case)
         yield result
         if _stopped(result.findings):
@@ -42,7 +50,10 @@ def run_trials(
 def _run_case(kernel: CompiledKernel, case: Case) -> CaseResult:
     started = time.perf_counter()
     arrays = make_arrays(kernel.spec, case)
-    outcome = kernel.run(arrays, padding=case.padding)
+    try:
+        outcome = kernel.run(arrays, padded=case.padded)
+    except LaunchRefused:
+        outcome = Outcome(1, (Finding("parameter", "error", f"Launch refuses its arguments at {_text(case.shape)}"),))
     finished = outcome.outputs and not _stopped(outcome.findings)
     comparisons = _compare(kernel.spec, arrays, outcome.outputs) if finished else []
     findings = list(outcome.findings)

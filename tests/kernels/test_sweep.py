@@ -98,4 +98,4 @@ def test_every_combination_is_exact_and_clean(seed):
         for shape in shapes:
             print(shape)
             arrays = whole_numbers(spec, *shape, count=rng.randint(1, 5), seed=seed)
-            assert_exact(kernel, arrays, formula, padding=rng.choice([0, 3]))
+            assert_exact(kernel, arrays, formula, padded=rng.choice([False, True]))

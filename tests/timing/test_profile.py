@@ -10,7 +10,7 @@ from catgen.emulator import Timed
 from catgen.plan.estimate import Estimator
 from catgen.plan.steps import Extent
 from catgen.runner import CompiledKernel
-from catgen.runner.arrays import launch_arguments
+from catgen.runner.arrays import launch_fields
 from catgen.timing.profiles import timelines
 from catgen.timing.record import record_kernel
 from catgen.verification.cases import Case, make_arrays
@@ -74,7 +74,9 @@ def test_skipping_data_changes_no_time(name, count):
     with CompiledKernel(EXAMPLES / f"{name}.toml") as kernel:
         chip, arrays = choose_chip(kernel.plan.arch, cores=5), make_arrays(kernel.spec, Case("", shape, count))
         arrays |= {"group_sizes": np.full(count, 100)} if count > 1 else {}
-        whole = kernel.record(launch_arguments(kernel.plan, arrays), Timed(chip.name, chip.cores, False)).launches
+        whole = kernel.record(
+            [*launch_fields(kernel.plan, arrays).values()], Timed(chip.name, chip.cores, False)
+        ).launches
         skipped = record_kernel(kernel, shape, chip, count)
     assert max(launch.blocks for launch in skipped) > 1
     for one, other in zip(timelines(whole, chip), timelines(skipped, chip), strict=True):

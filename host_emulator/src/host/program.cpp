@@ -112,6 +112,8 @@ extern "C" CATEMU_API void catemu_run_main(const Request* request, int argc, cha
 
 extern "C" CATEMU_API void catemu_call(const Request* request, int count, const CallArgument* given) {
     begin(*request);
+    [[maybe_unused]] static const int once = on_exit(
+        [](int status, void*) { abandon("crash", format("a call ends its process with exit(%d)", status)); }, nullptr);
     std::vector<Argument> arguments;
     std::vector<Memory*> outputs;
     for (const CallArgument* argument = given; argument != given + count; ++argument) {

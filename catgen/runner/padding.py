@@ -1,0 +1,58 @@
+"""A call with gaps between the rows and matrices of every array, which the kernel must neither use nor change."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from catgen.emulator import Argument, In, Out, Outcome
+from catgen.findings import Finding
+from catgen.runner.arrays import Array
+
+
+class Padded:
+    def __init__(self, dense: Mapping[str, Argument]) -> None:
+        self.fields = dict(dense)
+        self._results: dict[str, tuple[slice, ...]] = {}  # where each output lies in its padded array
+        for place, (field, argument) in enumerate(dense.items()):
+            if isinstance(argument, In | Out):
+                self._pad(field, argument, 11 + place)  # so that no leading dimension can stand in for another
+
+    def judged(self, outcome: Outcome) -> Outcome:
+        """The outcome with dense outputs, and with a finding for each array that changed where it must not."""
+        outputs, findings = dict(outcome.outputs), list(outcome.findings)
+        for sent in self.fields.values():
+            if isinstance(sent, In) and sent.name in outputs:
+                returned, bits = outputs.pop(sent.name), f"u{sent.array.itemsize}"
+                changed = returned.view(bits) != sent.array.view(bits)
+                if result := self._results.get(sent.name):
+                    outputs[sent.name], changed[result] = returned[result], False
+                if changed.any():
+                    where = f"between the rows of {sent.name}" if result else f"of its input {sent.name}"
+                    message = f"the kernel changes {np.count_nonzero(changed)} elements {where}"
+                    findings.append(Finding("out_of_bounds", "error", message))
+        return replace(outcome, outputs=outputs, findings=tuple(findings))
+
+    def _pad(self, field: str, argument: In | Out, gap: int) -> None:
+        pitch, stride = f"ld{field}" if field in "ab" else f"ld_{argument.name}", f"stride{field.upper()}"
+        if isinstance(argument, Out) and pitch not in self.fields:
+            return
+        like = argument.array if isinstance(argument, In) else argument
+        shape = list(like.shape)
+        if pitch in self.fields:
+            shape[-1] += gap
+            self.fields[pitch] = shape[-1]
+        if stride in self.fields:
+            shape[1] += 2
+            self.fields[stride] = math.prod(shape[1:])
+        array, used = _filled(shape, np.dtype(like.dtype)), tuple(map(slice, like.shape))
+        if isinstance(argument, In):
+            array[used] = argument.array
+        else:
+            self._results[argument.name] = used
+        self.fields[field] = In(argument.name, array, is_returned=True)
+
+
+def _filled(shape: list[int], dtype: np.dtype) -> Array:
+    return np.full(shape, np.iinfo(dtype).max if dtype.kind == "i" else np.nan, dtype)
