@@ -3,6 +3,7 @@
 import atexit
 import errno
 import gc
+import io
 import os
 import sys
 from collections.abc import Callable
@@ -53,6 +54,8 @@ def _options(
 def main() -> None:
     atexit.register(gc.freeze)  # Python's last collection is a seventh of a short command's time
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")  # looking for them reads every installed package
+    if isinstance(sys.stdout, io.TextIOWrapper) and sys.stdout.errors == "strict":
+        sys.stdout.reconfigure(errors="backslashreplace")  # a source's line may hold what the locale lacks
     try:
         if sys.argv[1:2] == ["verify"]:
             start_compiler_early(sys.argv[2:])
@@ -64,6 +67,8 @@ def main() -> None:
                 raise stop.__context__ from None
             print(end="", flush=True)
             raise
+    except KeyboardInterrupt:
+        sys.exit(130)
     except CatgenError as error:
         _fail(str(error), 1 if isinstance(error, KernelError) else 2)
     except OSError as error:

@@ -8,6 +8,8 @@ import typer
 
 from catgen.errors import InputError
 
+_SOURCE_SUFFIXES = (".asc", ".c", ".cc", ".cpp", ".h", ".hpp", ".py", ".toml")
+
 SpecArgument = Annotated[Path, typer.Argument(metavar="SPEC", help="A .toml, .json or .py spec.", show_default=False)]
 CatlassOption = Annotated[
     Path | None,
@@ -41,3 +43,5 @@ def check_writable(option: str, path: Path | None, taken: Sequence[Path] = ()) -
         raise InputError(f"{option}: cannot write a file at {path}")
     if path and path.resolve() in map(Path.resolve, taken):
         raise InputError(f"{option}: that would overwrite {path}, which this command also uses")
+    if path and taken and path.exists() and path.suffix.lower() in _SOURCE_SUFFIXES:
+        raise InputError(f"{option}: that would overwrite the source file {path}")

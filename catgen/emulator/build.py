@@ -12,8 +12,6 @@ from catgen.errors import SetupError
 
 class Build:
     def __init__(self, sources: Sources, directory: Path) -> None:
-        if sources.optimize:
-            workers.start(workers.Flavour(sources.arch, True))
         self.unit = translate(sources, directory)
         self.has_lines = not sources.is_generated
         self._sources = sources
@@ -55,7 +53,7 @@ class Build:
 
     def _start(self) -> None:
         sources, unit = self._sources, self._directory / "unit.cpp"
-        unit.write_text(self._quick_text or self.unit.text, errors="surrogateescape")
+        unit.write_text(self._quick_text or self.unit.text, "utf-8", "surrogateescape")
         ahead = sources.headers if self._quick_text else None
         with (self._directory / "compile.log").open("wb") as log:
             flavour = workers.Flavour(sources.arch, sources.optimize, self.has_lines, ahead)

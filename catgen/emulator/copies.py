@@ -6,22 +6,23 @@ files may be copied than the compiler reads.
 
 import functools
 import json
+import os
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
 from catgen.emulator.rewrite import KernelType, Source
+from catgen.emulator.scanning import Edit, blanked, edited
 from catgen.errors import InputError
 
 TUPLE_HEADERS = ("tla/type_traits.hpp", "tla/numeric/integral_constant.hpp", "tla/tuple.hpp")
-_DIRECTIVE = r"#(?<![^\s]#)[ \t]*"
-# An #include, or a macro that one may use.
-_FILE_NAME = re.compile(
-    _DIRECTIVE + r'(?:include[ \t]*|define[ \t]+(?P<macro>\w+)[ \t]+)(?P<name>"[^"\n]+"|<[^<>\n]+>)'
+_DIRECTIVE = re.compile(
+    r"""\#[ \t]*(?: (?P<once>pragma[ \t]+once\b)
+                | include[ \t]+(?P<computed>\w+)
+                | (?:include|define[ \t]+(?P<macro>\w+))[ \t]*(?P<file>"[^"\n]+"|<[^<>\n]+>)? )
+      | __has_include[ \t]*\([ \t]*(?P<probed>"[^"\n]+"|<[^<>\n]+>)""",
+    re.VERBOSE,
 )
-_COMPUTED_INCLUDE = re.compile(_DIRECTIVE + r"include[ \t]+(\w+)")
-_DEFINE = re.compile(_DIRECTIVE + r"define[ \t]+(\w+)")
-_PRAGMA_ONCE = re.compile(_DIRECTIVE + r"pragma[ \t]+once\b")
 _SITES_PER_FILE = 10_000
 
 
@@ -29,13 +30,18 @@ def with_fresh_traits(text: str) -> str:
     return f'#pragma push_macro("std")\n#define std catemu_std\n{text}#pragma pop_macro("std")\n'
 
 
+def as_source(text: Path | str) -> str:
+    """A path or an argument, whose bytes are to stand in a source file unchanged, whatever the locale."""
+    return os.fsencode(text).decode(errors="surrogateescape")
+
+
 def quoted(path: Path | str) -> str:
-    return json.dumps(str(path), ensure_ascii=False)
+    return json.dumps(as_source(path), ensure_ascii=False)
 
 
 class Copies:
     def __init__(self, include_dirs: tuple[Path, ...], directory: Path, snapshot: Mapping[str, str]) -> None:
-        self.copy_of: dict[str, Path] = {}
+        self.copy_of: dict[str, str] = {}  # each copy's name in the directory
         self.sources: dict[str, Source] = {}
         self.macros: set[str] = set()
         self.system: dict[str, None] = {}  # the includes that were not found, in their order
@@ -43,7 +49,7 @@ class Copies:
         self._snapshot = snapshot
         self._directory = directory
         self._found: dict[tuple[str, Path | None], Path | None] = {}
-        self._targets: dict[tuple[str, str, str], Path] = {}  # by source, macro and file name as written
+        self._targets: dict[tuple[str, str, str], str] = {}  # by source, macro and file name as written
         self._included_macros = {""}
         self._unfollowed: list[tuple[str, str, str, Path | None]] = []
 
@@ -53,12 +59,12 @@ class Copies:
         except OSError as error:
             raise InputError(f"cannot read {path}: {error.strerror}") from error
 
-    def add_text(self, name: str, text: str, parent: Path | None) -> Path:
-        copy = self.copy_of[name] = self._directory / f"{len(self.copy_of)}.h"
-        self.sources[name], files, included_macros, macros = _parse(text)
-        self.macros.update(macros)
-        self._included_macros.update(included_macros)
-        self._follow((name, macro, written, parent) for macro, written in files)
+    def add_text(self, name: str, text: str, parent: Path | None) -> str:
+        copy = self.copy_of[name] = f"catemu_{len(self.copy_of)}.h"
+        self.sources[name], directives = _parse(text)
+        self.macros.update(found["macro"] for found in directives if found["macro"])
+        self._included_macros.update(found["computed"] for found in directives if found["computed"])
+        self._follow((name, *reference, parent) for found in directives if (reference := _reference(found))[1])
         return copy
 
     def add_computed_includes(self) -> None:
@@ -73,25 +79,25 @@ class Copies:
             kernel_types |= source.kernel_types()
         for index, (name, source) in enumerate(self.sources.items()):
             text = source.rewritten(index * _SITES_PER_FILE, kernel_types, self._defines)
-            text = _FILE_NAME.sub(functools.partial(self._redirected, name), text)
-            text, once = _PRAGMA_ONCE.subn("", f"#line 1 {quoted(name)}\n{text}\n")
+            directives = _parse(text)[1]
+            text = f"#line 1 {quoted(name)}\n{edited(text, self._redirections(name, directives))}\n"
             if name.endswith(TUPLE_HEADERS):
                 text = with_fresh_traits(text)
-            if once:  # a guard can be undone for the second pass
+            if any(found["once"] for found in directives):  # a guard can be undone for the second pass
                 self.macros.add(guard := f"CATEMU_ONCE_{index}")
                 text = f"#ifndef {guard}\n#define {guard}\n{text}#endif\n"
-            self.copy_of[name].write_text(text, errors="surrogateescape")
+            (self._directory / self.copy_of[name]).write_text(text, "utf-8", "surrogateescape")
 
     def _follow(self, references: Iterable[tuple[str, str, str, Path | None]]) -> None:
         for source, macro, written, parent in references:
-            include = written[1:-1]
+            include = os.fsdecode(written[1:-1].encode(errors="surrogateescape"))
             if macro not in self._included_macros:
                 self._unfollowed.append((source, macro, written, parent))
             elif path := self._find(include, parent if written[0] == '"' else None) or self._find(include, None):
                 copy = self.copy_of.get(str(path)) or self.add_text(str(path), self.read(path), path.parent)
                 self._targets[source, macro, written] = copy
             else:
-                self.system[include] = None
+                self.system[written[1:-1]] = None
 
     def _find(self, include: str, beside: Path | None) -> Path | None:
         if (include, beside) not in self._found:
@@ -105,11 +111,20 @@ class Copies:
     def _defines(self, function: str) -> bool:
         return any(source.defines(function) for source in self.sources.values())
 
-    def _redirected(self, source: str, found: re.Match[str]) -> str:
-        copy = self._targets.get((source, found["macro"] or "", found["name"]))
-        return found[0].replace(found["name"], f'"{copy}"') if copy else found[0]
+    def _redirections(self, source: str, directives: list[re.Match[str]]) -> Iterator[Edit]:
+        for found in directives:
+            if found["once"]:
+                yield *found.span(), ""
+            elif copy := self._targets.get((source, *_reference(found))):
+                yield *found.span("file" if found["file"] else "probed"), f'"{copy}"'
+
+
+def _reference(directive: re.Match[str]) -> tuple[str, str]:
+    """The macro that is defined, if any, and the name of a file as it is written, if any."""
+    return directive["macro"] or "", directive["file"] or directive["probed"] or ""
 
 
 @functools.lru_cache(maxsize=256)  # the headers that a sweep's kernels share
-def _parse(text: str) -> tuple[Source, list[tuple[str, str]], list[str], list[str]]:
-    return Source(text), _FILE_NAME.findall(text), _COMPUTED_INCLUDE.findall(text), _DEFINE.findall(text)
+def _parse(text: str) -> tuple[Source, list[re.Match[str]]]:
+    code = blanked(text)
+    return Source(text), [found for found in _DIRECTIVE.finditer(text) if code[found.start()] != " "]

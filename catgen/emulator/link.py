@@ -33,8 +33,10 @@ class Link:
 
     def send(self, message: object, descriptors: Sequence[int] = ()) -> None:
         """If the process has gone, that shows in `receive`."""
-        with suppress(OSError):
+        try:
             socket.send_fds(self._socket, [json.dumps(message).encode()], descriptors)
+        except OSError:
+            self.close()
 
     def branch(self, message: object, descriptors: Sequence[int] = ()) -> "Link":
         """Has the process fork, and returns the link to its child."""

@@ -12,6 +12,7 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any, Self
 
+from catgen.emulator import workers
 from catgen.emulator.arguments import Arena, Argument
 from catgen.emulator.build import Build
 from catgen.emulator.link import Link
@@ -44,6 +45,8 @@ class Program:
     @using_files()
     def __init__(self, sources: Sources) -> None:
         self.sources = sources
+        if sources.optimize:  # it loads while the sources are copied
+            workers.start(workers.Flavour(sources.arch, True))
         self._scratch = Scratch()
         self._build = Build(sources, self._scratch.path)
         self.files, self.has_main = self._build.unit.files, self._build.unit.has_main
@@ -112,14 +115,19 @@ class Program:
         if not self.has_main:
             self.wait()
             raise CompileError("the program has no main function")
-        request: dict[str, Any] = {"argv": list(argv), "cwd": str(Path.cwd()), "environment": dict(os.environ)}
-        request["settings"] = self._settings(timed, check=True, hints=hints, timeout=timeout or 0)
+        settings = self._settings(timed, check=True, hints=hints, timeout=timeout or 0)
         with self._lock, using_files():
+            self._require_open()
+            start = self._scratch.path / f"start-{os.getpid()}.json"  # it can be too long for a message
+            start.write_text(json.dumps({"argv": list(argv), "cwd": str(Path.cwd()), "environment": dict(os.environ)}))
+            request = {"start": str(start), "settings": settings}
             return self._run(request, strict, capture, [operators.fileno()] if operators else [])
 
     def _require_open(self) -> None:
         if self._is_closed:
             raise InputError("this kernel has been closed")
+        if not self._scratch.path.exists():
+            raise InputError("this kernel's files are gone: the process that compiled it has closed it, or has ended")
 
     def _end_runner(self) -> None:
         if runner := self._runner:
@@ -144,7 +152,7 @@ class Program:
     def _run(self, request: dict[str, Any], strict: bool, capture: bool, descriptors: list[int]) -> Outcome:
         self._require_open()
         # Only plain calls share a runner, as calls on a device share a process.
-        if "argv" in request or request["settings"]["record"]:
+        if "start" in request or request["settings"]["record"]:
             self._end_runner()
         try:
             if not (self._runner and self._runner.is_ready):
@@ -177,7 +185,7 @@ class Program:
     def _outcome(self, status: int, directory: Path, strict: bool) -> Outcome:
         output = (directory / "output").read_text(errors="replace")
         try:
-            report = json.loads((directory / "report.json").read_text(errors="replace"))
+            report = json.loads((directory / "report.json").read_text("utf-8", "replace"))
         except (OSError, ValueError):
             return Outcome(max(status, 1), (_unreported_end(status),), output=output)
         libraries = self.sources.headers.include_dirs

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from catgen.arch import Arch
-from catgen.emulator.copies import TUPLE_HEADERS, Copies, quoted, with_fresh_traits
+from catgen.emulator.copies import TUPLE_HEADERS, Copies, as_source, quoted, with_fresh_traits
 from catgen.emulator.definitions import kept_apart, vector_kernels
 from catgen.emulator.headers import Headers
 from catgen.errors import InputError
@@ -48,7 +48,7 @@ class Unit:
 
 def tile_layer(arch: Arch, headers: Headers) -> str:
     """The part of CATLASS that every generated kernel includes, for a worker to compile ahead of time."""
-    paths = [f"#pragma cling add_include_path({quoted(path)})" for path in headers.include_dirs]
+    paths = map(_search, headers.include_dirs)
     includes = [with_fresh_traits(f'#include "{name}"\n') for name in TUPLE_HEADERS]
     includes += [f'#include "{name}"' for name in _TILE_LAYER]
     # The first use of any precompiled function template loads them all.
@@ -64,13 +64,13 @@ def translate(sources: Sources, directory: Path) -> Unit:
     roots = [copies.add_text(str(path), text, path.parent) for path, text in zip(paths, texts, strict=True)]
     roots.append(copies.add_text(_HARNESS, sources.text, None))
     beside = paths[0].parent if paths else None
-    defines = copies.add_text(_COMMAND_LINE, "\n".join(map(_define, sources.defines)), beside)
+    defines = copies.add_text(_COMMAND_LINE, as_source("\n".join(map(_define, sources.defines))), beside)
     copies.add_computed_includes()
     # A library's kernels state their types or use the cube, and are too much text to search.
     is_plain = not any(name.startswith(tuple(map(str, sources.headers.include_dirs))) for name in copies.sources)
     copies.write(vector_kernels(source.text for source in copies.sources.values()) if is_plain else {})
     program = [f'#include "{root}"' for root in roots]
-    start = [*_settings(sources.arch, sources.optimize), f'#include "{defines}"']
+    start = [*_settings(sources.arch, sources.optimize), _search(directory), f'#include "{defines}"']
     # What the program takes from the system has to be declared outside the namespaces.
     start += [f"#if __has_include(<{name}>)\n#include <{name}>\n#endif" for name in copies.system]
     # So has a header that adds to namespace std.
@@ -110,7 +110,7 @@ def _can_compile_once(sources: Sources, copies: Copies) -> bool:
 def _settings(arch: Arch, optimize: bool) -> list[str]:
     return [
         f"#pragma cling optimize({2 * optimize})",
-        f"#pragma cling add_include_path({quoted(HOST_EMULATOR / 'include')})",
+        _search(HOST_EMULATOR / "include"),
         '#include "fresh_traits.h"',
         # libstdc++'s names are keywords until a struct takes them, which the precompiled header forgets.
         "namespace catemu { struct __is_arithmetic; struct __is_pointer; struct __is_scalar; struct __is_void; }",
@@ -118,6 +118,10 @@ def _settings(arch: Arch, optimize: bool) -> list[str]:
         *("#undef NDEBUG", "#include <cassert>", "#define __assert_fail(text, ...) ::catemu::assertionFailed(text)"),
         _define(f"CATLASS_ARCH={arch.number}"),
     ]
+
+
+def _search(directory: Path) -> str:
+    return f"#pragma cling add_include_path({quoted(directory)})"
 
 
 def _in_namespace(name: str, optimize: bool, lines: list[str]) -> list[str]:

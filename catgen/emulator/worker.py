@@ -144,16 +144,17 @@ class _Worker:
             given = request["settings"]
             given |= {name: os.fsencode(given[name]) for name in ("soc", "report_directory")}
             settings = _Settings(**given | {"capacity": tuple(given["capacity"]), "jit_objects": self.jit_objects})
-            (self.run_main if "argv" in request else self.call)(settings, request, *descriptors[3:])
+            (self.run_main if "start" in request else self.call)(settings, request, *descriptors[3:])
             _reply(channel, None)
 
     def run_main(self, settings: _Settings, request: Any, operators: int | None = None) -> None:
-        os.chdir(request["cwd"])
+        start = json.loads(Path(request["start"]).read_bytes())
+        os.chdir(start["cwd"])
         os.environ.clear()
-        os.environ.update(request["environment"])
+        os.environ.update(start["environment"])
         if operators is not None:
             self.runtime.catemu_connect_operators(operators)
-        argv = [*map(os.fsencode, request["argv"]), None]
+        argv = [*map(os.fsencode, start["argv"]), None]
         self.runtime.catemu_run_main(ctypes.byref(settings), len(argv) - 1, (c_char_p * len(argv))(*argv))
 
     def call(self, settings: _Settings, request: Any, arena: int) -> None:

@@ -43,11 +43,12 @@ def start_compiling(flavour: Flavour, unit: Path, log: IO[bytes]) -> Link:
 
 
 def _link_to(flavour: Flavour) -> Link:
-    if flavour not in _workers or _workers[flavour][0].poll() is not None:
+    if flavour not in _workers or _workers[flavour][0].poll() is not None or not _workers[flavour][1].is_open:
         tools = toolchain.prepare(flavour.arch.number, flavour.optimize, flavour.lines)
         link = Link()
         script = Path(__file__).with_name("worker.py")
         ahead = tile_layer(flavour.arch, flavour.headers) if flavour.headers else ""
+        ahead = os.fsdecode(ahead.encode(errors="surrogateescape"))  # its bytes are to arrive unchanged
         with link.far_end as theirs:
             arguments = (theirs.fileno(), tools.backend, tools.blas, tools.runtime, tools.jit_objects_offset, ahead)
             process = subprocess.Popen(

@@ -24,7 +24,7 @@ _ENDLESS_KEY = re.compile(r"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n
 def parse_toml(content: bytes) -> object:
     # A comment in another encoding does no harm, and no field takes the character that replaces its bytes.
     text = io.TextIOWrapper(io.BytesIO(content), "utf-8", "replace").read().translate(_TO_ASCII)
-    if key := _ENDLESS_KEY.search(text):
+    if key := _ENDLESS_KEY.search(re.sub(r"(?m)^[ \t]*+#.*", lambda comment: " " * len(comment[0]), text)):
         raise _error("a key has more than 32 parts", text, key.start())
     try:
         return tomllib.loads(text)

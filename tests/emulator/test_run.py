@@ -185,3 +185,23 @@ def test_a_macro_may_name_a_header(cli, tmp_path):
         '#define TEXT "start.h"\n#define KERNEL <kernel.h>\n#include KERNEL\nint main() { Start(); puts(TEXT); }'
     )
     assert cli("run", tmp_path / "main.cpp", "-I", tmp_path / "include", "-D", 'MORE="start.h"') == (0, "start.h\n")
+
+
+def test_directives_mean_what_they_mean_to_a_compiler(cli, tmp_path):
+    (tmp_path / "include").mkdir()
+    (tmp_path / "include/found.h").write_text("int sum = 100;")
+    (tmp_path / "twice.h").write_text("// no #pragma once here\nsum += 1;")
+    (tmp_path / "main.cpp").write_text("""
+#if __has_include(<found.h>) && __has_include( "twice.h" ) && !__has_include("missing.h")
+#include <found.h>
+#endif
+int main(int count, char**) {
+#include "twice.h"
+#include "twice.h"
+    printf("%d %d %s", sum, count, R"(
+#pragma once
+#include "twice.h")");
+}""")
+    arguments = [f"data/input_{number:06}.bin" for number in range(20_000)]  # more than a socket's message holds
+    printed = '102 20001 \n#pragma once\n#include "twice.h"'
+    assert cli("run", tmp_path / "main.cpp", "-I", tmp_path / "include", "--", *arguments) == (0, printed)

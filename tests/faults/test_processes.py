@@ -218,3 +218,21 @@ def test_a_report_that_cannot_be_saved_is_no_verdict():
         eventually(lambda: busy_runner(psutil.Process())).rlimit(psutil.RLIMIT_FSIZE, (10, 10))
         with pytest.raises(SetupError, match="TMPDIR"):
             call.result()
+
+
+def test_a_program_keeps_its_bytes_in_another_locale(process, tmp_path):
+    folder = tmp_path / 'a "földer"'
+    folder.mkdir()
+    (folder / "名.h").write_text('const char* text = "中文";', "utf-8")
+    (folder / "main.cpp").write_text('#include "名.h"\nint main() { printf("%zu", strlen(text)); }', "utf-8")
+    ascii_only = {"LC_ALL": "C", "PYTHONCOERCECLOCALE": "0", "PYTHONUTF8": "0", "TMPDIR": folder}
+    assert process("run", folder / "main.cpp", environment=ascii_only).stdout == "6"
+    assert process("verify", "examples/matmul_add.toml", "--shape", "8x8x8", environment=ascii_only).returncode == 0
+
+
+def test_an_interrupt_during_the_first_build_is_quiet(cli, monkeypatch):
+    def interrupted(*_, **__):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("catgen.emulator.warm_up", interrupted)
+    assert cli("verify", "examples/matmul_add.toml") == (130, "")
