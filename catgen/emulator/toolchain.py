@@ -86,7 +86,7 @@ def prepare(architecture: int, optimize: bool, lines: bool = True) -> Toolchain:
             "CLING_REBUILD_PCH": "0",
             # Only the older linker hands out line tables. The newer one's code model allows quick code generation.
             "CLING_DEBUG" if lines else "CLING_JITLINK": "1",
-            "GLIBC_TUNABLES": "glibc.malloc.hugetlb=1:glibc.malloc.tcache_count=1000",  # for the compiler's heap
+            "GLIBC_TUNABLES": "glibc.malloc.hugetlb=1",  # huge pages for the compiler's heap
             "OPENBLAS_NUM_THREADS": "1",  # the emulator spreads cores over threads itself
         },
     )
