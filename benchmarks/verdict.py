@@ -6,6 +6,8 @@ import sys
 import tempfile
 from pathlib import Path
 
+import numpy as np
+
 import catgen
 from benchmarks.timing import best_times, print_header, print_row
 from benchmarks.unseen import KINDS, unseen_spec
@@ -38,14 +40,21 @@ def measure(kind: str, directory: Path) -> dict[str, float]:
     return best_times(contenders, rounds=len(projects))
 
 
+def tiny_call_seconds(kind: str) -> float:
+    x = np.ones((16, 16), np.float16)
+    with catgen.compile(unseen_spec(kind)) as kernel:
+        return best_times({"call": lambda: kernel(a=x, b=x, x=x)}, rounds=20)["call"]
+
+
 def main() -> None:
     with tempfile.TemporaryDirectory() as directory:
         for index, kind in enumerate(KINDS):
             times = measure(kind, Path(directory))
             if index == 0:
-                print_header("Spec", *times)
+                print_header("Spec", *times, "A warm 16x16x16 call")
             baseline = times.pop(BASELINE)
-            print_row(kind, f"{baseline:.2f} s", *(seconds / baseline for seconds in times.values()))
+            ratios = (seconds / baseline for seconds in times.values())
+            print_row(kind, f"{baseline:.2f} s", *ratios, f"{1000 * tiny_call_seconds(kind):.1f} ms")
 
 
 if __name__ == "__main__":
