@@ -56,6 +56,15 @@ def alive(processes):
     return list(filter(lives, processes))
 
 
+def of_each_descendant(fact):
+    """Those that are just ending are left out."""
+    facts = {}
+    for process in psutil.Process().children(recursive=True):
+        with suppress(psutil.Error):
+            facts[process] = fact(process)
+    return facts
+
+
 def busy_runner(caller):
     """Three levels down: the worker, the program's process, and the runner."""
     with suppress(psutil.NoSuchProcess):
@@ -123,10 +132,11 @@ def test_a_process_killed_during_a_call_is_named(level):
 
 def test_processes_killed_between_calls_are_replaced():
     assert copied(5) == {5}
-    family = [child for child in psutil.Process().children(recursive=True) if "worker.py" in " ".join(child.cmdline())]
+    family = [child for child, words in of_each_descendant(psutil.Process.cmdline).items() if "worker.py" in str(words)]
     assert len(family) >= 3
     for process in family:
-        process.kill()
+        with suppress(psutil.NoSuchProcess):  # a runner goes with its parent
+            process.kill()
     eventually(lambda: not alive(family))
     assert copied(6) == {6}
 
@@ -160,8 +170,8 @@ def test_a_forked_process_has_calls_of_its_own():
 
 def test_calls_leave_no_descriptors_or_mappings():
     def held():
-        family = [psutil.Process(), *alive(psutil.Process().children(recursive=True))]
-        return sum(process.num_fds() for process in family), sum(len(each.memory_maps(False)) for each in family[1:])
+        descriptors = psutil.Process().num_fds() + sum(of_each_descendant(psutil.Process.num_fds).values())
+        return descriptors, sum(of_each_descendant(lambda process: len(process.memory_maps(False))).values())
 
     copied(0)
     before = held()
