@@ -179,7 +179,8 @@ class Program:
             outcome = self._outcome(ending or 0, Path(name), strict)
         if outcome.findings and not self._build.has_lines:
             self._build.add_lines()
-            return self._run(request, strict, capture, descriptors)
+            located = self._run(request, strict, capture, descriptors)
+            return located if located.findings else outcome  # one that does not repeat is still a finding
         return outcome
 
     def _outcome(self, status: int, directory: Path, strict: bool) -> Outcome:

@@ -246,3 +246,11 @@ def test_an_interrupt_during_the_first_build_is_quiet(cli, monkeypatch):
 
     monkeypatch.setattr("catgen.emulator.warm_up", interrupted)
     assert cli("verify", "examples/matmul_add.toml") == (130, "")
+
+
+def test_a_finding_that_does_not_repeat_with_line_tables_is_kept(tmp_path):
+    (marker := tmp_path / "first run").touch()
+    text = f'int catemu_entry(const catemu::Argument*) {{ if (std::remove("{marker}") == 0) std::abort(); return 0; }}'
+    with Program(replace(KERNELS.program.sources, files=(), text=text, is_generated=True)) as flaky:
+        assert [finding.kind for finding in flaky.call([]).findings] == ["crash"]
+        assert flaky.call([]).ok
