@@ -102,7 +102,7 @@ def _packages() -> str:
 
 
 def _compiler() -> str:
-    from catgen.emulator.toolchain import run_tool
+    from catgen.emulator.tools import run_tool
 
     if missing := [tool for tool in _TOOLS if not shutil.which(tool)]:
         raise SetupError(f"not on PATH: {', '.join(missing)}")

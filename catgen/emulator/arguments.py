@@ -1,5 +1,6 @@
 """The arguments of a call, and the shared memory that carries their arrays."""
 
+import ctypes
 import itertools
 import math
 import mmap
@@ -11,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from numpy.typing import DTypeLike, NDArray
 
+_MFD_CLOEXEC = 1
 _TILE = 256
 _MOST_SPARE_BYTES = 256 << 20
 _PADDING = 64  # what the device's allocator may leave after an array
@@ -62,11 +64,19 @@ def _copy(target: "NDArray[Any]", source: "NDArray[Any]") -> None:
         target[place] = part
 
 
+def _memory_file() -> int:
+    """Conda's Python is built for a C library that has no memfd_create, and so lacks `os.memfd_create`."""
+    descriptor: int = ctypes.CDLL(None, use_errno=True).memfd_create(b"catgen-arguments", _MFD_CLOEXEC)
+    if descriptor < 0:
+        raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
+    return descriptor
+
+
 class Arena:
     """Kept from call to call, since fresh pages cost more than copying into them."""
 
     def __init__(self) -> None:
-        self.file = os.fdopen(os.memfd_create("catgen-arguments"), "r+b")
+        self.file = os.fdopen(_memory_file(), "r+b")
         self._memory = mmap.mmap(-1, 1)
         self._outputs: dict[str, NDArray[Any]] = {}
 

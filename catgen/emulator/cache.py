@@ -13,6 +13,7 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
 
+from catgen.emulator.tools import find_tool
 from catgen.errors import SetupError
 from catgen.resources import cache_directory
 
@@ -27,7 +28,8 @@ _ALWAYS_SUMMED_BYTES = 4_000_000
 def _machine() -> str:
     """What a build takes from the system. That is upgraded, and a home directory may be shared between machines."""
     processor = re.findall(r"^flags.*", Path("/proc/cpuinfo").read_text(), re.MULTILINE)[:1]
-    return repr((processor, os.confstr("CS_GNU_LIBC_VERSION"), sorted(Path("/usr/include/c++").glob("*"))))
+    compiler = os.path.realpath(find_tool("g++") or "")
+    return repr((processor, os.confstr("CS_GNU_LIBC_VERSION"), compiler, sorted(Path("/usr/include/c++").glob("*"))))
 
 
 def digest_of(trees: Iterable[Path], *settings: str) -> str:

@@ -7,7 +7,7 @@ from itertools import takewhile
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from catgen.emulator.toolchain import run_tool
+from catgen.emulator.tools import run_tool
 from catgen.findings import Finding, Location, Severity, has_errors
 
 if TYPE_CHECKING:

@@ -4,19 +4,20 @@ import importlib.util
 import os
 import platform
 import re
-import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
 from catgen.emulator.cache import cached, digest_of
+from catgen.emulator.tools import gcc_file, run_tool, tool_path
 from catgen.errors import SetupError
 from catgen.resources import HOST_EMULATOR
 
 _INCLUDE = HOST_EMULATOR / "include"
 _SOURCE = HOST_EMULATOR / "src"
 _RUNTIME_TREES = (_SOURCE, *(_INCLUDE / name for name in ("catemu", "acl", "aclnn", "aclnnop", "opdev", "runtime")))
+_NEWEST_GCC = 15
 # Findings walk frame pointers, and every call needs a frame of its own.
 _SHARED_FLAGS = (
     "-std=c++17",
@@ -81,6 +82,7 @@ def prepare(architecture: int, optimize: bool, lines: bool = True) -> Toolchain:
         runtime / "libcatemu.so",
         int((header / "jit_objects_offset").read_text(), 16),
         {
+            "PATH": tool_path(),  # the compiler asks g++ where the C++ library is
             "EXTRA_CLING_ARGS": f"{flags} -O{2 * optimize}",
             "CLING_STANDARD_PCH": str(header / "kernel_operator.pch"),
             "CLING_REBUILD_PCH": "0",
@@ -98,19 +100,11 @@ def replay_library() -> Path:
 
     def build(directory: Path) -> None:
         flags = ("-std=c++17", "-O2", "-shared", "-fPIC", "-I", _INCLUDE)
-        run_tool("g++", *flags, *source.glob("*.cpp"), "-o", directory / "libreplay.so")
+        # It loads into the caller's Python, which may already hold an older C++ library of its own.
+        static = ["-static-libstdc++", "-Wl,--exclude-libs,ALL"] if gcc_file("libstdc++.a") else []
+        run_tool("g++", *flags, *static, *source.glob("*.cpp"), "-o", directory / "libreplay.so")
 
-    return cached("replay", digest_of([source, _INCLUDE / "catemu"]), build) / "libreplay.so"
-
-
-def run_tool(*command: str | Path, cwd: Path | None = None, env: dict[str, str] | None = None) -> str:
-    try:
-        done = subprocess.run(command, capture_output=True, text=True, errors="replace", cwd=cwd, env=env, check=False)
-    except FileNotFoundError:
-        raise SetupError(f"the emulator needs {command[0]}, which is not on PATH. Install g++ and binutils.") from None
-    if done.returncode:
-        raise SetupError(f"{command[0]} failed while setting up the emulator:\n{done.stderr[-4000:]}")
-    return done.stdout
+    return cached("replay", digest_of([source, _INCLUDE / "catemu"], "static"), build) / "libreplay.so"
 
 
 def _package(module: str, distribution: str) -> Path:
@@ -136,10 +130,18 @@ def _build_runtime(directory: Path) -> None:
 
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         objects = list(pool.map(build, range(len(sources))))
-    run_tool("g++", "-shared", "-pthread", *objects, "-lmvec", "-o", directory / "libcatemu.so")
+    # Conda's Python finds its own C++ library first, which may be older than g++'s. Only DT_RPATH comes before that.
+    library = gcc_file("libstdc++.so")
+    search = ["-Xlinker", f"-rpath={library.parent}", "-Wl,--disable-new-dtags"] if library else []
+    run_tool("g++", "-shared", "-pthread", *objects, "-lmvec", *search, "-o", directory / "libcatemu.so")
 
 
 def _build_header(directory: Path, backend: Path, flags: str) -> None:
+    if (version := int(run_tool("g++", "-dumpversion").partition(".")[0])) > _NEWEST_GCC:
+        raise SetupError(
+            f"cppyy cannot read the C++ library of g++ {version}. Put g++ {_NEWEST_GCC} or older on PATH, as with "
+            f"`conda install -c conda-forge gxx={_NEWEST_GCC}`."
+        )
     run_tool(
         sys.executable,
         backend / "etc/dictpch/makepch.py",
@@ -147,7 +149,7 @@ def _build_header(directory: Path, backend: Path, flags: str) -> None:
         f"-I{_INCLUDE}",
         "kernel_operator.h",
         cwd=backend,
-        env=os.environ | {"EXTRA_CLING_ARGS": f"{flags} -O2", "TMPDIR": str(directory.parent)},  # it may leave files
+        env={"EXTRA_CLING_ARGS": f"{flags} -O2", "TMPDIR": str(directory.parent)},  # it may leave files
     )
     symbols = run_tool("nm", backend / "lib/libCling.so")
     offsets = re.findall(r"^(\w+) \w __jit_debug_descriptor$", symbols, re.MULTILINE)
