@@ -35,7 +35,8 @@ def _events(timeline: Timeline, offset: float, limit: int) -> Iterator[dict[str,
         yield place | {"name": "process_name", "args": {"name": f"{launch.core_name(core)} (predicted)"}}
         yield place | {"name": "thread_name", "args": {"name": PIPES[pipe]}}
     columns = [records[name].tolist() for name in ("pipe", "name", "target", "rows", "row_bytes", "bytes", "calls")]
-    times = (timeline.start[kept] + offset).round(4).tolist(), (timeline.end[kept] + offset).round(4).tolist()
+    # Perfetto rounds a start and a duration to nanoseconds each by itself, which would make neighbours overlap.
+    times = [np.rint((edge[kept] + offset) * 1000).tolist() for edge in (timeline.start, timeline.end)]
     for core, start, end, pipe, name, target, rows, row_bytes, size, calls in zip(
         cores[kept].tolist(), *times, *columns, strict=True
     ):
@@ -45,8 +46,8 @@ def _events(timeline: Timeline, offset: float, limit: int) -> Iterator[dict[str,
             "name": launch.names[name],
             "pid": core + 1,
             "tid": _thread(core, pipe),
-            "ts": start,
-            "dur": round(end - start, 4),
+            "ts": start / 1000,
+            "dur": (end - start) / 1000,
             "args": details | ({"to": SPACES[target]} if PIPES[pipe] != "S" else {}),
         }
 

@@ -1,3 +1,4 @@
+import itertools
 import json
 from pathlib import Path
 
@@ -103,6 +104,9 @@ def test_the_command_writes_a_trace_and_a_page(cli, tmp_path):
     slices = [event for event in json.loads(trace.read_text())["traceEvents"] if event["ph"] == "X"]
     assert sum(event["name"] == "Mmad" for event in slices) == 8 * 32
     assert max(event["ts"] + event["dur"] for event in slices) == pytest.approx(result["time_us"], abs=1)
+    # As Perfetto reads them: a start and a duration, each rounded to nanoseconds.
+    read = sorted((event["tid"], round(event["ts"] * 1000), round(event["dur"] * 1000)) for event in slices)
+    assert not [(a, b) for a, b in itertools.pairwise(read) if a[0] == b[0] and a[1] + a[2] > b[1]]
     assert f"{result['time_us']:.2f} µs" in page.read_text(encoding="utf-8")
     assert f"predicted time: {result['time_us']:.2f} us" in cli(*arguments)[1]
 
