@@ -12,7 +12,8 @@ _EXPORTS = {
     "graph.visitors": "AccLoad AuxLoad AuxStore Cast ColumnBroadcast Compute RowBroadcast Scalar TreeVisitor",
     "graph.functions": "abs cast clamp col_max col_sum erf exp gelu_erf gelu_tanh leaky_relu log maximum minimum relu "
     "row_max row_sum rsqrt sigmoid silu sqrt tanh where",
-    "project": "generate install",
+    "project": "generate",
+    "installation": "install",
     "explanation": "explain",
     "runner": "CompiledKernel compile",
     "runner.arrays": "pack_zn",
@@ -28,7 +29,9 @@ __all__ = list(_HOMES)
 def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module 'catgen' has no attribute {name!r}")
-    return getattr(import_module(f"catgen.{_HOMES[name]}"), name)
+    from catgen.api import checked
+
+    return globals().setdefault(name, checked(getattr(import_module(f"catgen.{_HOMES[name]}"), name)))
 
 
 def __dir__() -> list[str]:

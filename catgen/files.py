@@ -1,11 +1,12 @@
-"""Writes a user's file whole or not at all."""
+"""Writes a user's file whole or not at all, and keeps two catgens from changing one folder at once."""
 
 import errno
 import os
 import shutil
+import sys
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from catgen.errors import InputError
@@ -18,6 +19,49 @@ def writing(path: Path) -> Iterator[None]:
         yield
     except OSError as error:
         raise InputError(f"cannot write {path}: {error.strerror}") from None
+
+
+@contextmanager
+def locked(*folders: Path) -> Iterator[None]:
+    """Waits until no other catgen is changing these folders. For one that is not there yet, its parent stands in.
+
+    The lock is on the folder itself, so it leaves no file, needs no room, and ends with its process.
+    """
+
+    def places() -> list[Path]:  # in one order for everyone, or two could wait for each other
+        return sorted({(folder if folder.is_dir() else folder.parent).resolve() for folder in folders})
+
+    for folder in folders:
+        with writing(folder):
+            folder.parent.mkdir(parents=True, exist_ok=True)
+    while True:
+        with ExitStack() as held:
+            for place in (chosen := places()):
+                with writing(place):
+                    _lock(place, held)
+            if places() == chosen:  # otherwise a folder was made while we waited
+                yield
+                return
+
+
+def _lock(folder: Path, held: ExitStack) -> None:
+    if sys.platform != "win32":  # which cannot open a folder
+        import fcntl
+
+        descriptor = os.open(folder, os.O_RDONLY)
+        held.callback(os.close, descriptor)
+        with suppress(OSError):  # some network file systems have no locks, and must still take a project
+            fcntl.flock(descriptor, fcntl.LOCK_EX)
+            held.callback(fcntl.flock, descriptor, fcntl.LOCK_UN)  # a fork would keep it past the close
+
+
+def create_file(path: Path, content: str, *, force: bool) -> None:
+    """Without `force`, it keeps a file that is there, however lately that has come."""
+    with writing(path), ExitStack() as held:
+        _lock(path.parent, held)
+        if path.exists() and not force:
+            raise InputError(f"{path} exists; --force overwrites it")
+        write_file(path, content)
 
 
 def write_file(path: Path, content: str | bytes, *, executable: bool = False) -> None:

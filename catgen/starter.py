@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from catgen.errors import InputError, SpecError
-from catgen.files import write_file
+from catgen.files import create_file
 from catgen.resources import EXAMPLES
 from catgen.spec import load
 from catgen.suggest import did_you_mean
@@ -37,7 +37,6 @@ def start_spec(path: Path, example: str | None = None, name: str | None = None, 
         name = load(source).model_copy(update={"name": name or re.sub(r"[-. ]", "_", path.stem)}).name
     except SpecError as error:
         raise InputError(f"{error}. --name gives the kernel a name that is not its file's") from None
-    if path.exists() and not force:
-        raise InputError(f"{path} exists; --force overwrites it")
-    write_file(path, re.sub(r'(\bname ?= ?)"\w+"', rf'\1"{name}"', source.read_text("utf-8"), count=1))
+    text = re.sub(r'(\bname ?= ?)"\w+"', rf'\1"{name}"', source.read_text("utf-8"), count=1)
+    create_file(path, text, force=force)
     return path

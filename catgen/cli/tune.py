@@ -8,7 +8,7 @@ import typer
 
 from catgen.cli import options
 from catgen.errors import InputError
-from catgen.files import write_file
+from catgen.files import create_file
 
 if TYPE_CHECKING:
     from catgen.tuning import Tuned
@@ -70,7 +70,7 @@ def tune(
         print(f"interrupted; the same command goes on from what is in {journal}", file=sys.stderr)
         raise typer.Exit(130) from None
     outcome = _outcome(result)
-    write_file(output, "".join(f"# {line}\n" for line in outcome) + dump(result.spec))
+    create_file(output, "".join(f"# {line}\n" for line in outcome) + dump(result.spec), force=force)
     journal.unlink(missing_ok=True)
     _print_trials(result)
     print(*outcome, f"The winner is verified in the emulator, and written to {output}.", sep="\n")

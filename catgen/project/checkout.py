@@ -1,63 +1,58 @@
-"""Puts a project into the build.sh flow of a CATLASS checkout."""
+"""What it takes to put a project into the build.sh flow of a CATLASS checkout."""
 
 import os
 import re
-import shutil
 from dataclasses import dataclass
-from os import PathLike
 from pathlib import Path
 
 from catgen.arch import ARCHS, Arch
 from catgen.emit.project import build_command
 from catgen.errors import InputError, SetupError
 from catgen.project.folder import open_project
-from catgen.project.update import MANIFEST, Update, plan_update
+from catgen.project.transaction import Update
+from catgen.project.update import MANIFEST, plan_update
+from catgen.spec import Spec
 
 _LIST_FILE = "CMakeLists.txt"
 
 
 @dataclass(frozen=True)
-class Installation:
+class PlannedInstall:
     folder: Path
-    written: tuple[Path, ...]
-    removed: tuple[Path, ...]
+    files: dict[str, bytes]  # the project's
+    updates: tuple[Update, ...]
     build_command: str
 
 
-def install(
-    directory: str | PathLike[str], checkout: str | PathLike[str], *, force: bool = False, dry_run: bool = False
-) -> Installation:
-    """Copy the project, edits included, to the checkout's examples/, and list it there. It is safe to repeat."""
-    source, examples = Path(directory), Path(checkout, "examples")
+def check_places(source: Path, checkout: Path) -> Spec:
+    """Refuses what is not a project, or not a checkout. Returns the project's spec."""
     spec = open_project(source)
-    arch, target = ARCHS[spec.arch], examples / spec.name
-    if not (examples / _LIST_FILE).is_file():
+    if not (checkout / "examples" / _LIST_FILE).is_file():
         raise InputError(f"{checkout} is not a CATLASS checkout: it has no examples/{_LIST_FILE}")
-    require_evg(Path(checkout, "include"))
+    require_evg(checkout / "include")
+    return spec
+
+
+def plan_install(source: Path, checkout: Path, *, force: bool) -> PlannedInstall:
+    """The copy comes before the listing, so that a killed process never leaves a name with no folder."""
+    spec, examples = check_places(source, checkout), checkout / "examples"
+    arch, target, list_file = ARCHS[spec.arch], examples / spec.name, examples / _LIST_FILE
     if target.exists() and not (target / MANIFEST).exists():
         raise InputError(f"{target} exists and is not a catgen project; give the spec another name")
-
-    listing = (examples / _LIST_FILE).read_bytes()
+    listing = list_file.read_bytes()
     if spec.name.encode() in _taken_names(listing):
         raise InputError(
             f'the checkout\'s build uses "{spec.name}" for a library or a target; give the spec another name'
         )
-    registered = _register(listing, spec.name, arch)
-    updates = [Update(examples, {_LIST_FILE: registered} if registered != listing else {}, ())]
-    if target.resolve() != source.resolve():
-        updates.insert(0, plan_update(target, _files(source, examples), force=force, copy_of=source))
-    if not dry_run:
-        for update in updates:
-            update.apply()
-        for name in updates[0].write.keys() - {MANIFEST} if updates[1:] else ():
-            if os.access(source / name, os.X_OK):
-                shutil.copymode(source / name, target / name)
-    return Installation(
-        target,
-        tuple(update.folder / name for update in updates for name in update.write),
-        tuple(update.folder / name for update in updates for name in update.remove),
-        build_command(spec.name, arch),
-    )
+    is_in_place = target.resolve() == source.resolve()
+    files, updates = _files(source, examples, is_in_place), []
+    if not is_in_place:
+        executable = [name for name in files if os.access(source / name, os.X_OK)]
+        updates.append(plan_update(target, files, force=force, executable=executable, copy_of=source))
+    if (registered := _register(listing, spec.name, arch)) != listing:
+        real = list_file.resolve() if list_file.is_symlink() else list_file
+        updates.append(Update(real.parent, {real.name: registered}))
+    return PlannedInstall(target, files, tuple(updates), build_command(spec.name, arch))
 
 
 def require_evg(include: Path) -> None:
@@ -66,7 +61,7 @@ def require_evg(include: Path) -> None:
         raise SetupError(f"the CATLASS in {include} is too old: generated projects need v1.6.0 or later")
 
 
-def _files(source: Path, examples: Path) -> dict[str, bytes]:
+def _files(source: Path, examples: Path, is_in_place: bool) -> dict[str, bytes]:
     if source.resolve() in examples.resolve().parents:
         raise InputError(
             f"the checkout lies inside the project {source}; generate the project into a folder of its own"
@@ -80,9 +75,10 @@ def _files(source: Path, examples: Path) -> dict[str, bytes]:
         and not any(part.startswith(".") for part in name.parts)
         and build_folders.isdisjoint(name.parents)
     ]
-    if links := [name for name in wanted if not (source / name).is_file()]:
+    links = [name for name in wanted if not (source / name).is_file()]
+    if links and not is_in_place:
         raise InputError(f"{source / links[0]} is a link to a folder or to nothing; put the files themselves there")
-    return {name.as_posix(): (source / name).read_bytes() for name in wanted}
+    return {name.as_posix(): (source / name).read_bytes() for name in wanted if name not in links}
 
 
 def _taken_names(listing: bytes) -> list[bytes]:
@@ -93,7 +89,7 @@ def _taken_names(listing: bytes) -> list[bytes]:
 
 def _register(listing: bytes, name: str, arch: Arch) -> bytes:
     """The examples' CMakeLists.txt, with the name in its architecture's list and in no other."""
-    entry = re.compile(rb"^[ \t]*%b[ \t]*\r?\n" % name.encode(), re.MULTILINE)
+    entry = re.compile(rb"^[ \t]*%b[ \t]*(#.*)?\r?\n" % name.encode(), re.MULTILINE)
     for other in ARCHS.values():
         found = re.search(rb"^set\(%b(\r?\n)(.*?)^\)" % other.example_list.encode(), listing, re.MULTILINE | re.DOTALL)
         if found is None:

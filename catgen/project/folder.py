@@ -6,7 +6,9 @@ from pathlib import Path
 
 from catgen.emit.project import SPEC_FILE, render_project
 from catgen.errors import CatgenError, InputError
+from catgen.files import locked
 from catgen.plan import make_plan
+from catgen.project.transaction import apply
 from catgen.project.update import digest_of, plan_update, read_manifest
 from catgen.spec import Spec, as_spec, dump, load
 
@@ -15,8 +17,9 @@ def generate(spec: Spec | str | PathLike[str], directory: str | PathLike[str], *
     """Write a spec's project. A file that the user has edited is overwritten only with `force`."""
     spec, folder = as_spec(spec), Path(directory)
     files = {name: text.encode() for name, text in render_project(make_plan(spec)).items()}
-    keep = (SPEC_FILE,) if _holds_spec(folder / SPEC_FILE, spec) else ()
-    plan_update(folder, files, force=force, keep=keep).apply()
+    with locked(folder):
+        keep = (SPEC_FILE,) if _holds_spec(folder / SPEC_FILE, spec) else ()
+        apply(plan_update(folder, files, force=force, keep=keep))
     return folder
 
 
@@ -25,7 +28,7 @@ def open_project(directory: str | PathLike[str]) -> Spec:
     folder = Path(directory)
     if not (folder / SPEC_FILE).is_file():
         raise InputError(f"{folder} is not a project: it has no {SPEC_FILE}. `catgen generate` writes one")
-    recorded = read_manifest(folder)
+    recorded = read_manifest(folder).files
     spec = load(folder / SPEC_FILE)
     for name in (f"{spec.name}.hpp", f"{spec.name}.cpp"):
         if not (folder / name).is_file():

@@ -15,7 +15,7 @@ from catgen.plan import Plan
 from catgen.plan.signature import COUNT_FIELDS, signature
 from catgen.plan.steps import FRACTAL_ROW_BYTES, FRACTAL_ROWS, Extent, round_up
 from catgen.runner.memory import device_arrays, require_memory
-from catgen.runner.tensors import as_array
+from catgen.runner.tensors import as_array, as_tensor, is_tensor
 from catgen.spec import Spec
 from catgen.suggest import did_you_mean
 
@@ -63,13 +63,21 @@ def blank_arguments(spec: Spec, m: int, n: int, k: int, count: int) -> list[Argu
     return [fields.get(field.name, 0) for field in signature(spec)]
 
 
-def pack_zn(matrix: Array) -> Array:
-    """Weights of shape (..., K, N) in CATLASS's zN layout: strips 32 bytes wide, with K padded to 16."""
-    *stack, k, n = matrix.shape
-    width = FRACTAL_ROW_BYTES // matrix.itemsize
-    padded = np.zeros((*stack, round_up(k, FRACTAL_ROWS), round_up(n, width)), matrix.dtype)
-    padded[..., :k, :n] = matrix
-    return np.ascontiguousarray(padded.reshape(*padded.shape[:-1], -1, width).swapaxes(-2, -3))
+def pack_zn(matrix: Any) -> Any:
+    """Weights of shape (..., K, N) in CATLASS's zN layout: strips 32 bytes wide, with K padded to 16.
+
+    A torch tensor gives a tensor.
+    """
+    array = as_array("matrix", matrix)
+    if array.ndim < 2 or array.dtype.kind in "OSUMm" or array.dtype.names:
+        raise InputError(f"matrix must be numbers of shape (..., K, N), not {array.dtype} of shape {array.shape}")
+    *stack, k, n = array.shape
+    width = FRACTAL_ROW_BYTES // array.itemsize
+    padded = np.zeros((*stack, round_up(k, FRACTAL_ROWS), round_up(n, width)), array.dtype)
+    padded[..., :k, :n] = array
+    strips = padded.reshape(*padded.shape[:-1], padded.shape[-1] // width, width)
+    packed = np.ascontiguousarray(strips.swapaxes(-2, -3))
+    return as_tensor(packed) if is_tensor(matrix) else packed
 
 
 def _named_arrays(spec: Spec, given: Mapping[str, object]) -> dict[str, Array]:

@@ -6,7 +6,8 @@ from pathlib import Path
 
 from catgen.emulator.headers import wheel_headers
 from catgen.errors import InputError
-from catgen.files import writing
+from catgen.files import locked
+from catgen.project.transaction import Content, apply
 from catgen.project.update import plan_update
 from catgen.resources import HOST_EMULATOR, TEMPLATES
 from catgen.sdk import MARKER
@@ -23,8 +24,6 @@ _LIBRARIES = (
 def write_sdk(directory: str | PathLike[str], *, force: bool = False) -> Path:
     """Write the stand-in SDK, or bring it up to date. Returns its set_env.sh."""
     folder = Path(directory).resolve()
-    if folder.is_dir() and any(folder.iterdir()) and not (folder / MARKER).exists():
-        raise InputError(f"{folder} holds files and is not a catgen SDK; choose a new folder")
     if any(separator in str(folder) for separator in ":;"):
         raise InputError(f"{folder} cannot go on a search path, because it has a : or a ;")
     links = {"include": HOST_EMULATOR / "include", "catlass/include": wheel_headers().include_dirs[0]}
@@ -35,12 +34,9 @@ def write_sdk(directory: str | PathLike[str], *, force: bool = False) -> Path:
         files[f"bin/{name}"] = f'#!/bin/sh\nexec {python_command("catgen.sdk.driver")} {name} "$@"\n'
     for name in _LIBRARIES.split():
         files[f"lib64/lib{name}.so"] = "/* An empty linker script: catgen's emulator stands in for this library. */\n"
-    plan_update(folder, {name: text.encode() for name, text in files.items()}, force=force).apply()
-    with writing(folder):
-        for name in _COMPILERS:
-            (folder / "bin" / name).chmod(0o755)
-        for name, target in links.items():
-            (folder / name).parent.mkdir(exist_ok=True)
-            (folder / name).unlink(missing_ok=True)
-            (folder / name).symlink_to(target)
+    contents: dict[str, Content] = {**{name: text.encode() for name, text in files.items()}, **links}
+    with locked(folder):
+        if folder.is_dir() and any(folder.iterdir()) and not (folder / MARKER).exists():
+            raise InputError(f"{folder} holds files and is not a catgen SDK; choose a new folder")
+        apply(plan_update(folder, contents, force=force, executable=[f"bin/{name}" for name in _COMPILERS]))
     return folder / "set_env.sh"

@@ -5,7 +5,10 @@ import hashlib
 import json
 from pathlib import Path
 
+from catgen.errors import InputError
 from catgen.files import writing
+
+_START = b'\n["'  # of every journal
 
 
 class Journal:
@@ -14,7 +17,12 @@ class Journal:
     def __init__(self, path: Path | None, context: object) -> None:
         self._path, self._context = path, repr(context)
         self._times: dict[str, list[float]] = {}
-        for line in path.read_bytes().splitlines() if path and path.exists() else ():
+        if path and path.is_dir():
+            raise InputError(f"{path} is a folder, and tune keeps its progress in a file of that name")
+        content = path.read_bytes() if path and path.exists() else b""
+        if not _START.startswith(content[: len(_START)]):
+            raise InputError(f"{path} is not tune's, and tune keeps its progress in a file of that name; move it away")
+        for line in content.splitlines():
             with contextlib.suppress(ValueError, TypeError):  # the line that was being written
                 key, *times = json.loads(line)
                 self._times[key] = times

@@ -41,15 +41,14 @@ def test_generate_over_a_project(refused, disk, tmp_path):
 
 
 def test_install(refused, process, disk, tmp_path):
-    command = "install", catgen.generate(SPEC, tmp_path / "project"), "--catlass", disk.path
+    command = "install", catgen.generate(SPEC, tmp_path / "project"), "--catlass", disk.path, "--no-verify"
     (disk.view / "include/catlass/epilogue/fusion").mkdir(parents=True)
     (disk.view / "examples").mkdir()
     path = disk.view / "examples/CMakeLists.txt"
     listing = "set(EXAMPLE_ATLASA2\n)\nset(EXAMPLE_ASCEND950\n)\n" + "# more\n" * 200_000
     path.write_text(listing)
     assert "examples" in refused(*command, room=8)
-    disk.leave(1000)  # for the project, and not for the list
-    assert (process(*command, wrapper=disk.wrapper).returncode, path.read_text() == listing) == (2, True)
+    assert "examples" in refused(*command, room=1000)  # for the project, and not for the list
     disk.leave(2000)
     assert (process(*command, wrapper=disk.wrapper).returncode, "matmul_add" in path.read_text()) == (0, True)
 

@@ -1,9 +1,23 @@
+import errno
+import os
+import shutil
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
 import pytest
 from kernel_specs import make_spec
 
 import catgen
 
 LISTING = b"set(EXAMPLE_ATLASA2\r\n    00_a\r\n)\r\n\r\nset(EXAMPLE_ASCEND950\r\n    43_k\r\n)\r\n"
+
+
+@pytest.fixture(autouse=True)
+def no_emulator(monkeypatch):
+    """As on a host without cppyy. test_verified_install.py has the emulator."""
+    monkeypatch.setitem(sys.modules, "cppyy_backend", None)
 
 
 @pytest.fixture
@@ -24,6 +38,7 @@ def test_install_copies_and_registers_once(cli, project, checkout):
     (project / "k.hpp").write_text("// edited")
     status, output = cli("install", project, "--catlass", checkout)
     assert status == 0
+    assert "Not verified: the emulator needs" in output
     assert "bash scripts/build.sh k -DCATLASS_ARCH=3510" in output
     assert "up to date" in cli("install", project, "--catlass", checkout)[1]
     assert (checkout / "examples/CMakeLists.txt").read_bytes() == LISTING.replace(b"43_k\r\n", b"43_k\r\n    k\r\n")
@@ -112,3 +127,79 @@ def test_a_name_that_the_checkout_links_is_refused(checkout, tmp_path):
         catgen.install(catgen.generate(make_spec(name="runtime"), tmp_path / "p"), checkout)
     assert (checkout / "examples/CMakeLists.txt").read_bytes() == listing
     catgen.install(catgen.generate(make_spec(), tmp_path / "p"), checkout)
+
+
+def contents(folder):
+    return {path: path.is_file() and path.read_bytes() for path in folder.rglob("*")}
+
+
+def test_installs_at_once_are_all_listed(checkout, tmp_path, monkeypatch):
+    projects = [catgen.generate(make_spec(name=f"k{i}"), tmp_path / f"p{i}") for i in range(8)]
+    replace = Path.replace
+    monkeypatch.setattr(Path, "replace", lambda *paths: (time.sleep(0.02), replace(*paths))[1])
+    with ThreadPoolExecutor(8) as pool:
+        list(pool.map(lambda project: catgen.install(project, checkout), projects))
+    assert {f"k{i}" for i in range(8)} <= set((checkout / "examples/CMakeLists.txt").read_text().split())
+
+
+@pytest.mark.parametrize("mine", ["k.hpp", "notes.txt"])
+@pytest.mark.parametrize("place", ["second", "project"])
+def test_another_project_of_the_name_leaves_the_first_ones_work(project, checkout, mine, place):
+    (project / mine).write_text("// mine")
+    installed = catgen.install(project, checkout).folder
+    shutil.rmtree(project)
+    second, before = catgen.generate(make_spec("acc * 2"), project.with_name(place)), contents(checkout)
+    with pytest.raises(catgen.InputError, match=f"another project.*{mine}"):
+        catgen.install(second, checkout)
+    assert contents(checkout) == before
+    catgen.install(second, checkout, force=True)
+    assert b"// mine" not in contents(installed).values()
+
+
+def test_a_project_that_has_moved_still_replaces_its_own_work(project, checkout):
+    (project / "notes.txt").write_text("mine")
+    installed = catgen.install(project, checkout).folder
+    moved = project.rename(project.with_name("moved"))
+    (moved / "notes.txt").unlink()
+    assert catgen.install(moved, checkout).removed == (installed / "notes.txt",)
+
+
+def test_a_project_with_no_edits_gives_way_to_another(project, checkout, tmp_path):
+    installed = catgen.install(project, checkout).folder
+    catgen.install(catgen.generate(make_spec("acc * 2"), tmp_path / "second"), checkout)
+    assert "acc * 2" in (installed / "spec.toml").read_text()
+
+
+@pytest.mark.parametrize("again", [False, True])
+@pytest.mark.parametrize("fault", [OSError(errno.ENOSPC, os.strerror(errno.ENOSPC)), KeyboardInterrupt()])
+def test_a_listing_that_fails_takes_the_copy_back(project, checkout, monkeypatch, again, fault):
+    if again:
+        catgen.install(project, checkout)
+        catgen.generate(make_spec(arch="a2"), project)
+    before, replace, faults = contents(checkout), Path.replace, [fault]
+
+    def fail_once(source, target):
+        if target == checkout / "examples/CMakeLists.txt" and faults:
+            raise faults.pop()
+        return replace(source, target)
+
+    monkeypatch.setattr(Path, "replace", fail_once)
+    with pytest.raises((catgen.InputError, KeyboardInterrupt)):
+        catgen.install(project, checkout)
+    assert contents(checkout) == before
+
+
+def test_the_listing_keeps_its_link_and_its_permissions(project, checkout):
+    link = checkout / "examples/CMakeLists.txt"
+    real = link.rename(checkout / "list.cmake")
+    real.chmod(0o660)
+    link.symlink_to(real)
+    catgen.install(project, checkout)
+    assert (link.is_symlink(), real.stat().st_mode & 0o777, "k" in real.read_text().split()) == (True, 0o660, True)
+
+
+def test_an_entry_with_a_comment_is_not_listed_twice(project, checkout):
+    listing = LISTING.replace(b"43_k\r\n", b"43_k\r\n    k  # mine\r\n")
+    (checkout / "examples/CMakeLists.txt").write_bytes(listing)
+    catgen.install(project, checkout)
+    assert (checkout / "examples/CMakeLists.txt").read_bytes() == listing
