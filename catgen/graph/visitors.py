@@ -71,9 +71,9 @@ class Compute:
     """An op on the node's children, and then on `scalars`: Compute("add"), Compute("Muls", 0.5)."""
 
     def __init__(self, op: str, *scalars: float) -> None:
-        key = op.replace("_", "").lower()
+        key = str(op).replace("_", "").lower()
         if key not in _OPS:
-            raise SpecError(f'Compute: unknown op "{op}".{did_you_mean(op, _OPS.values())}')
+            raise SpecError(f'Compute: unknown op "{op}".{did_you_mean(str(op), _OPS.values())}')
         self.op, self.scalars = _OPS[key], scalars
 
     def __call__(self, *children: functions.Expr) -> functions.Expr:

@@ -37,6 +37,11 @@ def test_a_wrong_kind_of_argument_is_named(function, name):
             getattr(catgen, function)(**CALLS[function] | {name: wrong})
 
 
+def test_an_op_that_is_not_text_is_unknown():
+    with pytest.raises(catgen.SpecError, match="unknown op"):
+        catgen.Compute(catgen.relu)
+
+
 def test_shapes_may_be_text_or_arrays():
     expected = catgen.explain(SPEC, (16, 32, 48))
     assert catgen.explain(SPEC, "16x32x48") == catgen.explain(SPEC, np.array([16, 32, 48])) == expected
