@@ -1,7 +1,6 @@
 """Verifies a project against a CATLASS checkout, and installs it there."""
 
 import platform
-import shutil
 import sys
 from dataclasses import dataclass
 from importlib.util import find_spec
@@ -66,9 +65,11 @@ def missing_for_emulator() -> str:
     """What this machine lacks to verify anything, or nothing."""
     if (sys.platform, platform.machine()) != ("linux", "x86_64"):
         return "x86-64 Linux"
+    from catgen.emulator.tools import find_tool
+
     packages = {"cppyy_backend": "cppyy", "scipy_openblas32": "scipy-openblas32"}
     missing = [package for module, package in packages.items() if find_spec(module) is None]
-    return ", ".join(missing + [tool for tool in ("g++", "nm") if not shutil.which(tool)])
+    return ", ".join(missing + [tool for tool in ("g++", "nm") if not find_tool(tool)])
 
 
 def _verified(source: Path, checkout: Path) -> "Report":
