@@ -72,7 +72,7 @@ def run(
             "ok": outcome.ok,
             "status": outcome.status,
             "arch": found.arch.name,
-            "headers": found.headers.description,
+            "headers": found.headers.used_by(program.files).description,
             "findings": [finding.to_json() for finding in outcome.findings],
         }
         write_file(report, json.dumps(result, indent=2) + "\n")

@@ -121,4 +121,8 @@ def _print_report(report: "Report") -> None:
     console.print(table)
     print_findings(console, report.findings)
     verdict = "verified in the emulator" if report.ok else "FAILED"
-    console.print(f"{report.name}: {verdict}\n", style="green" if report.ok else "bold red")
+    if report.stand_ins:
+        verdict += (
+            f", with catgen's stand-ins for CATLASS's {', '.join(report.stand_ins)}; --catlass runs the real ones"
+        )
+    console.print(f"{report.name}: {verdict}\n", style="green" if report.ok else "bold red", soft_wrap=True)

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import PurePosixPath
 from typing import Any, NamedTuple
 
@@ -15,6 +15,7 @@ from catgen.graph.ir import Tensor
 from catgen.graph.printer import formulas
 from catgen.plan import Plan
 from catgen.plan.epilogue import EpiloguePlan
+from catgen.plan.limits import limits
 from catgen.plan.signature import COUNT_FIELDS, signature
 from catgen.resources import TEMPLATES
 from catgen.spec import Spec, dump
@@ -96,37 +97,43 @@ def _kernel(plan: Plan, epilogue: EpilogueCode | None) -> dict[str, Any]:
         "own_includes": [path for path in includes if path.startswith("catgen/")],
         "tiles": "GroupTiles" if kernel.kind == "grouped" else "BatchTiles",
         "k_split": k_splits.get(kernel.kind, "TailSplit" if kernel.tail_split else "WholeK"),
-        "conditions": _conditions(plan.spec),
+        "rules": list(_rules(plan)),
         "formulas": formulas(plan.graph),
         "build_command": build_command(plan.spec.name, plan.arch),
     }
 
 
 def _includes(plan: Plan) -> list[str]:
-    always = ["catlass/catlass.hpp", "catlass/gemm/block/block_swizzle.hpp", "catlass/gemm/device/device_gemm.hpp"]
     if not plan.upstream:
-        return [*always, "catgen/main_loop.hpp", "catgen/matmul_kernel.hpp"]
+        own = ("launcher", "main_loop", "matmul_kernel", "swizzle")
+        return ["catlass/catlass.hpp", *(f"catgen/{header}.hpp" for header in own)]
     return [
-        *always,
+        "catlass/catlass.hpp",
         "catlass/epilogue/block/block_epilogue.hpp",
         "catlass/gemm/block/block_mmad.hpp",
+        "catlass/gemm/block/block_swizzle.hpp",
+        "catlass/gemm/device/device_gemm.hpp",
         "catlass/gemm/dispatch_policy.hpp",
         f"catlass/gemm/kernel/basic_matmul_tla_{'ub_' * plan.ub_workspace}visitor.hpp",
         *["catgen/unit_flag_fix.hpp"] * plan.main_loop.mma.unit_flag,
     ]
 
 
-def _conditions(spec: Spec) -> list[str]:
-    """What Launch asks of its arguments, a line at a time."""
-    fields = signature(spec)
-    lines = {f"ld{operand.name}": operand.line for operand in operands(spec)}
-    conditions = [" && ".join(f"args.{field.name} > 0" for field in fields if field.cpp == "uint32_t")]
-    for field in fields:
-        if field.cpp == "GM_ADDR":
-            conditions.append(f"args.{field.name} != nullptr")
-        elif field.name.startswith("ld"):
-            conditions[-1] += f" && (args.{field.name} == 0 || args.{field.name} >= args.{lines.get(field.name, 'n')})"
-    return conditions
+def _rules(plan: Plan) -> Iterator[tuple[str, str]]:
+    """What Launch asks of its arguments, as C++ and in words."""
+    lines = {f"ld{operand.name}": operand.line for operand in operands(plan.spec)}
+    for field in signature(plan.spec):
+        name = field.name
+        if field.cpp == "uint32_t":
+            yield f"args.{name} > 0", f"{name} must be above 0"
+        elif field.cpp == "GM_ADDR":
+            yield f"args.{name} != nullptr", f"{name} must not be null"
+        elif name.startswith("ld"):
+            line = lines.get(name, "n")
+            yield f"args.{name} == 0 || args.{name} >= args.{line}", f"{name} must be 0, or at least {line}"
+    for limit in limits(plan):
+        in_double = ["1.0"] * (len(limit.factors) > 1)  # where a product cannot wrap
+        yield f"{' * '.join([*in_double, *(factor.cpp for factor in limit.factors)])} <= {limit.most}", limit.rule
 
 
 def _sample(spec: Spec) -> dict[str, Any]:

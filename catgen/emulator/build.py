@@ -34,7 +34,8 @@ class Build:
             self._start()
             self.wait()
         if not self._compiled:
-            raise compile_failure(self._log(), self._directory)
+            log = self._log()
+            raise compile_failure(log, self._directory, self._sources.headers.advice(self.unit.files, log))
 
     def add_lines(self) -> None:
         self.has_lines = True

@@ -14,7 +14,7 @@ _UNKNOWN_NAME = re.compile(
 )
 
 
-def compile_failure(log: str, directory: Path) -> CatgenError:
+def compile_failure(log: str, directory: Path, advice: str) -> CatgenError:
     """A CompileError, or an `unsupported` finding where the source only uses a real API that is not emulated."""
     first = _UNKNOWN_NAME.search(log)
     if first and first[3] in (HOST_EMULATOR / "ascendc_names.txt").read_text().split():
@@ -32,4 +32,4 @@ def compile_failure(log: str, directory: Path) -> CatgenError:
     for text in re.split(r"(?m)^(?=.*\berror: )", log)[1:]:
         errors.setdefault(text.partition("\n")[0], text)
     shown = "".join(list(errors.values())[:_ERRORS_SHOWN]) or log
-    return CompileError(f"the source does not compile:\n{shown.rstrip()}")
+    return CompileError(f"the source does not compile:\n{shown.rstrip()}{advice}")

@@ -1,7 +1,9 @@
 """Finds CATLASS: the user's checkout, or the makers' wheel with our stand-ins for the layers that it lacks."""
 
 import os
-from dataclasses import dataclass
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from importlib import metadata
 from pathlib import Path
 
@@ -10,12 +12,36 @@ from catgen.errors import SetupError
 from catgen.resources import TEMPLATES
 
 _WHEEL = "ascend-catlass-dsl"
+_STAND_INS = (TEMPLATES / "stand_ins").resolve()
+_STOOD_IN_FOR = {
+    "gemm/block/block_mmad.hpp": "BlockMmadTla",
+    "epilogue/block/block_epilogue.hpp": "BlockEpilogue",
+    "gemm/kernel/basic_matmul_tla_visitor.hpp": "BasicMatmulTlaVisitor",
+    "gemm/kernel/basic_matmul_tla_ub_visitor.hpp": "BasicMatmulTlaUbVisitor",
+    "gemm/block/block_swizzle.hpp": "GemmIdentityBlockSwizzle",
+    "gemm/device/device_gemm.hpp": "DeviceGemm",
+}
 
 
 @dataclass(frozen=True)
 class Headers:
     description: str
     include_dirs: tuple[Path, ...]
+    stand_ins: tuple[str, ...] = ()  # the classes of CATLASS whose place catgen's code has taken; see `used_by`
+
+    def used_by(self, files: Iterable[str]) -> "Headers":
+        """These headers as a program that includes those files meets them."""
+        included = set(files)
+        names = tuple(name for path, name in _STOOD_IN_FOR.items() if str(_STAND_INS / "catlass" / path) in included)
+        return replace(self, description=self.description + " with catgen's stand-ins" * bool(names), stand_ins=names)
+
+    def advice(self, files: Iterable[str], errors: str) -> str:
+        """A line to add to a compiler's errors, where they may come from what the wheel lacks."""
+        names = self.used_by(files).stand_ins
+        if names or (_STAND_INS in self.include_dirs and re.search(r"'catlass/.*' file not found", errors)):
+            stood_in = f", and catgen's stand-ins for {', '.join(names)} take only what it generates" * bool(names)
+            return f"\n{self.description} has a part of CATLASS{stood_in}. For all of it, give --catlass a checkout."
+        return ""
 
 
 def catlass_headers(checkout: Path | str | None = None) -> Headers:
@@ -39,4 +65,4 @@ def wheel_headers() -> Headers:
     except metadata.PackageNotFoundError:
         raise missing_package(_WHEEL) from None
     include = Path(str(wheel.locate_file("catlass/include"))).resolve()
-    return Headers(f"{_WHEEL} {wheel.version} with catgen's stand-ins", (include, TEMPLATES / "stand_ins"))
+    return Headers(f"{_WHEEL} {wheel.version}", (include, _STAND_INS))

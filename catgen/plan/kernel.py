@@ -28,6 +28,7 @@ from catgen.spec import BlockEpilogue, Spec
 
 _API_NOTE = ("Ascend C's Matmul API, with its MDL template", "as in the spec; it chooses its own tiles for each call")
 _LONG_K = 4096  # where Huawei's case study finds that staggering starts to pay
+_FREE_EVENT_IDS = 6  # CATLASS's main loop takes one for each stage of A and of B
 
 
 @dataclass(frozen=True)
@@ -195,6 +196,7 @@ def _choose_swizzle(spec: Spec) -> tuple[int, str]:
 
 
 def _choose_classes(spec: Spec, arch: Arch, on_cube: bool, main_loop: MainLoop) -> tuple[bool, str]:
+    """Whether CATLASS's classes serve, and why. templates/stand_ins accepts just what this lets through."""
     lacks = {
         "an epilogue on the cube core": on_cube,
         arch.name: not arch.has_visitor_kernels,
@@ -209,6 +211,8 @@ def _choose_classes(spec: Spec, arch: Arch, on_cube: bool, main_loop: MainLoop) 
         return False, "on a ragged edge, the transposing int8 loads of CATLASS's main loop overlap in L0"
     if spec.mmad.l1_stages == 1:
         return False, "with one L1 stage, CATLASS's main loop loads the next K tile over the one in use"
+    if 2 * max(spec.mmad.l1_stages, spec.mmad.l0_stages) > _FREE_EVENT_IDS:
+        return False, "with four stages, CATLASS's main loop takes event ids 6 and 7, which the chip reserves"
     return True, "they cover this spec"
 
 

@@ -12,6 +12,8 @@ from catgen.emulator import Argument, Outcome, Program, Scratch, Sources, Timed,
 from catgen.errors import InputError, KernelError
 from catgen.findings import has_errors
 from catgen.plan import make_plan
+from catgen.plan.limits import check_limits
+from catgen.plan.signature import signature
 from catgen.project import generate, open_project, require_evg
 from catgen.spec import Spec, load
 
@@ -46,6 +48,7 @@ class CompiledKernel:
             is_generated=project is None,
         )
         self._program = Program(sources)
+        self.headers_used = self.headers.used_by(self._program.files)
 
     def wait(self) -> None:
         """Returns when the build is done. Raises CompileError."""
@@ -65,6 +68,8 @@ class CompiledKernel:
 
     def record(self, arguments: Sequence[Argument], timed: Timed) -> Outcome:
         """Runs for the timing model. Raises KernelError on an error finding."""
+        fields = zip(signature(self.spec), arguments, strict=True)
+        check_limits(self.plan, {field.name: value for field, value in fields if isinstance(value, int)})
         outcome = self._program.call(arguments, strict=False, timed=timed)
         if has_errors(outcome.findings):
             raise KernelError(outcome.findings)

@@ -9,6 +9,8 @@ from pathlib import Path
 from catgen.dtypes import DTYPES, DType
 from catgen.errors import InputError
 from catgen.plan import Plan
+from catgen.plan.limits import check_limits
+from catgen.plan.signature import COUNT_FIELDS
 from catgen.plan.steps import FRACTAL_ROW_BYTES, FRACTAL_ROWS, Extent, ceil_div, round_up
 from catgen.plan.workspace import most_workspace_bytes
 from catgen.spec import Spec
@@ -39,9 +41,13 @@ def device_arrays(spec: Spec, shape: Extent, count: int) -> dict[str, tuple[tupl
 
 
 def require_memory(plan: Plan, shape: Extent, count: int, *, makes_inputs: bool = False) -> int:
-    """The most bytes that a call takes, besides the caller's own arrays. Raises InputError if they are not free."""
+    """The most bytes that a call takes, besides the caller's own arrays.
+
+    Raises InputError if they are not free, or if the kernel cannot take the shape at all.
+    """
     spec = plan.spec
     arrays = device_arrays(spec, shape, count)
+    check_limits(plan, shape._asdict() | dict.fromkeys(COUNT_FIELDS.values(), count))
     sizes = {name: math.prod(extents) * dtype.size for name, (extents, dtype) in arrays.items()}
     on_device, workspace = sum(sizes.values()), most_workspace_bytes(plan, shape, count)
     copies = sum(sizes[name] for name in spec.outputs) + 2 * sizes["b"] * (spec.b.layout == "zN") + 64 * count

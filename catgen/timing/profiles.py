@@ -88,7 +88,7 @@ def profile(
         launches = record_kernel(kernel, shape, chosen, checked_count(kernel.spec, count))
     subject = f"{kernel.spec.name} at {'x'.join(map(str, shape))}" + (f" (count {count})" if count else "")
     summaries = tuple(map(Summary, timelines(launches, chosen)))
-    return Profile(subject, chosen, kernel.headers.description, summaries, kernel.plan)
+    return Profile(subject, chosen, kernel.headers_used.description, summaries, kernel.plan)
 
 
 def profile_program(
@@ -104,4 +104,4 @@ def profile_program(
     with Program(sources) as program:
         launches = record_program(program, argv, chosen, skip_data).launches
     summaries = tuple(map(Summary, timelines(launches, chosen)))
-    return Profile(" ".join(argv), chosen, sources.headers.description, summaries)
+    return Profile(" ".join(argv), chosen, sources.headers.used_by(program.files).description, summaries)

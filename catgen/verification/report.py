@@ -28,6 +28,7 @@ class Report:
     name: str
     headers: str  # which CATLASS the kernel was compiled against
     cases: tuple[CaseResult, ...]
+    stand_ins: tuple[str, ...] = ()  # the classes of CATLASS that did not run, since catgen's code took their place
 
     @property
     def findings(self) -> tuple[Finding, ...]:
@@ -50,6 +51,7 @@ class Report:
             "ok": self.ok,
             "name": self.name,
             "headers": self.headers,
+            "stand_ins": list(self.stand_ins),
             "cases": [case.to_json() for case in self.cases],
             "findings": [finding.to_json() for finding in self.findings],
         }

@@ -25,4 +25,4 @@ def verify(
 
         asked = None if shapes is None else list(shapes)
         results = tuple(run_trials(kernel, asked, progress or (lambda label: None)))
-    return Report(kernel.spec.name, kernel.headers.description, results)
+    return Report(kernel.spec.name, kernel.headers_used.description, results, kernel.headers_used.stand_ins)

@@ -11,13 +11,13 @@
 
 #include "catlass/catlass.hpp"
 #include "catlass/epilogue/fusion/fusion.hpp"
-#include "catlass/gemm/block/block_swizzle.hpp"
-#include "catlass/gemm/device/device_gemm.hpp"
 
 #include "catgen/evg/broadcast.hpp"
 #include "catgen/evg/fused.hpp"
+#include "catgen/launcher.hpp"
 #include "catgen/main_loop.hpp"
 #include "catgen/matmul_kernel.hpp"
+#include "catgen/swizzle.hpp"
 
 static_assert(CATLASS_ARCH == 2201, "a2_bias_gelu is for atlas_a2: build with -DCATLASS_ARCH=2201");
 
@@ -116,12 +116,12 @@ using EVG = Catgen::VisitorFused<
 // Elements in one pass. Both stages together take 164608 of 188416 bytes of UB.
 constexpr uint32_t computeLength = 5632;
 
-using BlockScheduler = Gemm::Block::GemmIdentityBlockSwizzle<3, 0>;
+using BlockScheduler = Catgen::BandSwizzle<3, 0>;
 using Workspace = Catgen::GmWorkspace</*stages*/ 2>;
 using BlockEpilogue = Catgen::VectorOutput<ArchTag, EVG, computeLength, Workspace>;
 using MatmulKernel =
     Catgen::MatmulKernel<BlockMmad, BlockEpilogue, Catgen::BatchTiles<BlockScheduler>, Catgen::WholeK>;
-using Matmul = Gemm::Device::DeviceGemm<MatmulKernel>;
+using Matmul = Catgen::Launcher<MatmulKernel>;
 
 inline BlockMmad::LayoutA LayoutOfA(Arguments const& args) {
     int64_t pitch = args.lda != 0 ? args.lda : args.k;
@@ -151,13 +151,48 @@ inline MatmulKernel::Arguments KernelArguments(Arguments const& args, BlockEpilo
     return {{ProblemOf(args), args.a, layoutA, strideA, args.b, layoutB, strideB}, output, BlockCount(args)};
 }
 
-inline bool IsValid(Arguments const& args) {
-    return args.m > 0 && args.n > 0 && args.k > 0 &&
-           args.a != nullptr && (args.lda == 0 || args.lda >= args.k) &&
-           args.b != nullptr && (args.ldb == 0 || args.ldb >= args.k) &&
-           args.in_bias != nullptr &&
-           args.out_d != nullptr && (args.ld_d == 0 || args.ld_d >= args.n);
+// Why Launch refuses these arguments, or nullptr if it takes them.
+inline char const* Refusal(Arguments const& args) {
+    struct Rule {
+        bool holds;
+        char const* text;
+    };
+    Rule const rules[] = {
+        {args.m > 0, "m must be above 0"},
+        {args.n > 0, "n must be above 0"},
+        {args.k > 0, "k must be above 0"},
+        {args.a != nullptr, "a must not be null"},
+        {args.lda == 0 || args.lda >= args.k, "lda must be 0, or at least k"},
+        {args.b != nullptr, "b must not be null"},
+        {args.ldb == 0 || args.ldb >= args.k, "ldb must be 0, or at least k"},
+        {args.in_bias != nullptr, "in_bias must not be null"},
+        {args.out_d != nullptr, "out_d must not be null"},
+        {args.ld_d == 0 || args.ld_d >= args.n, "ld_d must be 0, or at least n"},
+        {args.m <= 2147483647, "m must be at most 2147483647: sizes are rounded up in 32 bits"},
+        {args.n <= 2147483647, "n must be at most 2147483647: sizes are rounded up in 32 bits"},
+        {args.k <= 2147483647, "k must be at most 2147483647: sizes are rounded up in 32 bits"},
+        {(args.lda != 0 ? args.lda : args.k) <= 4294967295,
+         "lda (k if dense) must be at most 4294967295: the copy to L1 takes it in 32 bits"},
+        {1.0 * (args.lda != 0 ? args.lda : args.k) * (Min(args.m, 128U) - 1) <= 4294967295,
+         "lda (k if dense) x (min(m, 128) - 1) must be at most 4294967295: the copy to L1 counts the offsets within a tile in 32 bits"},
+        {(args.ldb != 0 ? args.ldb : args.k) <= 4294967295,
+         "ldb (k if dense) must be at most 4294967295: the copy to L1 takes it in 32 bits"},
+        {1.0 * (args.ldb != 0 ? args.ldb : args.k) * (Min(args.n, 256U) - 1) <= 4294967295,
+         "ldb (k if dense) x (min(n, 256) - 1) must be at most 4294967295: the copy to L1 counts the offsets within a tile in 32 bits"},
+        {(args.ld_d != 0 ? args.ld_d : args.n) <= 2147483647,
+         "ld_d (n if dense) must be at most 2147483647: the vector cores' copies take a pitch as 32 bits of bytes"},
+        {1.0 * CeilDiv<128>(args.m) * CeilDiv<256>(args.n) <= 2147483647,
+         "the tiles along m x the tiles along n must be at most 2147483647: the work is numbered in 32 bits"},
+    };
+    for (Rule const& rule : rules) {
+        if (!rule.holds) {
+            return rule.text;
+        }
+    }
+    return nullptr;
 }
+
+inline bool IsValid(Arguments const& args) { return Refusal(args) == nullptr; }
 
 // The bytes of device memory that Launch needs as `workspace`. It may hold anything.
 inline size_t WorkspaceSize(Arguments const& args) {

@@ -181,12 +181,45 @@ inline MatmulKernel::Arguments KernelArguments(Arguments const& args, EVG::Argum
             evg_args};
 }
 
-inline bool IsValid(Arguments const& args) {
-    return args.m > 0 && args.n > 0 && args.k > 0 &&
-           args.a != nullptr && (args.lda == 0 || args.lda >= args.k) &&
-           args.b != nullptr && (args.ldb == 0 || args.ldb >= args.k) &&
-           args.out_logits != nullptr && (args.ld_logits == 0 || args.ld_logits >= args.n);
+// Why Launch refuses these arguments, or nullptr if it takes them.
+inline char const* Refusal(Arguments const& args) {
+    struct Rule {
+        bool holds;
+        char const* text;
+    };
+    Rule const rules[] = {
+        {args.m > 0, "m must be above 0"},
+        {args.n > 0, "n must be above 0"},
+        {args.k > 0, "k must be above 0"},
+        {args.a != nullptr, "a must not be null"},
+        {args.lda == 0 || args.lda >= args.k, "lda must be 0, or at least k"},
+        {args.b != nullptr, "b must not be null"},
+        {args.ldb == 0 || args.ldb >= args.k, "ldb must be 0, or at least k"},
+        {args.out_logits != nullptr, "out_logits must not be null"},
+        {args.ld_logits == 0 || args.ld_logits >= args.n, "ld_logits must be 0, or at least n"},
+        {args.m <= 2147483647, "m must be at most 2147483647: sizes are rounded up in 32 bits"},
+        {args.n <= 2147483647, "n must be at most 2147483647: sizes are rounded up in 32 bits"},
+        {args.k <= 2147483647, "k must be at most 2147483647: sizes are rounded up in 32 bits"},
+        {(args.lda != 0 ? args.lda : args.k) <= 4294967295,
+         "lda (k if dense) must be at most 4294967295: the copy to L1 takes it in 32 bits"},
+        {(args.ldb != 0 ? args.ldb : args.k) <= 4294967295,
+         "ldb (k if dense) must be at most 4294967295: the copy to L1 takes it in 32 bits"},
+        {(args.ld_logits != 0 ? args.ld_logits : args.n) <= 1073741823,
+         "ld_logits (n if dense) must be at most 1073741823: the vector cores' copies take a pitch as 32 bits of bytes"},
+        {args.n <= 1073741823,
+         "n must be at most 1073741823: the vector cores' copies take a pitch as 32 bits of bytes"},
+        {1.0 * CeilDiv<256>(args.m) * CeilDiv<256>(args.n) <= 2147483647,
+         "the tiles along m x the tiles along n must be at most 2147483647: the work is numbered in 32 bits"},
+    };
+    for (Rule const& rule : rules) {
+        if (!rule.holds) {
+            return rule.text;
+        }
+    }
+    return nullptr;
 }
+
+inline bool IsValid(Arguments const& args) { return Refusal(args) == nullptr; }
 
 // The bytes of device memory that Launch needs as `workspace`. It may hold anything.
 inline size_t WorkspaceSize(Arguments const& args) {

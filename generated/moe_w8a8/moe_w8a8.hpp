@@ -11,15 +11,15 @@
 
 #include "catlass/catlass.hpp"
 #include "catlass/epilogue/fusion/fusion.hpp"
-#include "catlass/gemm/block/block_swizzle.hpp"
-#include "catlass/gemm/device/device_gemm.hpp"
 
 #include "catgen/evg/broadcast.hpp"
 #include "catgen/evg/cast_traits.hpp"
 #include "catgen/evg/fused.hpp"
 #include "catgen/evg/node.hpp"
+#include "catgen/launcher.hpp"
 #include "catgen/main_loop.hpp"
 #include "catgen/matmul_kernel.hpp"
+#include "catgen/swizzle.hpp"
 
 static_assert(CATLASS_ARCH == 3510, "moe_w8a8 is for ascend950: build with -DCATLASS_ARCH=3510");
 
@@ -152,12 +152,12 @@ struct EvgSeek {
     }
 };
 
-using BlockScheduler = Gemm::Block::GemmIdentityBlockSwizzle<3, 0>;
+using BlockScheduler = Catgen::BandSwizzle<3, 0>;
 using Workspace = Catgen::GmWorkspace</*stages*/ 2>;
 using BlockEpilogue = Catgen::VectorOutput<ArchTag, EVG, computeLength, Workspace, EvgSeek>;
 using MatmulKernel =
     Catgen::MatmulKernel<BlockMmad, BlockEpilogue, Catgen::GroupTiles<BlockScheduler>, Catgen::WholeK>;
-using Matmul = Gemm::Device::DeviceGemm<MatmulKernel>;
+using Matmul = Catgen::Launcher<MatmulKernel>;
 
 inline BlockMmad::LayoutA LayoutOfA(Arguments const& args) {
     int64_t pitch = args.lda != 0 ? args.lda : args.k;
@@ -186,15 +186,49 @@ inline MatmulKernel::Arguments KernelArguments(Arguments const& args, BlockEpilo
     return {{ProblemOf(args), args.a, layoutA, strideA, args.b, layoutB, strideB}, output, BlockCount(args)};
 }
 
-inline bool IsValid(Arguments const& args) {
-    return args.m > 0 && args.n > 0 && args.k > 0 && args.groups > 0 &&
-           args.groupSizes != nullptr &&
-           args.a != nullptr && (args.lda == 0 || args.lda >= args.k) &&
-           args.b != nullptr &&
-           args.in_token_scale != nullptr &&
-           args.in_channel_scale != nullptr &&
-           args.out_d != nullptr && (args.ld_d == 0 || args.ld_d >= args.n);
+// Why Launch refuses these arguments, or nullptr if it takes them.
+inline char const* Refusal(Arguments const& args) {
+    struct Rule {
+        bool holds;
+        char const* text;
+    };
+    Rule const rules[] = {
+        {args.m > 0, "m must be above 0"},
+        {args.n > 0, "n must be above 0"},
+        {args.k > 0, "k must be above 0"},
+        {args.groups > 0, "groups must be above 0"},
+        {args.groupSizes != nullptr, "groupSizes must not be null"},
+        {args.a != nullptr, "a must not be null"},
+        {args.lda == 0 || args.lda >= args.k, "lda must be 0, or at least k"},
+        {args.b != nullptr, "b must not be null"},
+        {args.in_token_scale != nullptr, "in_token_scale must not be null"},
+        {args.in_channel_scale != nullptr, "in_channel_scale must not be null"},
+        {args.out_d != nullptr, "out_d must not be null"},
+        {args.ld_d == 0 || args.ld_d >= args.n, "ld_d must be 0, or at least n"},
+        {args.m <= 2147483647, "m must be at most 2147483647: sizes are rounded up in 32 bits"},
+        {args.n <= 2147483647, "n must be at most 2147483647: sizes are rounded up in 32 bits"},
+        {args.k <= 2147483647, "k must be at most 2147483647: sizes are rounded up in 32 bits"},
+        {args.groups <= 2147483647, "groups must be at most 2147483647: sizes are rounded up in 32 bits"},
+        {args.k <= 131071, "k must be at most 131071: a longer sum of int8 can wrap int32"},
+        {(args.lda != 0 ? args.lda : args.k) <= 4294967295,
+         "lda (k if dense) must be at most 4294967295: the copy to L1 takes it in 32 bits"},
+        {args.k <= 16777200, "k must be at most 16777200: the copy to L1 counts the offsets within a tile in 32 bits"},
+        {1.0 * (args.strideB < 0 ? -1.0 : 1.0) * args.strideB * args.groups <= 281474976710656,
+         "|strideB| x groups must be at most 281474976710656: no address is that far away"},
+        {(args.ld_d != 0 ? args.ld_d : args.n) <= 2147483647,
+         "ld_d (n if dense) must be at most 2147483647: the vector cores' copies take a pitch as 32 bits of bytes"},
+        {1.0 * Min(args.m, args.m / 256 + args.groups) * CeilDiv<256>(args.n) <= 2147483647,
+         "the tiles of all groups along m x the tiles along n must be at most 2147483647: the work is numbered in 32 bits"},
+    };
+    for (Rule const& rule : rules) {
+        if (!rule.holds) {
+            return rule.text;
+        }
+    }
+    return nullptr;
 }
+
+inline bool IsValid(Arguments const& args) { return Refusal(args) == nullptr; }
 
 // The bytes of device memory that Launch needs as `workspace`. It may hold anything.
 inline size_t WorkspaceSize(Arguments const& args) {

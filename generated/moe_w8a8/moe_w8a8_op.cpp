@@ -41,6 +41,9 @@ aclnnStatus MoeW8a8GetWorkspaceSize(
     view = check.Read("out_d", out_d, ACL_BF16, Layout::ROW_MAJOR, {&args.m, &args.n});
     args.out_d = (GM_ADDR)view.data;
     args.ld_d = view.pitch;
+    if (char const* refusal = catgen_moe_w8a8::Refusal(args)) {
+        check.Fail(ACLNN_ERR_PARAM_INVALID, "the kernel refuses:", refusal);
+    }
     if (check.status == ACLNN_SUCCESS) {
         *workspaceSize = catgen_moe_w8a8::WorkspaceSize(args);
         *executor = reinterpret_cast<aclOpExecutor*>(new catgen_moe_w8a8::Arguments(args));

@@ -172,14 +172,52 @@ inline MatmulKernel::Arguments KernelArguments(Arguments const& args, EVG::Argum
             evg_args};
 }
 
-inline bool IsValid(Arguments const& args) {
-    return args.m > 0 && args.n > 0 && args.k > 0 &&
-           args.a != nullptr && (args.lda == 0 || args.lda >= args.k) &&
-           args.b != nullptr && (args.ldb == 0 || args.ldb >= args.k) &&
-           args.in_residual != nullptr && (args.ld_residual == 0 || args.ld_residual >= args.n) &&
-           args.out_hidden != nullptr && (args.ld_hidden == 0 || args.ld_hidden >= args.n) &&
-           args.out_sum_of_squares != nullptr;
+// Why Launch refuses these arguments, or nullptr if it takes them.
+inline char const* Refusal(Arguments const& args) {
+    struct Rule {
+        bool holds;
+        char const* text;
+    };
+    Rule const rules[] = {
+        {args.m > 0, "m must be above 0"},
+        {args.n > 0, "n must be above 0"},
+        {args.k > 0, "k must be above 0"},
+        {args.a != nullptr, "a must not be null"},
+        {args.lda == 0 || args.lda >= args.k, "lda must be 0, or at least k"},
+        {args.b != nullptr, "b must not be null"},
+        {args.ldb == 0 || args.ldb >= args.k, "ldb must be 0, or at least k"},
+        {args.in_residual != nullptr, "in_residual must not be null"},
+        {args.ld_residual == 0 || args.ld_residual >= args.n, "ld_residual must be 0, or at least n"},
+        {args.out_hidden != nullptr, "out_hidden must not be null"},
+        {args.ld_hidden == 0 || args.ld_hidden >= args.n, "ld_hidden must be 0, or at least n"},
+        {args.out_sum_of_squares != nullptr, "out_sum_of_squares must not be null"},
+        {args.m <= 2147483647, "m must be at most 2147483647: sizes are rounded up in 32 bits"},
+        {args.n <= 2147483647, "n must be at most 2147483647: sizes are rounded up in 32 bits"},
+        {args.k <= 2147483647, "k must be at most 2147483647: sizes are rounded up in 32 bits"},
+        {(args.lda != 0 ? args.lda : args.k) <= 4294967295,
+         "lda (k if dense) must be at most 4294967295: the copy to L1 takes it in 32 bits"},
+        {(args.ldb != 0 ? args.ldb : args.k) <= 4294967295,
+         "ldb (k if dense) must be at most 4294967295: the copy to L1 takes it in 32 bits"},
+        {(args.ld_residual != 0 ? args.ld_residual : args.n) <= 2147483647,
+         "ld_residual (n if dense) must be at most 2147483647: the vector cores' copies take a pitch as 32 bits of bytes"},
+        {(args.ld_hidden != 0 ? args.ld_hidden : args.n) <= 2147483647,
+         "ld_hidden (n if dense) must be at most 2147483647: the vector cores' copies take a pitch as 32 bits of bytes"},
+        {args.m <= 1073741823,
+         "m must be at most 1073741823: the vector cores' copies take a pitch as 32 bits of bytes"},
+        {args.n <= 1073741823,
+         "n must be at most 1073741823: the vector cores' copies take a pitch as 32 bits of bytes"},
+        {1.0 * CeilDiv<256>(args.m) * CeilDiv<256>(args.n) <= 2147483647,
+         "the tiles along m x the tiles along n must be at most 2147483647: the work is numbered in 32 bits"},
+    };
+    for (Rule const& rule : rules) {
+        if (!rule.holds) {
+            return rule.text;
+        }
+    }
+    return nullptr;
 }
+
+inline bool IsValid(Arguments const& args) { return Refusal(args) == nullptr; }
 
 // The partial results of the reductions follow the matmul's own workspace.
 inline size_t MatmulWorkspaceSize(Arguments const& args) {

@@ -76,6 +76,7 @@ def test_views_with_a_pitch_and_an_offset_need_no_copy(call):
         ({"b": (6, 4, 1, 7, 0)}, 161002, "b has shape [6, 4]; it must be [5, 4]"),
         ({"b": (5, 4, 4, 1, 0)}, 161002, "b has strides [4, 1]; its layout needs ones like [1, 5]"),
         ({"x": (3, 4, 0, 1, 0)}, 161002, "in_x has strides [0, 1]"),
+        ({"x": (3, 4, 2**32 + 16, 1, 0)}, 161002, "ld_x (n if dense) must be at most 1073741823"),
         ({"shortfall": 1}, 161002, "workspaceSize must be at least"),
     ],
 )

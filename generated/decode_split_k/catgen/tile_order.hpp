@@ -1,4 +1,4 @@
-// Which tiles a problem has, and in what order. Within one matrix, the order is that of a CATLASS swizzle.
+// Which tiles a problem has, and in what order. Within one matrix, the order is that of a swizzle.
 #ifndef CATGEN_TILE_ORDER_HPP
 #define CATGEN_TILE_ORDER_HPP
 

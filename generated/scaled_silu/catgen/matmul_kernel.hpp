@@ -1,5 +1,5 @@
 // The one kernel behind every kind. Tiles says which tiles there are, KSplit who takes which stretch of K, and Output
-// where a finished tile goes. It is launched through CATLASS's DeviceGemm.
+// where a finished tile goes. Launcher queues it.
 #ifndef CATGEN_MATMUL_KERNEL_HPP
 #define CATGEN_MATMUL_KERNEL_HPP
 
@@ -9,6 +9,7 @@
 #include "tla/layout.hpp"
 #include "tla/tensor.hpp"
 
+#include "batch_mode.hpp"
 #include "k_split.hpp"
 #include "outputs.hpp"
 #include "partial_sums.hpp"
@@ -29,6 +30,9 @@ class MatmulKernel {
     static_assert(!KSplit::SPLITS || Output::GM_STAGES > 0, "The parts of a split K meet in a GM workspace");
 
 public:
+    static constexpr bool USES_VECTOR_CORES = !Output::ON_CUBE;
+    static constexpr bool SPLITS_K = KSplit::SPLITS;
+
     struct Operands {
         Problem problem;
         GM_ADDR a;
@@ -52,6 +56,7 @@ public:
         GM_ADDR workspace;
         uint32_t slotLength;
         uint32_t firstPartSlot;
+        bool partsOnly; // the first of the two launches that a split K takes without batch mode
     };
 
     static bool CanImplement(Arguments const& args) {
@@ -69,8 +74,12 @@ public:
     }
 
     static Params ToUnderlyingArguments(Arguments const& args, uint8_t* workspace) {
-        return {args.operands, Output::ToParams(args.operands.problem.shape, args.output, workspace + SlotBytes(args)),
-                workspace, SlotLength(args), WholeTileSlots(args)};
+        return {args.operands,
+                Output::ToParams(args.operands.problem.shape, args.output, workspace + SlotBytes(args)),
+                workspace,
+                SlotLength(args),
+                WholeTileSlots(args),
+                false};
     }
 
     CATLASS_DEVICE MatmulKernel() {}
@@ -81,7 +90,9 @@ public:
         }
         if constexpr (!Output::ON_CUBE) {
             if ASCEND_IS_AIV {
-                RunVector(params);
+                if (!params.partsOnly) {
+                    RunVector(params);
+                }
             }
         }
         AscendC::PipeBarrier<PIPE_ALL>();
@@ -96,6 +107,7 @@ private:
     static_assert(Output::GM_STAGES <= TILE_READ - TILE_STORED, "The workspace has more stages than flags");
     static constexpr uint8_t AMONG_VECTOR_CORES = 0;
     static constexpr uint8_t WITHIN_BLOCK = 2;
+    static constexpr bool ONE_LAUNCH = CATGEN_HAS_BATCH_MODE; // only then may the vector cores wait for each other
 
     static uint64_t MostTiles(Arguments const& args) { return Tiles::MostTiles(args.operands.problem, TILE_M, TILE_N); }
 
@@ -197,14 +209,19 @@ private:
 
         // The parts go first, so that the vector cores add them up while the cube cores work on whole tiles.
         if constexpr (KSplit::SPLITS) {
-            if (split.splitTiles > 0) {
+            if (split.splitTiles > 0 && (ONE_LAUNCH || params.partsOnly)) {
                 for (uint32_t turn = 0; turn < split.PartsOf(core); ++turn) {
                     Part part = split.PartAt(core, turn);
                     Tile tile = tiles.At(split.wholeTiles + part.splitTile);
                     Multiply(blockMmad, params.operands, tile, part.firstChunk * TILE_K, Min(part.endChunk * TILE_K, k),
                              InSlot(params, params.firstPartSlot + part.slot, 0, tile));
                 }
-                AscendC::CrossCoreSetFlag<WITHIN_BLOCK, PIPE_FIX>(PARTS_STORED);
+                if constexpr (ONE_LAUNCH) {
+                    AscendC::CrossCoreSetFlag<WITHIN_BLOCK, PIPE_FIX>(PARTS_STORED);
+                }
+            }
+            if (params.partsOnly) {
+                return;
             }
         }
 
@@ -215,7 +232,7 @@ private:
             } else {
                 constexpr uint32_t STAGES = Output::Workspace::STAGES;
                 uint16_t stage = index / cores % STAGES;
-                if (index >= cores * STAGES) {
+                if (Output::Workspace::IN_UB || index >= cores * STAGES) {
                     AscendC::CrossCoreWaitFlag<WITHIN_BLOCK, PIPE_FIX>(TILE_READ + stage);
                 }
                 Multiply(blockMmad, params.operands, tile, 0, k, HandedOver(params, index, 0, tile));
@@ -241,11 +258,16 @@ private:
         Tiles tiles(params.operands.problem, Catlass::MatrixCoord{TILE_M, TILE_N});
         KSplit split(tiles.Count(), Chunks(params.operands.problem), cores);
 
+        // Until a vector core has started, its UB may still belong to the kernel before.
+        if (Output::Workspace::IN_UB && vectorCore / halves < split.wholeTiles) {
+            AscendC::CrossCoreSetFlag<WITHIN_BLOCK, READER>(TILE_READ);
+        }
+
         // The rows of the split tiles are dealt out to all vector cores, in `shares` shares a tile.
         [[maybe_unused]] uint32_t shares = 0;
         if constexpr (KSplit::SPLITS) {
-            if (split.splitTiles > 0) {
-                shares = Max(cores * halves / split.splitTiles, 1U);
+            shares = split.splitTiles > 0 ? Max(cores * halves / split.splitTiles, 1U) : 0;
+            if (ONE_LAUNCH && split.splitTiles > 0) {
                 AscendC::CrossCoreWaitFlag<WITHIN_BLOCK, PIPE_MTE2>(PARTS_STORED);
                 AscendC::CrossCoreSetFlag<AMONG_VECTOR_CORES, PIPE_MTE2>(ALL_PARTS_STORED);
                 AscendC::CrossCoreWaitFlag<AMONG_VECTOR_CORES, PIPE_MTE2>(ALL_PARTS_STORED);

@@ -53,7 +53,7 @@ public:
     CATLASS_DEVICE Part PartAt(uint32_t core, uint32_t turn) const {
         uint32_t slot = core + turn * cores;
         uint32_t part = slot % parts;
-        return {slot / parts, part * chunks / parts, (part + 1) * chunks / parts, slot};
+        return {slot / parts, FirstChunk(part), FirstChunk(part + 1), slot};
     }
 
     CATLASS_DEVICE Slots SlotsOf(uint32_t splitTile) const { return {splitTile * parts, parts}; }
@@ -62,6 +62,8 @@ public:
     uint32_t splitTiles;
 
 private:
+    CATLASS_DEVICE uint32_t FirstChunk(uint64_t part) const { return part * chunks / parts; }
+
     uint32_t chunks;
     uint32_t cores;
     uint32_t parts;

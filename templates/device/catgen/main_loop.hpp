@@ -137,6 +137,8 @@ private:
     static constexpr uint32_t FLAGGED_L0C_STAGES = Mma::UNIT_FLAG ? 0 : Stages::L0C;
     static constexpr uint32_t BIAS_TABLE = Stages::L0; // the flag id after those of the L0 buffers
 
+    static_assert(Max(Stages::L1, Max(Stages::L0 + Fill::HAS_BIAS, Stages::L0C)) <= 6,
+                  "Event ids 6 and 7 are reserved");
     static_assert(Stages::L1 * L1_STAGE_BYTES <= ArchTag::L1_SIZE, "The L1 tiles do not fit L1");
     static_assert(Stages::L0 * LoadA::L0_BYTES <= ArchTag::L0A_SIZE, "The L0 tiles do not fit L0A");
     static_assert(Stages::L0 * LoadB::L0_BYTES <= ArchTag::L0B_SIZE, "The L0 tiles do not fit L0B");

@@ -7,10 +7,25 @@
 #include "catlass/detail/kernel_adapter.hpp"
 #include "catlass/status.hpp"
 
+#include "../../stand_in.hpp"
+
+namespace Catgen::StandIn {
+
+// Stored projects also give it the kernel that they carry.
+template <class Kernel>
+constexpr bool IS_KNOWN_KERNEL = IS_INSTANCE<MatmulKernel, Kernel>;
+
+template <class BlockMmad, class BlockEpilogue, class Swizzle, bool IN_UB>
+constexpr bool IS_KNOWN_KERNEL<VisitorKernel<BlockMmad, BlockEpilogue, Swizzle, IN_UB>> = true;
+
+} // namespace Catgen::StandIn
+
 namespace Catlass::Gemm::Device {
 
 template <class Kernel>
 class DeviceGemm {
+    CATGEN_STAND_IN_TAKES("the kernels that catgen generates", Catgen::StandIn::IS_KNOWN_KERNEL<Kernel>);
+
 public:
     using Arguments = typename Kernel::Arguments;
 
