@@ -6,7 +6,7 @@ import tracemalloc
 import numpy as np
 
 from catgen import Spec
-from catgen.reference import expected_blocks
+from catgen.reference.evaluate import expected_blocks
 from catgen.verification.cases import Case, make_arrays
 from catgen.verification.compare import Comparison
 

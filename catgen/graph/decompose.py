@@ -48,8 +48,8 @@ def _polynomial(coefficients: Sequence[float], x: Node) -> Node:
     return result + coefficients[0]
 
 
-def _select(comparison: str, *operands: Node) -> Node:
-    return Node("select", operands, comparison)
+def select(comparison: str, *operands: Node) -> Node:
+    return Node("select", operands, comparison, operands[-1].dtype)
 
 
 def clamp(x: Node, lo: Node | float, hi: Node | float) -> Node:
@@ -63,7 +63,7 @@ def _logistic(numerator: Node | float, exponent: Node) -> Node:
 
 def _tanh(x: Node) -> Node:
     square = x * x
-    return _select("lt", square, const(0.36), _polynomial(_TANH, square) * x, _logistic(-2, x * 2) + 1)
+    return select("lt", square, const(0.36), _polynomial(_TANH, square) * x, _logistic(-2, x * 2) + 1)
 
 
 def _erf(x: Node) -> Node:
@@ -84,7 +84,6 @@ def _power(x: Node, exponent: int) -> Node:
 _RULES: dict[str, Callable[..., Node]] = {
     "neg": lambda x: x * -1,
     "clamp": clamp,
-    "where": lambda condition, p, q: _select(condition.op, *condition.args, p, q),
     "rsqrt": lambda x: 1 / x.apply("sqrt"),
     "sigmoid": lambda x: _logistic(1, x * -1),
     "silu": lambda x: _logistic(x, x * -1),
@@ -103,11 +102,9 @@ def decompose(graph: Graph, native: Collection[str] = ()) -> Graph:
             return node
         if node.op == "pow":
             return _power(node.args[0], node.attr)
-        if node.op == "relu" and not node.dtype.is_float:
-            return node.args[0].apply("maximum", 0)
         if node.op == "leaky_relu" and not node.args[1].uniform:
             x, slope = node.args
-            return _select("lt", x, const(0), x * slope, x)
+            return select("lt", x, const(0), x * slope, x)
         return _RULES[node.op](*node.args) if node.op in _RULES else node
 
     return graph.with_results(rewrite(graph.results, expand))

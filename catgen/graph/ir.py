@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, Literal
+from typing import Any, Literal, Protocol, Self, TypeVar
 
 from catgen.dtypes import FLOAT32, INT32, DType
 
@@ -46,7 +46,9 @@ class Node:
     uniform: bool = field(init=False)  # one number for the whole launch, which the host can work out
 
     def __post_init__(self) -> None:
-        source = self.attr.shape == "scalar" if self.op == "load" else self.op not in ("convert", "fill")
+        source = self.attr.shape == "scalar" if self.op == "load" else self.op != "fill"
+        if self.op == "convert":  # the host has no short floats, and its conversion to an integer does not saturate
+            source = self.args[0].dtype == INT32
         object.__setattr__(self, "uniform", source and all(arg.uniform for arg in self.args))
 
     def apply(self, op: str, *others: "Node | float") -> "Node":
@@ -71,8 +73,8 @@ def const(value: float, dtype: DType = FLOAT32) -> Node:
 
 
 def load(tensor: Tensor) -> Node:
-    # Scalars reach the kernel as floats, whatever their type.
-    return Node("load", attr=tensor, dtype=FLOAT32 if tensor.shape == "scalar" else tensor.dtype)
+    widened = FLOAT32 if tensor.dtype.is_float else INT32  # as the host hands a scalar on
+    return Node("load", attr=tensor, dtype=widened if tensor.shape == "scalar" else tensor.dtype)
 
 
 @dataclass(frozen=True)
@@ -104,9 +106,17 @@ def _unflatten(tensors: tuple[Any, ...], rows: list[tuple[Any, ...]], results: l
     return Graph(acc, inputs, outputs, tuple(nodes[result] for result in results))
 
 
-def ordered(roots: Sequence[Node], priority: Callable[[Node], int] = lambda node: 0) -> list[Node]:
+class _HasArgs(Protocol):
+    @property
+    def args(self) -> Sequence[Self]: ...
+
+
+_Vertex = TypeVar("_Vertex", bound=_HasArgs)
+
+
+def ordered(roots: Sequence[_Vertex], priority: Callable[[_Vertex], int] = lambda node: 0) -> list[_Vertex]:
     """Every node that the roots need, once, each after its operands. Operands of higher `priority` come first."""
-    done: dict[Node, None] = {}
+    done: dict[_Vertex, None] = {}
     stack = list(reversed(roots))
     while stack:
         waiting = sorted((arg for arg in stack[-1].args if arg not in done), key=priority, reverse=True)
@@ -127,16 +137,3 @@ def rewrite(roots: Sequence[Node], rule: Callable[[Node], Node]) -> tuple[Node, 
     for node in ordered(roots):
         new[node] = rule(replace(node, args=tuple(new[arg] for arg in node.args)))
     return tuple(new[root] for root in roots)
-
-
-def is_exact(output: Tensor, result: Node) -> bool:
-    """Whether an output is computed in int32 from end to end, and never passes through float32."""
-
-    def stays_whole(node: Node) -> bool:
-        if node.op == "load":
-            return node.dtype == INT32
-        if node.op == "const":
-            return bool(node.attr.is_integer() and -INT32.largest - 1 <= node.attr <= INT32.largest)
-        return node.op in ("add", "sub", "neg", "maximum", "minimum", "clamp", "relu")
-
-    return output.dtype == INT32 and all(map(stays_whole, ordered([result])))

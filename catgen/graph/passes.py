@@ -5,52 +5,15 @@ import struct
 from collections.abc import Collection
 from dataclasses import replace
 
-from catgen.dtypes import FLOAT16, FLOAT32, INT8, INT16, INT32, DType
-from catgen.graph.decompose import clamp, decompose
-from catgen.graph.ir import Graph, Node, const, is_exact, rewrite
+from catgen.dtypes import DType
+from catgen.graph.arithmetic import choose_types
+from catgen.graph.decompose import decompose
+from catgen.graph.ir import Graph, Node, const, rewrite
 from catgen.ops import OPS
 
 
 def lower(graph: Graph, native: Collection[str] = ()) -> Graph:
-    return share_subexpressions(use_scalar_forms(fold_constants(decompose(insert_casts(graph), native))))
-
-
-def insert_casts(graph: Graph) -> Graph:
-    """Gives every op float32 operands, or int32 ones in an exact output, and every result its output's type."""
-
-    def in_float32(node: Node) -> Node:
-        if node.op == "cast":
-            return _widen(_narrow(node.args[0], node.attr))
-        return _widen(node)
-
-    results: list[Node] = []
-    for output, written, computed in zip(graph.outputs, graph.results, rewrite(graph.results, in_float32), strict=True):
-        if is_exact(output, written):
-            results += rewrite([written], lambda node: replace(node, dtype=INT32))
-        else:
-            results.append(computed if output.reduction else _narrow(computed, output.dtype))
-    return graph.with_results(results)
-
-
-def _convert(node: Node, *steps: DType) -> Node:
-    for dtype in steps:
-        node = node if node.dtype == dtype else Node("convert", (node,), dtype=dtype)
-    return node
-
-
-def _widen(node: Node) -> Node:
-    return _convert(node, FLOAT16, FLOAT32) if node.dtype == INT8 else _convert(node, FLOAT32)
-
-
-def _narrow(node: Node, dtype: DType) -> Node:
-    if dtype == INT8:
-        # The hardware reaches int8 only from float16. Rounding to a whole number first avoids rounding twice.
-        return _convert(clamp(node, -128, 127), INT16, FLOAT16, INT8)
-    # A value that was just widened from this type needs no second rounding. An input keeps its way through float32,
-    # the type in which it is broadcast.
-    if node.op == "convert" and node.args[0].op == "convert" and node.args[0].dtype == dtype and dtype.is_float:
-        return node.args[0]
-    return _convert(node, dtype)
+    return share_subexpressions(use_scalar_forms(fold_constants(decompose(choose_types(graph), native))))
 
 
 def fold_constants(graph: Graph) -> Graph:
@@ -62,7 +25,8 @@ def fold_constants(graph: Graph) -> Graph:
         function = OPS[node.op].fold if node.op in OPS else None
         if function and all(arg.op == "const" for arg in node.args):
             try:
-                return _rounded(function(*(arg.attr for arg in node.args)), node.dtype)
+                numbers = (arg.attr if node.dtype.is_float else int(arg.attr) for arg in node.args)
+                return _rounded(function(*numbers), node.dtype)
             except (ArithmeticError, ValueError):
                 return node  # an infinity or a NaN, which C++ has no literal for
         if node.op in ("mul", "div") and node.args[1].op == "const" and node.args[1].attr == 1:
@@ -95,7 +59,7 @@ def use_scalar_forms(graph: Graph) -> Graph:
             if form := OPS[node.op].scalar_form:
                 return matrix.apply(form, scalar)
             if node.op == "sub" and scalar is right:
-                return matrix.apply("adds", const(-right.attr, node.dtype) if right.op == "const" else right * -1)
+                return matrix.apply("adds", _rounded(-right.attr, node.dtype) if right.op == "const" else right * -1)
             if node.op == "sub":
                 return matrix.apply("muls", -1).apply("adds", scalar)
             if right.op == "const" and _has_exact_reciprocal(right.attr):

@@ -12,7 +12,7 @@ COUNT_FIELDS = {"batched": "batches", "grouped": "groups"}
 @dataclass(frozen=True)
 class Field:
     name: str
-    cpp: Literal["uint32_t", "int64_t", "float", "GM_ADDR"]
+    cpp: Literal["uint32_t", "int64_t", "float", "double", "GM_ADDR"]
     about: str
 
     @property
@@ -53,7 +53,8 @@ def _operand_fields(name: str, operand: Matrix, extents: str, count: str) -> lis
 def _tensor_fields(prefix: str, tensor: Tensor, count: str) -> list[Field]:
     name = f"{prefix}_{tensor.name}"
     if tensor.shape == "scalar":
-        return [Field(name, "float", "a scalar")]
+        # A double holds every int32, and a fraction is still rounded and not cut.
+        return [Field(name, "float" if tensor.dtype.is_float else "double", "a scalar")]
     shape = ", ".join([count] * tensor.indexed + list(tensor.shape))
     fields = [Field(name, "GM_ADDR", f"{tensor.dtype} [{shape}]")]
     if tensor.shape == "mn":

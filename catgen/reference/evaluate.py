@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from catgen.dtypes import INT32
-from catgen.graph.ir import Graph, Node, Tensor, is_exact, ordered
-from catgen.reference.formulas import EPSILON, FORMULAS, Bounded, as_float32
+from catgen.graph.ir import Graph, Tensor, ordered
+from catgen.reference.bounds import Bounded
 from catgen.reference.product import product_blocks
+from catgen.reference.terms import Term, Terms
 
 Index = tuple[int | slice, ...]
 
@@ -22,24 +22,20 @@ def expected_blocks(
     m, n = a.shape[-2], b.shape[-1]
     segments = _segments(arrays)
     totals = {output: _start(output, m, n, len(segments)) for output in graph.outputs if output.reduction}
-    results: dict[bool, dict[Tensor, Node]] = {}
-    for output, result in zip(graph.outputs, graph.results, strict=True):
-        results.setdefault(is_exact(output, result), {})[output] = result
-    programs = [_Program(roots, exact) for exact, roots in results.items()]
+    program = _Program(dict(zip(graph.outputs, Terms(graph).results, strict=True)), {"m": m, "n": n})
 
     for number, (first, last) in enumerate(segments):
         left, right = (operand[number] if operand.ndim == 3 else operand for operand in (a, b))
         for part, columns, acc in product_blocks(left[first:last], right, hf32):
             rows = slice(first + part.start, first + part.stop)
             leaves = {item: _leaf(item, arrays[item.name], number, rows, columns) for item in graph.inputs}
-            for program in programs:
-                for output, block in program.run(leaves | {graph.acc: acc}).items():
-                    index = _index(output, number, rows, columns)
-                    whole = Bounded(*(np.broadcast_to(array, acc.value.shape) for array in block))
-                    if output.reduction:
-                        _reduce(output, whole, totals[output], index, n if output.shape == "m" else m)
-                    else:
-                        yield output, index, whole
+            for output, block in program.run(leaves | {graph.acc: acc}).items():
+                index = _index(output, number, rows, columns)
+                whole = Bounded(*(np.broadcast_to(array, acc.value.shape) for array in block))
+                if output.reduction:
+                    _reduce(output, whole, totals[output], index)
+                else:
+                    yield output, index, whole
     for output, total in totals.items():
         yield output, (slice(0, None),) * total.value.ndim, total
 
@@ -59,32 +55,30 @@ def _index(tensor: Tensor, number: int, rows: slice, columns: slice) -> Index:
 
 def _leaf(tensor: Tensor, array: Any, number: int, rows: slice, columns: slice) -> Bounded:
     if tensor.shape == "scalar":
-        return Bounded(np.float64(np.float32(array)), 0.0)
+        return Bounded(np.float64(np.float32(array) if tensor.dtype.is_float else array), 0.0)
     value = array[_index(tensor, number, rows, columns)].astype(np.float64)
     return Bounded(value[:, None] if tensor.shape == "m" else value, 0.0)
 
 
 class _Program:
-    """The nodes of some outputs. With `exact`, they are computed in int32, and so without error."""
-
-    def __init__(self, roots: Mapping[Tensor, Node], exact: bool) -> None:
-        self.roots, self.exact = roots, exact
-        self.nodes = ordered(list(roots.values()))
-        self.last_reader = {arg: node for node in self.nodes for arg in node.args if arg not in roots.values()}
+    def __init__(self, roots: Mapping[Tensor, Term], extents: Mapping[str, int]) -> None:
+        self.roots, self.extents = roots, extents
+        self.terms = ordered(list(roots.values()))
+        self.last_reader = {arg: term for term in self.terms for arg in term.args if arg not in roots.values()}
 
     @np.errstate(all="ignore")
     def run(self, leaves: Mapping[Tensor, Bounded]) -> dict[Tensor, Bounded]:
-        values: dict[Node, Bounded] = {}
-        for node in self.nodes:
-            if node.op == "const":
-                value = as_float32(np.float64(node.attr))
-            elif node.op == "load":
-                value = as_float32(*leaves[node.attr]) if node.dtype == INT32 else leaves[node.attr]
+        values: dict[Term, Bounded] = {}
+        for term in self.terms:
+            if term.formula:
+                values[term] = term.formula(*(values[arg] for arg in term.args), *term.settings)
+            elif term.name == "load":
+                values[term] = leaves[term.settings[0]]
             else:
-                value = FORMULAS[node.op](*(values[arg] for arg in node.args), *[node.attr] * (node.attr is not None))
-            values[node] = Bounded(value.value, 0.0) if self.exact else value
-            for arg in node.args:
-                if self.last_reader.get(arg) is node:
+                number = term.settings[0] if term.name == "const" else self.extents[term.settings[0]]
+                values[term] = Bounded(np.float64(number), 0.0)
+            for arg in term.args:
+                if self.last_reader.get(arg) is term:
                     values.pop(arg, None)
         return {output: values[root] for output, root in self.roots.items()}
 
@@ -95,11 +89,7 @@ def _start(output: Tensor, m: int, n: int, count: int) -> Bounded:
 
 
 @np.errstate(all="ignore")
-def _reduce(output: Tensor, block: Bounded, total: Bounded, index: Index, terms: int) -> None:
-    (value, error), axis = block, int(output.shape == "m")
-    if output.reduction == "max":
-        total.value[index] = np.maximum(total.value[index], value.max(axis))
-        total.error[index] = np.maximum(total.error[index], error.max(axis))
-    else:
-        total.value[index] += value.sum(axis)
-        total.error[index] += error.sum(axis) + (4 + math.sqrt(terms)) * EPSILON * np.abs(value).sum(axis)
+def _reduce(output: Tensor, block: Bounded, total: Bounded, index: Index) -> None:
+    combine = np.maximum if output.reduction == "max" else np.add
+    for so_far, part in zip(total, block, strict=True):
+        so_far[index] = combine(so_far[index], combine.reduce(part, int(output.shape == "m")))

@@ -1,174 +1,166 @@
-"""Each op's meaning, with a bound on the error of a float32 implementation whose operands have errors of their own."""
+"""Each op's meaning, with a bound on the error of a float32 implementation whose operands have errors of their own.
+
+A formula is made of `elementwise`'s functions and does not branch on data, so that `tracing` can print it as C++.
+"""
 
 import math
 import operator
 from collections.abc import Callable
-from functools import cache
-from typing import Any, NamedTuple
 
-import numpy as np
+from catgen.dtypes import FLOAT32
+from catgen.reference import elementwise as ew
+from catgen.reference.bounds import EPSILON, Array, Bounded, as_float32, distance, round_to, rounded
 
-from catgen.dtypes import FLOAT32, DType
-
-Array = Any  # a float64 array or scalar
-EPSILON = FLOAT32.epsilon
-_UNDERFLOW = 2.0**-118  # vector units may flush subnormal numbers, here after scaling by up to 256
+Formula = Callable[..., Bounded]
+_ZERO, _ONE = Bounded(0.0, 0.0), Bounded(1.0, 0.0)
 
 
-class Bounded(NamedTuple):
-    """`error` is NaN where a value left float32's range on the way. Chips differ there, so nothing is expected."""
-
-    value: Array
-    error: Array
-
-
-def rounded(value: Array, error: Array, roundings: float) -> Bounded:
-    magnitude = np.abs(value)
-    error = error + (magnitude * (roundings * EPSILON) + _UNDERFLOW)
-    if not np.max(magnitude) + np.max(error) < FLOAT32.largest:
-        error = np.where(magnitude + error < FLOAT32.largest, error, np.nan)
-    return Bounded(value, error)
-
-
-def as_float32(value: Array, error: Array = 0.0) -> Bounded:
-    return Bounded(value, error + np.abs(value - np.float32(value)))
-
-
-def step(value: Array, dtype: DType) -> Array:
-    """The distance between neighbours of `dtype` around `value`."""
-    if not dtype.is_float:
-        return 1.0
-    power_of_two = (np.asarray(value, np.float64).view(np.uint64) & np.uint64(0x7FF << 52)).view(np.float64)
-    return np.maximum(power_of_two * (2 * dtype.epsilon), dtype.smallest_step)
-
-
-def _round_to(value: Array, dtype: DType) -> Array:
-    spacing = step(value, dtype)
-    nearest = np.rint(value / spacing) * spacing
-    if not dtype.is_float:
-        return np.clip(nearest, -dtype.largest - 1, dtype.largest)
-    return np.where(np.abs(nearest) > dtype.largest, np.nan, nearest)
-
-
-def _monotonic(function: Callable[[Array], Array], roundings: float) -> Callable[[Bounded], Bounded]:
+def _monotonic(function: Callable[[Array], Array], roundings: float) -> Formula:
     def apply(x: Bounded) -> Bounded:
         value = function(x.value)
-        if np.ndim(x.error) == 0 and x.error == 0:  # an input, whose bound needs no more evaluations
+        if not ew.somewhere(x.error != 0):  # an input, whose bound needs no more evaluations
             return rounded(value, 0.0, roundings)
-        error = np.maximum(np.abs(function(x.value + x.error) - value), np.abs(function(x.value - x.error) - value))
+        error = ew.maximum(distance(function(x.value + x.error), value), distance(function(x.value - x.error), value))
         return rounded(value, error, roundings)
 
     return apply
 
 
-def _gated(gate: Callable[[Array], Array]) -> Callable[[Bounded], Bounded]:
+def _gated(gate: Callable[[Array], Array]) -> Formula:
     """x * gate(x), for the activations whose slope stays below 1.13 and whose gate is right to 8 roundings of 1."""
-    return lambda x: rounded(x.value * gate(x.value), 1.13 * x.error + 8 * EPSILON * np.abs(x.value), 0)
-
-
-@cache
-def _erf_table() -> tuple[Array, Array]:
-    grid = np.arange(6 * 1024 + 1) / 1024
-    return np.array([math.erf(x) for x in grid]), 2 / math.sqrt(math.pi) * np.exp(-grid * grid)
-
-
-def erf(x: Array) -> Array:
-    """NumPy has no erf. Taylor's series about the nearest of math.erf's values is good to 1e-13."""
-    values, slopes = _erf_table()
-    size = np.minimum(np.abs(x), 6.0)
-    nearest = np.rint(np.fmin(size, 6.0) * 1024)  # fmin gives a NaN an index too
-    index, at = nearest.astype(np.intp), nearest / 1024
-    h = size - at
-    return np.copysign(values.take(index) + slopes.take(index) * h * (1 - h * (at - h * (2 / 3 * at * at - 1 / 3))), x)
+    return lambda x: rounded(x.value * gate(x.value), 1.13 * x.error + 8 * EPSILON * ew.fabs(x.value), 0)
 
 
 def _logistic(x: Array) -> Array:
-    return 1 / (1 + np.exp(-x))
+    return 1 / (1 + ew.exp(-x))
 
 
-def _add(x: Bounded, y: Bounded) -> Bounded:
-    return rounded(x.value + y.value, x.error + y.error, 2)
+def _size(value: Array) -> Array:
+    """Finite even for an infinity, so that it may multiply an error of zero."""
+    return ew.minimum(ew.fabs(value), FLOAT32.largest)
 
 
 def _neg(x: Bounded) -> Bounded:
     return Bounded(-x.value, x.error)
 
 
+def _add(x: Bounded, y: Bounded) -> Bounded:
+    return Bounded(x.value + y.value, x.error + y.error)
+
+
 def _mul(x: Bounded, y: Bounded) -> Bounded:
-    return rounded(x.value * y.value, x.error * (np.abs(y.value) + y.error) + y.error * np.abs(x.value), 2)
+    value, error = x.value * y.value, x.error * (_size(y.value) + y.error) + y.error * _size(x.value)
+    if ew.somewhere(ew.isinf(value)):  # then each factor's sign must be certain
+        error = ew.where(
+            ew.isinf(value) & ((ew.fabs(x.value) <= x.error) | (ew.fabs(y.value) <= y.error)), math.nan, error
+        )
+    return Bounded(value, error)
 
 
 def _div(x: Bounded, y: Bounded) -> Bounded:
-    value, margin = np.divide(x.value, y.value), np.abs(y.value) - y.error
-    return rounded(value, (x.error + np.abs(value) * y.error) / np.where(margin > 0, margin, np.nan), 4)
+    value, margin = ew.divide(x.value, y.value), ew.fabs(y.value) - y.error
+    return rounded(value, (x.error + _size(value) * y.error) / ew.where(margin > 0, margin, math.nan), 4)
 
 
 def _maximum(x: Bounded, y: Bounded) -> Bounded:
-    value = np.maximum(x.value, y.value)
+    value = ew.maximum(x.value, y.value)
     # An operand's error counts only as far as it could lift that operand above the result.
-    return Bounded(value, np.maximum(x.error - (value - x.value), y.error - (value - y.value)))
+    return Bounded(value, ew.maximum(x.error - distance(value, x.value), y.error - distance(value, y.value)))
 
 
 def _minimum(x: Bounded, y: Bounded) -> Bounded:
     return _neg(_maximum(_neg(x), _neg(y)))
 
 
-def _comparison(holds: Callable[[Array, Array], Array]) -> Callable[[Bounded, Bounded], Bounded]:
+def _comparison(holds: Callable[[Array, Array], Array]) -> Formula:
     """Its error is 1 where the operands are too close to call, and otherwise 0."""
 
     def compare(x: Bounded, y: Bounded) -> Bounded:
-        doubt = (x.error + y.error) * (x is not y)  # a value equals itself, whatever its error
-        return Bounded(holds(x.value, y.value), ((np.abs(x.value - y.value) <= doubt) & (doubt > 0)) + 0 * doubt)
+        doubt = x.error + y.error
+        too_close = (ew.fabs(x.value - y.value) <= doubt) & (doubt > 0)
+        return Bounded(holds(x.value, y.value) * 1.0, too_close + 0 * doubt)
 
     return compare
 
 
 def _where(condition: Bounded, p: Bounded, q: Bounded) -> Bounded:
-    either = (np.abs(p.value - q.value) + p.error + q.error) * condition.error
-    error = np.where(condition.error == 0, np.where(condition.value, p.error, q.error), either)
-    return Bounded(np.where(condition.value, p.value, q.value), error)
+    either = (distance(p.value, q.value) + p.error + q.error) * condition.error
+    either = ew.where(either < math.inf, either, math.nan)
+    holds = condition.value != 0
+    return Bounded(
+        ew.where(holds, p.value, q.value), ew.where(condition.error == 0, ew.where(holds, p.error, q.error), either)
+    )
 
 
-def _pow(x: Bounded, exponent: int) -> Bounded:
-    result = _ONE
-    for _ in range(abs(exponent)):
-        result = _mul(result, x)
-    return _div(_ONE, result) if exponent < 0 else result
+def _closed_on_integers(add: Formula, mul: Formula, neg: Formula) -> dict[str, Formula]:
+    """The ops that make integers of integers, given how sums, products and signs are kept."""
+
+    def power(x: Bounded, exponent: int) -> Bounded:
+        result = _ONE
+        for _ in range(abs(exponent)):
+            result = mul(result, x)
+        return _div(_ONE, result) if exponent < 0 else result
+
+    return {
+        "add": add,
+        "sub": lambda x, y: add(x, _neg(y)),
+        "mul": mul,
+        "neg": neg,
+        "pow": power,
+        "abs": lambda x: Bounded(ew.maximum(x.value, neg(x).value), x.error),
+        "maximum": _maximum,
+        "minimum": _minimum,
+        "clamp": lambda x, lo, hi: _minimum(_maximum(x, lo), hi),
+        "relu": lambda x: _maximum(x, _ZERO),
+        "leaky_relu": lambda x, slope: add(_maximum(x, _ZERO), mul(_minimum(x, _ZERO), slope)),
+        "where": _where,
+    }
 
 
-def _cast(x: Bounded, dtype: DType) -> Bounded:
-    value = _round_to(x.value, dtype)
-    error = np.maximum(_round_to(x.value + x.error, dtype) - value, value - _round_to(x.value - x.error, dtype))
-    return as_float32(value, error)
+def _kept_whole(x: Bounded) -> Bounded:
+    """An integer is exact up to 2**50, and past that as good as a float32."""
+    return Bounded(x.value, ew.where(ew.fabs(x.value) <= 2.0**50, x.error, rounded(*x, 16).error))
 
 
-_ZERO, _ONE = Bounded(0.0, 0.0), Bounded(1.0, 0.0)
-_sqrt = _monotonic(np.sqrt, 4)
+def _wrap(value: Array) -> Array:
+    return value - ew.floor(value / 2.0**32 + 0.5) * 2.0**32
 
-FORMULAS: dict[str, Callable[..., Bounded]] = {
-    "add": _add,
-    "sub": lambda x, y: _add(x, _neg(y)),
-    "mul": _mul,
+
+def _kept_in_int32(value: Array, true: Bounded) -> Bounded:
+    is_certain = (true.error == 0) | (ew.fabs(true.value) + true.error < 2.0**31)
+    return Bounded(_wrap(value), ew.where(is_certain, true.error, math.nan))
+
+
+def _wrapping_mul(x: Bounded, y: Bounded) -> Bounded:
+    high = ew.floor(x.value / 2.0**16)  # in two parts, since a double does not hold the whole product
+    return _kept_in_int32(_wrap(high * y.value) * 2.0**16 + (x.value - high * 2.0**16) * y.value, _mul(x, y))
+
+
+_sqrt = _monotonic(ew.sqrt, 4)
+
+FORMULAS: dict[str, Formula] = {
+    **_closed_on_integers(lambda x, y: rounded(*_add(x, y), 2), lambda x, y: rounded(*_mul(x, y), 2), _neg),
     "div": _div,
-    "neg": _neg,
-    "pow": _pow,
-    "abs": lambda x: Bounded(np.abs(x.value), x.error),
-    "exp": _monotonic(np.exp, 4),
-    "log": _monotonic(np.log, 4),
+    "exp": _monotonic(ew.exp, 4),
+    "log": _monotonic(ew.log, 4),
     "sqrt": _sqrt,
     "rsqrt": lambda x: _div(_ONE, _sqrt(x)),
-    "tanh": _monotonic(np.tanh, 16),
-    "erf": _monotonic(erf, 16),
-    "maximum": _maximum,
-    "minimum": _minimum,
-    "clamp": lambda x, lo, hi: _minimum(_maximum(x, lo), hi),
-    "relu": lambda x: _maximum(x, _ZERO),
-    "leaky_relu": lambda x, slope: _add(_maximum(x, _ZERO), _mul(_minimum(x, _ZERO), slope)),
+    "tanh": _monotonic(ew.tanh, 16),
+    "erf": _monotonic(ew.erf, 16),
     "sigmoid": _monotonic(_logistic, 10),
     "silu": _gated(_logistic),
-    "gelu_tanh": _gated(lambda x: (1 + np.tanh(math.sqrt(2 / math.pi) * (x + 0.044715 * x * x * x))) / 2),
-    "gelu_erf": _gated(lambda x: (1 + erf(x / math.sqrt(2))) / 2),
-    "where": _where,
-    "cast": _cast,
-    **{name: _comparison(getattr(operator, name)) for name in ("lt", "le", "gt", "ge", "eq", "ne")},
+    "gelu_tanh": _gated(lambda x: (1 + ew.tanh(math.sqrt(2 / math.pi) * (x + 0.044715 * x * x * x))) / 2),
+    "gelu_erf": _gated(lambda x: (1 + ew.erf(x / math.sqrt(2))) / 2),
+    "cast": lambda x, dtype: as_float32(round_to(x, dtype)),
 }
+COMPARISONS = {name: _comparison(getattr(operator, name)) for name in ("lt", "le", "gt", "ge", "eq", "ne")}
+# As Python's integers do it, and as NumPy's int32 does.
+WHOLE = _closed_on_integers(lambda x, y: _kept_whole(_add(x, y)), lambda x, y: _kept_whole(_mul(x, y)), _neg)
+WRAPPING = _closed_on_integers(
+    lambda x, y: _kept_in_int32(x.value + y.value, _add(x, y)), _wrapping_mul, lambda x: _kept_in_int32(-x.value, x)
+)
+
+
+def summand(x: Bounded, count: Bounded) -> Bounded:
+    """One of `count` terms, with its share of the roundings of their sum. Values and errors then simply add up."""
+    return Bounded(x.value, x.error + (4 + ew.sqrt(count.value)) * EPSILON * _size(x.value))

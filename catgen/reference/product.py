@@ -9,7 +9,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from catgen.reference.formulas import EPSILON, Array, Bounded
+from catgen.reference.bounds import EPSILON, Array, Bounded
 
 _PANEL_EDGE = 1024  # BLAS is at full speed, and a panel of A, of B or of the product takes 8 MiB
 _BLOCK = 1 << 14  # elements of the epilogue at a time, so that its temporaries stay in the cache

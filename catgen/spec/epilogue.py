@@ -6,7 +6,7 @@ from typing import Annotated, Literal, get_args
 
 from pydantic import BeforeValidator, Field, WrapValidator
 
-from catgen.dtypes import ALIASES, DTYPES, FLOAT32, DType, dtype_named
+from catgen.dtypes import ALIASES, DTYPES, DType, dtype_named
 from catgen.errors import SpecError
 from catgen.graph.ir import ACC, Graph, Node, Shape, Tensor, load, ordered
 from catgen.graph.parser import parse
@@ -45,7 +45,9 @@ class Input(Model):
         "mn", description="A matrix (mn), a value for each column (n) or row (m), or a launch argument (scalar)"
     )
     per_group: bool = Field(False, description='In a grouped kernel, an "n" input has a row for each group')
-    per_batch: bool = Field(False, description='In a batched kernel, an "n" or "m" input has a row for each batch')
+    per_batch: bool | None = Field(
+        None, description='In a batched kernel, whether each batch has its own array. Unset, only an "mn" input has'
+    )
 
 
 class Output(Model):
@@ -111,8 +113,8 @@ def _check_names(inputs: Mapping[str, Input], values: Mapping[str, str], outputs
 
 def _read(tensor: Tensor) -> Node:
     node = load(tensor)
-    # A scalar arrives as a float, so its declared type is a rounding.
-    return Node("cast", (node,), tensor.dtype) if tensor.shape == "scalar" and tensor.dtype != FLOAT32 else node
+    # A short float that is a scalar arrives as a float32, so its declared type is a rounding.
+    return Node("cast", (node,), tensor.dtype) if tensor.dtype.is_float and node.dtype != tensor.dtype else node
 
 
 def _input_tensor(name: str, item: Input, kind: str) -> Tensor:
@@ -120,8 +122,8 @@ def _input_tensor(name: str, item: Input, kind: str) -> Tensor:
         raise SpecError(f'inputs.{name}.per_group: only an "n" input of a grouped kernel can differ by group')
     if item.per_batch and (kind != "batched" or item.shape == "scalar"):
         raise SpecError(f"inputs.{name}.per_batch: only an array input of a batched kernel can differ by batch")
-    indexed = item.per_group or item.per_batch or (kind == "batched" and item.shape == "mn")
-    return Tensor(name, DTYPES[item.dtype], item.shape, indexed)
+    per_batch = (kind == "batched" and item.shape == "mn") if item.per_batch is None else item.per_batch
+    return Tensor(name, DTYPES[item.dtype], item.shape, item.per_group or per_batch)
 
 
 def _output_tensor(name: str, item: Output, root: Node, kind: str) -> Tensor:

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from catgen.graph.ir import Tensor
-from catgen.reference import Bounded, Index
-from catgen.reference.formulas import Array, step
+from catgen.reference.bounds import Array, Bounded, share_of_tolerance, storable
+from catgen.reference.evaluate import Index
 
 
 class Comparison:
@@ -22,26 +22,16 @@ class Comparison:
     @np.errstate(all="ignore")
     def add(self, index: Index, expected: Bounded) -> None:
         """Takes in one block of the output."""
-        dtype, (value, error) = self.output.dtype, expected
         actual = self.actual[index].astype(np.float64)
-        if not dtype.is_float:
-            value = np.clip(value, -dtype.largest - 1, dtype.largest)
-        reach = np.abs(value) + error
-        tolerance = error + step(reach, dtype) / 2
-        shares = np.abs(actual - value) / tolerance
+        shares = share_of_tolerance(Bounded(actual, 0.0), expected, self.output.dtype)
         worst = shares.max()
-        if not worst <= 1:
-            unchecked = np.isnan(error)
-            overflowed = (reach > dtype.largest) & (actual == np.copysign(np.inf, value))
-            shares = np.where(unchecked | overflowed, 0, np.where(np.isnan(shares), np.inf, shares))
-            worst = shares.max()
-            self._unchecked += int(np.count_nonzero(unchecked))
+        self._unchecked += int(np.count_nonzero(np.isnan(expected.error)))
         if worst > 1:
             self._wrong[index] = wrong = shares > 1
             self._nans += int(np.count_nonzero(np.isnan(actual[wrong])))
         if worst > max(self.worst, 1):
             at = np.unravel_index(shares.argmax(), shares.shape)
-            offsets = iter(at)
+            offsets, (value, tolerance) = iter(at), storable(expected, self.output.dtype)
             place = [int(part.start + next(offsets)) if isinstance(part, slice) else part for part in index]
             self._worst_element = f"{place} = {actual[at]:.9g}, not {value[at]:.9g} +- {tolerance[at]:.2g}"
         self.worst = max(self.worst, float(worst))

@@ -11,7 +11,7 @@ from typing import Any
 from catgen.emulator import Outcome
 from catgen.findings import Finding, has_errors
 from catgen.plan.steps import Extent
-from catgen.reference import expected_blocks
+from catgen.reference.evaluate import expected_blocks
 from catgen.runner import CompiledKernel, memory
 from catgen.runner.kernel import LaunchRefused
 from catgen.spec import Spec

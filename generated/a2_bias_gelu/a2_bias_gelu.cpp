@@ -4,24 +4,49 @@
 #include "catgen/golden.hpp"
 #include "catgen/sample.hpp"
 
-inline size_t CountMismatches(
-    const Catgen::Golden::Problem& problem,
-    const double* in_bias,
-    const double* out_d) {
-    namespace Golden = Catgen::Golden;
-    Golden::Checker checker;
+namespace Catgen::Golden {
+
+inline Bounded Add(Bounded x, Bounded y) {
+    double t0 = x.value + y.value;
+    double t1 = std::fabs(t0);
+    double t2 = x.error + y.error;
+    double t3 = t2 + ((t1 * 0x1p-23) + 0x1p-118);
+    double t4 = ((t1 + t3) < 3.4028234663852886e+38) ? t3 : ((std::isinf(t0) && (t2 < INFINITY)) ? 0.0 : NAN);
+    return {t0, t4};
+}
+
+inline Bounded GeluTanh(Bounded x) {
+    double t0 = 0.7978845608028654 * (x.value + (((0.044715 * x.value) * x.value) * x.value));
+    double t1 = x.value * ((1.0 + std::tanh(t0)) / 2.0);
+    double t2 = std::fabs(t1);
+    double t3 = (1.13 * x.error) + (0x1p-21 * std::fabs(x.value));
+    double t4 = t3 + ((t2 * 0.0) + 0x1p-118);
+    double t5 = ((t2 + t4) < 3.4028234663852886e+38) ? t4 : ((std::isinf(t1) && (t3 < INFINITY)) ? 0.0 : NAN);
+    return {t1, t5};
+}
+
+inline double ShareOfToleranceFloat16(Bounded actual, Bounded expected) {
+    double t0 = std::fabs(expected.value) + expected.error;
+    double t1 = (65504.0 < t0) && (actual.value == std::copysign(INFINITY, expected.value));
+    double t2 = expected.error + (Larger((Binade(t0) * 0x1p-10), 0x1p-24) / 2.0);
+    double t3 = std::fabs((actual.value - expected.value)) / t2;
+    double t4 = (std::isnan(expected.error) || t1) ? 0.0 : (std::isnan(t3) ? INFINITY : t3);
+    return t4;
+}
+
+inline size_t CountMismatches(const Problem& problem, const double* in_bias, const double* out_d) {
+    Checker checker;
     for (size_t line = 0; line < size_t(problem.batches) * problem.m; ++line) {
-        for (size_t col = 0; col < problem.n; ++col) {
-            size_t at = line * problem.n + col;
-            auto v0 = Golden::Float(problem.acc[at], problem.accError);
-            auto v1 = Golden::Float(in_bias[col]);
-            auto v2 = Golden::Add(v0, v1);
-            auto v3 = Golden::GeluTanh(v2);
-            checker.Check("d", at, out_d[at], v3, {11, 65504.0, 5.960464477539063e-08});
-        }
+        Row v0 = Read(problem.acc, line % problem.m, problem.n);
+        Row v1 = Read(in_bias, 0, problem.n);
+        Row v2 = Map(Add, v0, v1);
+        Row v3 = Map(GeluTanh, v2);
+        checker.Check("d", out_d, line, Spread(v3, problem.n), ShareOfToleranceFloat16);
     }
     return checker.mismatches;
 }
+
+} // namespace Catgen::Golden
 
 int main(int argc, char const** argv) {
     namespace Sample = Catgen::Sample;
@@ -57,9 +82,9 @@ int main(int argc, char const** argv) {
     Sample::Require(aclrtSynchronizeStream(device.stream) == ACL_SUCCESS, "aclrtSynchronizeStream");
 
     Sample::Values acc = Sample::Matmul(a, b, 1, m, n, k, nullptr);
-    Catgen::Golden::Problem problem{1, options.m, options.n, acc.data(), nullptr, 1, 0.0};
+    Catgen::Golden::Problem problem{1, options.m, options.n, acc.data(), nullptr, 1};
     Sample::Values out_d = device_d.Download();
-    size_t mismatches = CountMismatches(problem, in_bias.data(), out_d.data());
+    size_t mismatches = Catgen::Golden::CountMismatches(problem, in_bias.data(), out_d.data());
     if (mismatches > 0) {
         std::fprintf(stderr, "Compare failed. Error count: %zu\n", mismatches);
         return 1;

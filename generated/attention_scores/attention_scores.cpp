@@ -4,26 +4,57 @@
 #include "catgen/golden.hpp"
 #include "catgen/sample.hpp"
 
+namespace Catgen::Golden {
+
+inline Bounded Mul(Bounded x, Bounded y) {
+    double t0 = x.value * y.value;
+    double t1 = std::fabs(t0);
+    double t2 = std::isinf(t0);
+    double t3 = std::fabs(x.value);
+    double t4 = std::fabs(y.value);
+    double t5 = (x.error * (Smaller(t4, 3.4028234663852886e+38) + y.error)) + (y.error * Smaller(t3, 3.4028234663852886e+38));
+    double t6 = (t2 && ((t3 <= x.error) || (t4 <= y.error))) ? NAN : t5;
+    double t7 = t6 + ((t1 * 0x1p-23) + 0x1p-118);
+    double t8 = ((t1 + t7) < 3.4028234663852886e+38) ? t7 : ((t2 && (t6 < INFINITY)) ? 0.0 : NAN);
+    return {t0, t8};
+}
+
+inline Bounded Add(Bounded x, Bounded y) {
+    double t0 = x.value + y.value;
+    double t1 = std::fabs(t0);
+    double t2 = x.error + y.error;
+    double t3 = t2 + ((t1 * 0x1p-23) + 0x1p-118);
+    double t4 = ((t1 + t3) < 3.4028234663852886e+38) ? t3 : ((std::isinf(t0) && (t2 < INFINITY)) ? 0.0 : NAN);
+    return {t0, t4};
+}
+
+inline double ShareOfToleranceFloat16(Bounded actual, Bounded expected) {
+    double t0 = std::fabs(expected.value) + expected.error;
+    double t1 = (65504.0 < t0) && (actual.value == std::copysign(INFINITY, expected.value));
+    double t2 = expected.error + (Larger((Binade(t0) * 0x1p-10), 0x1p-24) / 2.0);
+    double t3 = std::fabs((actual.value - expected.value)) / t2;
+    double t4 = (std::isnan(expected.error) || t1) ? 0.0 : (std::isnan(t3) ? INFINITY : t3);
+    return t4;
+}
+
 inline size_t CountMismatches(
-    const Catgen::Golden::Problem& problem,
+    const Problem& problem,
     double in_scale,
     const double* in_mask,
     const double* out_scores) {
-    namespace Golden = Catgen::Golden;
-    Golden::Checker checker;
+    Checker checker;
     for (size_t line = 0; line < size_t(problem.batches) * problem.m; ++line) {
-        for (size_t col = 0; col < problem.n; ++col) {
-            size_t at = line * problem.n + col;
-            auto v0 = Golden::Float(in_scale);
-            auto v1 = Golden::Float(problem.acc[at], problem.accError);
-            auto v2 = Golden::Mul(v0, v1);
-            auto v3 = Golden::Float(in_mask[at]);
-            auto v4 = Golden::Add(v2, v3);
-            checker.Check("scores", at, out_scores[at], v4, {11, 65504.0, 5.960464477539063e-08});
-        }
+        Row v0 = Exact(in_scale);
+        Row v1 = Read(problem.acc, line, problem.n);
+        Row v2 = Map(Mul, v0, v1);
+        Row v3 = Read(in_mask, line, problem.n);
+        Row v4 = Map(Add, v2, v3);
+        checker.Check("scores", out_scores, line, Spread(v4, problem.n), ShareOfToleranceFloat16);
     }
     return checker.mismatches;
 }
+
+} // namespace Catgen::Golden
 
 int main(int argc, char const** argv) {
     namespace Sample = Catgen::Sample;
@@ -53,7 +84,7 @@ int main(int argc, char const** argv) {
     args.batches = options.count;
     args.a = deviceA.device;
     args.b = deviceB.device;
-    args.in_scale = static_cast<float>(in_scale[0]);
+    args.in_scale = in_scale[0];
     args.in_mask = device_mask.device;
     args.out_scores = device_scores.device;
     Sample::Buffer workspace(Type::INT8, catgen_attention_scores::WorkspaceSize(args));
@@ -62,9 +93,9 @@ int main(int argc, char const** argv) {
     Sample::Require(aclrtSynchronizeStream(device.stream) == ACL_SUCCESS, "aclrtSynchronizeStream");
 
     Sample::Values acc = Sample::Matmul(a, b, options.count, m, n, k, nullptr);
-    Catgen::Golden::Problem problem{options.count, options.m, options.n, acc.data(), nullptr, 1, 0.0};
+    Catgen::Golden::Problem problem{options.count, options.m, options.n, acc.data(), nullptr, 1};
     Sample::Values out_scores = device_scores.Download();
-    size_t mismatches = CountMismatches(problem, in_scale[0], in_mask.data(), out_scores.data());
+    size_t mismatches = Catgen::Golden::CountMismatches(problem, in_scale[0], in_mask.data(), out_scores.data());
     if (mismatches > 0) {
         std::fprintf(stderr, "Compare failed. Error count: %zu\n", mismatches);
         return 1;

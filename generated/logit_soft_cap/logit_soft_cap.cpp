@@ -4,27 +4,74 @@
 #include "catgen/golden.hpp"
 #include "catgen/sample.hpp"
 
-inline size_t CountMismatches(
-    const Catgen::Golden::Problem& problem,
-    double in_cap,
-    const double* out_logits) {
-    namespace Golden = Catgen::Golden;
-    Golden::Checker checker;
+namespace Catgen::Golden {
+
+inline Bounded AsFloat32(Bounded x) {
+    double t0 = double(float(x.value));
+    double t1 = x.error + ((x.value == t0) ? 0.0 : std::fabs((x.value - t0)));
+    return {x.value, t1};
+}
+
+inline Bounded Div(Bounded x, Bounded y) {
+    double t0 = x.value / y.value;
+    double t1 = std::fabs(t0);
+    double t2 = std::fabs(y.value) - y.error;
+    double t3 = (x.error + (Smaller(t1, 3.4028234663852886e+38) * y.error)) / ((0.0 < t2) ? t2 : NAN);
+    double t4 = t3 + ((t1 * 0x1p-22) + 0x1p-118);
+    double t5 = ((t1 + t4) < 3.4028234663852886e+38) ? t4 : ((std::isinf(t0) && (t3 < INFINITY)) ? 0.0 : NAN);
+    return {t0, t5};
+}
+
+inline Bounded Mul(Bounded x, Bounded y) {
+    double t0 = x.value * y.value;
+    double t1 = std::fabs(t0);
+    double t2 = std::isinf(t0);
+    double t3 = std::fabs(x.value);
+    double t4 = std::fabs(y.value);
+    double t5 = (x.error * (Smaller(t4, 3.4028234663852886e+38) + y.error)) + (y.error * Smaller(t3, 3.4028234663852886e+38));
+    double t6 = (t2 && ((t3 <= x.error) || (t4 <= y.error))) ? NAN : t5;
+    double t7 = t6 + ((t1 * 0x1p-23) + 0x1p-118);
+    double t8 = ((t1 + t7) < 3.4028234663852886e+38) ? t7 : ((t2 && (t6 < INFINITY)) ? 0.0 : NAN);
+    return {t0, t8};
+}
+
+inline Bounded Tanh(Bounded x) {
+    double t0 = std::tanh(x.value);
+    double t1 = std::fabs(t0);
+    double t2 = std::tanh((x.value + x.error));
+    double t3 = std::tanh((x.value - x.error));
+    double t4 = Larger(((t2 == t0) ? 0.0 : std::fabs((t2 - t0))), ((t3 == t0) ? 0.0 : std::fabs((t3 - t0))));
+    double t5 = t4 + ((t1 * 0x1p-20) + 0x1p-118);
+    double t6 = ((t1 + t5) < 3.4028234663852886e+38) ? t5 : ((std::isinf(t0) && (t4 < INFINITY)) ? 0.0 : NAN);
+    return {t0, t6};
+}
+
+inline double ShareOfToleranceFloat32(Bounded actual, Bounded expected) {
+    double t0 = std::fabs(expected.value) + expected.error;
+    double t1 = (3.4028234663852886e+38 < t0) && (actual.value == std::copysign(INFINITY, expected.value));
+    double t2 = expected.error + (Larger((Binade(t0) * 0x1p-23), 0x1p-149) / 2.0);
+    double t3 = std::fabs((actual.value - expected.value)) / t2;
+    double t4 = (std::isnan(expected.error) || t1) ? 0.0 : (std::isnan(t3) ? INFINITY : t3);
+    return t4;
+}
+
+inline size_t CountMismatches(const Problem& problem, double in_cap, const double* out_logits) {
+    Checker checker;
     for (size_t line = 0; line < size_t(problem.batches) * problem.m; ++line) {
-        for (size_t col = 0; col < problem.n; ++col) {
-            size_t at = line * problem.n + col;
-            auto v0 = Golden::Float(in_cap);
-            auto v1 = Golden::Float(problem.acc[at], problem.accError);
-            auto v2 = Golden::Float(1.0);
-            auto v3 = Golden::Div(v2, v0);
-            auto v4 = Golden::Mul(v1, v3);
-            auto v5 = Golden::Tanh(v4);
-            auto v6 = Golden::Mul(v0, v5);
-            checker.Check("logits", at, out_logits[at], v6, {24, 3.4028234663852886e+38, 1.401298464324817e-45});
-        }
+        Row v0 = Exact(in_cap);
+        Row v1 = Read(problem.acc, line % problem.m, problem.n);
+        Row v2 = Exact(1.0);
+        Row v3 = Map(AsFloat32, v2);
+        Row v4 = Map(Div, v3, v0);
+        Row v5 = Map(Mul, v1, v4);
+        Row v6 = Map(Tanh, v5);
+        Row v7 = Map(Mul, v0, v6);
+        checker.Check("logits", out_logits, line, Spread(v7, problem.n), ShareOfToleranceFloat32);
     }
     return checker.mismatches;
 }
+
+} // namespace Catgen::Golden
 
 int main(int argc, char const** argv) {
     namespace Sample = Catgen::Sample;
@@ -51,7 +98,7 @@ int main(int argc, char const** argv) {
     args.k = options.k;
     args.a = deviceA.device;
     args.b = deviceB.device;
-    args.in_cap = static_cast<float>(in_cap[0]);
+    args.in_cap = in_cap[0];
     args.out_logits = device_logits.device;
     Sample::Buffer workspace(Type::INT8, catgen_logit_soft_cap::WorkspaceSize(args));
     Catlass::Status status = catgen_logit_soft_cap::Launch(args, workspace.device, device.stream);
@@ -59,9 +106,9 @@ int main(int argc, char const** argv) {
     Sample::Require(aclrtSynchronizeStream(device.stream) == ACL_SUCCESS, "aclrtSynchronizeStream");
 
     Sample::Values acc = Sample::Matmul(a, b, 1, m, n, k, nullptr);
-    Catgen::Golden::Problem problem{1, options.m, options.n, acc.data(), nullptr, 1, 0.0};
+    Catgen::Golden::Problem problem{1, options.m, options.n, acc.data(), nullptr, 1};
     Sample::Values out_logits = device_logits.Download();
-    size_t mismatches = CountMismatches(problem, in_cap[0], out_logits.data());
+    size_t mismatches = Catgen::Golden::CountMismatches(problem, in_cap[0], out_logits.data());
     if (mismatches > 0) {
         std::fprintf(stderr, "Compare failed. Error count: %zu\n", mismatches);
         return 1;

@@ -4,20 +4,61 @@
 #include "catgen/golden.hpp"
 #include "catgen/sample.hpp"
 
-inline size_t CountMismatches(const Catgen::Golden::Problem& problem, const double* out_d) {
-    namespace Golden = Catgen::Golden;
-    Golden::Checker checker;
+namespace Catgen::Golden {
+
+inline Bounded AsFloat32(Bounded x) {
+    double t0 = double(float(x.value));
+    double t1 = x.error + ((x.value == t0) ? 0.0 : std::fabs((x.value - t0)));
+    return {x.value, t1};
+}
+
+inline Bounded LeakyRelu(Bounded x, Bounded slope) {
+    double t0 = Larger(x.value, 0.0);
+    double t1 = -x.value;
+    double t2 = Larger(t1, (-0.0));
+    double t3 = -t2;
+    double t4 = t3 * slope.value;
+    double t5 = t0 + t4;
+    double t6 = std::fabs(t5);
+    double t7 = x.error - ((t0 == x.value) ? 0.0 : std::fabs((t0 - x.value)));
+    double t8 = Larger(t7, (0.0 - ((t0 == 0.0) ? 0.0 : std::fabs((t0 - 0.0)))));
+    double t9 = std::fabs(t4);
+    double t10 = std::isinf(t4);
+    double t11 = std::fabs(t3);
+    double t12 = Larger((x.error - ((t2 == t1) ? 0.0 : std::fabs((t2 - t1)))), (0.0 - ((t2 == (-0.0)) ? 0.0 : std::fabs((t2 - (-0.0))))));
+    double t13 = std::fabs(slope.value);
+    double t14 = (t12 * (Smaller(t13, 3.4028234663852886e+38) + slope.error)) + (slope.error * Smaller(t11, 3.4028234663852886e+38));
+    double t15 = (t10 && ((t11 <= t12) || (t13 <= slope.error))) ? NAN : t14;
+    double t16 = t15 + ((t9 * 0x1p-23) + 0x1p-118);
+    double t17 = ((t9 + t16) < 3.4028234663852886e+38) ? t16 : ((t10 && (t15 < INFINITY)) ? 0.0 : NAN);
+    double t18 = t8 + t17;
+    double t19 = t18 + ((t6 * 0x1p-23) + 0x1p-118);
+    double t20 = ((t6 + t19) < 3.4028234663852886e+38) ? t19 : ((std::isinf(t5) && (t18 < INFINITY)) ? 0.0 : NAN);
+    return {t5, t20};
+}
+
+inline double ShareOfToleranceFloat16(Bounded actual, Bounded expected) {
+    double t0 = std::fabs(expected.value) + expected.error;
+    double t1 = (65504.0 < t0) && (actual.value == std::copysign(INFINITY, expected.value));
+    double t2 = expected.error + (Larger((Binade(t0) * 0x1p-10), 0x1p-24) / 2.0);
+    double t3 = std::fabs((actual.value - expected.value)) / t2;
+    double t4 = (std::isnan(expected.error) || t1) ? 0.0 : (std::isnan(t3) ? INFINITY : t3);
+    return t4;
+}
+
+inline size_t CountMismatches(const Problem& problem, const double* out_d) {
+    Checker checker;
     for (size_t line = 0; line < size_t(problem.batches) * problem.m; ++line) {
-        for (size_t col = 0; col < problem.n; ++col) {
-            size_t at = line * problem.n + col;
-            auto v0 = Golden::Float(problem.acc[at], problem.accError);
-            auto v1 = Golden::Float(0.1);
-            auto v2 = Golden::LeakyRelu(v0, v1);
-            checker.Check("d", at, out_d[at], v2, {11, 65504.0, 5.960464477539063e-08});
-        }
+        Row v0 = Read(problem.acc, line % problem.m, problem.n);
+        Row v1 = Exact(0.1);
+        Row v2 = Map(AsFloat32, v1);
+        Row v3 = Map(LeakyRelu, v0, v2);
+        checker.Check("d", out_d, line, Spread(v3, problem.n), ShareOfToleranceFloat16);
     }
     return checker.mismatches;
 }
+
+} // namespace Catgen::Golden
 
 int main(int argc, char const** argv) {
     namespace Sample = Catgen::Sample;
@@ -50,9 +91,9 @@ int main(int argc, char const** argv) {
     Sample::Require(aclrtSynchronizeStream(device.stream) == ACL_SUCCESS, "aclrtSynchronizeStream");
 
     Sample::Values acc = Sample::Matmul(a, b, 1, m, n, k, nullptr);
-    Catgen::Golden::Problem problem{1, options.m, options.n, acc.data(), nullptr, 1, 0.0};
+    Catgen::Golden::Problem problem{1, options.m, options.n, acc.data(), nullptr, 1};
     Sample::Values out_d = device_d.Download();
-    size_t mismatches = CountMismatches(problem, out_d.data());
+    size_t mismatches = Catgen::Golden::CountMismatches(problem, out_d.data());
     if (mismatches > 0) {
         std::fprintf(stderr, "Compare failed. Error count: %zu\n", mismatches);
         return 1;

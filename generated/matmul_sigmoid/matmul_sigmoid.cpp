@@ -4,19 +4,39 @@
 #include "catgen/golden.hpp"
 #include "catgen/sample.hpp"
 
-inline size_t CountMismatches(const Catgen::Golden::Problem& problem, const double* out_d) {
-    namespace Golden = Catgen::Golden;
-    Golden::Checker checker;
+namespace Catgen::Golden {
+
+inline Bounded Sigmoid(Bounded x) {
+    double t0 = 1.0 / (1.0 + std::exp((-x.value)));
+    double t1 = std::fabs(t0);
+    double t2 = 1.0 / (1.0 + std::exp((-(x.value + x.error))));
+    double t3 = 1.0 / (1.0 + std::exp((-(x.value - x.error))));
+    double t4 = Larger(((t2 == t0) ? 0.0 : std::fabs((t2 - t0))), ((t3 == t0) ? 0.0 : std::fabs((t3 - t0))));
+    double t5 = t4 + ((t1 * 5.960464477539062e-07) + 0x1p-118);
+    double t6 = ((t1 + t5) < 3.4028234663852886e+38) ? t5 : ((std::isinf(t0) && (t4 < INFINITY)) ? 0.0 : NAN);
+    return {t0, t6};
+}
+
+inline double ShareOfToleranceFloat16(Bounded actual, Bounded expected) {
+    double t0 = std::fabs(expected.value) + expected.error;
+    double t1 = (65504.0 < t0) && (actual.value == std::copysign(INFINITY, expected.value));
+    double t2 = expected.error + (Larger((Binade(t0) * 0x1p-10), 0x1p-24) / 2.0);
+    double t3 = std::fabs((actual.value - expected.value)) / t2;
+    double t4 = (std::isnan(expected.error) || t1) ? 0.0 : (std::isnan(t3) ? INFINITY : t3);
+    return t4;
+}
+
+inline size_t CountMismatches(const Problem& problem, const double* out_d) {
+    Checker checker;
     for (size_t line = 0; line < size_t(problem.batches) * problem.m; ++line) {
-        for (size_t col = 0; col < problem.n; ++col) {
-            size_t at = line * problem.n + col;
-            auto v0 = Golden::Float(problem.acc[at], problem.accError);
-            auto v1 = Golden::Sigmoid(v0);
-            checker.Check("d", at, out_d[at], v1, {11, 65504.0, 5.960464477539063e-08});
-        }
+        Row v0 = Read(problem.acc, line % problem.m, problem.n);
+        Row v1 = Map(Sigmoid, v0);
+        checker.Check("d", out_d, line, Spread(v1, problem.n), ShareOfToleranceFloat16);
     }
     return checker.mismatches;
 }
+
+} // namespace Catgen::Golden
 
 int main(int argc, char const** argv) {
     namespace Sample = Catgen::Sample;
@@ -49,9 +69,9 @@ int main(int argc, char const** argv) {
     Sample::Require(aclrtSynchronizeStream(device.stream) == ACL_SUCCESS, "aclrtSynchronizeStream");
 
     Sample::Values acc = Sample::Matmul(a, b, 1, m, n, k, nullptr);
-    Catgen::Golden::Problem problem{1, options.m, options.n, acc.data(), nullptr, 1, 0.0};
+    Catgen::Golden::Problem problem{1, options.m, options.n, acc.data(), nullptr, 1};
     Sample::Values out_d = device_d.Download();
-    size_t mismatches = CountMismatches(problem, out_d.data());
+    size_t mismatches = Catgen::Golden::CountMismatches(problem, out_d.data());
     if (mismatches > 0) {
         std::fprintf(stderr, "Compare failed. Error count: %zu\n", mismatches);
         return 1;

@@ -4,30 +4,80 @@
 #include "catgen/golden.hpp"
 #include "catgen/sample.hpp"
 
+namespace Catgen::Golden {
+
+inline Bounded Add(Bounded x, Bounded y) {
+    double t0 = x.value + y.value;
+    double t1 = std::fabs(t0);
+    double t2 = x.error + y.error;
+    double t3 = t2 + ((t1 * 0x1p-23) + 0x1p-118);
+    double t4 = ((t1 + t3) < 3.4028234663852886e+38) ? t3 : ((std::isinf(t0) && (t2 < INFINITY)) ? 0.0 : NAN);
+    return {t0, t4};
+}
+
+inline Bounded Pow2(Bounded x) {
+    double t0 = 1.0 * x.value;
+    double t1 = t0 * x.value;
+    double t2 = std::fabs(t1);
+    double t3 = std::isinf(t1);
+    double t4 = std::fabs(t0);
+    double t5 = std::isinf(t0);
+    double t6 = std::fabs(x.value);
+    double t7 = t6 <= x.error;
+    double t8 = Smaller(t6, 3.4028234663852886e+38) + x.error;
+    double t9 = (t5 && (0.0 || t7)) ? NAN : ((0.0 * t8) + (x.error * 1.0));
+    double t10 = t9 + ((t4 * 0x1p-23) + 0x1p-118);
+    double t11 = ((t4 + t10) < 3.4028234663852886e+38) ? t10 : ((t5 && (t9 < INFINITY)) ? 0.0 : NAN);
+    double t12 = (t11 * t8) + (x.error * Smaller(t4, 3.4028234663852886e+38));
+    double t13 = (t3 && ((t4 <= t11) || t7)) ? NAN : t12;
+    double t14 = t13 + ((t2 * 0x1p-23) + 0x1p-118);
+    double t15 = ((t2 + t14) < 3.4028234663852886e+38) ? t14 : ((t3 && (t13 < INFINITY)) ? 0.0 : NAN);
+    return {t1, t15};
+}
+
+inline Bounded Summand(Bounded x, Bounded count) {
+    double t0 = ((4.0 + std::sqrt(count.value)) * 0x1p-24) * Smaller(std::fabs(x.value), 3.4028234663852886e+38);
+    return {x.value, x.error + t0};
+}
+
+inline double ShareOfToleranceBfloat16(Bounded actual, Bounded expected) {
+    double t0 = std::fabs(expected.value) + expected.error;
+    double t1 = (3.3895313892515355e+38 < t0) && (actual.value == std::copysign(INFINITY, expected.value));
+    double t2 = expected.error + (Larger((Binade(t0) * 0.0078125), 0x1p-133) / 2.0);
+    double t3 = std::fabs((actual.value - expected.value)) / t2;
+    double t4 = (std::isnan(expected.error) || t1) ? 0.0 : (std::isnan(t3) ? INFINITY : t3);
+    return t4;
+}
+
+inline double ShareOfToleranceFloat32(Bounded actual, Bounded expected) {
+    double t0 = std::fabs(expected.value) + expected.error;
+    double t1 = (3.4028234663852886e+38 < t0) && (actual.value == std::copysign(INFINITY, expected.value));
+    double t2 = expected.error + (Larger((Binade(t0) * 0x1p-23), 0x1p-149) / 2.0);
+    double t3 = std::fabs((actual.value - expected.value)) / t2;
+    double t4 = (std::isnan(expected.error) || t1) ? 0.0 : (std::isnan(t3) ? INFINITY : t3);
+    return t4;
+}
+
 inline size_t CountMismatches(
-    const Catgen::Golden::Problem& problem,
+    const Problem& problem,
     const double* in_residual,
     const double* out_hidden,
     const double* out_sum_of_squares) {
-    namespace Golden = Catgen::Golden;
-    Golden::Checker checker;
-    std::vector<Golden::Reduction> totals_sum_of_squares(problem.m);
+    Checker checker;
     for (size_t line = 0; line < size_t(problem.batches) * problem.m; ++line) {
-        for (size_t col = 0; col < problem.n; ++col) {
-            size_t at = line * problem.n + col;
-            auto v0 = Golden::Float(problem.acc[at], problem.accError);
-            auto v1 = Golden::Float(in_residual[at]);
-            auto v2 = Golden::Add(v0, v1);
-            checker.Check("hidden", at, out_hidden[at], v2, {8, 3.3895313892515355e+38, 9.183549615799121e-41});
-            auto v3 = Golden::Pow(v2, 2);
-            totals_sum_of_squares[line % problem.m].Sum(v3);
-        }
-    }
-    for (size_t at = 0; at < totals_sum_of_squares.size(); ++at) {
-        checker.Check("sum_of_squares", at, out_sum_of_squares[at], totals_sum_of_squares[at].SumResult(), {24, 3.4028234663852886e+38, 1.401298464324817e-45});
+        Row v0 = Read(problem.acc, line % problem.m, problem.n);
+        Row v1 = Read(in_residual, line % problem.m, problem.n);
+        Row v2 = Map(Add, v0, v1);
+        Row v3 = Map(Pow2, v2);
+        Row v4 = Exact(problem.n);
+        Row v5 = Map(Summand, v3, v4);
+        checker.Check("hidden", out_hidden, line, Spread(v2, problem.n), ShareOfToleranceBfloat16);
+        checker.Check("sum_of_squares", out_sum_of_squares, line, Fold(Sum, Spread(v5, problem.n)), ShareOfToleranceFloat32);
     }
     return checker.mismatches;
 }
+
+} // namespace Catgen::Golden
 
 int main(int argc, char const** argv) {
     namespace Sample = Catgen::Sample;
@@ -65,10 +115,10 @@ int main(int argc, char const** argv) {
     Sample::Require(aclrtSynchronizeStream(device.stream) == ACL_SUCCESS, "aclrtSynchronizeStream");
 
     Sample::Values acc = Sample::Matmul(a, b, 1, m, n, k, nullptr);
-    Catgen::Golden::Problem problem{1, options.m, options.n, acc.data(), nullptr, 1, 0.0};
+    Catgen::Golden::Problem problem{1, options.m, options.n, acc.data(), nullptr, 1};
     Sample::Values out_hidden = device_hidden.Download();
     Sample::Values out_sum_of_squares = device_sum_of_squares.Download();
-    size_t mismatches = CountMismatches(problem, in_residual.data(), out_hidden.data(), out_sum_of_squares.data());
+    size_t mismatches = Catgen::Golden::CountMismatches(problem, in_residual.data(), out_hidden.data(), out_sum_of_squares.data());
     if (mismatches > 0) {
         std::fprintf(stderr, "Compare failed. Error count: %zu\n", mismatches);
         return 1;

@@ -4,27 +4,58 @@
 #include "catgen/golden.hpp"
 #include "catgen/sample.hpp"
 
+namespace Catgen::Golden {
+
+inline Bounded Mul(Bounded x, Bounded y) {
+    double t0 = x.value * y.value;
+    double t1 = std::fabs(t0);
+    double t2 = std::isinf(t0);
+    double t3 = std::fabs(x.value);
+    double t4 = std::fabs(y.value);
+    double t5 = (x.error * (Smaller(t4, 3.4028234663852886e+38) + y.error)) + (y.error * Smaller(t3, 3.4028234663852886e+38));
+    double t6 = (t2 && ((t3 <= x.error) || (t4 <= y.error))) ? NAN : t5;
+    double t7 = t6 + ((t1 * 0x1p-23) + 0x1p-118);
+    double t8 = ((t1 + t7) < 3.4028234663852886e+38) ? t7 : ((t2 && (t6 < INFINITY)) ? 0.0 : NAN);
+    return {t0, t8};
+}
+
+inline Bounded Silu(Bounded x) {
+    double t0 = x.value * (1.0 / (1.0 + std::exp((-x.value))));
+    double t1 = std::fabs(t0);
+    double t2 = (1.13 * x.error) + (0x1p-21 * std::fabs(x.value));
+    double t3 = t2 + ((t1 * 0.0) + 0x1p-118);
+    double t4 = ((t1 + t3) < 3.4028234663852886e+38) ? t3 : ((std::isinf(t0) && (t2 < INFINITY)) ? 0.0 : NAN);
+    return {t0, t4};
+}
+
+inline double ShareOfToleranceBfloat16(Bounded actual, Bounded expected) {
+    double t0 = std::fabs(expected.value) + expected.error;
+    double t1 = (3.3895313892515355e+38 < t0) && (actual.value == std::copysign(INFINITY, expected.value));
+    double t2 = expected.error + (Larger((Binade(t0) * 0.0078125), 0x1p-133) / 2.0);
+    double t3 = std::fabs((actual.value - expected.value)) / t2;
+    double t4 = (std::isnan(expected.error) || t1) ? 0.0 : (std::isnan(t3) ? INFINITY : t3);
+    return t4;
+}
+
 inline size_t CountMismatches(
-    const Catgen::Golden::Problem& problem,
+    const Problem& problem,
     double in_alpha,
     const double* in_gate,
     const double* out_d) {
-    namespace Golden = Catgen::Golden;
-    Golden::Checker checker;
+    Checker checker;
     for (size_t line = 0; line < size_t(problem.batches) * problem.m; ++line) {
-        for (size_t col = 0; col < problem.n; ++col) {
-            size_t at = line * problem.n + col;
-            auto v0 = Golden::Float(in_alpha);
-            auto v1 = Golden::Float(problem.acc[at], problem.accError);
-            auto v2 = Golden::Mul(v0, v1);
-            auto v3 = Golden::Silu(v2);
-            auto v4 = Golden::Float(in_gate[at]);
-            auto v5 = Golden::Mul(v3, v4);
-            checker.Check("d", at, out_d[at], v5, {8, 3.3895313892515355e+38, 9.183549615799121e-41});
-        }
+        Row v0 = Exact(in_alpha);
+        Row v1 = Read(problem.acc, line % problem.m, problem.n);
+        Row v2 = Map(Mul, v0, v1);
+        Row v3 = Map(Silu, v2);
+        Row v4 = Read(in_gate, line % problem.m, problem.n);
+        Row v5 = Map(Mul, v3, v4);
+        checker.Check("d", out_d, line, Spread(v5, problem.n), ShareOfToleranceBfloat16);
     }
     return checker.mismatches;
 }
+
+} // namespace Catgen::Golden
 
 int main(int argc, char const** argv) {
     namespace Sample = Catgen::Sample;
@@ -53,7 +84,7 @@ int main(int argc, char const** argv) {
     args.k = options.k;
     args.a = deviceA.device;
     args.b = deviceB.device;
-    args.in_alpha = static_cast<float>(in_alpha[0]);
+    args.in_alpha = in_alpha[0];
     args.in_gate = device_gate.device;
     args.out_d = device_d.device;
     Sample::Buffer workspace(Type::INT8, catgen_scaled_silu::WorkspaceSize(args));
@@ -62,9 +93,9 @@ int main(int argc, char const** argv) {
     Sample::Require(aclrtSynchronizeStream(device.stream) == ACL_SUCCESS, "aclrtSynchronizeStream");
 
     Sample::Values acc = Sample::Matmul(a, b, 1, m, n, k, nullptr);
-    Catgen::Golden::Problem problem{1, options.m, options.n, acc.data(), nullptr, 1, 0.0};
+    Catgen::Golden::Problem problem{1, options.m, options.n, acc.data(), nullptr, 1};
     Sample::Values out_d = device_d.Download();
-    size_t mismatches = CountMismatches(problem, in_alpha[0], in_gate.data(), out_d.data());
+    size_t mismatches = Catgen::Golden::CountMismatches(problem, in_alpha[0], in_gate.data(), out_d.data());
     if (mismatches > 0) {
         std::fprintf(stderr, "Compare failed. Error count: %zu\n", mismatches);
         return 1;

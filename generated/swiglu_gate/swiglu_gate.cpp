@@ -4,24 +4,52 @@
 #include "catgen/golden.hpp"
 #include "catgen/sample.hpp"
 
-inline size_t CountMismatches(
-    const Catgen::Golden::Problem& problem,
-    const double* in_up,
-    const double* out_d) {
-    namespace Golden = Catgen::Golden;
-    Golden::Checker checker;
+namespace Catgen::Golden {
+
+inline Bounded Silu(Bounded x) {
+    double t0 = x.value * (1.0 / (1.0 + std::exp((-x.value))));
+    double t1 = std::fabs(t0);
+    double t2 = (1.13 * x.error) + (0x1p-21 * std::fabs(x.value));
+    double t3 = t2 + ((t1 * 0.0) + 0x1p-118);
+    double t4 = ((t1 + t3) < 3.4028234663852886e+38) ? t3 : ((std::isinf(t0) && (t2 < INFINITY)) ? 0.0 : NAN);
+    return {t0, t4};
+}
+
+inline Bounded Mul(Bounded x, Bounded y) {
+    double t0 = x.value * y.value;
+    double t1 = std::fabs(t0);
+    double t2 = std::isinf(t0);
+    double t3 = std::fabs(x.value);
+    double t4 = std::fabs(y.value);
+    double t5 = (x.error * (Smaller(t4, 3.4028234663852886e+38) + y.error)) + (y.error * Smaller(t3, 3.4028234663852886e+38));
+    double t6 = (t2 && ((t3 <= x.error) || (t4 <= y.error))) ? NAN : t5;
+    double t7 = t6 + ((t1 * 0x1p-23) + 0x1p-118);
+    double t8 = ((t1 + t7) < 3.4028234663852886e+38) ? t7 : ((t2 && (t6 < INFINITY)) ? 0.0 : NAN);
+    return {t0, t8};
+}
+
+inline double ShareOfToleranceBfloat16(Bounded actual, Bounded expected) {
+    double t0 = std::fabs(expected.value) + expected.error;
+    double t1 = (3.3895313892515355e+38 < t0) && (actual.value == std::copysign(INFINITY, expected.value));
+    double t2 = expected.error + (Larger((Binade(t0) * 0.0078125), 0x1p-133) / 2.0);
+    double t3 = std::fabs((actual.value - expected.value)) / t2;
+    double t4 = (std::isnan(expected.error) || t1) ? 0.0 : (std::isnan(t3) ? INFINITY : t3);
+    return t4;
+}
+
+inline size_t CountMismatches(const Problem& problem, const double* in_up, const double* out_d) {
+    Checker checker;
     for (size_t line = 0; line < size_t(problem.batches) * problem.m; ++line) {
-        for (size_t col = 0; col < problem.n; ++col) {
-            size_t at = line * problem.n + col;
-            auto v0 = Golden::Float(problem.acc[at], problem.accError);
-            auto v1 = Golden::Silu(v0);
-            auto v2 = Golden::Float(in_up[at]);
-            auto v3 = Golden::Mul(v1, v2);
-            checker.Check("d", at, out_d[at], v3, {8, 3.3895313892515355e+38, 9.183549615799121e-41});
-        }
+        Row v0 = Read(problem.acc, line % problem.m, problem.n);
+        Row v1 = Map(Silu, v0);
+        Row v2 = Read(in_up, line % problem.m, problem.n);
+        Row v3 = Map(Mul, v1, v2);
+        checker.Check("d", out_d, line, Spread(v3, problem.n), ShareOfToleranceBfloat16);
     }
     return checker.mismatches;
 }
+
+} // namespace Catgen::Golden
 
 int main(int argc, char const** argv) {
     namespace Sample = Catgen::Sample;
@@ -57,9 +85,9 @@ int main(int argc, char const** argv) {
     Sample::Require(aclrtSynchronizeStream(device.stream) == ACL_SUCCESS, "aclrtSynchronizeStream");
 
     Sample::Values acc = Sample::Matmul(a, b, 1, m, n, k, nullptr);
-    Catgen::Golden::Problem problem{1, options.m, options.n, acc.data(), nullptr, 1, 0.0};
+    Catgen::Golden::Problem problem{1, options.m, options.n, acc.data(), nullptr, 1};
     Sample::Values out_d = device_d.Download();
-    size_t mismatches = CountMismatches(problem, in_up.data(), out_d.data());
+    size_t mismatches = Catgen::Golden::CountMismatches(problem, in_up.data(), out_d.data());
     if (mismatches > 0) {
         std::fprintf(stderr, "Compare failed. Error count: %zu\n", mismatches);
         return 1;

@@ -8,7 +8,9 @@ from catgen.dtypes import FLOAT32, INT32
 from catgen.graph import passes
 from catgen.graph.decompose import decompose
 from catgen.ops import OPS
-from catgen.reference.formulas import FORMULAS, Bounded, erf
+from catgen.reference.bounds import Bounded
+from catgen.reference.elementwise import erf
+from catgen.reference.formulas import FORMULAS
 
 INPUTS = {"x": "float16", "alpha": "float32 scalar"}
 
@@ -54,7 +56,7 @@ def test_scalars_take_scalar_forms(text, instructions, scalars):
 
 
 def test_casts_surround_float32_arithmetic():
-    graph = passes.insert_casts(make_spec({"d": "bfloat16: acc + x"}, INPUTS).graph)
+    graph = passes.choose_types(make_spec({"d": "bfloat16: acc + x"}, INPUTS).graph)
     assert [(node.op, node.dtype.name) for node in graph.nodes if node.args] == [
         ("convert", "float32"),
         ("add", "float32"),

@@ -10,7 +10,8 @@ import pytest
 from epilogue_helpers import make_spec
 
 import catgen
-from catgen.reference import Bounded, expected_blocks
+from catgen.reference.bounds import Bounded
+from catgen.reference.evaluate import expected_blocks
 from catgen.verification.cases import Case, make_arrays
 from catgen.verification.compare import Comparison
 

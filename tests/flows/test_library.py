@@ -101,7 +101,7 @@ def test_verify_runs_the_library_as_it_stands(cli, tmp_path):
     source = tmp_path / "p/1st_try_op.cpp"
     text = source.read_text()
     assert catgen.verify(tmp_path / "p", [(33, 40, 50)]).ok
-    source.write_text(text.replace("<float>(in_scale)", "<float>(2 * in_scale)"))
+    source.write_text(text.replace("= in_scale;", "= 2 * in_scale;"))
     report = catgen.verify(tmp_path / "p", [(33, 40, 50)])
     assert [case.label for case in report.cases if not case.ok] == ["operator library"]
     assert "Compare failed" in report.findings[0].message

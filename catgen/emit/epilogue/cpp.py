@@ -39,7 +39,7 @@ def identifier(tensor: Tensor, graph: Graph) -> str:
 
 def literal(node: Node) -> str:
     if not node.dtype.is_float:
-        return str(int(node.attr))
+        return "INT32_MIN" if node.attr == -(2**31) else str(int(node.attr))  # 2147483648 is no int32_t
     shortened = (float(f"{node.attr:.{digits}g}") for digits in range(1, 10))
     wanted = struct.pack("<f", node.attr)
     return f"{next(x for x in shortened if abs(x) < 3.4028235e38 * (1 + 1e-8) and struct.pack('<f', x) == wanted)!r}f"
@@ -54,19 +54,31 @@ class Scalars:
         for node in graph.nodes:
             if node.op == "const":
                 self._names[node] = literal(node)
-            elif node.uniform and node.op == "load":
+            elif node.uniform and node.op == "load" and node.dtype.is_float:
                 self._names[node] = identifier(node.attr, graph)
             elif node.uniform:
                 self._names[node] = f"scalar{len(self.statements)}"
-                value = _host_form(node).format(*map(self.on_host, node.args))
+                operands = (
+                    [f"args.{identifier(node.attr, graph)}"] if node.op == "load" else map(self.on_host, node.args)
+                )
+                value = _host_form(node).format(*operands)
                 self.statements.append(f"const {node.dtype.cpp} {self._names[node]} = {value};")
 
     def on_device(self, node: Node) -> str:
         return self._names[node]
 
     def on_host(self, node: Node) -> str:
-        return f"args.{self._names[node]}" if node.op == "load" else self._names[node]
+        return f"args.{self._names[node]}" if node.op == "load" and node.dtype.is_float else self._names[node]
 
 
 def _host_form(node: Node) -> str:
-    return f"{{}} {OPS[node.attr].symbol} {{}} ? {{}} : {{}}" if node.op == "select" else OPS[node.op].host
+    if node.op == "load":
+        largest = node.attr.dtype.largest
+        return f"int32_t(std::fmin(std::fmax(std::nearbyint({{}}), {-largest - 1}.0), {largest}.0))"
+    if node.op == "select":
+        return f"{{}} {OPS[node.attr].symbol} {{}} ? {{}} : {{}}"
+    if node.op == "convert":
+        return "float({})"
+    op = OPS[node.op]
+    # Unlike the device's, the host's int32 arithmetic must not overflow.
+    return f"int32_t(int64_t({{}}) {op.symbol} {{}})" if op.symbol and not node.dtype.is_float else op.host

@@ -72,13 +72,17 @@ def _buffer_body(program: BufferProgram, graph: Graph, sources: dict[Node, str],
             lines += [f"AscendC::DataCopy({identifier(step.place, graph)}, {name(node)}, count);", _BARRIER]
             continue
         operands = [name(arg) for arg in node.args]
+        result = name(node)
         if node.op == "select":
             mode = f"AscendC::CMPMODE::{node.attr.upper()}"
             lines += [f"AscendC::Compare(chosen, {operands[0]}, {operands[1]}, {mode}, count);", _BARRIER]
-            operands = ["chosen", *operands[2:], "AscendC::SELMODE::VSEL_TENSOR_TENSOR_MODE"]
+            # Atlas A2 selects among floats alone, and leaves their bits as they are.
+            as_float = "" if node.dtype.is_float else ".ReinterpretCast<float>()"
+            result, if_true, if_false = (f"{operand}{as_float}" for operand in (result, *operands[2:]))
+            operands = ["chosen", if_true, if_false, "AscendC::SELMODE::VSEL_TENSOR_TENSOR_MODE"]
         elif node.op == "convert":
             operands.append(rounding(node.args[0].dtype, node.dtype))
-        lines += [f"AscendC::{_instruction(node)}({name(node)}, {', '.join(operands)}, count);", _BARRIER]
+        lines += [f"AscendC::{_instruction(node)}({result}, {', '.join(operands)}, count);", _BARRIER]
     if program.mask_buffer is not None:
         buffers["chosen"] = f"auto chosen = scratch.At<uint8_t>({program.mask_buffer});"
     count = "uint32_t count = RoundUp<Catgen::FLOAT_LANES>(pass.rows * pass.pitch);"
@@ -165,8 +169,9 @@ class _RegisterPrinter:
             return [f"Reg::LoadAlign{mode}({result}, {self.pointer(step)} + {offset});"]
         operands = [self.operand(arg) for arg in node.args]
         if node.op == "select":
+            mode = f"<{node.args[0].dtype.cpp}, AscendC::CMPMODE::{node.attr.upper()}>"
             return [
-                f"Reg::Compare<float, AscendC::CMPMODE::{node.attr.upper()}>(chosen, {', '.join(operands[:2])}, mask);",
+                f"Reg::Compare{mode}(chosen, {', '.join(operands[:2])}, mask);",
                 f"Reg::Select({result}, {', '.join(operands[2:])}, chosen);",
             ]
         mode = ""

@@ -1,78 +1,95 @@
-"""The host sample's check of the outputs, from the graph as the user wrote it."""
+"""The host sample's check of the outputs: the reference's own formulas, as C++."""
 
-from catgen.dtypes import DType
+import inspect
+from collections.abc import Callable, Sequence
+from typing import Any
+
 from catgen.emit.epilogue.cpp import block, identifier, listed
-from catgen.graph.ir import Graph, Node, Tensor, is_exact, ordered
-from catgen.ops import COMPARISONS, OPS
+from catgen.graph.ir import Graph, Tensor, ordered
+from catgen.reference.bounds import Bounded, share_of_tolerance
+from catgen.reference.terms import Term, Terms
+from catgen.reference.tracing import Symbol, double, statements
 
 
 def golden_code(graph: Graph) -> str:
     """The function CountMismatches, which takes the problem, then each input and output as dense doubles."""
-    parameters = ["const Catgen::Golden::Problem& problem"]
+    parameters = ["const Problem& problem"]
     for tensor in (*graph.inputs, *graph.outputs):
         parameters.append(f"{'double' if tensor.shape == 'scalar' else 'const double*'} {identifier(tensor, graph)}")
 
-    before, after = ["namespace Golden = Catgen::Golden;", "Golden::Checker checker;"], []
-    per_element = ["size_t at = line * problem.n + col;"]
-    values: dict[tuple[Node, bool], str] = {}
-    for output, result in zip(graph.outputs, graph.results, strict=True):
-        exact = is_exact(output, result)
-        for node in ordered([result]):
-            if (node, exact) not in values and OPS.get(node.op) not in COMPARISONS:
-                name = values[node, exact] = f"v{len(values)}"
-                operands = [*node.args[0].args, *node.args[1:]] if node.op == "where" else node.args
-                value = _value(node, [values[arg, exact] for arg in operands], graph, exact)
-                per_element.append(f"auto {name} = {value};")
-        if not output.reduction:
-            per_element.append(_check(output, "at", values[result, exact]))
-            continue
-        totals, method = f"totals_{output.name}", output.reduction.capitalize()
-        count = f"size_t(problem.{'groups' if _by_group(output, graph) else 'batches'}) * " * output.indexed
-        before.append(f"std::vector<Golden::Reduction> {totals}({count}problem.{output.shape});")
-        per_element.append(f"{totals}[{_index(output, graph)}].{method}({values[result, exact]});")
-        after += block(
-            f"for (size_t at = 0; at < {totals}.size(); ++at)", [_check(output, "at", f"{totals}[at].{method}Result()")]
-        )
-    columns = block("for (size_t col = 0; col < problem.n; ++col)", per_element)
-    rows = block("for (size_t line = 0; line < size_t(problem.batches) * problem.m; ++line)", columns)
-    body = [*before, *rows, *after, "return checker.mismatches;"]
-    return "\n".join(block(listed("inline size_t CountMismatches(", parameters, ")"), body))
+    functions, results = _Functions(), Terms(graph).results
+    names = {term: f"v{number}" for number, term in enumerate(ordered(results))}
+    before, after = ["Checker checker;"], []
+    per_row = [f"Row {name} = {_value(term, names, graph, functions)};" for term, name in names.items()]
+    for output, result in zip(graph.outputs, results, strict=True):
+        share = functions.named("share_of_tolerance", share_of_tolerance, 2, (output.dtype,))
+        check = f'checker.Check("{output.name}", out_{output.name}, {{}}, {{}}, {share});'
+        expected = f"Spread({names[result]}, problem.n)"
+        if output.shape == "n":
+            totals, combine = f"totals_{output.name}", output.reduction.capitalize()
+            count = f"problem.{'groups' if _by_group(output, graph) else 'batches'}" if output.indexed else 1
+            before.append(f"std::vector<Row> {totals}({count}, Row(problem.n, EMPTY_{combine.upper()}));")
+            total = f"{totals}[{_stack_index(output, graph)}]"
+            per_row.append(f"{total} = Map({combine}, {total}, {names[result]});")
+            after += block(f"for (size_t at = 0; at < {totals}.size(); ++at)", [check.format("at", f"{totals}[at]")])
+        else:
+            reduced = f"Fold({output.reduction.capitalize()}, {expected})" if output.reduction else expected
+            per_row.append(check.format("line", reduced))
+    rows = block("for (size_t line = 0; line < size_t(problem.batches) * problem.m; ++line)", per_row)
+    main = block(
+        listed("inline size_t CountMismatches(", parameters, ")"),
+        [*before, *rows, *after, "return checker.mismatches;"],
+    )
+    return "\n\n".join(
+        [
+            "namespace Catgen::Golden {",
+            *functions.definitions.values(),
+            "\n".join(main),
+            "} // namespace Catgen::Golden",
+        ]
+    )
+
+
+class _Functions:
+    def __init__(self) -> None:
+        self.definitions: dict[str, str] = {}
+
+    def named(self, name: str, formula: Callable[..., Any], arity: int, settings: Sequence[Any]) -> str:
+        words = "_".join([name, *(str(setting).replace("-", "minus_") for setting in settings)])
+        name = "".join(word.capitalize() for word in words.split("_"))
+        if name not in self.definitions:
+            operands = list(inspect.signature(formula).parameters)[:arity]
+            result = formula(*(Bounded(Symbol(f"{x}.value"), Symbol(f"{x}.error")) for x in operands), *settings)
+            is_bounded = isinstance(result, Bounded)
+            lines, texts = statements(result if is_bounded else [result])
+            lines.append(f"return {{{', '.join(texts)}}};" if is_bounded else f"return {texts[0]};")
+            head = (
+                f"inline {'Bounded' if is_bounded else 'double'} {name}({', '.join(f'Bounded {x}' for x in operands)})"
+            )
+            self.definitions[name] = "\n".join(block(head, lines))
+        return name
 
 
 def _by_group(tensor: Tensor, graph: Graph) -> bool:
     return tensor.indexed and not graph.acc.indexed
 
 
-def _index(tensor: Tensor, graph: Graph) -> str:
-    if tensor.shape == "mn":
-        return "at"
-    if tensor.shape == "m":
-        return "line" if tensor.indexed else "line % problem.m"
-    leading = "problem.groupOfRow[line]" if _by_group(tensor, graph) else "line / problem.m"
-    return f"{leading} * problem.n + col" if tensor.indexed else "col"
+def _stack_index(tensor: Tensor, graph: Graph) -> str:
+    if not tensor.indexed:
+        return "0"
+    return "problem.groupOfRow[line]" if _by_group(tensor, graph) else "line / problem.m"
 
 
-def _format(dtype: DType) -> str:
-    return f"{{{dtype.precision}, {float(dtype.largest)!r}, {dtype.smallest_step!r}}}"
-
-
-def _check(output: Tensor, index: str, expected: str) -> str:
-    actual = f"out_{output.name}[{index}]"
-    return f'checker.Check("{output.name}", {index}, {actual}, {expected}, {_format(output.dtype)});'
-
-
-def _value(node: Node, operands: list[str], graph: Graph, exact: bool) -> str:
-    leaf = "Golden::Exact" if exact else "Golden::Float"
-    if node.op == "const":
-        return f"{leaf}({node.attr!r})"
-    if node.op == "load":
-        if node.attr == graph.acc:
-            return f"{leaf}(problem.acc[at]{', problem.accError' * (not exact)})"
-        index = "" if node.attr.shape == "scalar" else f"[{_index(node.attr, graph)}]"
-        return f"{leaf}({identifier(node.attr, graph)}{index})"
-    if node.op == "where":
-        operands.insert(0, f"{operands[0]}.value {OPS[node.args[0].op].symbol} {operands[1]}.value")
-    elif node.op in ("cast", "pow"):
-        operands.append(_format(node.attr) if node.op == "cast" else str(node.attr))
-    value = f"Golden::{node.op.title().replace('_', '')}({', '.join(operands)})"
-    return f"Golden::Exact({value}.value)" if exact else value
+def _value(term: Term, names: dict[Term, str], graph: Graph, functions: _Functions) -> str:
+    if term.formula:
+        function = functions.named(term.name, term.formula, len(term.args), term.settings)
+        return f"Map({', '.join([function, *(names[arg] for arg in term.args)])})"
+    (setting,) = term.settings
+    if term.name != "load":
+        return f"Exact({double(setting) if term.name == 'const' else f'problem.{setting}'})"
+    name = "problem.acc" if setting == graph.acc else identifier(setting, graph)
+    if setting.shape == "scalar":
+        return f"Exact({name})"
+    line = "line" if setting.indexed else "line % problem.m"
+    index = _stack_index(setting, graph) if setting.shape == "n" else line
+    return f"Read({name}, {index}, {1 if setting.shape == 'm' else 'problem.n'})"

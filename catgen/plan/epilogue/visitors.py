@@ -117,7 +117,7 @@ def compute(node: Node, children: tuple[Visitor, ...]) -> Visitor:
         return replace(
             visitor,
             template="Catgen::VisitorSelect",
-            parameters=(f"AscendC::CMPMODE::{node.attr.upper()}",),
+            parameters=(f"AscendC::CMPMODE::{node.attr.upper()}", element),
             element_bytes=4 + 1 / 8,
             fixed_bytes=32,
             header="compute.hpp",

@@ -50,24 +50,27 @@ struct VisitorFill : Node<Element> {
 };
 
 // With four children: where the first compares to the second as MODE says, the third, and elsewhere the fourth.
-template <AscendC::CMPMODE MODE>
+template <AscendC::CMPMODE MODE, class Element>
 struct VisitorSelect : Node<NoArguments> {
     using Node::Node;
-    using ElementOutput = float;
-    using Tensor = AscendC::LocalTensor<float>;
+    using ElementOutput = Element;
+    using Tensor = AscendC::LocalTensor<Element>;
 
     struct Callbacks : EmptyCallbacks {
         Tensor out;
         AscendC::LocalTensor<uint8_t> mask;
         uint32_t count;
 
-        template <VisitStage Stage, class ArchTag, class Tile>
-        CATLASS_DEVICE Tensor const& visit(Tile const&, MatrixCoord const&, MatrixCoord const&, Tensor const& left,
-                                           Tensor const& right, Tensor const& ifTrue, Tensor const& ifFalse) {
+        template <VisitStage Stage, class ArchTag, class Tile, class Compared>
+        CATLASS_DEVICE Tensor const& visit(Tile const&, MatrixCoord const&, MatrixCoord const&, Compared const& left,
+                                           Compared const& right, Tensor const& ifTrue, Tensor const& ifFalse) {
             if constexpr (Stage == VisitStage::COMPUTE) {
                 AscendC::Compare(mask, left, right, MODE, count);
                 AscendC::PipeBarrier<PIPE_V>();
-                AscendC::Select(out, mask, ifTrue, ifFalse, AscendC::SELMODE::VSEL_TENSOR_TENSOR_MODE, count);
+                // Atlas A2 selects among floats alone, and leaves their bits as they are.
+                AscendC::Select(out.template ReinterpretCast<float>(), mask, ifTrue.template ReinterpretCast<float>(),
+                                ifFalse.template ReinterpretCast<float>(), AscendC::SELMODE::VSEL_TENSOR_TENSOR_MODE,
+                                count);
                 AscendC::PipeBarrier<PIPE_V>();
             }
             return out;
@@ -77,7 +80,7 @@ struct VisitorSelect : Node<NoArguments> {
     template <class Resource>
     CATLASS_DEVICE Callbacks get_callbacks(Resource& resource, uint32_t& ubOffset, uint32_t computeLength) {
         return {{},
-                TakeUb<float>(resource, ubOffset, computeLength),
+                TakeUb<Element>(resource, ubOffset, computeLength),
                 TakeUb<uint8_t>(resource, ubOffset, computeLength / 8),
                 computeLength};
     }
