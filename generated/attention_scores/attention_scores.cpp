@@ -87,6 +87,10 @@ int main(int argc, char const** argv) {
     args.in_scale = in_scale[0];
     args.in_mask = device_mask.device;
     args.out_scores = device_scores.device;
+    if (char const* refusal = catgen_attention_scores::Refusal(args)) {
+        std::fprintf(stderr, "%s\n", refusal);
+        return 2;
+    }
     Sample::Buffer workspace(Type::INT8, catgen_attention_scores::WorkspaceSize(args));
     Catlass::Status status = catgen_attention_scores::Launch(args, workspace.device, device.stream);
     Sample::Require(status == Catlass::Status::kSuccess, "Launch");

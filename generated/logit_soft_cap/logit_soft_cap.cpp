@@ -100,6 +100,10 @@ int main(int argc, char const** argv) {
     args.b = deviceB.device;
     args.in_cap = in_cap[0];
     args.out_logits = device_logits.device;
+    if (char const* refusal = catgen_logit_soft_cap::Refusal(args)) {
+        std::fprintf(stderr, "%s\n", refusal);
+        return 2;
+    }
     Sample::Buffer workspace(Type::INT8, catgen_logit_soft_cap::WorkspaceSize(args));
     Catlass::Status status = catgen_logit_soft_cap::Launch(args, workspace.device, device.stream);
     Sample::Require(status == Catlass::Status::kSuccess, "Launch");

@@ -65,6 +65,10 @@ int main(int argc, char const** argv) {
     args.b = deviceB.device;
     args.in_bias = device_bias.device;
     args.out_d = device_d.device;
+    if (char const* refusal = catgen_matmul_bias::Refusal(args)) {
+        std::fprintf(stderr, "%s\n", refusal);
+        return 2;
+    }
     Sample::Buffer workspace(Type::INT8, catgen_matmul_bias::WorkspaceSize(args));
     Catlass::Status status = catgen_matmul_bias::Launch(args, workspace.device, device.stream);
     Sample::Require(status == Catlass::Status::kSuccess, "Launch");

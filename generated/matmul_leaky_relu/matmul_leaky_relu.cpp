@@ -85,6 +85,10 @@ int main(int argc, char const** argv) {
     args.a = deviceA.device;
     args.b = deviceB.device;
     args.out_d = device_d.device;
+    if (char const* refusal = catgen_matmul_leaky_relu::Refusal(args)) {
+        std::fprintf(stderr, "%s\n", refusal);
+        return 2;
+    }
     Sample::Buffer workspace(Type::INT8, catgen_matmul_leaky_relu::WorkspaceSize(args));
     Catlass::Status status = catgen_matmul_leaky_relu::Launch(args, workspace.device, device.stream);
     Sample::Require(status == Catlass::Status::kSuccess, "Launch");

@@ -63,6 +63,10 @@ int main(int argc, char const** argv) {
     args.a = deviceA.device;
     args.b = deviceB.device;
     args.out_d = device_d.device;
+    if (char const* refusal = catgen_matmul_tanh::Refusal(args)) {
+        std::fprintf(stderr, "%s\n", refusal);
+        return 2;
+    }
     Sample::Buffer workspace(Type::INT8, catgen_matmul_tanh::WorkspaceSize(args));
     Catlass::Status status = catgen_matmul_tanh::Launch(args, workspace.device, device.stream);
     Sample::Require(status == Catlass::Status::kSuccess, "Launch");

@@ -91,6 +91,10 @@ int main(int argc, char const** argv) {
     args.in_token_scale = device_token_scale.device;
     args.in_channel_scale = device_channel_scale.device;
     args.out_d = device_d.device;
+    if (char const* refusal = catgen_moe_w8a8::Refusal(args)) {
+        std::fprintf(stderr, "%s\n", refusal);
+        return 2;
+    }
     Sample::Buffer workspace(Type::INT8, catgen_moe_w8a8::WorkspaceSize(args));
     Catlass::Status status = catgen_moe_w8a8::Launch(args, workspace.device, device.stream);
     Sample::Require(status == Catlass::Status::kSuccess, "Launch");

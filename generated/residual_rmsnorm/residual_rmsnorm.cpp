@@ -109,6 +109,10 @@ int main(int argc, char const** argv) {
     args.in_residual = device_residual.device;
     args.out_hidden = device_hidden.device;
     args.out_sum_of_squares = device_sum_of_squares.device;
+    if (char const* refusal = catgen_residual_rmsnorm::Refusal(args)) {
+        std::fprintf(stderr, "%s\n", refusal);
+        return 2;
+    }
     Sample::Buffer workspace(Type::INT8, catgen_residual_rmsnorm::WorkspaceSize(args));
     Catlass::Status status = catgen_residual_rmsnorm::Launch(args, workspace.device, device.stream);
     Sample::Require(status == Catlass::Status::kSuccess, "Launch");

@@ -87,6 +87,10 @@ int main(int argc, char const** argv) {
     args.in_alpha = in_alpha[0];
     args.in_gate = device_gate.device;
     args.out_d = device_d.device;
+    if (char const* refusal = catgen_scaled_silu::Refusal(args)) {
+        std::fprintf(stderr, "%s\n", refusal);
+        return 2;
+    }
     Sample::Buffer workspace(Type::INT8, catgen_scaled_silu::WorkspaceSize(args));
     Catlass::Status status = catgen_scaled_silu::Launch(args, workspace.device, device.stream);
     Sample::Require(status == Catlass::Status::kSuccess, "Launch");

@@ -79,6 +79,10 @@ int main(int argc, char const** argv) {
     args.b = deviceB.device;
     args.in_up = device_up.device;
     args.out_d = device_d.device;
+    if (char const* refusal = catgen_swiglu_gate::Refusal(args)) {
+        std::fprintf(stderr, "%s\n", refusal);
+        return 2;
+    }
     Sample::Buffer workspace(Type::INT8, catgen_swiglu_gate::WorkspaceSize(args));
     Catlass::Status status = catgen_swiglu_gate::Launch(args, workspace.device, device.stream);
     Sample::Require(status == Catlass::Status::kSuccess, "Launch");

@@ -107,6 +107,10 @@ int main(int argc, char const** argv) {
     args.in_residual = device_residual.device;
     args.out_pre = device_pre.device;
     args.out_d = device_d.device;
+    if (char const* refusal = catgen_two_outputs::Refusal(args)) {
+        std::fprintf(stderr, "%s\n", refusal);
+        return 2;
+    }
     Sample::Buffer workspace(Type::INT8, catgen_two_outputs::WorkspaceSize(args));
     Catlass::Status status = catgen_two_outputs::Launch(args, workspace.device, device.stream);
     Sample::Require(status == Catlass::Status::kSuccess, "Launch");
