@@ -28,6 +28,15 @@ def rounded(value: Array, error: Array, roundings: float) -> Bounded:
     return Bounded(value, total)
 
 
+def correctly_rounded(x: Bounded) -> Bounded:
+    """A sum or a product. If its operands are exact and float32 holds it, so is it."""
+    error = rounded(*x, 2).error
+    if ew.somewhere(x.error == 0):
+        held = (x.value == ew.float32(x.value)) & ((x.value == 0) | (ew.fabs(x.value) > _UNDERFLOW))
+        error = ew.where((x.error == 0) & held, 0 * error, error)
+    return Bounded(x.value, error)
+
+
 def distance(x: Array, y: Array) -> Array:
     """Zero between equal infinities too."""
     gap = ew.fabs(x - y)

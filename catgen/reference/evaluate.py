@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from catgen.graph.ir import Graph, Tensor, ordered
+from catgen.graph.ir import Graph, Node, Tensor, ordered
 from catgen.reference.bounds import Bounded
 from catgen.reference.product import product_blocks
 from catgen.reference.terms import Term, Terms
@@ -60,14 +60,26 @@ def _leaf(tensor: Tensor, array: Any, number: int, rows: slice, columns: slice) 
     return Bounded(value[:, None] if tensor.shape == "m" else value, 0.0)
 
 
+class NodeValues:
+    """Every node's value, from those of the leaves. Integers are exact."""
+
+    def __init__(self, graph: Graph) -> None:
+        terms = Terms(graph)
+        self._program = _Program(terms.real | terms.whole, {})
+
+    def __call__(self, leaves: Mapping[Tensor, Bounded]) -> dict[Node, Bounded]:
+        return self._program.run(leaves)
+
+
 class _Program:
-    def __init__(self, roots: Mapping[Tensor, Term], extents: Mapping[str, int]) -> None:
+    def __init__(self, roots: Mapping[Any, Term], extents: Mapping[str, int]) -> None:
         self.roots, self.extents = roots, extents
         self.terms = ordered(list(roots.values()))
-        self.last_reader = {arg: term for term in self.terms for arg in term.args if arg not in roots.values()}
+        kept = set(roots.values())
+        self.last_reader = {arg: term for term in self.terms for arg in term.args if arg not in kept}
 
     @np.errstate(all="ignore")
-    def run(self, leaves: Mapping[Tensor, Bounded]) -> dict[Tensor, Bounded]:
+    def run(self, leaves: Mapping[Tensor, Bounded]) -> dict[Any, Bounded]:
         values: dict[Term, Bounded] = {}
         for term in self.terms:
             if term.formula:

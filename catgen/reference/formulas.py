@@ -9,7 +9,7 @@ from collections.abc import Callable
 
 from catgen.dtypes import FLOAT32
 from catgen.reference import elementwise as ew
-from catgen.reference.bounds import EPSILON, Array, Bounded, as_float32, distance, round_to, rounded
+from catgen.reference.bounds import EPSILON, Array, Bounded, as_float32, correctly_rounded, distance, round_to, rounded
 
 Formula = Callable[..., Bounded]
 _ZERO, _ONE = Bounded(0.0, 0.0), Bounded(1.0, 0.0)
@@ -139,7 +139,7 @@ def _wrapping_mul(x: Bounded, y: Bounded) -> Bounded:
 _sqrt = _monotonic(ew.sqrt, 4)
 
 FORMULAS: dict[str, Formula] = {
-    **_closed_on_integers(lambda x, y: rounded(*_add(x, y), 2), lambda x, y: rounded(*_mul(x, y), 2), _neg),
+    **_closed_on_integers(lambda x, y: correctly_rounded(_add(x, y)), lambda x, y: correctly_rounded(_mul(x, y)), _neg),
     "div": _div,
     "exp": _monotonic(ew.exp, 4),
     "log": _monotonic(ew.log, 4),

@@ -9,11 +9,13 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from catgen.reference.bounds import EPSILON, Array, Bounded
+from catgen.dtypes import FLOAT32
+from catgen.reference.bounds import EPSILON, Array, Bounded, step
 
 _PANEL_EDGE = 1024  # BLAS is at full speed, and a panel of A, of B or of the product takes 8 MiB
 _BLOCK = 1 << 14  # elements of the epilogue at a time, so that its temporaries stay in the cache
 _HF32_EPSILON = 2.0**-11
+_FEW_TERMS = 9  # up to here, it is worth looking for sums that need no rounding
 
 
 def product_blocks(a: Array, b: Array, hf32: bool) -> Iterator[tuple[slice, slice, Bounded]]:
@@ -27,7 +29,20 @@ def product_blocks(a: Array, b: Array, hf32: bool) -> Iterator[tuple[slice, slic
             for part in _cut(len(panel), max(_BLOCK // panel.shape[1], 1)):
                 value = panel[part]
                 error = np.outer(scale * row_norms[part], column_norms) + relative * np.abs(value)
+                if k <= _FEW_TERMS and not exact:
+                    error[_never_rounds(a[rows][part], b[:, columns])] = 0
                 yield slice(rows.start + part.start, rows.start + part.stop), columns, Bounded(value, error)
+
+
+def _never_rounds(a: Array, b: Array) -> Array:
+    """Where operands have 8 bits, which HF32 keeps, and float32 holds every partial sum of their products."""
+    a, b = a.astype(np.float64), b.astype(np.float64)
+    short = np.outer((np.frexp(a)[0] * 256 % 1 == 0).all(1), (np.frexp(b)[0] * 256 % 1 == 0).all(0))
+    if not short.any():
+        return short
+    terms = a.T[:, :, None] * b[:, None]
+    steps = terms / np.maximum(step(np.abs(terms).sum(0), FLOAT32), 2.0**-126)
+    return short & (steps == np.rint(steps)).all(0)
 
 
 def _panel(a: Array, b: Array) -> tuple[Array, Array, Array]:

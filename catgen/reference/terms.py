@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from catgen.dtypes import INT32
+from catgen.dtypes import FLOAT32, INT32
 from catgen.graph.ir import Graph, Node
 from catgen.reference.bounds import Bounded, as_float32, round_to
 from catgen.reference.formulas import COMPARISONS, FORMULAS, WHOLE, WRAPPING, Formula, summand
@@ -53,6 +53,11 @@ class Terms:
         elif node.op in COMPARISONS:
             values = self.whole if all(arg in self.whole for arg in node.args) else self.real
             x, y = (values[arg] for arg in node.args)
+            if values is self.real:  # a literal is its nearest float32, so that an input can equal 0.1
+                x, y = (
+                    Term("round_to", round_to, term.args, (FLOAT32,)) if arg.op == "const" else term
+                    for arg, term in zip(node.args, (x, y), strict=True)
+                )
             if x is y:  # a value equals itself, whatever its error
                 x = y = Term("certain", lambda x: Bounded(x.value, 0 * x.error), (x,))
             self.real[node] = self.whole[node] = self._wrapping[node] = Term(node.op, COMPARISONS[node.op], (x, y))

@@ -70,24 +70,32 @@ def _checked(shape: Shape, count: int) -> Shape:
     return m, n, k
 
 
-def make_arrays(spec: Spec, case: Case) -> dict[str, Any]:
-    """Seeded arguments, scaled so that `acc` has the spread at which the epilogue bends, whatever K is."""
-    random = np.random.default_rng([*case.shape, case.large])
-    graph, (m, _, k) = spec.graph, case.shape
-    shapes = spec.array_shapes(*case.shape, case.count)
-    dtype, boost = DTYPES[spec.a.dtype], _LARGE if case.large else 1
-
-    # Uniform in [-size, size] has a variance of size**2 / 3, so acc's spread is sqrt(k) * size**2 / 3.
-    size = math.sqrt(3 * boost * _wanted_spread(graph) / math.sqrt(k))
-    if dtype == INT8:
-        size = min(max(size, 2), 128)
-    arrays = {name: _uniform(random, shapes[name], -size, size, dtype) for name in "ab"}
-    spread = math.sqrt(k) * size**2 / 3 / boost
+def usual_ranges(spec: Spec, case: Case) -> tuple[float, dict[str, tuple[float, float]]]:
+    """The standard deviation of `acc`, before any boost, and the range of each input."""
+    graph, ranges = spec.graph, {}
+    spread = math.sqrt(case.shape[2]) * _operand_size(spec, case) ** 2 / 3 / (_LARGE if case.large else 1)
     for tensor in graph.inputs:
         low, high = input_range(graph, tensor.name, spread)
         if case.negative and (low > 0 or tensor.shape == "scalar") and tensor.name not in kept_positive(graph):
             low, high = -high, -max(low, high / 4)
-        array = _uniform(random, shapes[tensor.name], low, high, tensor.dtype)
+        ranges[tensor.name] = low, high
+    return spread, ranges
+
+
+def _operand_size(spec: Spec, case: Case) -> float:
+    # Uniform in [-size, size] has a variance of size**2 / 3, so acc's spread is sqrt(k) * size**2 / 3.
+    size = math.sqrt(3 * (_LARGE if case.large else 1) * _wanted_spread(spec.graph) / math.sqrt(case.shape[2]))
+    return min(max(size, 2), 128) if DTYPES[spec.a.dtype] == INT8 else size
+
+
+def make_arrays(spec: Spec, case: Case) -> dict[str, Any]:
+    """Seeded arguments, scaled so that `acc` has the spread at which the epilogue bends, whatever K is."""
+    random = np.random.default_rng([*case.shape, case.large])
+    m, shapes = case.shape[0], spec.array_shapes(*case.shape, case.count)
+    size, (_, ranges) = _operand_size(spec, case), usual_ranges(spec, case)
+    arrays = {name: _uniform(random, shapes[name], -size, size, DTYPES[spec.a.dtype]) for name in "ab"}
+    for tensor in spec.graph.inputs:
+        array = _uniform(random, shapes[tensor.name], *ranges[tensor.name], tensor.dtype)
         arrays[tensor.name] = array.item() if tensor.shape == "scalar" else array
     if "group_sizes" in shapes:
         # Uneven groups, of which the second is empty.

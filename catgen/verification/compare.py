@@ -4,28 +4,42 @@ from typing import Any
 
 import numpy as np
 
+from catgen.dtypes import DType
 from catgen.graph.ir import Tensor
-from catgen.reference.bounds import Array, Bounded, share_of_tolerance, storable
+from catgen.reference.bounds import Array, Bounded, share_of_tolerance, step, storable
 from catgen.reference.evaluate import Index
+
+_NEGLIGIBLE = 2.0**-6
+
+
+def is_comparable(expected: Bounded) -> Array:
+    """Not where the expression is undefined, nor where rounding errors may be larger than the value itself."""
+    return expected.error <= np.maximum(np.abs(expected.value), _NEGLIGIBLE)
 
 
 class Comparison:
-    """An element may differ by its error bound and half a step of its type. A NaN is never within that."""
+    """An element may differ by its error bound and half a step of its type. A NaN is never within that.
+
+    A tie that has no error must be rounded to even.
+    """
 
     def __init__(self, output: Tensor, actual: Any) -> None:
         self.output, self.actual = output, actual
         self.worst = 0.0  # the largest error as a share of its tolerance
         self._unchecked = self._nans = 0
         self._wrong = np.zeros(actual.shape, bool)  # its pages take memory only once they are written
+        self.worst_place: list[int] = []
         self._worst_element = ""
 
     @np.errstate(all="ignore")
     def add(self, index: Index, expected: Bounded) -> None:
         """Takes in one block of the output."""
         actual = self.actual[index].astype(np.float64)
+        if not expected.error.min() > 0:
+            expected = _ties_broken(expected, self.output.dtype)
         shares = share_of_tolerance(Bounded(actual, 0.0), expected, self.output.dtype)
         worst = shares.max()
-        self._unchecked += int(np.count_nonzero(np.isnan(expected.error)))
+        self._unchecked += actual.size - int(np.count_nonzero(is_comparable(expected)))
         if worst > 1:
             self._wrong[index] = wrong = shares > 1
             self._nans += int(np.count_nonzero(np.isnan(actual[wrong])))
@@ -33,12 +47,13 @@ class Comparison:
             at = np.unravel_index(shares.argmax(), shares.shape)
             offsets, (value, tolerance) = iter(at), storable(expected, self.output.dtype)
             place = [int(part.start + next(offsets)) if isinstance(part, slice) else part for part in index]
+            self.worst_place = place
             self._worst_element = f"{place} = {actual[at]:.9g}, not {value[at]:.9g} +- {tolerance[at]:.2g}"
         self.worst = max(self.worst, float(worst))
 
     @property
     def checked(self) -> float:
-        """The share of elements for which anything is expected."""
+        """The share of elements that could be compared."""
         return 1 - self._unchecked / self._wrong.size
 
     def mismatch(self, tile: tuple[int, int], group_sizes: Any = None) -> str:
@@ -51,6 +66,13 @@ class Comparison:
             f"{_where(self.output, self._wrong, tile, group_sizes)}. "
             f"The worst is {self.output.name}{self._worst_element}"
         )
+
+
+def _ties_broken(expected: Bounded, dtype: DType) -> Bounded:
+    """Moves an exact tie a quarter of a step towards its even neighbour, which puts the other one out of reach."""
+    (value, error), spacing = expected, step(expected.value, dtype)
+    rest = np.rint(value / spacing) - value / spacing
+    return Bounded(np.where((error == 0) & (np.abs(rest) == 0.5), value + rest * spacing / 2, value), error)
 
 
 def _where(output: Tensor, wrong: Array, tile: tuple[int, int], group_sizes: Any) -> str:

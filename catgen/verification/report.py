@@ -1,9 +1,21 @@
 """What a verification found."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Any
 
 from catgen.findings import Finding, has_errors
+
+
+@dataclass(frozen=True)
+class UntakenSide:
+    """A side of a comparison, a maximum or the like, on which no compared element lay."""
+
+    expression: str
+    condition: str
+
+    def __str__(self) -> str:
+        within = f", in {self.expression}" * (self.expression != self.condition)
+        return f"{self.condition}{within}"
 
 
 @dataclass(frozen=True)
@@ -13,6 +25,8 @@ class CaseResult:
     worst: float | None  # the largest error as a share of its tolerance; None if no arrays were compared here
     seconds: float
     findings: tuple[Finding, ...]
+    compared: float | None = None  # the share of its elements, for the output that has the least
+    untaken: tuple[UntakenSide, ...] = ()
 
     @property
     def ok(self) -> bool:
@@ -20,7 +34,14 @@ class CaseResult:
 
     def to_json(self) -> dict[str, Any]:
         worst = None if self.worst is None else min(self.worst, 1e30)  # JSON has no infinity
-        return {"label": self.label, "shape": self.shape, "ok": self.ok, "worst": worst, "seconds": self.seconds}
+        return {
+            "label": self.label,
+            "shape": self.shape,
+            "ok": self.ok,
+            "worst": worst,
+            "compared": self.compared,
+            "seconds": self.seconds,
+        }
 
 
 @dataclass(frozen=True)
@@ -40,6 +61,10 @@ class Report:
         return tuple(distinct.values())
 
     @property
+    def untaken(self) -> tuple[UntakenSide, ...]:
+        return tuple(side for case in self.cases for side in case.untaken)
+
+    @property
     def ok(self) -> bool:
         return all(case.ok for case in self.cases)
 
@@ -54,4 +79,5 @@ class Report:
             "stand_ins": list(self.stand_ins),
             "cases": [case.to_json() for case in self.cases],
             "findings": [finding.to_json() for finding in self.findings],
+            "untaken": [asdict(side) for side in self.untaken],
         }

@@ -1,6 +1,7 @@
 """Runs a kernel's cases and its samples, and judges each."""
 
 import functools
+import math
 import os
 import threading
 import time
@@ -10,16 +11,19 @@ from typing import Any
 
 from catgen.emulator import Outcome
 from catgen.findings import Finding, has_errors
+from catgen.graph.ir import Tensor
 from catgen.plan.steps import Extent
 from catgen.reference.evaluate import expected_blocks
 from catgen.runner import CompiledKernel, memory
 from catgen.runner.kernel import LaunchRefused
 from catgen.spec import Spec
-from catgen.verification.cases import SMALL, Case, Shape, choose_cases, make_arrays
+from catgen.verification.cases import SMALL, Case, Shape, choose_cases
 from catgen.verification.compare import Comparison
-from catgen.verification.report import CaseResult
+from catgen.verification.data import SteeredData
+from catgen.verification.report import CaseResult, UntakenSide
 
 _LEAST_CHECKED = 0.25
+_BOUNDARIES = "boundaries"
 
 
 @functools.cache
@@ -34,39 +38,85 @@ def run_trials(
     cases = choose_cases(kernel.plan, shapes)
     with _large_case(os.getpid()) if shapes else nullcontext():
         sizes = [memory.require_memory(kernel.plan, Extent(*c.shape), c.count, makes_inputs=True) for c in cases]
+    data = SteeredData(kernel.spec)
     for case, size in zip(cases, sizes, strict=True):
         announce(f"{case.label}, {_text(case.shape)}")
         with _large_case(os.getpid()) if size > memory.SMALL else nullcontext():
-            result = _run_case(kernel, case)
+            result = _run_case(kernel, case, data)
         yield result
         if _stopped(result.findings):
             return  # the other cases would only wait for the same end
+    announce(_BOUNDARIES)
+    yield (result := _run_probes(kernel, data))
+    if _stopped(result.findings):
+        return
     samples = [("host sample", kernel.run_sample), ("operator library", kernel.run_caller)]
     for label, run in samples[: 1 + kernel.spec.library]:
         announce(label)
         yield _run_sample(label, run)
 
 
-def _run_case(kernel: CompiledKernel, case: Case) -> CaseResult:
+def _run_case(kernel: CompiledKernel, case: Case, data: SteeredData) -> CaseResult:
     started = time.perf_counter()
-    arrays = make_arrays(kernel.spec, case)
-    try:
-        outcome = kernel.run(arrays, padded=case.padded)
-    except LaunchRefused:
-        outcome = Outcome(1, (Finding("parameter", "error", f"Launch refuses its arguments at {_text(case.shape)}"),))
-    finished = outcome.outputs and not _stopped(outcome.findings)
-    comparisons = _compare(kernel.spec, arrays, outcome.outputs) if finished else []
-    findings = list(outcome.findings)
+    findings, comparisons = _launch(kernel, case.shape, data.arrays(case), case.padded)
     for comparison in comparisons:
-        subject = f"{comparison.output.name} at {_text(case.shape)}"
-        if mismatch := comparison.mismatch(kernel.plan.l1_tile[:2], arrays.get("group_sizes")):
-            findings.append(Finding("mismatch", "error", f"{subject}: {mismatch}"))
         if comparison.checked < _LEAST_CHECKED and not case.large:
-            message = f"{subject}: only {comparison.checked:.0%} of the elements could be compared"
-            hint = "elsewhere the expression overflows float32 or is undefined, as log is below zero"
-            findings.append(Finding("mismatch", "warning", message, hint=hint))
+            subject = f"{comparison.output.name} at {_text(case.shape)}"
+            message = f"{subject}: only {math.floor(100 * comparison.checked)}% of the elements could be compared"
+            hint = (
+                "for all the inputs that were tried, the rest is undefined, as log is below zero, "
+                "overflows float32, or is lost in its rounding errors"
+            )
+            findings.append(Finding("mismatch", "error", message, hint=hint))
     worst = max((comparison.worst for comparison in comparisons), default=None)
-    return CaseResult(case.label, case.shape, worst, time.perf_counter() - started, tuple(findings))
+    compared = min((comparison.checked for comparison in comparisons), default=None)
+    return CaseResult(case.label, case.shape, worst, time.perf_counter() - started, tuple(findings), compared)
+
+
+def _run_probes(kernel: CompiledKernel, data: SteeredData) -> CaseResult:
+    """One case of several launches, since each has its own scalars. It ends at the first that fails."""
+    started, untaken, shape = time.perf_counter(), data.tracer.sides, (0, 0, 0)
+    findings: list[Finding] = []
+    worsts: list[float] = []
+    for probe in data.probes():
+        found, comparisons = _launch(kernel, probe.shape, probe.arrays, values=probe.values_at)
+        findings += found
+        worsts += [comparison.worst for comparison in comparisons]
+        if has_errors(tuple(found)):
+            shape, untaken = probe.shape, []
+            break
+        shape, trace = max(shape, probe.shape), data.tracer(probe.points)
+        untaken = [side for side in untaken if not trace.takes(side).any()]
+    sides = tuple(dict.fromkeys(UntakenSide(side.expression, side.condition) for side in untaken))
+    seconds = time.perf_counter() - started
+    return CaseResult(_BOUNDARIES, shape, max(worsts, default=None), seconds, tuple(findings), untaken=sides)
+
+
+def _launch(
+    kernel: CompiledKernel,
+    shape: Shape,
+    arrays: Mapping[str, Any],
+    padded: bool = False,
+    values: Callable[[Tensor, Sequence[int]], str] | None = None,
+) -> tuple[list[Finding], list[Comparison]]:
+    """`values` says what the epilogue was given at an element of an output."""
+    try:
+        outcome = kernel.run(arrays, padded=padded)
+    except LaunchRefused:
+        return [Finding("parameter", "error", f"Launch refuses its arguments at {_text(shape)}")], []
+    findings = list(outcome.findings)
+    if not outcome.outputs and not has_errors(outcome.findings):
+        findings.append(Finding("mismatch", "error", f"the run at {_text(shape)} ended with no outputs to compare"))
+    if not outcome.outputs or _stopped(findings):
+        return findings, []
+    comparisons = _compare(kernel.spec, arrays, outcome.outputs)
+    for comparison in comparisons:
+        if mismatch := comparison.mismatch(kernel.plan.l1_tile[:2], arrays.get("group_sizes")):
+            given = f", for {values(comparison.output, comparison.worst_place)}" if values else ""
+            findings.append(
+                Finding("mismatch", "error", f"{comparison.output.name} at {_text(shape)}: {mismatch}{given}")
+            )
+    return findings, comparisons
 
 
 def _stopped(findings: Sequence[Finding]) -> bool:

@@ -8,11 +8,12 @@ namespace Catgen::Golden {
 
 inline Bounded Add(Bounded x, Bounded y) {
     double t0 = x.value + y.value;
-    double t1 = std::fabs(t0);
-    double t2 = x.error + y.error;
-    double t3 = t2 + ((t1 * 0x1p-23) + 0x1p-118);
-    double t4 = ((t1 + t3) < 3.4028234663852886e+38) ? t3 : ((std::isinf(t0) && (t2 < INFINITY)) ? 0.0 : NAN);
-    return {t0, t4};
+    double t1 = x.error + y.error;
+    double t2 = std::fabs(t0);
+    double t3 = (t0 == double(float(t0))) && ((t0 == 0.0) || (0x1p-118 < t2));
+    double t4 = t1 + ((t2 * 0x1p-23) + 0x1p-118);
+    double t5 = ((t2 + t4) < 3.4028234663852886e+38) ? t4 : ((std::isinf(t0) && (t1 < INFINITY)) ? 0.0 : NAN);
+    return {t0, ((t1 == 0.0) && t3) ? (0.0 * t5) : t5};
 }
 
 inline double ShareOfToleranceFloat16(Bounded actual, Bounded expected) {

@@ -19,22 +19,24 @@ inline Bounded LeakyRelu(Bounded x, Bounded slope) {
     double t3 = -t2;
     double t4 = t3 * slope.value;
     double t5 = t0 + t4;
-    double t6 = std::fabs(t5);
-    double t7 = x.error - ((t0 == x.value) ? 0.0 : std::fabs((t0 - x.value)));
-    double t8 = Larger(t7, (0.0 - ((t0 == 0.0) ? 0.0 : std::fabs((t0 - 0.0)))));
-    double t9 = std::fabs(t4);
-    double t10 = std::isinf(t4);
-    double t11 = std::fabs(t3);
-    double t12 = Larger((x.error - ((t2 == t1) ? 0.0 : std::fabs((t2 - t1)))), (0.0 - ((t2 == (-0.0)) ? 0.0 : std::fabs((t2 - (-0.0))))));
-    double t13 = std::fabs(slope.value);
-    double t14 = (t12 * (Smaller(t13, 3.4028234663852886e+38) + slope.error)) + (slope.error * Smaller(t11, 3.4028234663852886e+38));
-    double t15 = (t10 && ((t11 <= t12) || (t13 <= slope.error))) ? NAN : t14;
-    double t16 = t15 + ((t9 * 0x1p-23) + 0x1p-118);
-    double t17 = ((t9 + t16) < 3.4028234663852886e+38) ? t16 : ((t10 && (t15 < INFINITY)) ? 0.0 : NAN);
-    double t18 = t8 + t17;
-    double t19 = t18 + ((t6 * 0x1p-23) + 0x1p-118);
-    double t20 = ((t6 + t19) < 3.4028234663852886e+38) ? t19 : ((std::isinf(t5) && (t18 < INFINITY)) ? 0.0 : NAN);
-    return {t5, t20};
+    double t6 = x.error - ((t0 == x.value) ? 0.0 : std::fabs((t0 - x.value)));
+    double t7 = Larger(t6, (0.0 - ((t0 == 0.0) ? 0.0 : std::fabs((t0 - 0.0)))));
+    double t8 = std::isinf(t4);
+    double t9 = std::fabs(t3);
+    double t10 = Larger((x.error - ((t2 == t1) ? 0.0 : std::fabs((t2 - t1)))), (0.0 - ((t2 == (-0.0)) ? 0.0 : std::fabs((t2 - (-0.0))))));
+    double t11 = std::fabs(slope.value);
+    double t12 = (t10 * (Smaller(t11, 3.4028234663852886e+38) + slope.error)) + (slope.error * Smaller(t9, 3.4028234663852886e+38));
+    double t13 = (t8 && ((t9 <= t10) || (t11 <= slope.error))) ? NAN : t12;
+    double t14 = std::fabs(t4);
+    double t15 = (t4 == double(float(t4))) && ((t4 == 0.0) || (0x1p-118 < t14));
+    double t16 = t13 + ((t14 * 0x1p-23) + 0x1p-118);
+    double t17 = ((t14 + t16) < 3.4028234663852886e+38) ? t16 : ((t8 && (t13 < INFINITY)) ? 0.0 : NAN);
+    double t18 = t7 + (((t13 == 0.0) && t15) ? (0.0 * t17) : t17);
+    double t19 = std::fabs(t5);
+    double t20 = (t5 == double(float(t5))) && ((t5 == 0.0) || (0x1p-118 < t19));
+    double t21 = t18 + ((t19 * 0x1p-23) + 0x1p-118);
+    double t22 = ((t19 + t21) < 3.4028234663852886e+38) ? t21 : ((std::isinf(t5) && (t18 < INFINITY)) ? 0.0 : NAN);
+    return {t5, ((t18 == 0.0) && t20) ? (0.0 * t22) : t22};
 }
 
 inline double ShareOfToleranceFloat16(Bounded actual, Bounded expected) {

@@ -14,15 +14,16 @@ inline Bounded AsFloat32(Bounded x) {
 
 inline Bounded Mul(Bounded x, Bounded y) {
     double t0 = x.value * y.value;
-    double t1 = std::fabs(t0);
-    double t2 = std::isinf(t0);
-    double t3 = std::fabs(x.value);
-    double t4 = std::fabs(y.value);
-    double t5 = (x.error * (Smaller(t4, 3.4028234663852886e+38) + y.error)) + (y.error * Smaller(t3, 3.4028234663852886e+38));
-    double t6 = (t2 && ((t3 <= x.error) || (t4 <= y.error))) ? NAN : t5;
-    double t7 = t6 + ((t1 * 0x1p-23) + 0x1p-118);
-    double t8 = ((t1 + t7) < 3.4028234663852886e+38) ? t7 : ((t2 && (t6 < INFINITY)) ? 0.0 : NAN);
-    return {t0, t8};
+    double t1 = std::isinf(t0);
+    double t2 = std::fabs(x.value);
+    double t3 = std::fabs(y.value);
+    double t4 = (x.error * (Smaller(t3, 3.4028234663852886e+38) + y.error)) + (y.error * Smaller(t2, 3.4028234663852886e+38));
+    double t5 = (t1 && ((t2 <= x.error) || (t3 <= y.error))) ? NAN : t4;
+    double t6 = std::fabs(t0);
+    double t7 = (t0 == double(float(t0))) && ((t0 == 0.0) || (0x1p-118 < t6));
+    double t8 = t5 + ((t6 * 0x1p-23) + 0x1p-118);
+    double t9 = ((t6 + t8) < 3.4028234663852886e+38) ? t8 : ((t1 && (t5 < INFINITY)) ? 0.0 : NAN);
+    return {t0, ((t5 == 0.0) && t7) ? (0.0 * t9) : t9};
 }
 
 inline double ShareOfToleranceBfloat16(Bounded actual, Bounded expected) {

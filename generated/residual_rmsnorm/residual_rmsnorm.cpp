@@ -8,31 +8,35 @@ namespace Catgen::Golden {
 
 inline Bounded Add(Bounded x, Bounded y) {
     double t0 = x.value + y.value;
-    double t1 = std::fabs(t0);
-    double t2 = x.error + y.error;
-    double t3 = t2 + ((t1 * 0x1p-23) + 0x1p-118);
-    double t4 = ((t1 + t3) < 3.4028234663852886e+38) ? t3 : ((std::isinf(t0) && (t2 < INFINITY)) ? 0.0 : NAN);
-    return {t0, t4};
+    double t1 = x.error + y.error;
+    double t2 = std::fabs(t0);
+    double t3 = (t0 == double(float(t0))) && ((t0 == 0.0) || (0x1p-118 < t2));
+    double t4 = t1 + ((t2 * 0x1p-23) + 0x1p-118);
+    double t5 = ((t2 + t4) < 3.4028234663852886e+38) ? t4 : ((std::isinf(t0) && (t1 < INFINITY)) ? 0.0 : NAN);
+    return {t0, ((t1 == 0.0) && t3) ? (0.0 * t5) : t5};
 }
 
 inline Bounded Pow2(Bounded x) {
     double t0 = 1.0 * x.value;
     double t1 = t0 * x.value;
-    double t2 = std::fabs(t1);
-    double t3 = std::isinf(t1);
-    double t4 = std::fabs(t0);
-    double t5 = std::isinf(t0);
-    double t6 = std::fabs(x.value);
-    double t7 = t6 <= x.error;
-    double t8 = Smaller(t6, 3.4028234663852886e+38) + x.error;
-    double t9 = (t5 && (0.0 || t7)) ? NAN : ((0.0 * t8) + (x.error * 1.0));
-    double t10 = t9 + ((t4 * 0x1p-23) + 0x1p-118);
-    double t11 = ((t4 + t10) < 3.4028234663852886e+38) ? t10 : ((t5 && (t9 < INFINITY)) ? 0.0 : NAN);
-    double t12 = (t11 * t8) + (x.error * Smaller(t4, 3.4028234663852886e+38));
-    double t13 = (t3 && ((t4 <= t11) || t7)) ? NAN : t12;
-    double t14 = t13 + ((t2 * 0x1p-23) + 0x1p-118);
-    double t15 = ((t2 + t14) < 3.4028234663852886e+38) ? t14 : ((t3 && (t13 < INFINITY)) ? 0.0 : NAN);
-    return {t1, t15};
+    double t2 = std::isinf(t1);
+    double t3 = std::fabs(t0);
+    double t4 = std::isinf(t0);
+    double t5 = std::fabs(x.value);
+    double t6 = t5 <= x.error;
+    double t7 = Smaller(t5, 3.4028234663852886e+38) + x.error;
+    double t8 = (t4 && (0.0 || t6)) ? NAN : ((0.0 * t7) + (x.error * 1.0));
+    double t9 = (t0 == double(float(t0))) && ((t0 == 0.0) || (0x1p-118 < t3));
+    double t10 = t8 + ((t3 * 0x1p-23) + 0x1p-118);
+    double t11 = ((t3 + t10) < 3.4028234663852886e+38) ? t10 : ((t4 && (t8 < INFINITY)) ? 0.0 : NAN);
+    double t12 = ((t8 == 0.0) && t9) ? (0.0 * t11) : t11;
+    double t13 = (t12 * t7) + (x.error * Smaller(t3, 3.4028234663852886e+38));
+    double t14 = (t2 && ((t3 <= t12) || t6)) ? NAN : t13;
+    double t15 = std::fabs(t1);
+    double t16 = (t1 == double(float(t1))) && ((t1 == 0.0) || (0x1p-118 < t15));
+    double t17 = t14 + ((t15 * 0x1p-23) + 0x1p-118);
+    double t18 = ((t15 + t17) < 3.4028234663852886e+38) ? t17 : ((t2 && (t14 < INFINITY)) ? 0.0 : NAN);
+    return {t1, ((t14 == 0.0) && t16) ? (0.0 * t18) : t18};
 }
 
 inline Bounded Summand(Bounded x, Bounded count) {

@@ -123,9 +123,11 @@ def test_hf32_is_allowed_only_when_it_was_asked_for():
         assert bool(compare(spec, arrays, a @ b, hf32).mismatch) != hf32
 
 
-def test_an_expression_that_can_hardly_be_compared_is_a_warning():
-    report = catgen.verify(make_spec("log(acc - 5)"), [(40, 40, 40)])
-    assert report.ok and "could be compared" in report.findings[0].message
+def test_a_tie_must_round_to_even():
+    spec = make_spec({"d": "int8: acc * 0.5"}, dtype="int8")
+    arrays = {"a": np.int8([[1], [3], [5]]), "b": np.int8([[1]])}
+    assert not compare(spec, arrays, np.int8([[0], [2], [2]])).mismatch
+    assert compare(spec, arrays, np.int8([[1], [2], [3]])).mismatch.startswith("2 of 3")
 
 
 @pytest.mark.parametrize("shape", [(0, 1, 1), (1, 2), (10**6, 10**6, 1)])
@@ -145,4 +147,4 @@ def test_an_edit_to_a_project_is_what_gets_verified(tmp_path, cli):
     report = json.loads(output)
     assert status == 1 and not report["ok"]
     assert {finding["kind"] for finding in report["findings"]} == {"mismatch"}
-    assert [case["ok"] for case in report["kernels"][0]["cases"]] == [False] * 3  # the host sample sees it too
+    assert [case["ok"] for case in report["kernels"][0]["cases"]] == [False] * 4  # the host sample sees it too

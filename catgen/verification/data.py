@@ -1,0 +1,78 @@
+"""The arrays of a spec's cases, steered to where its epilogue can be judged."""
+
+import math
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from catgen.dtypes import DTYPES
+from catgen.reference.bounds import Array
+from catgen.spec import Spec
+from catgen.verification.cases import SMALL, Case, make_arrays, usual_ranges
+from catgen.verification.probes import Probe, make_probes
+from catgen.verification.products import acc_leaf, factors, largest_product
+from catgen.verification.steering import Leaf, Region, Search, Space, Tracer, choose_regions, pick_regions
+
+_CHUNK = 1 << 16
+
+
+class SteeredData:
+    def __init__(self, spec: Spec) -> None:
+        self.spec, self._operand = spec, DTYPES[spec.a.dtype]
+        self.space = Space([acc_leaf(spec.graph.acc, self._operand), *map(Leaf.of_input, spec.graph.inputs)])
+        self.tracer = Tracer(spec.graph, self.space)
+        search = Search(self.tracer, self._usual(Case("", SMALL)))
+        self._points = search.points()
+        self._anchors = self._points[np.argsort(search.cost(self._points))]
+
+    def probes(self) -> Iterator[Probe]:
+        return make_probes(self.spec, self.space, self._points)
+
+    def arrays(self, case: Case) -> dict[str, Any]:
+        arrays = make_arrays(self.spec, case)
+        if case.large:
+            return arrays
+        usual, leaves = self._usual(case), self.space.leaves
+        for at in np.flatnonzero(self.space.scalars):
+            usual.centre[at], usual.radius[at] = arrays[leaves[at].tensor.name], 0
+        # Half of K is left for the random part of `acc`.
+        within_reach = np.abs(self._anchors[:, 0]) <= largest_product(self._operand, max(case.shape[2] // 2, 1))
+        centres, radii = map(
+            np.array, zip(*choose_regions(self.tracer, usual, self._anchors[within_reach]), strict=True)
+        )
+        random = np.random.default_rng(case.shape)
+        for at in np.flatnonzero(((centres != usual.centre) | (radii != usual.radius)).any(0)):
+            name = leaves[at].tensor.name
+            if at == 0:
+                self._shift_product(random, arrays, centres[:, 0], radii[:, 0] / usual.radius[0])
+            elif self.space.scalars[at]:
+                arrays[name] = centres[:1, at].astype(leaves[at].tensor.dtype.numpy).item()
+            else:
+                _redraw(random, arrays[name].reshape(-1), leaves[at], centres[:, at], radii[:, at])
+        return arrays
+
+    def _usual(self, case: Case) -> Region:
+        spread, ranges = usual_ranges(self.spec, case)
+        low, high = np.array([(-math.sqrt(3) * spread, math.sqrt(3) * spread), *ranges.values()]).T
+        return Region((low + high) / 2, (high - low) / 2)
+
+    def _shift_product(
+        self, random: np.random.Generator, arrays: dict[str, Any], centres: Array, scales: Array
+    ) -> None:
+        """Gives each row of `acc` a region: the first terms of its sum are the centre, and the rest are scaled."""
+        a, b = arrays["a"], arrays["b"]
+        digits, weights = factors(centres, self._operand)
+        terms = min(len(weights), a.shape[-1])
+        picks = pick_regions(random, len(centres), a.shape[:-1])
+        for region, scale in enumerate(scales):
+            if scale != 1:
+                a[picks == region] = a[picks == region] * np.float32(scale)
+        a[..., :terms], b[..., :terms, :] = digits[picks, :terms], weights[:terms, None]
+
+
+def _redraw(random: np.random.Generator, array: Any, leaf: Leaf, centres: Array, radii: Array) -> None:
+    for start in range(0, array.size, _CHUNK):
+        part = array[start : start + _CHUNK]
+        picks = pick_regions(random, len(centres), part.shape)
+        part[:] = leaf.nearest(centres[picks] + radii[picks] * random.uniform(-1, 1, part.size))

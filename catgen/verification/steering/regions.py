@@ -1,0 +1,113 @@
+"""Where to draw whole arrays from, so that their elements can be compared and each of them matters.
+
+Faults in tiles and offsets show only in the cases with many tiles, and only if the output there depends on the data.
+"""
+
+from collections.abc import Callable
+from contextlib import suppress
+
+import numpy as np
+
+from catgen.reference.bounds import Array
+from catgen.verification.steering.space import Points, Region
+from catgen.verification.steering.trace import Trace, Tracer
+
+Goal = Callable[[Trace], Array]
+_SAMPLES = 256
+_RARE = 0.03
+_MOST_REGIONS = 5
+_SHRINKS = np.array([1, 1 / 4, 1 / 16, 1 / 256, 1 / 4096])
+
+
+class _Unreachable(Exception):
+    pass
+
+
+def choose_regions(tracer: Tracer, usual: Region, anchors: Points) -> list[Region]:
+    """The main region, which is `usual` if that will do, and then regions for what is rare in it.
+
+    All have the same scalars. `anchors` are the points that a region may be built around, the most usual first.
+    """
+    space, home = tracer.space, usual
+    reduces = any(output.reduction for output in tracer.graph.outputs)  # then one bad element spoils a row
+
+    def soundness(points: Points) -> float:
+        return float(tracer(points).sound.mean())
+
+    trace = tracer(space.sample(usual, _SAMPLES))
+    sound = soundness(space.sample(usual, _SAMPLES, tails=True)) == 1 if reduces else trace.sound.mean() > 1 - _RARE
+    if not len(anchors) or (sound and not _rare_goals(trace)):
+        return [usual]
+
+    anchors = anchors[:: len(anchors) // tracer.capacity + 1]
+    as_found, moved = tracer(anchors), tracer(np.where(space.scalars, usual.centre, anchors))
+    # The scalars that were drawn stay, unless with them an array, or every output, has no part to play.
+    found_ranks, moved_ranks = (each.sound + each.felt[~space.scalars].sum(0) for each in (as_found, moved))
+    if found_ranks.max() > moved_ranks.max():
+        home = usual = Region(np.where(space.scalars, anchors[found_ranks.argmax()], usual.centre), usual.radius)
+        moved = tracer(np.where(space.scalars, usual.centre, anchors))
+        sound = soundness(space.sample(usual, _SAMPLES, reduces)) == 1
+    if not sound:
+        with suppress(_Unreachable):
+            home = _region_for(lambda trace: trace.sound, moved, usual)
+
+    regions, before = [home], soundness(space.sample(home, _SAMPLES, reduces))
+    for goal in _rare_goals(tracer(space.sample(home, _SAMPLES)))[: 2 * _MOST_REGIONS]:
+        if len(regions) == _MOST_REGIONS or goal(tracer(_mixed(tracer, regions, False))).mean() >= _RARE:
+            continue
+        with suppress(_Unreachable):
+            region = _region_for(goal, moved, home)
+            if soundness(_mixed(tracer, [*regions, region], reduces)) >= before * (1 if reduces else 0.8):
+                regions.append(region)
+    return regions
+
+
+def pick_regions(random: np.random.Generator, count: int, shape: tuple[int, ...]) -> Array:
+    """The region of each element. Half are of the main one."""
+    return np.maximum(random.integers(2 - count, count, shape, np.int8), 0) if count > 1 else np.zeros(shape, np.int8)
+
+
+def _mixed(tracer: Tracer, regions: list[Region], tails: bool) -> Points:
+    samples = np.array([tracer.space.sample(region, _SAMPLES, tails) for region in regions])
+    picks = pick_regions(np.random.default_rng(0), len(regions), samples.shape[1:])
+    return np.take_along_axis(samples, picks[None], 0)[0]
+
+
+def _rare_goals(trace: Trace) -> list[Goal]:
+    def feels(leaf: int) -> Goal:
+        return lambda trace: trace.felt[leaf]
+
+    def takes(number: int) -> Goal:
+        return lambda trace: trace.sound & trace.takes(trace.tracer.sides[number])
+
+    read = {node.attr for node in trace.tracer.nodes if node.op == "load" and not node.uniform}
+    goals = [feels(at) for at, leaf in enumerate(trace.tracer.space.leaves) if leaf.tensor in read]
+    goals += [takes(number) for number, side in enumerate(trace.tracer.sides) if side.is_comparison]
+    return [goal for goal in goals if goal(trace).mean() < _RARE]
+
+
+def _region_for(goal: Goal, anchors: Trace, usual: Region) -> Region:
+    """Starts from the anchor with the most room, and gives each leaf in turn as much of its usual range as it can."""
+    tracer, space = anchors.tracer, anchors.tracer.space
+    centres = anchors.points[goal(anchors)]
+    if not len(centres):
+        raise _Unreachable
+
+    def shares(centres: Points, radii: Points, count: int) -> Array:
+        points = space.nearest(centres[:, None] + radii[:, None] * space.offsets(count, tails=True))
+        return goal(tracer(points.reshape(-1, len(space.leaves)))).reshape(-1, count).mean(1)
+
+    centres = centres[:: len(centres) * 16 // tracer.capacity + 1]
+    room = sum((shares(centres, shrink * usual.radius[None], 16) for shrink in _SHRINKS[:4]), np.zeros(len(centres)))
+    centre = centres[room.argmax()]
+    radius = np.zeros(len(centre))
+    for leaf in np.flatnonzero(usual.radius).tolist():
+        # An input can be one exact value. A sum has rounding errors, so it needs room.
+        shrinks = np.array([1, *_SHRINKS, *[0] * (not space.leaves[leaf].is_sum)])
+        centres, radii = np.tile(centre, (len(shrinks), 1)), np.tile(radius, (len(shrinks), 1))
+        centres[0, leaf], radii[:, leaf] = usual.centre[leaf], usual.radius[leaf] * shrinks
+        best = (met := shares(centres, radii, 64)).argmax()
+        if met[best] < 0.5:
+            raise _Unreachable
+        centre, radius = centres[best], radii[best]
+    return Region(centre, radius)
