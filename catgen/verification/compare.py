@@ -39,7 +39,9 @@ class Comparison:
             expected = _ties_broken(expected, self.output.dtype)
         shares = share_of_tolerance(Bounded(actual, 0.0), expected, self.output.dtype)
         worst = shares.max()
-        self._unchecked += actual.size - int(np.count_nonzero(is_comparable(expected)))
+        # A sum may cancel to less than its bound by chance, though every term of it was seen.
+        compared = ~np.isnan(expected.error) if self.output.reduction == "sum" else is_comparable(expected)
+        self._unchecked += actual.size - int(np.count_nonzero(compared))
         if worst > 1:
             self._wrong[index] = wrong = shares > 1
             self._nans += int(np.count_nonzero(np.isnan(actual[wrong])))

@@ -67,7 +67,8 @@ class SteeredData:
         picks = pick_regions(random, len(centres), a.shape[:-1])
         for region, scale in enumerate(scales):
             if scale != 1:
-                a[picks == region] = a[picks == region] * np.float32(scale)
+                largest = self._operand.largest
+                a[picks == region] = np.clip(a[picks == region] * np.float32(scale), -largest, largest)
         a[..., :terms], b[..., :terms, :] = digits[picks, :terms], weights[:terms, None]
 
 

@@ -11,8 +11,8 @@ from catgen.spec import Spec
 from catgen.verification.products import factors, largest_product
 from catgen.verification.steering import Points, Space
 
-_MOST_LAUNCHES = 48
-_MOST_POINTS = 4096  # in a launch
+_MOST_SCALAR_SETS = 48
+_MOST_POINTS = 768  # in a launch, whose size can grow with their square
 _LEAST_WIDTH = 3
 
 
@@ -44,8 +44,9 @@ def make_probes(spec: Spec, space: Space, points: Points) -> Iterator[Probe]:
         launches: dict[tuple[bytes, bool], list[int]] = {}
         for number, point in enumerate(points):
             launches.setdefault((point[fixed].tobytes(), abs(point[0]) > short_sum), []).append(number)
-        for numbers in list(launches.values())[:_MOST_LAUNCHES]:
-            yield _probe(spec, space, points[numbers[:_MOST_POINTS]], along, across)
+        for numbers in list(launches.values())[:_MOST_SCALAR_SETS]:
+            for first in range(0, len(numbers), _MOST_POINTS):
+                yield _probe(spec, space, points[numbers[first : first + _MOST_POINTS]], along, across)
 
 
 def _probe(spec: Spec, space: Space, points: Points, along: str, across: Any) -> Probe:

@@ -8,6 +8,7 @@ from epilogue_helpers import SHAPE, SMALL_TILES, assert_verifies, make_spec
 
 import catgen
 from catgen.dtypes import DTYPES
+from catgen.verification.cases import Case
 from catgen.verification.data import SteeredData
 from catgen.verification.products import acc_leaf, factors
 
@@ -54,7 +55,9 @@ def test_a_mismatch_at_a_boundary_gives_the_values(tmp_path):
     assert verify_as(spec, built, tmp_path)["boundaries"].findings[0].message.endswith("x = 12.5")
 
 
-@pytest.mark.parametrize("formula", ["log({} - 1000)", "where(x == 3, {}, 0)", "clamp({}, 100, 200)"])
+@pytest.mark.parametrize(
+    "formula", ["log({} - 1000)", "where(x == 3, {}, 0)", "clamp({}, 100, 200)", "tanh({} + 50)", "1 + exp({} - 60)"]
+)
 def test_an_ordinary_case_depends_on_acc_wherever_acc_can_matter(tmp_path, formula):
     spec, built = (make_spec(formula.format(acc), X, mmad=SMALL_TILES) for acc in ("acc", "(acc + 0.25)"))
     assert not verify_as(spec, built, tmp_path)["as asked"].ok
@@ -85,6 +88,21 @@ def test_too_little_compared_is_a_failure(tmp_path, cli, shape):
 def test_a_value_that_is_lost_in_its_rounding_errors_is_not_compared():
     report = catgen.verify(make_spec("(tanh(acc) + 1e9) - 1e9"), [SHAPE])
     assert not report.ok and report.cases[0].compared == 0
+
+
+def test_a_sum_that_cancels_is_still_compared():
+    assert_verifies(make_spec("row_sum(acc * 100 - acc * 99 - acc)"), [(1, 999, 64)])
+
+
+def test_an_output_too_coarse_for_the_usual_data_gets_wider_data():
+    arrays = SteeredData(make_spec({"d": "int8: acc * 0.01"})).arrays(Case("", SHAPE))
+    assert len(np.unique(np.rint(arrays["a"].astype(float) @ arrays["b"].astype(float) * 0.01))) > 10
+
+
+def test_a_tanh_that_loses_its_accuracy_near_zero_is_found(tmp_path):
+    header = catgen.generate(make_spec({"d": "float16: tanh(acc)"}), tmp_path / "case") / "case.hpp"
+    header.write_text(header.read_text().replace("0.36f", "-0.36f"))
+    assert "boundaries" in [case.label for case in catgen.verify(header.parent, [SHAPE]).cases if not case.ok]
 
 
 def test_a_side_that_is_never_taken_is_named(tmp_path, cli):

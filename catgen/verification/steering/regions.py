@@ -5,18 +5,27 @@ Faults in tiles and offsets show only in the cases with many tiles, and only if 
 
 from collections.abc import Callable
 from contextlib import suppress
+from typing import NamedTuple
 
 import numpy as np
 
 from catgen.reference.bounds import Array
 from catgen.verification.steering.space import Points, Region
-from catgen.verification.steering.trace import Trace, Tracer
+from catgen.verification.steering.trace import Side, Trace, Tracer
 
 Goal = Callable[[Trace], Array]
 _SAMPLES = 256
+_WORK = 10_000_000  # of the tracer, after which no region is added
 _RARE = 0.03
 _MOST_REGIONS = 5
+_MOST_MOVED = 8  # leaves whose effect is measured, at an evaluation each; that of the rest is inferred
+_GROWTHS = (1, 16, 256)  # of a leaf's range, for an output too coarse to show the usual one
 _SHRINKS = np.array([1, 1 / 4, 1 / 16, 1 / 256, 1 / 4096])
+
+
+class _Attempt(NamedTuple):
+    goal: Goal
+    widest: Region
 
 
 class _Unreachable(Exception):
@@ -28,7 +37,7 @@ def choose_regions(tracer: Tracer, usual: Region, anchors: Points) -> list[Regio
 
     All have the same scalars. `anchors` are the points that a region may be built around, the most usual first.
     """
-    space, home = tracer.space, usual
+    space, home, work_limit = tracer.space, usual, tracer.work + _WORK
     reduces = any(output.reduction for output in tracer.graph.outputs)  # then one bad element spoils a row
 
     def soundness(points: Points) -> float:
@@ -36,7 +45,7 @@ def choose_regions(tracer: Tracer, usual: Region, anchors: Points) -> list[Regio
 
     trace = tracer(space.sample(usual, _SAMPLES))
     sound = soundness(space.sample(usual, _SAMPLES, tails=True)) == 1 if reduces else trace.sound.mean() > 1 - _RARE
-    if not len(anchors) or (sound and not _rare_goals(trace)):
+    if not len(anchors) or (sound and not _rare_goals(trace, usual)):
         return [usual]
 
     anchors = anchors[:: len(anchors) // tracer.capacity + 1]
@@ -52,13 +61,17 @@ def choose_regions(tracer: Tracer, usual: Region, anchors: Points) -> list[Regio
             home = _region_for(lambda trace: trace.sound, moved, usual)
 
     regions, before = [home], soundness(space.sample(home, _SAMPLES, reduces))
-    for goal in _rare_goals(tracer(space.sample(home, _SAMPLES)))[: 2 * _MOST_REGIONS]:
-        if len(regions) == _MOST_REGIONS or goal(tracer(_mixed(tracer, regions, False))).mean() >= _RARE:
+    for attempts in _rare_goals(tracer(space.sample(home, _SAMPLES)), home)[: 2 * _MOST_REGIONS]:
+        if len(regions) == _MOST_REGIONS or tracer.work > work_limit:
+            break
+        if attempts[0].goal(tracer(_mixed(tracer, regions, False))).mean() >= _RARE:
             continue
-        with suppress(_Unreachable):
-            region = _region_for(goal, moved, home)
-            if soundness(_mixed(tracer, [*regions, region], reduces)) >= before * (1 if reduces else 0.8):
-                regions.append(region)
+        for goal, start in attempts:
+            with suppress(_Unreachable):
+                region = _region_for(goal, moved, start)
+                if soundness(_mixed(tracer, [*regions, region], reduces)) >= before * (1 if reduces else 0.8):
+                    regions.append(region)
+                    break
     return regions
 
 
@@ -73,17 +86,25 @@ def _mixed(tracer: Tracer, regions: list[Region], tails: bool) -> Points:
     return np.take_along_axis(samples, picks[None], 0)[0]
 
 
-def _rare_goals(trace: Trace) -> list[Goal]:
-    def feels(leaf: int) -> Goal:
-        return lambda trace: trace.felt[leaf]
+def _rare_goals(trace: Trace, home: Region) -> list[list[_Attempt]]:
+    """For each thing that hardly happens in `home`, the ways to ask for it, the best first."""
 
-    def takes(number: int) -> Goal:
-        return lambda trace: trace.sound & trace.takes(trace.tracer.sides[number])
+    def feels(leaf: int, growth: float) -> _Attempt:
+        radius = home.radius * np.where(np.arange(len(home.radius)) == leaf, growth, 1)
+        return _Attempt(
+            lambda trace: trace.felt[leaf] & (leaf >= _MOST_MOVED or trace.responds(leaf, radius[leaf])),
+            Region(home.centre, radius),
+        )
 
-    read = {node.attr for node in trace.tracer.nodes if node.op == "load" and not node.uniform}
-    goals = [feels(at) for at, leaf in enumerate(trace.tracer.space.leaves) if leaf.tensor in read]
-    goals += [takes(number) for number, side in enumerate(trace.tracer.sides) if side.is_comparison]
-    return [goal for goal in goals if goal(trace).mean() < _RARE]
+    def takes(side: Side) -> _Attempt:
+        return _Attempt(lambda trace: trace.sound & trace.takes(side), home)
+
+    tracer = trace.tracer
+    read = {node.attr for node in tracer.nodes if node.op == "load" and not node.uniform}
+    leaves = [at for at, leaf in enumerate(tracer.space.leaves) if leaf.tensor in read]
+    goals = [[feels(leaf, growth) for growth in _GROWTHS] for leaf in leaves]
+    goals += [[takes(side)] for side in tracer.sides if side.is_comparison]
+    return [attempts for attempts in goals if attempts[0].goal(trace).mean() < _RARE]
 
 
 def _region_for(goal: Goal, anchors: Trace, usual: Region) -> Region:

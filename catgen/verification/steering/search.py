@@ -18,13 +18,13 @@ _WORK = 40_000_000  # of the tracer, after which no round starts: about a second
 _BASES = 3
 _SECTIONS = 32  # that a bracket is cut into at a time
 _NEW_LAUNCH = 1e4  # the cost of other scalars, beside a distance of about 1 for each doubling of a value
-_FAR = 6  # gaps are told apart by their power of two, from 2 ** -_FAR to 2 ** _FAR
+_NEAR, _FAR = -20, 6  # gaps are told apart by their power of two, between these
 _MAGNITUDES = np.array([*2.0 ** np.arange(-14, 23), *(2.0 ** np.array([24, 27, 30]) + 1), 2.0**40, 2.0**64, np.inf])
 # Four steps to a doubling, and values halfway between two neighbours of each output type, which must round to even.
 _TIES = [1 + odd * dtype.epsilon for dtype in (FLOAT16, BFLOAT16) for odd in (1, 3)]
 _SWEEP = np.array(
     [
-        *2.0 ** np.arange(-10, 10.1, 0.25),
+        *2.0 ** np.arange(_NEAR, 10.1, 0.25),
         *np.outer(2.0 ** np.arange(-1, 12, 2), _TIES).flat,
         *np.arange(0.5, 4),
         *(2.0 ** np.arange(12, 31, 3) + 1),
@@ -199,7 +199,7 @@ class Search:
                         keep(self._finds, ("side", number, sign), find)
                         keep(self._finds, ("nearest", number, sign), best(among, launches, size, costs))
             among = by_cost[(shows & ~launches & (size > 0))[by_cost]]
-            bands = signs[among] * (np.clip(np.floor(np.log2(size[among])), -_FAR, _FAR) + _FAR + 1)
+            bands = signs[among] * (np.clip(np.floor(np.log2(size[among])), _NEAR, _FAR) - _NEAR + 1)
             for band, first in zip(*np.unique(bands, return_index=True), strict=True):
                 keep(self._finds, ("band", number, band), _Find((costs[among[first]],), points[among[first]]))
 

@@ -12,7 +12,7 @@ from catgen.dtypes import FLOAT16, DType
 from catgen.graph.ir import Graph, Node, ordered
 from catgen.graph.printer import to_text
 from catgen.ops import COMPARISONS
-from catgen.reference.bounds import Array, Bounded
+from catgen.reference.bounds import Array, Bounded, storable
 from catgen.reference.evaluate import NodeValues
 from catgen.verification.compare import is_comparable
 from catgen.verification.steering.space import Points, Space
@@ -158,6 +158,17 @@ class Trace:
         loads = {node.attr: node for node in self.tracer.nodes if node.op == "load"}
         leaves = self.tracer.space.leaves
         return np.array([unsaturated & (leaf.tensor in loads and self.live[loads[leaf.tensor]]) for leaf in leaves])
+
+    @np.errstate(all="ignore")
+    def responds(self, leaf: int, by: Array) -> Array:
+        """Whether moving a leaf changes an output by more than its tolerance. A flat tail of a sigmoid does not."""
+        points, graph, changed = self.points.copy(), self.tracer.graph, self._none
+        points[:, leaf] = self.tracer.space.leaves[leaf].nearest(points[:, leaf] + by)
+        moved = self.tracer(points)
+        for output, result in zip(graph.outputs, graph.results, strict=True):
+            before, after = (storable(trace.values[result], output.dtype) for trace in (self, moved))
+            changed = changed | (np.abs(before.value - after.value) > before.error + after.error)
+        return changed
 
     @cached_property
     def live(self) -> dict[Node, Array]:
