@@ -3,7 +3,8 @@
 from pathlib import Path
 
 import catgen
-from catgen.verification.cases import Case, make_arrays
+from catgen.ir.case import Case
+from catgen.oracle.inputs.usual import make_arrays
 
 M, N, K = 512, 512, 64
 EXAMPLES = Path(__file__).parent.parent / "examples"
@@ -16,7 +17,7 @@ def main() -> None:
         for lowering in ("stock", "fused"):
             spec = catgen.Spec(**fields, epilogue={"vf_fusion": lowering == "fused", "workspace": "gm"})
             with catgen.compile(spec) as kernel:
-                moved = kernel.run(make_arrays(spec, Case(name, (M, N, K)))).counters["ub_bytes"]
+                moved = kernel.run(make_arrays(spec.program, Case(name, (M, N, K)))).counters["ub_bytes"]
                 print(f"{name:<18}{lowering:<10}{moved / (M * N):>20.1f}{kernel.plan.epilogue.compute_length:>15}")
 
 

@@ -16,10 +16,11 @@ import numpy as np
 
 import catgen
 from catgen.errors import CompileError
-from catgen.reference.evaluate import expected_blocks
+from catgen.ir.case import Case
+from catgen.oracle.compare import Comparison
+from catgen.oracle.evaluate import expected_blocks
+from catgen.oracle.inputs.usual import make_arrays
 from catgen.runner import CompiledKernel
-from catgen.verification.cases import Case, make_arrays
-from catgen.verification.compare import Comparison
 from catgen.verification.trials import run_trials
 
 EXAMPLES = Path(__file__).parent.parent / "examples"
@@ -87,8 +88,8 @@ def _other_inputs(spec: catgen.Spec, code: str) -> Iterator[tuple[re.Match[str],
 
 def dense_arrays(spec: catgen.Spec) -> dict[str, Any]:
     """`acc` is an outer product, from 2 ** -14 to 2 ** 15 in size, with some 35,000 values to each doubling."""
-    arrays = make_arrays(spec, Case("", (2048, 1024, 1), 3 if spec.kernel.kind == "grouped" else 1))
-    if spec.accumulator.is_float:
+    arrays = make_arrays(spec.program, Case("", (2048, 1024, 1), 3 if spec.kernel.kind == "grouped" else 1))
+    if spec.program.product.dtype.is_float:
         arrays["a"][..., 0] = np.outer([-1, 1], np.geomspace(2.0**-14, 2.0**14, 1024)).flat
         arrays["b"][..., 0, :] = np.linspace(1, 2, 1024)
     return arrays
@@ -106,8 +107,10 @@ def verdict(project: Path, original: dict[str, Any]) -> str:
         outputs = kernel(**(arrays := dense_arrays(kernel.spec)))
     if all(outputs[name].tobytes() == array.tobytes() for name, array in original.items()):
         return "equivalent: the same bits"
-    comparisons = {output: Comparison(output, outputs[output.name]) for output in kernel.spec.graph.outputs}
-    for output, index, expected in expected_blocks(kernel.spec.graph, arrays):
+    comparisons = {
+        output: Comparison(output, outputs[output.name]) for output in kernel.spec.program.graph.unreduced.outputs
+    }
+    for output, index, expected in expected_blocks(kernel.spec.program, arrays):
         comparisons[output].add(index, expected)
     return SURVIVES if any(each.worst > 1 for each in comparisons.values()) else "equivalent: within the tolerance"
 

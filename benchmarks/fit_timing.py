@@ -66,7 +66,7 @@ def _records(row: Row, shape: tuple[int, int, int], traces: Path) -> Launch:
     path = traces / f"{key}.npz"
     if not path.exists():
         with CompiledKernel(row.spec) as kernel:
-            (launch,) = record_kernel(kernel, shape, row.chip)
+            (launch,) = record_kernel(kernel, kernel.plan.signature.sizes(shape), row.chip)
         np.savez(traces / "partial.npz", **vars(launch))
         (traces / "partial.npz").rename(path)
     with np.load(path) as saved:

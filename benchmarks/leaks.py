@@ -16,7 +16,7 @@ RANDOM = np.random.default_rng(0)
 
 
 def call(kernel: catgen.CompiledKernel, m: int, n: int, k: int) -> None:
-    shapes = kernel.spec.array_shapes(m, n, k)
+    shapes = kernel.spec.signature.given_shapes((m, n, k))
     kernel(**{name: RANDOM.random(shape, np.float32).astype(np.float16) for name, shape in shapes.items()})
 
 

@@ -85,7 +85,7 @@ def findings_after(mutation: Mutation) -> set[str]:
         half = {"dtype": "float16"}
         spec = catgen.Spec(name="probe", a=half, b=half, outputs={"d": half | {"expr": probe.expr}}, **probe.fields)
         dtypes = {"a": spec.a, "b": spec.b, **spec.inputs}
-        shapes = spec.array_shapes(*probe.shape)
+        shapes = spec.signature.given_shapes(probe.shape)
         arrays = {name: np.ones(shape, DTYPES[dtypes[name].dtype].numpy) for name, shape in shapes.items()}
         with tempfile.TemporaryDirectory() as scratch:
             project = catgen.generate(spec, Path(scratch, "probe"))

@@ -6,9 +6,10 @@ import tracemalloc
 import numpy as np
 
 from catgen import Spec
-from catgen.reference.evaluate import expected_blocks
-from catgen.verification.cases import Case, make_arrays
-from catgen.verification.compare import Comparison
+from catgen.ir.case import Case
+from catgen.oracle.compare import Comparison
+from catgen.oracle.evaluate import expected_blocks
+from catgen.oracle.inputs.usual import make_arrays
 
 JOBS = [
     ("gelu_tanh(acc)", (2048, 2048, 2048), 1),
@@ -21,10 +22,10 @@ JOBS = [
 def measure(spec: Spec, case: Case) -> tuple[float, float, int]:
     """CPU seconds for the inputs, seconds for the rest, and the bytes of the operands."""
     started = time.process_time()
-    arrays = make_arrays(spec, case)
+    arrays = make_arrays(spec.program, case)
     made, untimed = time.process_time(), 0.0
-    comparison = Comparison(spec.graph.outputs[0], np.empty(case.shape[:2], np.float16))
-    for _, index, expected in expected_blocks(spec.graph, arrays):
+    comparison = Comparison(spec.program.graph.outputs[0], np.empty(case.shape[:2], np.float16))
+    for _, index, expected in expected_blocks(spec.program, arrays):
         before = time.process_time()
         comparison.actual[index] = expected.value  # in place of the kernel
         untimed += time.process_time() - before

@@ -8,7 +8,8 @@ import numpy as np
 
 import catgen
 from catgen.dtypes import DTYPES
-from catgen.verification.cases import Case, make_arrays
+from catgen.ir.case import Case
+from catgen.oracle.inputs.usual import make_arrays
 
 ARCHS = {"ascend950": "950", "atlas_a2": "A2"}
 _INPUT_SHAPES = {"bias": "n", "channel": "n", "token": "m", "x": "mn"}

@@ -25,12 +25,18 @@ class Arch:
     fixpipe_types: tuple[tuple[str, str], ...]  # a type that L0C can be stored as, and the accumulator's
     l0a_layout: str
     l0c_to_ub: bool
+    has_registers: bool  # AscendC::Reg. Such chips also order dependent vector instructions by themselves
+    ub_reserved: int  # at the top: on the 950 a cache, as upstream's samples allow for; on A2, Select's
     has_visitor_kernels: bool  # CATLASS's own kernels can run a visitor graph
     needs_sync_address: bool  # for flags between cores
     default_tile: tuple[int, int]
     default_chunk_bytes: int  # of K, in a row of an L1 tile
     example_list: str  # in a checkout's examples/CMakeLists.txt
     backend_options: tuple[str, ...] = ()  # what CATLASS's build passes to the compiler with -mllvm
+
+    @property
+    def ub_end(self) -> int:
+        return self.ub - self.ub_reserved
 
 
 _MMAD_TYPES = (("float16", "float32"), ("bfloat16", "float32"), ("float32", "float32"), ("int8", "int32"))
@@ -55,6 +61,8 @@ ASCEND950 = Arch(
     fixpipe_types=_FIXPIPE_TYPES,
     l0a_layout="zN",
     l0c_to_ub=True,
+    has_registers=True,
+    ub_reserved=32 * KIB,
     has_visitor_kernels=True,
     needs_sync_address=False,
     default_tile=(256, 256),
@@ -79,6 +87,8 @@ ATLAS_A2 = Arch(
     fixpipe_types=_FIXPIPE_TYPES,
     l0a_layout="zZ",
     l0c_to_ub=False,
+    has_registers=False,
+    ub_reserved=8 * KIB,
     has_visitor_kernels=False,
     needs_sync_address=True,
     default_tile=(128, 256),

@@ -1,8 +1,10 @@
-"""The element types, and the names that people call them by."""
+"""The element types. A record holds all that catgen knows of one, but for which chips can multiply it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from catgen.base.integers import ceil_div
 from catgen.suggest import did_you_mean
 
 if TYPE_CHECKING:
@@ -12,11 +14,30 @@ if TYPE_CHECKING:
 @dataclass(frozen=True)
 class DType:
     name: str
-    cpp: str
-    size: int
-    largest: float
-    precision: int = 0  # significant bits of a float type; 0 for an integer type
-    smallest_step: float = 1.0  # the distance between neighbours around zero
+    cpp: str = field(compare=False)
+    bits: int = field(compare=False)
+    largest: float = field(compare=False)
+    precision: int = field(default=0, compare=False)  # significant bits of a float type; 0 for an integer type
+    smallest_step: float = field(default=1.0, compare=False)  # the distance between neighbours around zero
+    acl: str = field(default="", compare=False)  # what follows ACL_ and DT_ in CANN's names for it
+    letter: str = field(default="", compare=False)  # starts the names of its registers and buffers
+    aliases: tuple[str, ...] = field(default=(), compare=False)
+    library: str = field(default="numpy", compare=False)  # that has its arrays
+    # The types that the vector unit goes through on the way to float32, and on the way from it.
+    widens_via: tuple["DType", ...] = field(default=(), compare=False)
+    narrows_via: tuple["DType", ...] = field(default=(), compare=False)
+
+    def bytes(self, count: int) -> int:
+        return ceil_div(count * self.bits, 8)
+
+    def count(self, size: int) -> int:
+        """How many elements `size` bytes hold."""
+        return size * 8 // self.bits
+
+    @property
+    def size(self) -> int:
+        """The bytes of an element that stands alone, as in a NumPy array."""
+        return self.bytes(1)
 
     @property
     def is_float(self) -> bool:
@@ -30,38 +51,36 @@ class DType:
     @property
     def numpy(self) -> "np.dtype[Any]":
         # Imported here because generating a project needs neither library.
-        import numpy as np
-
-        if self.name == "bfloat16":
-            import ml_dtypes  # noqa: F401  (it gives NumPy that name)
-
-        dtype: np.dtype[Any] = np.dtype(self.name)
+        dtype: np.dtype[Any] = import_module("numpy").dtype(getattr(import_module(self.library), self.name))
         return dtype
 
     def __str__(self) -> str:
         return self.name
 
 
-FLOAT16 = DType("float16", "half", 2, 65504.0, 11, 2.0**-24)
-BFLOAT16 = DType("bfloat16", "bfloat16_t", 2, (2 - 2.0**-7) * 2.0**127, 8, 2.0**-133)
-FLOAT32 = DType("float32", "float", 4, (2 - 2.0**-23) * 2.0**127, 24, 2.0**-149)
-INT8 = DType("int8", "int8_t", 1, 127)
-INT32 = DType("int32", "int32_t", 4, 2**31 - 1)
-DTYPES = {dtype.name: dtype for dtype in (FLOAT16, BFLOAT16, FLOAT32, INT8, INT32)}
+FLOAT16 = DType("float16", "half", 16, 65504.0, 11, 2.0**-24, "FLOAT16", "h", ("fp16", "f16"))
+BFLOAT16 = DType(
+    "bfloat16", "bfloat16_t", 16, (2 - 2.0**-7) * 2.0**127, 8, 2.0**-133, "BF16", "b", ("bf16",), "ml_dtypes"
+)
+FLOAT32 = DType("float32", "float", 32, (2 - 2.0**-23) * 2.0**127, 24, 2.0**-149, "FLOAT", "f", ("fp32", "f32"))
+INT16 = DType("int16", "int16_t", 16, 2**15 - 1, letter="s")
+# The hardware reaches int8 only from float16. Rounding to a whole number first avoids rounding twice.
+INT8 = DType(
+    "int8",
+    "int8_t",
+    8,
+    127,
+    acl="INT8",
+    letter="c",
+    aliases=("i8", "s8"),
+    widens_via=(FLOAT16,),
+    narrows_via=(INT16, FLOAT16),
+)
+INT32 = DType("int32", "int32_t", 32, 2**31 - 1, acl="INT32", letter="i", aliases=("i32", "s32"))
+INT64 = DType("int64", "int64_t", 64, 2**63 - 1, acl="INT64")
 
-INT16 = DType("int16", "int16_t", 2, 2**15 - 1)  # only a step on the way from float32 to int8
-
-ALIASES = {
-    alias: dtype
-    for dtype, aliases in (
-        (FLOAT16, ("fp16", "f16", "half")),
-        (BFLOAT16, ("bf16",)),
-        (FLOAT32, ("fp32", "f32", "float")),
-        (INT8, ("i8", "s8")),
-        (INT32, ("i32", "s32")),
-    )
-    for alias in (dtype.name, dtype.cpp, *aliases)
-}
+DTYPES = {dtype.name: dtype for dtype in (FLOAT16, BFLOAT16, FLOAT32, INT8, INT32)}  # that a spec may name
+ALIASES = {alias: dtype for dtype in DTYPES.values() for alias in (dtype.name, dtype.cpp, *dtype.aliases)}
 
 
 def dtype_named(name: object) -> DType:

@@ -26,7 +26,7 @@ def whole_numbers(spec, m, n, k, count=1, seed=0):
     dtypes = {name: item.dtype for name, item in {"a": spec.a, "b": spec.b, **spec.inputs}.items()}
     arrays = {
         name: rng.integers(-3, 4, shape).astype(DTYPES[dtypes[name]].numpy) if shape else 2.0
-        for name, shape in spec.array_shapes(m, n, k, count).items()
+        for name, shape in spec.signature.given_shapes((m, n, k), count).items()
         if name != "group_sizes"
     }
     if spec.kernel.kind == "grouped":

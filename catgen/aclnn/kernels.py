@@ -7,7 +7,7 @@ import numpy as np
 
 from catgen import runner
 from catgen.aclnn.rules import Variant
-from catgen.runner.arrays import Array
+from catgen.runner.tensors import Array
 from catgen.spec import Spec
 
 _KEPT_KERNELS = 32  # each holds a process

@@ -15,10 +15,10 @@ def explain(
     dot: Annotated[bool, typer.Option("--dot", help="Print only the epilogue's graph, for Graphviz.")] = False,
 ) -> None:
     """Show the graph, the buffer budget, the MMA steps, and why each default was chosen."""
-    from catgen.explain_epilogue import graph_dot
+    from catgen.ir.printer import to_dot
     from catgen.project import open_project
 
     if dot and shape is not None:
         raise InputError("--shape: the graph that --dot prints is the same for every shape")
     spec = open_project(path) if path.is_dir() else catgen.load(path)
-    print(graph_dot(spec.graph) if dot else catgen.explain(spec, None if shape is None else shape_option(shape)))
+    print(to_dot(spec.program.graph) if dot else catgen.explain(spec, None if shape is None else shape_option(shape)))

@@ -28,7 +28,7 @@ DefineOption = Annotated[list[str] | None, typer.Option("-D", metavar="X=Y", hel
 ForceOption = Annotated[bool, typer.Option("--force", help="Overwrite files that have been edited.")]
 
 
-def shape_option(text: str) -> tuple[int, int, int]:
+def shape_option(text: str) -> tuple[int, ...]:
     from catgen.spec import parse_shape
 
     try:

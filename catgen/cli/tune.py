@@ -80,14 +80,15 @@ def _outcome(result: "Tuned") -> list[str]:
     times = zip(result.shapes, result.trials[0].times_us, result.given.times_us, strict=True)
     return [
         f"Tuned for {result.chip.name} on {result.chip.cores} cube cores: predicted {result.gain:.2f} times as fast.",
-        *(f"{m}x{n}x{k}: predicted {after:.2f} us, from {before:.2f} us" for (m, n, k), after, before in times),
+        *(
+            f"{'x'.join(map(str, shape))}: predicted {after:.2f} us, from {before:.2f} us"
+            for shape, after, before in times
+        ),
     ]
 
 
 def _print_trials(result: "Tuned") -> None:
-    from catgen.tuning.search import describe
-
-    print("predicted us  L1 tile/L0's K, stages in L1/L0/L0C, schedule, swizzle offset/direction")
+    print(f"predicted us  {result.legend}")
     for trial in result.trials:
-        print(f"{trial.score:>12.2f}  {describe(trial.spec)}{' (as given)' * (trial == result.given)}")
+        print(f"{trial.score:>12.2f}  {trial.summary}{' (as given)' if trial == result.given else ''}")
     print()

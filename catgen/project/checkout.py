@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from catgen.arch import ARCHS, Arch
-from catgen.emit.project import build_command
 from catgen.errors import InputError, SetupError
 from catgen.project.folder import open_project
 from catgen.project.transaction import Update
 from catgen.project.update import MANIFEST, plan_update
 from catgen.spec import Spec
+from catgen.targets.project import build_command
 
 _LIST_FILE = "CMakeLists.txt"
 

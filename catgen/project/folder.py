@@ -4,19 +4,18 @@ from collections.abc import Mapping
 from os import PathLike
 from pathlib import Path
 
-from catgen.emit.project import SPEC_FILE, render_project
 from catgen.errors import CatgenError, InputError
 from catgen.files import locked
-from catgen.plan import make_plan
 from catgen.project.transaction import apply
 from catgen.project.update import digest_of, plan_update, read_manifest
 from catgen.spec import Spec, as_spec, dump, load
+from catgen.targets.project import SPEC_FILE, render_project
 
 
 def generate(spec: Spec | str | PathLike[str], directory: str | PathLike[str], *, force: bool = False) -> Path:
     """Write a spec's project. A file that the user has edited is overwritten only with `force`."""
     spec, folder = as_spec(spec), Path(directory)
-    files = {name: text.encode() for name, text in render_project(make_plan(spec)).items()}
+    files = {name: text.encode() for name, text in render_project(spec).items()}
     with locked(folder):
         keep = (SPEC_FILE,) if _holds_spec(folder / SPEC_FILE, spec) else ()
         apply(plan_update(folder, files, force=force, keep=keep))

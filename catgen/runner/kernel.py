@@ -7,15 +7,14 @@ from pathlib import Path
 from typing import Any, Self
 
 from catgen.arch import ARCHS
-from catgen.emit.project import render_harness
 from catgen.emulator import Argument, Outcome, Program, Scratch, Sources, Timed, catlass_headers, warm_up
 from catgen.errors import InputError, KernelError
 from catgen.findings import has_errors
-from catgen.plan import make_plan
-from catgen.plan.limits import check_limits
-from catgen.plan.signature import signature
+from catgen.ir.axes import M
+from catgen.kernels import make_plan
 from catgen.project import generate, open_project, require_evg
 from catgen.spec import Spec, load
+from catgen.targets.project import render_harness
 
 Checkout = str | PathLike[str] | None
 Target = Spec | str | PathLike[str]
@@ -27,7 +26,7 @@ class LaunchRefused(InputError):
 
 
 class CompiledKernel:
-    """Call it with the operands and inputs by name. It returns the outputs by name, as torch tensors if `a` is one."""
+    """Call it with the arrays by name. It returns the outputs by name, as torch tensors if its first matrix is one."""
 
     def __init__(self, target: Target, catlass: Checkout = None, *, sample: bool = False) -> None:
         """Starts to build a spec, a spec's file, or a project's C++ as it stands on disk, and returns at once."""
@@ -44,7 +43,7 @@ class CompiledKernel:
             arch=self.plan.arch,
             headers=self.headers,
             include_dirs=(self.folder,),
-            text=render_harness(spec),
+            text=render_harness(self.plan),
             is_generated=project is None,
         )
         self._program = Program(sources)
@@ -58,19 +57,23 @@ class CompiledKernel:
         self, arrays: Mapping[str, object], *, trace: bool = False, padded: bool = False, check: bool = True
     ) -> Outcome:
         """Runs under the strict checker, and leaves it to the caller to look at the findings."""
-        from catgen.runner.arrays import launch_fields  # NumPy loads while the kernel compiles
+        from catgen.runner.arrays import Call  # NumPy loads while the kernel compiles
+        from catgen.runner.memory import require_memory
         from catgen.runner.padding import Padded
 
-        fields = launch_fields(self.plan, arrays)
-        padding = Padded(fields) if padded else None
+        call = Call(self.plan.signature, arrays)
+        if not M.extent(call.sizes):
+            return Outcome(0, (), outputs=call.outputs_of_no_rows())
+        require_memory(self.plan, call.sizes)
+        fields = call.fields()
+        padding = Padded(self.plan.signature.arguments, fields) if padded else None
         outcome = self._program.call([*(padding.fields if padding else fields).values()], check=check, trace=trace)
         return self._launched(padding.judged(outcome) if padding else outcome)
 
-    def record(self, arguments: Sequence[Argument], timed: Timed) -> Outcome:
+    def record(self, fields: Mapping[str, Argument], timed: Timed) -> Outcome:
         """Runs for the timing model. Raises KernelError on an error finding."""
-        fields = zip(signature(self.spec), arguments, strict=True)
-        check_limits(self.plan, {field.name: value for field, value in fields if isinstance(value, int)})
-        outcome = self._program.call(arguments, strict=False, timed=timed)
+        self.plan.check({name: value for name, value in fields.items() if isinstance(value, int)})
+        outcome = self._program.call([*fields.values()], strict=False, timed=timed)
         if has_errors(outcome.findings):
             raise KernelError(outcome.findings)
         return self._launched(outcome)
@@ -82,16 +85,16 @@ class CompiledKernel:
             raise LaunchRefused(f"{self.spec.name} did not run: Launch refuses its arguments")
         return outcome
 
-    def run_sample(self, m: int, n: int, k: int) -> Outcome:
+    def run_sample(self, shape: Sequence[int]) -> Outcome:
         """Runs the host sample's own main."""
-        return self._program.run_main([self.spec.name, str(m), str(n), str(k)], strict=True, capture=True)
+        return self._program.run_main([self.spec.name, *map(str, shape)], strict=True, capture=True)
 
-    def run_caller(self, m: int, n: int, k: int) -> Outcome:
+    def run_caller(self, shape: Sequence[int]) -> Outcome:
         """Builds the operator library and its caller as one program, and runs that."""
         name = self.spec.name
         files = (self.folder / f"{name}_op.cpp", self.folder / f"{name}_caller.cpp")
         with Program(replace(self._program.sources, files=files, text="")) as program:
-            return program.run_main([f"{name}_caller", str(m), str(n), str(k)], strict=True, capture=True)
+            return program.run_main([f"{name}_caller", *map(str, shape)], strict=True, capture=True)
 
     def __call__(self, /, **arrays: object) -> dict[str, Any]:
         from catgen.runner.tensors import as_tensor, is_tensor
@@ -99,7 +102,8 @@ class CompiledKernel:
         outcome = self.run(arrays)
         if has_errors(outcome.findings):
             raise KernelError(outcome.findings)
-        return {name: as_tensor(array) if is_tensor(arrays["a"]) else array for name, array in outcome.outputs.items()}
+        first = arrays[next(tensor.name for tensor in self.plan.signature.given if tensor.is_matrix)]
+        return {name: as_tensor(array) if is_tensor(first) else array for name, array in outcome.outputs.items()}
 
     def close(self) -> None:
         self._program.close()

@@ -6,14 +6,12 @@ import resource
 from collections.abc import Iterator
 from pathlib import Path
 
-from catgen.dtypes import DTYPES, DType
 from catgen.errors import InputError
-from catgen.plan import Plan
-from catgen.plan.limits import check_limits
-from catgen.plan.signature import COUNT_FIELDS
-from catgen.plan.steps import FRACTAL_ROW_BYTES, FRACTAL_ROWS, Extent, ceil_div, round_up
-from catgen.plan.workspace import most_workspace_bytes
-from catgen.spec import Spec
+from catgen.ir.axes import Sizes
+from catgen.ir.signature import Signature, shape_text
+from catgen.ir.tensors import Role, Tensor
+from catgen.kernels import Plan
+from catgen.runner.packing import device_shape
 
 MAX_ELEMENTS = 2**31 - 1
 SMALL = 1 << 27  # bytes: about what a call takes besides its arrays, and so not worth a look at the machine
@@ -24,45 +22,39 @@ _SYSTEM = Path("/")
 _CONTROL_GROUPS = {"": ("memory.max", "anon|shmem"), "memory": ("memory.limit_in_bytes", "total_rss|total_shmem")}
 
 
-def device_arrays(spec: Spec, shape: Extent, count: int) -> dict[str, tuple[tuple[int, ...], DType]]:
-    """The shape and type in device memory of the operands, inputs and outputs. Refuses one that is too long."""
-    (m, n, k), dtype = shape, DTYPES[spec.a.dtype]
-    shapes = spec.array_shapes(m, n, k, count)
-    if spec.b.layout == "zN":
-        shapes["b"] = (*shapes["b"][:-2], round_up(k, FRACTAL_ROWS), round_up(n, FRACTAL_ROW_BYTES // dtype.size))
-    arrays = {name: (shapes[name], dtype) for name in "ab"}
-    for tensor in (*spec.graph.inputs, *spec.graph.outputs):
-        if tensor.shape != "scalar":
-            arrays[tensor.name] = tensor.array_shape(m, n, count), tensor.dtype
-    for name, (extents, _) in arrays.items():
-        if math.prod(extents) > MAX_ELEMENTS:
-            raise InputError(f"{name} would have shape {extents}; the limit is {MAX_ELEMENTS} elements")
-    return arrays
+def require_countable(signature: Signature, sizes: Sizes) -> None:
+    for argument in signature.arguments:
+        if math.prod(shape := device_shape(argument.tensor, sizes)) > MAX_ELEMENTS:
+            raise InputError(f"{argument.tensor.name} would have shape {shape}; the limit is {MAX_ELEMENTS} elements")
 
 
-def require_memory(plan: Plan, shape: Extent, count: int, *, makes_inputs: bool = False) -> int:
+def require_memory(plan: Plan, sizes: Sizes, *, makes_inputs: bool = False) -> int:
     """The most bytes that a call takes, besides the caller's own arrays.
 
     Raises InputError if they are not free, or if the kernel cannot take the shape at all.
     """
-    spec = plan.spec
-    arrays = device_arrays(spec, shape, count)
-    check_limits(plan, shape._asdict() | dict.fromkeys(COUNT_FIELDS.values(), count))
-    sizes = {name: math.prod(extents) * dtype.size for name, (extents, dtype) in arrays.items()}
-    on_device, workspace = sum(sizes.values()), most_workspace_bytes(plan, shape, count)
-    copies = sum(sizes[name] for name in spec.outputs) + 2 * sizes["b"] * (spec.b.layout == "zN") + 64 * count
-    down, across, chunks = map(ceil_div, shape, plan.l1_tile)
-    down = down + count if spec.kernel.kind == "grouped" else down * count
-    tiles = count * chunks * across + down * (chunks + across * (len(arrays) - 1))
-    checks = int((on_device + workspace) * _MARKS_SHARE) + tiles * _HISTORY_BYTES
+    require_countable(plan.signature, sizes)
+    plan.check(sizes)
+    tensors = (argument.tensor for argument in plan.signature.arguments)
+    lengths = {tensor: tensor.dtype.bytes(math.prod(device_shape(tensor, sizes))) for tensor in tensors}
+    on_device, workspace = sum(lengths.values()), plan.workspace_bytes(sizes)
+    copies = sum(length * _copies(tensor) for tensor, length in lengths.items())
+    checks = int((on_device + workspace) * _MARKS_SHARE) + plan.copies(sizes) * _HISTORY_BYTES
     needed = on_device + workspace + checks + copies + on_device * makes_inputs
     if needed > SMALL and needed + SMALL > (free := available_bytes()):
-        hint = "; kernel.workspace_stages bounds that" * plan.upstream
-        part = f" Its workspace takes {_size(workspace)}{hint}." * (workspace > on_device / 2)
-        raise InputError(
-            f"the shape {shape} needs up to {_size(needed + SMALL)} of memory, and {_size(free)} is free.{part}"
-        )
+        shape = shape_text(plan.signature.shape(sizes))
+        message = f"the shape {shape} needs up to {_size(needed + SMALL)} of memory, and {_size(free)} is free."
+        if workspace > on_device / 2:
+            message += f" Its workspace takes {'; '.join(filter(None, [_size(workspace), plan.workspace_advice]))}."
+        raise InputError(message)
     return needed
+
+
+def _copies(tensor: Tensor) -> int:
+    """How many the host makes on the way to the device, or from it."""
+    if tensor.role is Role.INPUT or tensor.role is Role.OPERAND:
+        return 2 if tensor.layout == "zN" else 0
+    return 1 if tensor.role is Role.OUTPUT else 8  # the groups are checked as Python's integers
 
 
 def available_bytes() -> int:

@@ -1,23 +1,24 @@
 """A call with gaps between the rows and matrices of every array, which the kernel must neither use nor change."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from catgen.emulator import Argument, In, Out, Outcome
 from catgen.findings import Finding
-from catgen.runner.arrays import Array
+from catgen.ir import signature
+from catgen.runner.tensors import Array
 
 
 class Padded:
-    def __init__(self, dense: Mapping[str, Argument]) -> None:
+    def __init__(self, arguments: Sequence[signature.Argument], dense: Mapping[str, Argument]) -> None:
         self.fields = dict(dense)
         self._results: dict[str, tuple[slice, ...]] = {}  # where each output lies in its padded array
-        for place, (field, argument) in enumerate(dense.items()):
-            if isinstance(argument, In | Out):
-                self._pad(field, argument, 11 + place)  # so that no leading dimension can stand in for another
+        for place, item in enumerate(arguments):
+            if isinstance(argument := dense[item.field], In | Out):
+                self._pad(item, argument, 11 + place)  # so that no leading dimension can stand in for another
 
     def judged(self, outcome: Outcome) -> Outcome:
         """The outcome with dense outputs, and with a finding for each array that changed where it must not."""
@@ -34,16 +35,16 @@ class Padded:
                     findings.append(Finding("out_of_bounds", "error", message))
         return replace(outcome, outputs=outputs, findings=tuple(findings))
 
-    def _pad(self, field: str, argument: In | Out, gap: int) -> None:
-        pitch, stride = f"ld{field}" if field in "ab" else f"ld_{argument.name}", f"stride{field.upper()}"
-        if isinstance(argument, Out) and pitch not in self.fields:
+    def _pad(self, item: signature.Argument, argument: In | Out, gap: int) -> None:
+        field, pitch, stride = item.field, item.pitch, item.stride
+        if isinstance(argument, Out) and not pitch:
             return
         like = argument.array if isinstance(argument, In) else argument
         shape = list(like.shape)
-        if pitch in self.fields:
+        if pitch:
             shape[-1] += gap
             self.fields[pitch] = shape[-1]
-        if stride in self.fields:
+        if stride:
             shape[1] += 2
             self.fields[stride] = math.prod(shape[1:])
         array, used = _filled(shape, np.dtype(like.dtype)), tuple(map(slice, like.shape))

@@ -9,6 +9,8 @@ from numpy.typing import NDArray
 from catgen.dtypes import BFLOAT16
 from catgen.errors import InputError
 
+Array = NDArray[Any]
+
 
 def is_tensor(value: object) -> bool:
     return isinstance(value, getattr(sys.modules.get("torch"), "Tensor", ()))

@@ -1,8 +1,9 @@
 """Specs: frozen models, and their loading."""
 
-from catgen.spec.epilogue import BlockEpilogue, Input, Output
 from catgen.spec.files import as_spec, dump, json_schema, load
-from catgen.spec.kernel import BlockMmad, Kernel, Matrix, Spec, parse_shape
+from catgen.spec.schedule import BlockEpilogue, BlockMmad, Kernel, Schedule, parse_shape
+from catgen.spec.spec import Spec
+from catgen.spec.tensors import Input, Matrix, Output
 
 __all__ = [
     "BlockEpilogue",
@@ -11,6 +12,7 @@ __all__ = [
     "Kernel",
     "Matrix",
     "Output",
+    "Schedule",
     "Spec",
     "as_spec",
     "dump",

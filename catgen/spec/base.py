@@ -1,9 +1,10 @@
 """What every part of a spec shares."""
 
-from collections.abc import Collection, Mapping
+import re
+from collections.abc import Callable, Collection, Mapping
 from typing import TYPE_CHECKING, Any, Self
 
-from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError, model_validator
 
 from catgen.errors import SpecError
 from catgen.suggest import did_you_mean
@@ -19,6 +20,25 @@ _FAULTS_SHOWN = 10
 def unknown(what: str, word: object, known: Collection[str]) -> ValueError:
     hint = did_you_mean(str(word), known) or f" Expected one of {', '.join(known)}."
     return ValueError(f"unknown {what} {word!r:.60}.{hint}")
+
+
+def one_of(words: Collection[str], **aliases: str) -> Callable[[object], str]:
+    """Accepts the words in any case, and with any separator."""
+
+    def bare(word: object) -> str:
+        return re.sub(r"[\s_-]", "", str(word)).lower()
+
+    known = {bare(word): word for word in words} | aliases
+
+    def choose(word: object) -> str:
+        if bare(word) not in known:
+            raise unknown("value", word, words)
+        return known[bare(word)]
+
+    return choose
+
+
+AnyCase = BeforeValidator(lambda word: word.strip().lower() if isinstance(word, str) else word)
 
 
 def spec_error(error: ValidationError) -> SpecError:

@@ -10,8 +10,8 @@ from pydantic import ValidationError
 
 from catgen.errors import InputError, SpecError
 from catgen.spec.base import spec_error
-from catgen.spec.kernel import Spec
 from catgen.spec.schema import ForEditors
+from catgen.spec.spec import Spec
 from catgen.spec.syntax import parse_json, parse_toml
 
 MAX_BYTES = 1 << 20

@@ -8,10 +8,10 @@ from pydantic import BaseModel
 
 from catgen.dtypes import dtype_named
 from catgen.errors import SpecError
-from catgen.graph.functions import Expr, node_of, symbol
-from catgen.graph.ir import ACC
-from catgen.graph.printer import to_text
-from catgen.graph.visitors import AuxLoad, AuxStore, TreeVisitor
+from catgen.ir.expr import Expr, symbol, written
+from catgen.ir.printer import to_text
+from catgen.ir.tensors import ACC
+from catgen.spec.visitors import AuxLoad, AuxStore, TreeVisitor
 from catgen.suggest import did_you_mean
 
 _Table = dict[str, dict[str, Any]]
@@ -48,7 +48,7 @@ def expand_epilogue(spec: Any) -> Any:
             raise SpecError(f"outputs.{name}.expr: a tree with an AuxStore goes in the spec's epilogue")
         results[name] = _trace(part, inputs, values)
 
-    shared, texts = to_text([node_of(result) for result in results.values()], {*inputs, *values, *outputs})
+    shared, texts = to_text([written(result) for result in results.values()], {*inputs, *values, *outputs})
     for name, text in zip(results, texts, strict=True):
         outputs[name]["expr"] = text
     others = {key: value for key, value in spec.items() if key not in keys}

@@ -9,7 +9,7 @@ from catgen.chips import Chip, choose_chip, fitted_rates
 from catgen.emulator import Program, Sources
 from catgen.emulator.recording import Launch
 from catgen.errors import InputError
-from catgen.plan import Plan
+from catgen.kernels import Plan
 from catgen.runner.kernel import CompiledKernel, Target
 from catgen.spec import parse_shape
 from catgen.timing.advice import advise
@@ -39,8 +39,7 @@ class Profile:
 
     @property
     def advice(self) -> tuple[str, ...]:
-        has_keys = self.plan and self.plan.spec.kernel.kind != "matmul_api"
-        return advise(self.longest, self.plan if has_keys else None)
+        return advise(self.longest, self.plan.remedies if self.plan else None)
 
     @property
     def title(self) -> str:
@@ -85,7 +84,8 @@ def profile(
     with CompiledKernel(target, catlass) as kernel:
         shape = checked_shape(shape or kernel.spec.shape)
         chosen = choose_chip(kernel.plan.arch, chip, cores)
-        launches = record_kernel(kernel, shape, chosen, checked_count(kernel.spec, count))
+        sizes = kernel.plan.signature.sizes(shape, checked_count(kernel.spec, count))
+        launches = record_kernel(kernel, sizes, chosen)
     subject = f"{kernel.spec.name} at {'x'.join(map(str, shape))}" + (f" (count {count})" if count else "")
     summaries = tuple(map(Summary, timelines(launches, chosen)))
     return Profile(subject, chosen, kernel.headers_used.description, summaries, kernel.plan)

@@ -7,29 +7,27 @@ from catgen.emulator import Outcome, Program, Timed
 from catgen.emulator.recording import Launch
 from catgen.errors import InputError, KernelError
 from catgen.findings import has_errors
-from catgen.plan.signature import COUNT_FIELDS
+from catgen.ir.axes import Sizes
 from catgen.runner import CompiledKernel
-from catgen.runner.arrays import blank_arguments
+from catgen.runner.arrays import blank_fields
 from catgen.spec import Spec
 
-Shape = tuple[int, int, int]
+Shape = tuple[int, ...]
 
 
 def checked_count(spec: Spec, count: int | None) -> int:
     """The number of batches or groups, which only those kinds have and must be given."""
-    axis = COUNT_FIELDS.get(spec.kernel.kind)
+    axis = spec.program.stack
     if axis and (count is None or count < 1):
         raise InputError(f"{spec.name} is a {spec.kernel.kind} kernel: give the number of {axis} with --count")
     if not axis and count is not None:
-        raise InputError(
-            f'--count is the number of batches or groups, and {spec.name} is a "{spec.kernel.kind}" kernel'
-        )
+        raise InputError(f"--count is the number of batches or groups, and {spec.name} has neither")
     return count or 1
 
 
-def record_kernel(kernel: CompiledKernel, shape: Shape, chip: Chip, count: int = 1) -> tuple[Launch, ...]:
+def record_kernel(kernel: CompiledKernel, sizes: Sizes, chip: Chip) -> tuple[Launch, ...]:
     """No generated kernel branches on what it computes, so all data is skipped."""
-    return kernel.record(blank_arguments(kernel.spec, *shape, count), Timed(chip.name, chip.cores, True)).launches
+    return kernel.record(blank_fields(kernel.plan.signature, sizes), Timed(chip.name, chip.cores, True)).launches
 
 
 def record_program(program: Program, argv: Sequence[str], chip: Chip, skip_data: bool) -> Outcome:

@@ -3,9 +3,9 @@
 import itertools
 import statistics
 import tomllib
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Executor, as_completed
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from os import PathLike
 from pathlib import Path
 from typing import NamedTuple
@@ -15,13 +15,12 @@ from catgen.arch import ARCHS
 from catgen.chips import Chip, choose_chip, fitted_rates
 from catgen.errors import KernelError, SpecError
 from catgen.executor import open_executor
-from catgen.plan import make_plan
-from catgen.plan.steps import Extent
+from catgen.ir.axes import Sizes
+from catgen.kernels import make_plan, plan_for
 from catgen.runner import CompiledKernel
-from catgen.spec import Spec, as_spec, dump
+from catgen.spec import Schedule, Spec, as_spec, dump
 from catgen.timing.profiles import checked_shape, timelines
 from catgen.timing.record import Shape, checked_count, record_kernel
-from catgen.tuning.candidates import legal, neighbours, pinned, ranked, untuned
 from catgen.tuning.journal import Journal
 from catgen.verification import Report, verify
 
@@ -36,6 +35,10 @@ class Trial(NamedTuple):
     def score(self) -> float:
         return statistics.geometric_mean(self.times_us)
 
+    @property
+    def summary(self) -> str:
+        return make_plan(self.spec).summary
+
 
 @dataclass(frozen=True)
 class Tuned:
@@ -44,6 +47,7 @@ class Tuned:
     given: Trial
     trials: tuple[Trial, ...]  # the fastest first
     report: Report  # of the winner's verification
+    legend: str  # of each trial's `summary`
 
     @property
     def spec(self) -> Spec:
@@ -54,10 +58,10 @@ class Tuned:
         return self.given.score / self.trials[0].score
 
 
-def simulate(text: str, shapes: Sequence[Shape], chip: Chip, count: int, catlass: Path | None) -> list[float]:
+def simulate(text: str, problems: Sequence[Sizes], chip: Chip, catlass: Path | None) -> list[float]:
     """A job. Specs travel as their text, since a graph may be too deep to pickle."""
     with CompiledKernel(Spec(**tomllib.loads(text)), catlass) as kernel:
-        runs = (timelines(record_kernel(kernel, shape, chip, count), chip) for shape in shapes)
+        runs = (timelines(record_kernel(kernel, sizes, chip), chip) for sizes in problems)
         return [sum(timeline.time_us for timeline in run) for run in runs]
 
 
@@ -66,10 +70,9 @@ def _verify(text: str, catlass: Path | None) -> Report:
 
 
 @dataclass
-class _Search:
-    shapes: tuple[Shape, ...]
+class _Simulator:
+    problems: Sequence[Sizes]
     chip: Chip
-    count: int
     catlass: Path | None
     executor: Executor
     journal: Journal
@@ -81,7 +84,7 @@ class _Search:
         for spec in specs:  # the first ones compile while the rest are still being ranked
             text = dump(spec)
             if text not in by_text and not self.journal.get(text):
-                jobs[self.executor.submit(simulate, text, self.shapes, self.chip, self.count, self.catlass)] = text
+                jobs[self.executor.submit(simulate, text, self.problems, self.chip, self.catlass)] = text
             by_text[text] = spec
         self.progress(stage, len(by_text) - len(jobs), len(by_text))
         for done, job in enumerate(as_completed(jobs), len(by_text) - len(jobs) + 1):
@@ -110,42 +113,34 @@ def tune(
     `journal`. Raises KernelError if the winner fails its verification.
     """
     spec = as_spec(target)
-    if spec.kernel.kind == "matmul_api":
-        raise SpecError('kernel.kind: "matmul_api" chooses its own tiles, so there is nothing to tune; use "basic"')
     sizes = tuple(dict.fromkeys(map(checked_shape, shapes))) or (checked_shape(spec.shape),)
-    extents = [Extent(*shape) for shape in sizes]
     chosen, stack = choose_chip(ARCHS[spec.arch], chip, cores), checked_count(spec, count)
     catlass = catlass.resolve() if catlass else None
-    given = pinned(spec)
+    plan = make_plan(spec)
+    problems = [plan.signature.sizes(shape, stack) for shape in sizes]
+    search, given = plan.search(problems, chosen), spec.with_schedule(plan.pinned)
     kept = Journal(journal, (__version__, sizes, chosen, stack, catlass, fitted_rates(chosen.arch)))
     with open_executor(scheduler, jobs) as executor:
-        search = _Search(sizes, chosen, stack, catlass, executor, kept, progress)
+        simulator = _Simulator(problems, chosen, catlass, executor, kept, progress)
         progress("estimating", 0, 1)
         # The spec as given and the plain defaults always run, so the winner is never slower than either.
-        plain = legal([untuned(spec).model_copy(update={"shape": None})])
+        plain = _legal(spec, [replace(search.untuned, shape=None)])
         defaults = [other.model_copy(update={"shape": spec.shape}) for other in plain]
-        best = itertools.islice(ranked(spec, extents, chosen, stack), candidates)
-        first = search.run("simulating", itertools.chain([given], defaults, best))
+        best = itertools.islice(_legal(spec, search.ranked()), candidates)
+        first = simulator.run("simulating", itertools.chain([given], defaults, best))
         leader = min(first, key=lambda trial: trial.score)
-        second = search.run("refining", neighbours(leader.spec, extents))
+        second = simulator.run("refining", _legal(spec, search.neighbours(leader.spec.schedule)))
         trials = sorted({dump(trial.spec): trial for trial in first + second}.values(), key=lambda trial: trial.score)
         progress("verifying", 0, 1)
         report = executor.submit(_verify, dump(trials[0].spec), catlass).result()
     if not report.ok:
         raise KernelError(report.findings)
-    return Tuned(chosen, sizes, first[0], tuple(trials), report)
+    return Tuned(chosen, sizes, first[0], tuple(trials), report, search.legend)
 
 
-def describe(spec: Spec) -> str:
-    """The searched keys, in a line."""
-    plan, mmad, kernel = make_plan(spec), spec.mmad, spec.kernel
-    parts = [
-        f"{plan.l1_tile}/{plan.l0_tile.k}",
-        f"stages {mmad.l1_stages}/{mmad.l0_stages}/{mmad.l0c_stages}",
-        "tail split" if kernel.tail_split else kernel.kind,
-        f"swizzle {kernel.swizzle_offset}/{plan.swizzle_direction}",
-        "staggered" * plan.main_loop.k_stagger,
-        "UB path" * plan.ub_workspace,
-        f"{kernel.workspace_stages} workspace stages" * bool(kernel.workspace_stages),
-    ]
-    return ", ".join(filter(None, parts))
+def _legal(spec: Spec, schedules: Iterable[Schedule]) -> Iterator[Spec]:
+    for schedule in schedules:
+        try:
+            yield spec.with_schedule(plan_for(spec.program, schedule).pinned)
+        except SpecError:
+            continue

@@ -21,7 +21,7 @@ class UntakenSide:
 @dataclass(frozen=True)
 class CaseResult:
     label: str
-    shape: tuple[int, int, int]  # M, N, K
+    shape: tuple[int, ...]  # M, N and any K
     worst: float | None  # the largest error as a share of its tolerance; None if no arrays were compared here
     seconds: float
     findings: tuple[Finding, ...]

@@ -11,14 +11,14 @@ from catgen.verification.report import Report
 
 def verify(
     target: Spec | str | os.PathLike[str],
-    shapes: Sequence[tuple[int, int, int]] | None = None,
+    shapes: Sequence[Sequence[int]] | None = None,
     *,
     catlass: Path | None = None,
     progress: Callable[[str], None] | None = None,
 ) -> Report:
     """Build, run, check and compare a spec, a spec file, or a project's folder with its C++ as it stands.
 
-    Without `shapes`, as (M, N, K), the shapes are chosen from the kernel's tiles. `progress` is told each case's name.
+    Without `shapes`, they are chosen from the kernel's tiles. `progress` is told each case's name.
     """
     with CompiledKernel(target, catlass, sample=True) as kernel:
         from catgen.verification.trials import run_trials  # NumPy loads while the kernel compiles

@@ -11,15 +11,16 @@ from typing import Any
 
 from catgen.emulator import Outcome
 from catgen.findings import Finding, has_errors
-from catgen.graph.ir import Tensor
-from catgen.plan.steps import Extent
-from catgen.reference.evaluate import expected_blocks
+from catgen.ir.case import Case
+from catgen.ir.program import Program
+from catgen.ir.signature import shape_text
+from catgen.ir.tensors import Tensor
+from catgen.oracle.compare import Comparison
+from catgen.oracle.evaluate import expected_blocks
+from catgen.oracle.inputs.data import SteeredData
 from catgen.runner import CompiledKernel, memory
 from catgen.runner.kernel import LaunchRefused
-from catgen.spec import Spec
-from catgen.verification.cases import SMALL, Case, Shape, choose_cases
-from catgen.verification.compare import Comparison
-from catgen.verification.data import SteeredData
+from catgen.verification.cases import choose_cases
 from catgen.verification.report import CaseResult, UntakenSide
 
 _LEAST_CHECKED = 0.25
@@ -33,14 +34,18 @@ def _large_case(process: int) -> threading.Lock:
 
 
 def run_trials(
-    kernel: CompiledKernel, shapes: Sequence[Shape] | None, announce: Callable[[str], None]
+    kernel: CompiledKernel, shapes: Sequence[Sequence[int]] | None, announce: Callable[[str], None]
 ) -> Iterator[CaseResult]:
     cases = choose_cases(kernel.plan, shapes)
     with _large_case(os.getpid()) if shapes else nullcontext():
-        sizes = [memory.require_memory(kernel.plan, Extent(*c.shape), c.count, makes_inputs=True) for c in cases]
-    data = SteeredData(kernel.spec)
+        sizes = [
+            memory.require_memory(kernel.plan, kernel.plan.signature.sizes(c.shape, c.count), makes_inputs=True)
+            for c in cases
+        ]
+    small = kernel.plan.signature.nearest(kernel.plan.small_shape)
+    data = SteeredData(kernel.plan.program, Case("", small))
     for case, size in zip(cases, sizes, strict=True):
-        announce(f"{case.label}, {_text(case.shape)}")
+        announce(f"{case.label}, {shape_text(case.shape)}")
         with _large_case(os.getpid()) if size > memory.SMALL else nullcontext():
             result = _run_case(kernel, case, data)
         yield result
@@ -53,7 +58,7 @@ def run_trials(
     samples = [("host sample", kernel.run_sample), ("operator library", kernel.run_caller)]
     for label, run in samples[: 1 + kernel.spec.library]:
         announce(label)
-        yield _run_sample(label, run)
+        yield _run_sample(label, run, small)
 
 
 def _run_case(kernel: CompiledKernel, case: Case, data: SteeredData) -> CaseResult:
@@ -61,7 +66,7 @@ def _run_case(kernel: CompiledKernel, case: Case, data: SteeredData) -> CaseResu
     findings, comparisons = _launch(kernel, case.shape, data.arrays(case), case.padded)
     for comparison in comparisons:
         if comparison.checked < _LEAST_CHECKED and not case.large:
-            subject = f"{comparison.output.name} at {_text(case.shape)}"
+            subject = f"{comparison.output.name} at {shape_text(case.shape)}"
             message = f"{subject}: only {math.floor(100 * comparison.checked)}% of the elements could be compared"
             hint = (
                 "for all the inputs that were tried, the rest is undefined, as log is below zero, "
@@ -75,7 +80,7 @@ def _run_case(kernel: CompiledKernel, case: Case, data: SteeredData) -> CaseResu
 
 def _run_probes(kernel: CompiledKernel, data: SteeredData) -> CaseResult:
     """One case of several launches, since each has its own scalars. It ends at the first that fails."""
-    started, untaken, shape = time.perf_counter(), data.tracer.sides, (0, 0, 0)
+    started, untaken, shape = time.perf_counter(), data.tracer.sides, (0,) * len(kernel.plan.program.axes)
     findings: list[Finding] = []
     worsts: list[float] = []
     for probe in data.probes():
@@ -94,7 +99,7 @@ def _run_probes(kernel: CompiledKernel, data: SteeredData) -> CaseResult:
 
 def _launch(
     kernel: CompiledKernel,
-    shape: Shape,
+    shape: tuple[int, ...],
     arrays: Mapping[str, Any],
     padded: bool = False,
     values: Callable[[Tensor, Sequence[int]], str] | None = None,
@@ -103,18 +108,20 @@ def _launch(
     try:
         outcome = kernel.run(arrays, padded=padded)
     except LaunchRefused:
-        return [Finding("parameter", "error", f"Launch refuses its arguments at {_text(shape)}")], []
+        return [Finding("parameter", "error", f"Launch refuses its arguments at {shape_text(shape)}")], []
     findings = list(outcome.findings)
     if not outcome.outputs and not has_errors(outcome.findings):
-        findings.append(Finding("mismatch", "error", f"the run at {_text(shape)} ended with no outputs to compare"))
+        findings.append(
+            Finding("mismatch", "error", f"the run at {shape_text(shape)} ended with no outputs to compare")
+        )
     if not outcome.outputs or _stopped(findings):
         return findings, []
-    comparisons = _compare(kernel.spec, arrays, outcome.outputs)
+    comparisons = _compare(kernel.plan.program, arrays, outcome.outputs)
     for comparison in comparisons:
-        if mismatch := comparison.mismatch(kernel.plan.l1_tile[:2], arrays.get("group_sizes")):
+        if mismatch := comparison.mismatch(kernel.plan.tile, arrays.get("group_sizes")):
             given = f", for {values(comparison.output, comparison.worst_place)}" if values else ""
             findings.append(
-                Finding("mismatch", "error", f"{comparison.output.name} at {_text(shape)}: {mismatch}{given}")
+                Finding("mismatch", "error", f"{comparison.output.name} at {shape_text(shape)}: {mismatch}{given}")
             )
     return findings, comparisons
 
@@ -123,23 +130,19 @@ def _stopped(findings: Sequence[Finding]) -> bool:
     return any(finding.kind in ("crash", "deadlock") for finding in findings)
 
 
-def _compare(spec: Spec, arrays: Mapping[str, Any], outputs: Mapping[str, Any]) -> list[Comparison]:
-    comparisons = {output: Comparison(output, outputs[output.name]) for output in spec.graph.outputs}
-    for output, index, expected in expected_blocks(spec.graph, arrays, spec.mmad.hf32):
+def _compare(program: Program, arrays: Mapping[str, Any], outputs: Mapping[str, Any]) -> list[Comparison]:
+    comparisons = {output: Comparison(output, outputs[output.name]) for output in program.graph.unreduced.outputs}
+    for output, index, expected in expected_blocks(program, arrays):
         comparisons[output].add(index, expected)
     return list(comparisons.values())
 
 
-def _run_sample(label: str, run: Callable[[int, int, int], Outcome]) -> CaseResult:
+def _run_sample(label: str, run: Callable[[Sequence[int]], Outcome], shape: tuple[int, ...]) -> CaseResult:
     started = time.perf_counter()
-    outcome = run(*SMALL)
+    outcome = run(shape)
     # The checker points out every NaN that reaches the host. This sample's own check knows where a NaN is right.
     findings = tuple(finding for finding in outcome.findings if finding.kind != "mismatch")
     if not has_errors(findings) and (outcome.status or "Compare success." not in outcome.output):
-        message = f"the {label} ended with status {outcome.status} at {_text(SMALL)}:\n{outcome.output[-800:]}"
+        message = f"the {label} ended with status {outcome.status} at {shape_text(shape)}:\n{outcome.output[-800:]}"
         findings += (Finding("mismatch", "error", message.rstrip()),)
-    return CaseResult(label, SMALL, None, time.perf_counter() - started, findings)
-
-
-def _text(shape: Shape) -> str:
-    return "x".join(map(str, shape))
+    return CaseResult(label, shape, None, time.perf_counter() - started, findings)

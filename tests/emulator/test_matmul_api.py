@@ -7,7 +7,7 @@ from kernel_specs import make_spec
 
 from catgen.arch import ARCHS
 from catgen.errors import SpecError
-from catgen.plan import make_plan
+from catgen.kernels import make_plan
 from emulator.device import Kernels, result
 
 M, N, K = 40, 48, 200

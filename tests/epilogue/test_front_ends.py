@@ -8,9 +8,8 @@ import pytest
 
 import catgen
 from catgen import AccLoad, AuxLoad, AuxStore, Cast, Compute, Input, Output, RowBroadcast, Spec, SpecError, TreeVisitor
-from catgen.graph import functions
-from catgen.graph.printer import formulas
-from catgen.ops import FUNCTIONS
+from catgen.ir.ops import OPS
+from catgen.ir.printer import formulas
 
 INPUTS = {"bias": Input(dtype="float32", shape="n"), "x": Input(dtype="float16")}
 OUTPUTS = {"pre": Output(dtype="float16"), "d": Output(dtype="float16")}
@@ -53,13 +52,13 @@ def tree():
 )
 def test_every_form_gives_one_graph_and_can_be_saved(fields):
     built = spec(**fields)
-    assert formulas(built.graph) == WANTED
+    assert formulas(built.program.graph) == WANTED
     assert built.inputs == INPUTS
-    assert formulas(Spec.model_validate_json(built.model_dump_json()).graph) == WANTED
+    assert formulas(Spec.model_validate_json(built.model_dump_json()).program.graph) == WANTED
 
 
 def test_python_has_every_function_of_the_language():
-    assert set(functions.__all__) == {op.name for op in FUNCTIONS}
+    assert all(getattr(catgen, op.name) is op and op.name in dir(catgen) for op in OPS.values() if op.is_function)
 
 
 def test_a_function_that_reuses_its_values_stays_small():
@@ -68,7 +67,7 @@ def test_a_function_that_reuses_its_values_stays_small():
             acc = 1 - acc * acc
         return acc
 
-    assert len(spec(outputs={"d": {"dtype": "float32"}}, epilogue=doubling).graph.nodes) == 1 + 3 * 600
+    assert len(spec(outputs={"d": {"dtype": "float32"}}, epilogue=doubling).program.graph.nodes) == 1 + 3 * 600
 
 
 @pytest.mark.parametrize(
@@ -79,7 +78,7 @@ def test_a_function_that_reuses_its_values_stays_small():
         (lambda acc: math.exp(acc), "catgen's functions"),
         (lambda acc: np.exp(acc), "catgen's functions"),
         (lambda acc: acc**0.5, "whole number"),
-        (lambda acc: acc * math.inf, "finite number"),
+        (lambda acc: acc * math.nan, "or a number"),
         (lambda acc: None, "not None"),
         (lambda acc: (acc, acc), "2 values for 1 outputs"),
         (lambda acc: {"e": acc}, "not an output"),
@@ -110,5 +109,5 @@ def test_the_manuals_examples_are_specs():
         scope = {"spec": Spec(**tomllib.loads(code))} if language == "toml" else {}
         if language == "python":
             exec(code, scope)
-        names.append(formulas(scope["spec"].graph)[-1])
+        names.append(formulas(scope["spec"].program.graph)[-1])
     assert names == ["d = gelu_tanh(t1) + residual", "d = silu(acc) * up", "d = acc + x"]

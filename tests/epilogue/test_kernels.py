@@ -9,8 +9,8 @@ from epilogue_helpers import SMALL_TILES, assert_verifies, crowded, make_spec, r
 import catgen
 from catgen.arch import ASCEND950
 from catgen.emulator import In, Out, Program, Sources, catlass_headers
-from catgen.ops import FUNCTIONS
-from catgen.plan import make_plan
+from catgen.ir.ops import OPS
+from catgen.kernels import make_plan
 
 LOWERINGS = {
     "stock": {"epilogue": {"vf_fusion": False, "workspace": "gm"}},
@@ -35,18 +35,25 @@ SIMPLE_OPS = [
     "relu(acc) + leaky_relu(acc, 0.1) + leaky_relu(acc, x)",
     "sigmoid(acc) + silu(acc) + cast(acc, 'float16')",
 ]
+FUSED_OPS = ["round(acc * 3)", "where(((acc > 0) | (x > 1)) & ~(acc > 2), acc, -inf)"]
 LONG_OPS = ["tanh(acc)", "erf(acc)", "gelu_tanh(acc)", "gelu_erf(acc)"]
 REDUCTIONS = ["row_sum(acc)", "row_max(-x)", "col_sum(acc * x)", "col_max(-x)"]  # -x is below zeroed padding
 COMPARISONS = [f"where(cast(acc, 'int8') {symbol} 1, acc, x)" for symbol in ("<", "<=", ">", ">=", "==", "!=")]
 
 
 def test_the_lists_hold_every_function():
-    text = " ".join([*SIMPLE_OPS, *LONG_OPS, *REDUCTIONS, *COMPARISONS])
-    assert [op.name for op in FUNCTIONS if f"{op.name}(" not in text] == []
+    text = " ".join([*SIMPLE_OPS, *FUSED_OPS, *LONG_OPS, *REDUCTIONS, *COMPARISONS])
+    assert [
+        op.name
+        for op in OPS.values()
+        if op.is_function and op.is_elementwise and op.arity and f"{op.name}(" not in text
+    ] == []
 
 
 @EACH_BACK_END
-@pytest.mark.parametrize("texts", [SIMPLE_OPS + REDUCTIONS, LONG_OPS + COMPARISONS], ids=["simple", "long"])
+@pytest.mark.parametrize(
+    "texts", [SIMPLE_OPS + REDUCTIONS, LONG_OPS + COMPARISONS, FUSED_OPS], ids=["simple", "long", "fused"]
+)
 def test_every_op(lowering, texts):
     outputs = {f"d{number}": f"float32: {text}" for number, text in enumerate(texts)}
     spec = make_spec(outputs, {"x": "float32"}, mmad=SMALL_TILES, **lowering)

@@ -5,9 +5,10 @@ from hypothesis import strategies as st
 
 from catgen.dtypes import FLOAT32, dtype_named
 from catgen.errors import SpecError
-from catgen.graph.ir import Tensor, load
-from catgen.graph.parser import parse
-from catgen.graph.printer import formulas, to_text
+from catgen.ir.graph import load
+from catgen.ir.printer import formulas, to_text
+from catgen.ir.tensors import Tensor
+from catgen.spec.parser import parse
 
 NAMES = {name: load(Tensor(name, FLOAT32)) for name in ("acc", "x", "bias")}
 
@@ -56,7 +57,7 @@ def test_operators_group_as_in_python_and_print_back(text, tree):
         ("acc * 1e39", 7, "too large"),
         ("where(acc, 1, 2)", 7, "must be a comparison"),
         ("(acc > 0) * x", 6, "where's first argument"),
-        ("row_sum(acc) + 1", 1, "outermost"),
+        ("col_sum(acc) + 1", 1, "outermost"),
         ("cast(acc, 'float61')", 11, 'Did you mean "float16"'),
         ("acc + 'x'", 7, "quoted text"),
         ("__import__('os')", 1, "unknown function"),
@@ -122,13 +123,13 @@ def test_any_text_gives_a_node_or_a_spec_error(text):
 @pytest.mark.parametrize("seed", range(20))
 def test_a_graph_survives_printing(seed):
     outputs, inputs, values = random_epilogue(seed)
-    graph = make_spec(outputs, inputs, values).graph
+    graph = make_spec(outputs, inputs, values).program.graph
     lines = dict(line.split(" = ", 1) for line in formulas(graph))
     printed = {name: f"{text.split(':')[0]}: {lines.pop(name)}" for name, text in outputs.items()}
     as_floats = {
         name: text.replace("bfloat16", "float32").replace("float16", "float32") for name, text in inputs.items()
     }
-    again = make_spec(printed, as_floats, lines).graph
+    again = make_spec(printed, as_floats, lines).program.graph
     assert again.outputs == graph.outputs
     assert list(map(nested, again.results)) == list(map(nested, graph.results))
 

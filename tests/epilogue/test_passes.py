@@ -5,12 +5,11 @@ import pytest
 from epilogue_helpers import make_spec
 
 from catgen.dtypes import FLOAT32, INT32
-from catgen.graph import passes
-from catgen.graph.decompose import decompose
-from catgen.ops import OPS
-from catgen.reference.bounds import Bounded
-from catgen.reference.elementwise import erf
-from catgen.reference.formulas import FORMULAS
+from catgen.ir import passes
+from catgen.ir.ops import OPS
+from catgen.oracle.bounds import Bounded
+from catgen.oracle.elementwise import erf
+from catgen.oracle.formulas import FORMULAS
 
 INPUTS = {"x": "float16", "alpha": "float32 scalar"}
 
@@ -24,17 +23,19 @@ def constants(graph):
 
 
 def test_common_subexpressions_are_shared():
-    graph = make_spec("exp(acc * x) - exp(x * acc) + (acc - x) / (x - acc)", INPUTS).graph
+    graph = make_spec("exp(acc * x) - exp(x * acc) + (acc - x) / (x - acc)", INPUTS).program.graph
     assert ops(passes.share_subexpressions(graph)) == ["mul", "exp", "sub", "sub", "sub", "div", "add"]
 
 
 def test_constants_fold_in_float32():
-    graph = passes.fold_constants(make_spec("(acc * (3 - 2) + sqrt(4) * 3) - ((16777216 + 1) - 16777216)").graph)
+    graph = passes.fold_constants(
+        make_spec("(acc * (3 - 2) + sqrt(4) * 3) - ((16777216 + 1) - 16777216)").program.graph
+    )
     assert ops(graph) == ["add", "sub"] and constants(graph) == [6, 0]
 
 
 def test_an_infinite_constant_is_left_to_the_host():
-    graph = passes.lower(make_spec("minimum(acc, exp(100))").graph)
+    graph = passes.lower(make_spec("minimum(acc, exp(100))").program.graph)
     assert ops(graph) == ["mins"] and constants(graph) == [100]
 
 
@@ -51,12 +52,12 @@ def test_an_infinite_constant_is_left_to_the_host():
     ],
 )
 def test_scalars_take_scalar_forms(text, instructions, scalars):
-    graph = passes.use_scalar_forms(make_spec(text, INPUTS).graph)
+    graph = passes.use_scalar_forms(make_spec(text, INPUTS).program.graph)
     assert (ops(graph), constants(graph)) == (instructions, scalars)
 
 
 def test_casts_surround_float32_arithmetic():
-    graph = passes.choose_types(make_spec({"d": "bfloat16: acc + x"}, INPUTS).graph)
+    graph = passes.choose_types(make_spec({"d": "bfloat16: acc + x"}, INPUTS).program.graph)
     assert [(node.op, node.dtype.name) for node in graph.nodes if node.args] == [
         ("convert", "float32"),
         ("add", "float32"),
@@ -66,7 +67,7 @@ def test_casts_surround_float32_arithmetic():
 
 def test_only_whole_number_ops_stay_in_int32():
     outputs = {"exact": "int32: relu(acc + bias) - 1", "scaled": "int32: acc * 0.5"}
-    exact, scaled = passes.lower(make_spec(outputs, {"bias": "int32 n"}, dtype="int8").graph).results
+    exact, scaled = passes.lower(make_spec(outputs, {"bias": "int32 n"}, dtype="int8").program.graph).results
     assert (exact.op, exact.dtype) == ("adds", INT32)
     assert (scaled.op, scaled.args[0].dtype) == ("convert", FLOAT32)
 
@@ -92,7 +93,7 @@ def test_a_decomposition_holds_over_the_whole_float_range(name):
     sizes = np.concatenate([[0], np.geomspace(1e-30, 3e38, 20_000), np.linspace(0, 12, 100_000)])
     x = np.concatenate([sizes, -sizes]).astype(np.float32)
     with np.errstate(all="ignore"):
-        actual = in_float32(decompose(make_spec(f"{name}(acc)").graph), x)
+        actual = in_float32(passes.expand(make_spec(f"{name}(acc)").program.graph), x)
         expected = FORMULAS[name](Bounded(x.astype(np.float64), 0.0))
     assert np.all(np.abs(actual - expected.value) <= expected.error)
     near_zero = np.abs(x) < 0.1

@@ -3,21 +3,23 @@ import pickle
 import pytest
 from epilogue_helpers import crowded, make_spec
 
+from catgen import explain
 from catgen.arch import ASCEND950, ATLAS_A2
-from catgen.emit.epilogue import epilogue_code
 from catgen.errors import SpecError
-from catgen.explain_epilogue import describe_epilogue, graph_dot
-from catgen.graph.printer import formulas
-from catgen.plan.epilogue import cube_epilogue, plan_epilogue
-from catgen.plan.epilogue.fused import BufferProgram, RegisterProgram
-from catgen.spec.epilogue import BlockEpilogue
+from catgen.ir.printer import formulas, to_dot
+from catgen.kernels.gemm.epilogue import cube_epilogue, plan_epilogue
+from catgen.kernels.gemm.epilogue.evg import epilogue_code
+from catgen.spec import BlockEpilogue
+from catgen.vector.allocation import BufferProgram, RegisterProgram
 
 INPUTS = {"x": "float32", "bias": "float32 n"}
 CHAIN = "(" * 250 + "acc" + " * 1.01 + 0.01)" * 250
 
 
 def plan(outputs, arch=ASCEND950, ub_workspace=False, **options):
-    return plan_epilogue(make_spec(outputs, INPUTS).graph, BlockEpilogue(**options), arch, 256, 256, ub_workspace)
+    return plan_epilogue(
+        make_spec(outputs, INPUTS).program.graph, BlockEpilogue(**options), arch, 256, 256, ub_workspace
+    )
 
 
 def test_one_op_is_the_quick_starts_tree():
@@ -83,7 +85,7 @@ def test_a_graph_that_cannot_fit_is_refused():
 
 def test_a_deep_spec_can_be_pickled():
     spec = make_spec(CHAIN)
-    assert formulas(pickle.loads(pickle.dumps(spec)).graph) == formulas(spec.graph)
+    assert formulas(pickle.loads(pickle.dumps(spec)).program.graph) == formulas(spec.program.graph)
 
 
 def test_a_compute_length_that_does_not_fit_is_refused_with_one_that_does():
@@ -97,17 +99,17 @@ def test_a_compute_length_that_does_not_fit_is_refused_with_one_that_does():
     [("acc", (None, False)), ("relu(bias + acc)", ("bias", True)), ("acc + x", None), ("relu(acc) + bias", None)],
 )
 def test_the_cube_core_takes_only_a_bias_and_a_relu(text, parts):
-    found = cube_epilogue(make_spec(text, INPUTS).graph)
+    found = cube_epilogue(make_spec(text, INPUTS).program.graph)
     assert parts == (found and (found.bias and found.bias.name, found.relu))
 
 
 def test_explain_says_what_was_fused_and_why_not():
-    fused = describe_epilogue(plan("gelu_tanh(acc + bias)"))
+    fused = explain(make_spec("gelu_tanh(acc + bias)", INPUTS))
     assert "d = gelu_tanh(acc + bias)" in fused and "one vector function" in fused
     assert 'No output depends on "x"' in fused
-    assert "Not fused, because there is nothing to fuse" in describe_epilogue(plan("acc + x"))
+    assert "Not fused, because there is nothing to fuse" in explain(make_spec("acc + x", INPUTS))
 
 
 def test_the_drawing_has_an_edge_for_each_operand():
-    dot = graph_dot(make_spec({"d": "float16: x * x", "s": "float32: row_sum(acc)"}, INPUTS).graph)
+    dot = to_dot(make_spec({"d": "float16: x * x", "s": "float32: row_sum(acc)"}, INPUTS).program.graph)
     assert dot.startswith("digraph") and dot.count("n0 -> n1;") == 2 and dot.count("-> out") == 2

@@ -8,9 +8,9 @@ from epilogue_helpers import SHAPE, SMALL_TILES, assert_verifies, make_spec
 
 import catgen
 from catgen.dtypes import DTYPES
-from catgen.verification.cases import Case
-from catgen.verification.data import SteeredData
-from catgen.verification.products import acc_leaf, factors
+from catgen.ir.case import Case
+from catgen.oracle.inputs.data import SteeredData
+from catgen.oracle.inputs.products import acc_leaf, factors
 
 X = {"x": "float16"}
 S = {"s": "float32 scalar"}
@@ -95,7 +95,7 @@ def test_a_sum_that_cancels_is_still_compared():
 
 
 def test_an_output_too_coarse_for_the_usual_data_gets_wider_data():
-    arrays = SteeredData(make_spec({"d": "int8: acc * 0.01"})).arrays(Case("", SHAPE))
+    arrays = SteeredData(make_spec({"d": "int8: acc * 0.01"}).program, Case("", SHAPE)).arrays(Case("", SHAPE))
     assert len(np.unique(np.rint(arrays["a"].astype(float) @ arrays["b"].astype(float) * 0.01))) > 10
 
 
@@ -115,7 +115,7 @@ def test_a_side_that_is_never_taken_is_named(tmp_path, cli):
 
 
 def test_a_side_that_no_output_shows_is_not_taken():
-    data = SteeredData(make_spec("where(acc > 0, where(acc < -1, 1, 2), 3)"))
+    data = SteeredData(make_spec("where(acc > 0, where(acc < -1, 1, 2), 3)").program, Case("", SHAPE))
     traces = [data.tracer(probe.points) for probe in data.probes()]
     untaken = [side for side in data.tracer.sides if not any(trace.takes(side).any() for trace in traces)]
     assert [side.condition for side in untaken] == ["acc < -1"]
@@ -124,7 +124,7 @@ def test_a_side_that_no_output_shows_is_not_taken():
 @pytest.mark.parametrize("name", ["float16", "bfloat16", "float32", "int8"])
 def test_operands_give_any_product_exactly(name):
     dtype, random = DTYPES[name], np.random.default_rng(0)
-    leaf = acc_leaf(make_spec("acc", dtype=name).graph.acc, dtype)
+    leaf = acc_leaf(make_spec("acc", dtype=name).program.graph.acc, dtype)
     values = leaf.nearest(random.normal(size=500) * 2.0 ** random.integers(-40, 40, 500))
     for some in (values, values[:1], np.zeros(2)):
         digits, weights = (array.astype(dtype.numpy).astype(float) for array in factors(some, dtype))

@@ -10,35 +10,39 @@ import pytest
 from epilogue_helpers import make_spec
 
 import catgen
-from catgen.reference.bounds import Bounded
-from catgen.reference.evaluate import expected_blocks
-from catgen.verification.cases import Case, make_arrays
-from catgen.verification.compare import Comparison
+from catgen.ir.case import Case
+from catgen.oracle.bounds import Bounded
+from catgen.oracle.compare import Comparison
+from catgen.oracle.evaluate import expected_blocks
+from catgen.oracle.inputs.usual import make_arrays
 
 BIAS = {"bias": "float32 n"}
 
 
-def expected_outputs(graph, arrays):
+def expected_outputs(program, arrays):
     """Whole outputs. An element that no block covers stays NaN."""
-    shapes = {output: output.array_shape(len(arrays["a"]), arrays["b"].shape[1]) for output in graph.outputs}
+    shapes = {
+        output: output.array_shape({"m": len(arrays["a"]), "n": arrays["b"].shape[1]})
+        for output in program.graph.outputs
+    }
     whole = {output.name: Bounded(*np.full((2, *shape), np.nan)) for output, shape in shapes.items()}
-    for output, index, block in expected_blocks(graph, arrays):
+    for output, index, block in expected_blocks(program, arrays):
         whole[output.name].value[index], whole[output.name].error[index] = block
     return whole
 
 
-def compare(spec, arrays, actual, hf32=False):
-    comparison = Comparison(spec.graph.outputs[0], actual)
-    for _, index, block in expected_blocks(spec.graph, arrays, hf32):
+def compare(spec, arrays, actual):
+    comparison = Comparison(spec.program.graph.unreduced.outputs[0], actual)
+    for _, index, block in expected_blocks(spec.program, arrays):
         comparison.add(index, block)
     return SimpleNamespace(worst=comparison.worst, mismatch=comparison.mismatch((128, 256)))
 
 
 def compared(wanted, computed, shape=(257, 300, 1024), change=lambda result: None):
     """Holds one spec's exact result, in its output's type, against another's reference."""
-    arrays = make_arrays(wanted, Case("", shape))
-    (output,) = wanted.graph.outputs
-    actual = expected_outputs(computed.graph, arrays)["d"].value.astype(output.dtype.numpy)
+    arrays = make_arrays(wanted.program, Case("", shape))
+    (output,) = wanted.program.graph.outputs
+    actual = expected_outputs(computed.program, arrays)["d"].value.astype(output.dtype.numpy)
     change(actual)
     return compare(wanted, arrays, actual)
 
@@ -47,9 +51,9 @@ def compared(wanted, computed, shape=(257, 300, 1024), change=lambda result: Non
 def test_the_reference_is_the_formula_across_its_blocks(shape):
     outputs = {"d": "float32: silu(acc + bias) * x * t", "s": "float32: col_sum(acc)", "r": "float32: row_max(acc)"}
     spec = make_spec(outputs | {"p": "float32: acc"}, BIAS | {"x": "float16", "t": "float32 m"})
-    arrays = make_arrays(spec, Case("", shape))
+    arrays = make_arrays(spec.program, Case("", shape))
     a, b = arrays["a"].astype(float), arrays["b"].astype(float)
-    acc, expected = a @ b, expected_outputs(spec.graph, arrays)
+    acc, expected = a @ b, expected_outputs(spec.program, arrays)
     silu = (h := acc + arrays["bias"]) / (1 + np.exp(-h))
     for name, wanted in {"d": silu * arrays["x"] * arrays["t"][:, None], "s": acc.sum(0), "r": acc.max(1)}.items():
         np.testing.assert_allclose(expected[name].value, wanted, atol=1e-10)
@@ -73,7 +77,7 @@ def test_making_and_comparing_arrays_holds_none_of_them_in_float64(shape):
     spec = make_spec({"d": "float16: 0 * acc"})
     tracemalloc.start()
     try:
-        assert not compare(spec, make_arrays(spec, Case("", shape)), np.zeros(shape[:2], np.float16)).mismatch
+        assert not compare(spec, make_arrays(spec.program, Case("", shape)), np.zeros(shape[:2], np.float16)).mismatch
         assert tracemalloc.get_traced_memory()[1] < 3000 * 3000 * 8
     finally:
         tracemalloc.stop()
@@ -83,7 +87,7 @@ def test_making_and_comparing_arrays_holds_none_of_them_in_float64(shape):
 @pytest.mark.parametrize("k", [1, 4096])
 def test_inputs_bring_the_epilogue_to_where_it_bends(dtype, k):
     spec = make_spec("(acc * token) * channel", {"token": "float32 m", "channel": "float32 n"}, dtype=dtype)
-    assert 1 < expected_outputs(spec.graph, make_arrays(spec, Case("", (99, 99, k))))["d"].value.std() < 2.5
+    assert 1 < expected_outputs(spec.program, make_arrays(spec.program, Case("", (99, 99, k))))["d"].value.std() < 2.5
 
 
 def test_the_right_result_passes_and_the_other_gelu_does_not():
@@ -117,10 +121,10 @@ def test_rounding_twice_is_caught():
 
 def test_hf32_is_allowed_only_when_it_was_asked_for():
     spec = make_spec("acc", dtype="float32")
-    arrays = make_arrays(spec, Case("", (200, 200, 300)))
+    arrays = make_arrays(spec.program, Case("", (200, 200, 300)))
     a, b = (arrays[name].astype(np.float16).astype(float) for name in "ab")  # as many significant bits as HF32
     for hf32 in (False, True):
-        assert bool(compare(spec, arrays, a @ b, hf32).mismatch) != hf32
+        assert bool(compare(make_spec("acc", dtype="float32", mmad={"hf32": hf32}), arrays, a @ b).mismatch) != hf32
 
 
 def test_a_tie_must_round_to_even():

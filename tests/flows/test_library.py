@@ -7,6 +7,7 @@ from kernel_specs import make_spec
 import catgen
 from catgen.arch import ASCEND950
 from catgen.emulator import In, Program, Sources, catlass_headers
+from catgen.spec.names import operator_name
 
 HARNESS = """
 // The arguments are an array and the seven numbers of its view, for each of a, b, x and d; then the workspace's size.
@@ -108,4 +109,4 @@ def test_verify_runs_the_library_as_it_stands(cli, tmp_path):
 
 
 def test_a_name_that_is_taken_gets_a_prefix():
-    assert [make_spec(name=name).operator_name for name in ("ffn_up", "catlass")] == ["FfnUp", "OpCatlass"]
+    assert [operator_name(name) for name in ("ffn_up", "catlass")] == ["FfnUp", "OpCatlass"]

@@ -8,9 +8,8 @@ import pytest
 from epilogue_helpers import make_spec
 
 import catgen
-from catgen.emit.project import render_project
-from catgen.ops import FUNCTIONS, REDUCTIONS
-from catgen.plan import make_plan
+from catgen.ir.ops import OPS
+from catgen.targets.project import render_project
 
 ROUNDS = int(os.environ.get("CATGEN_FUZZ", 1))
 TYPES = ["float16", "bfloat16", "float32", "int8", "int32"]
@@ -25,8 +24,8 @@ FORMS = [
     *(f"cast({{}}, '{name}')" for name in TYPES),
     *(
         f"{op.name}({', '.join(['{}'] * op.arity)})"
-        for op in FUNCTIONS
-        if op.name not in ("where", "cast") and op not in REDUCTIONS
+        for op in OPS.values()
+        if op.is_function and op.is_elementwise and op.arity and op.name not in ("where", "cast")
     ),
     "-{}",
 ]
@@ -45,7 +44,7 @@ def odd_spec(chance):
     for name in "def"[: chance.randint(1, 3)]:
         text, dtype = expression(chance, chance.randint(0, 4)), chance.choice(TYPES)
         if chance.random() < 0.2 and "float" in dtype:
-            text = f"{chance.choice(REDUCTIONS).name}({text})"
+            text = f"{chance.choice(['row_sum', 'row_max', 'col_sum', 'col_max'])}({text})"
         if chance.random() < 0.1:
             at = chance.randint(0, len(text))
             text = text[:at] + chance.choice(NOISE) + text[at + chance.randint(0, 2) :]
@@ -66,7 +65,7 @@ def test_any_expression_gives_a_project_or_a_spec_error(seed, tmp_path):
     for _ in range(200):
         try:
             spec = odd_spec(chance)
-            files = render_project(make_plan(spec))
+            files = render_project(spec)
         except catgen.SpecError as error:
             assert re.match(r"(outputs|epilogue)\b", str(error))
             continue

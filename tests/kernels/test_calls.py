@@ -38,7 +38,7 @@ def test_groups_may_be_empty_or_many(kernel, sizes):
     [
         ({"a": np.zeros((8, 5), np.float16)}, r"b has shape \(2, 4, 6\); for 8x6x5 it must be \(2, 5, 6\)"),
         ({"a": np.zeros((8, 4))}, "a is float64, and the spec says float16"),
-        ({"a": np.zeros((0, 4), np.float16)}, "empty dimension"),
+        ({"a": np.zeros((3, 0), np.float16)}, "empty dimension"),
         ({"b": np.zeros((4, 6), np.float16)}, r"it must be \(groups, K, N\)"),
         ({"bias": np.zeros(6, np.float32)}, r"bias has shape \(6,\)"),
         ({"b": np.zeros((2, 4, 0), np.float16)}, r"b has shape \(2, 4, 0\); .* empty dimension"),

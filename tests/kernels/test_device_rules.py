@@ -8,7 +8,7 @@ import pytest
 from kernel_specs import assert_exact, make_spec, whole_numbers
 
 import catgen
-from catgen.plan import make_plan
+from catgen.kernels import make_plan
 from catgen.sdk.folder import write_sdk
 
 SMALL_TILES = {"l1_tile": (32, 32, 32)}

@@ -9,7 +9,7 @@ from kernel_specs import make_spec
 import catgen
 from catgen.emulator import In, Program, Sources, catlass_headers
 from catgen.errors import InputError
-from catgen.plan import make_plan
+from catgen.kernels import make_plan
 from catgen.runner import CompiledKernel
 
 INT32, UINT32 = 2**31 - 1, 2**32 - 1
@@ -94,7 +94,7 @@ def test_the_longest_int8_sum_is_exact_and_one_more_is_refused_by_name(cli, tmp_
     spec = make_spec(dtype="int8", out="int32", mmad={"l1_tile": (32, 32, 1024)})
     a = np.full((1, 131072), -128, np.int8)
     with CompiledKernel(spec, sample=True) as kernel:
-        sample = kernel.run_sample(1, 1, 131072)
+        sample = kernel.run_sample((1, 1, 131072))
         assert (sample.status, sample.output.partition(":")[0]) == (2, "k must be at most 131071")
         assert kernel(a=a[:, 1:], b=a.T[1:])["d"].item() == 2**31 - 2**14
         with pytest.raises(InputError, match="k is 131072, and at most 131071 fits"):

@@ -23,7 +23,7 @@ def test_an_edit_that_changes_the_result_fails_verify_and_the_sample(cli, tmp_pa
     header.write_text(header.read_text().replace("Fusion::Add", "Fusion::Sub"))
     assert cli("verify", folder, "--shape", "33x40x50")[0] == 1
     with CompiledKernel(folder, sample=True) as kernel:
-        wrong, misused = kernel.run_sample(33, 40, 50), kernel.run_sample(33, 0, 50)
+        wrong, misused = kernel.run_sample((33, 40, 50)), kernel.run_sample((33, 0, 50))
     assert (wrong.status, misused.status) == (1, 2)
     assert "Compare failed" in wrong.output
     assert "Usage" in misused.output

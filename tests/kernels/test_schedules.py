@@ -7,7 +7,7 @@ import pytest
 from kernel_specs import assert_exact, make_spec, whole_numbers
 
 import catgen
-from catgen.plan.steps import Extent
+from catgen.kernels.gemm.steps import Extent
 
 BIAS = {"bias": {"dtype": "float32", "shape": "n"}}
 
@@ -33,21 +33,21 @@ def test_the_steps_count_what_the_emulator_counts(arch, layout):
     spec = make_spec("acc + bias", out="float16", arch=arch, b=b, inputs=BIAS, mmad=mmad)
     ragged, padded = Extent(150, 217, 405), Extent(160, 224, 416)
     with catgen.compile(spec) as kernel:
-        loop = kernel.plan.main_loop
+        loop, tiling = kernel.plan.loop, kernel.plan.tiling
         counted = {
             shape: assert_exact(kernel, whole_numbers(spec, *shape), lambda acc, bias: acc + bias).counters
             for shape in (ragged, padded)
         }
     for shape, counters in counted.items():
-        fill, load_a, load_b, mma, store = (step.work(shape) for step in loop.steps)
+        fill, load_a, load_b, mma, store = (step.work(tiling, shape) for step in loop.steps)
         assert counters["mmad_count"] == mma.calls
         assert counters["mmad_flops"] == mma.useful_flops
         assert counters["gm_read_bytes"] == fill.bytes_read + load_a.bytes_read + load_b.bytes_read
         assert counters["gm_write_bytes"] == store.bytes_written
         assert counters.get("ub_bytes", 0) == 0
-    assert counted[padded]["mmad_flops"] == loop.mma.work(ragged).padded_flops
-    into_l0 = loop.load_a.work(padded).bytes_written + loop.load_b.work(padded).bytes_written
-    assert counted[padded]["l1_to_l0_bytes"] == into_l0 + loop.fill.work(padded).bytes_read
+    assert counted[padded]["mmad_flops"] == loop.mma.work(tiling, ragged).padded_flops
+    into_l0 = loop.load_a.work(tiling, padded).bytes_written + loop.load_b.work(tiling, padded).bytes_written
+    assert counted[padded]["l1_to_l0_bytes"] == into_l0 + loop.fill.work(tiling, padded).bytes_read
 
 
 @pytest.mark.parametrize("k_stagger", [True, False])

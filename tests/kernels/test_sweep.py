@@ -73,7 +73,7 @@ def random_spec(seed):
         mmad |= {"l1_tile": (m, n, rng.choice([64, 96])), "l0_tile": (m, n, rng.choice([32, 64]))}
         mmad |= {"l1_stages": rng.randint(1, 3), "l0_stages": rng.randint(1, 2), "l0c_stages": rng.randint(1, 2)}
     epilogue = {}
-    if arch == "ascend950" and not catgen.Kernel(**kernel).splits_k and rng.random() < 0.3:
+    if arch == "ascend950" and not (kernel.get("tail_split") or kind in ("split_k", "stream_k")) and rng.random() < 0.3:
         epilogue["workspace"] = "ub"
     elif rng.random() < 0.3:
         kernel["workspace_stages"] = rng.randint(1, 3)

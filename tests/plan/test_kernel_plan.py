@@ -6,8 +6,8 @@ import pytest
 from kernel_specs import make_spec
 
 from catgen.errors import SpecError
-from catgen.plan import make_plan
-from catgen.plan.epilogue import CubeEpilogue
+from catgen.kernels import make_plan
+from catgen.kernels.gemm.epilogue import CubeEpilogue
 
 
 def plan_of(*expr, **fields):
@@ -30,7 +30,7 @@ def bias(dtype):
 )
 def test_default_tiles_fill_l0(arch, dtype, l1, l0_k):
     plan = plan_of(arch=arch, dtype=dtype)
-    assert (plan.l1_tile, plan.l0_tile) == (l1, (*l1[:2], l0_k))
+    assert (plan.l1_tile, plan.tiling.l0) == (l1, (*l1[:2], l0_k))
 
 
 def test_a_typical_shape_guides_the_tiles():
@@ -58,8 +58,8 @@ def test_any_tile_is_planned_or_refused_with_one_that_fits():
             assert int(used) > int(capacity)
             tiles = {"l1_tile": tuple(ast.literal_eval(l1)), "l0_tile": tuple(ast.literal_eval(l0))}
             plan = plan_of(mmad=stages | tiles, **fields)
-        assert all(getattr(plan, name) == tile for name, tile in tiles.items())
-        assert all(buffer.fits for buffer in plan.buffers)
+        assert all(getattr(plan.tiling, name[:2]) == tile for name, tile in tiles.items())
+        assert all(buffer.fits for buffer in plan.loop.buffers(plan.tiling))
     assert 30 < refused < 290
 
 
@@ -95,7 +95,7 @@ def test_what_cannot_work_is_refused_by_name(fields, message):
     ],
 )
 def test_staggering_is_on_where_it_pays(fields, on):
-    assert plan_of(**fields).main_loop.k_stagger is on
+    assert plan_of(**fields).k_stagger is on
 
 
 @pytest.mark.parametrize(
@@ -114,7 +114,7 @@ def test_staggering_is_on_where_it_pays(fields, on):
     ],
 )
 def test_simple_epilogues_stay_on_the_cube_core(expr, fields, on_cube):
-    assert isinstance(plan_of(expr, **fields).epilogue, CubeEpilogue) is on_cube
+    assert isinstance(plan_of(expr, **fields).loop.on_cube, CubeEpilogue) is on_cube
 
 
 def test_upstream_classes_are_used_where_they_can_do_the_job():

@@ -4,7 +4,7 @@ import tomllib
 import pytest
 
 from catgen.errors import InputError, SpecError
-from catgen.graph.functions import relu
+from catgen.ir.functions import relu
 from catgen.spec import BlockEpilogue, BlockMmad, Input, Matrix, Output, Spec, dump, load
 
 CLEAN = """\
@@ -138,6 +138,6 @@ def test_the_classes_raise_our_own_error():
 def test_a_changed_copy_is_checked_and_has_its_own_graph(tmp_path):
     spec = loaded(tmp_path, CLEAN)
     changed = spec.model_copy(update={"outputs": {"e": Output(dtype="fp32", expr="acc * x")}})
-    assert [output.name for output in changed.graph.outputs] == ["e"]
+    assert [output.name for output in changed.program.graph.outputs] == ["e"]
     with pytest.raises(SpecError, match="arch"):
         spec.model_copy(update={"arch": "h100"})

@@ -9,8 +9,7 @@ import pytest
 from kernel_specs import ROOT, make_spec
 
 import catgen
-from catgen.plan import make_plan
-from catgen.plan.steps import Extent
+from catgen.kernels import make_plan
 from catgen.runner import memory
 
 HEAD = 'name = "k"\na.dtype = "fp16"\nb.dtype = "fp16"\n'
@@ -123,10 +122,10 @@ def test_a_container_has_less_memory_than_its_machine(line, files, tmp_path, mon
 
 def test_the_padding_of_prepacked_weights_counts(monkeypatch):
     monkeypatch.setattr(memory, "available_bytes", lambda: GIB // 2)
-    shape = Extent(1, 1 << 23, 1)
-    memory.require_memory(make_plan(make_spec()), shape, 1)
+    shape = {"m": 1, "n": 1 << 23, "k": 1}
+    memory.require_memory(make_plan(make_spec()), shape)
     with pytest.raises(catgen.InputError, match="of memory"):
-        memory.require_memory(make_plan(make_spec(b={"dtype": "float16", "layout": "zN"})), shape, 1)
+        memory.require_memory(make_plan(make_spec(b={"dtype": "float16", "layout": "zN"})), shape)
 
 
 REWRITES = """

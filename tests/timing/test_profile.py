@@ -8,13 +8,13 @@ import pytest
 import catgen
 from catgen.chips import choose_chip
 from catgen.emulator import Timed
-from catgen.plan.estimate import Estimator
-from catgen.plan.steps import Extent
+from catgen.ir.case import Case
+from catgen.kernels.gemm.estimate import Estimator
+from catgen.oracle.inputs.usual import make_arrays
 from catgen.runner import CompiledKernel
-from catgen.runner.arrays import launch_fields
+from catgen.runner.arrays import Call
 from catgen.timing.profiles import timelines
 from catgen.timing.record import record_kernel
-from catgen.verification.cases import Case, make_arrays
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 HALF = {"dtype": "float16"}
@@ -73,12 +73,12 @@ def test_fusing_gelu_gains_what_huawei_measured():
 def test_skipping_data_changes_no_time(name, count):
     shape = (300, 200, 1100)
     with CompiledKernel(EXAMPLES / f"{name}.toml") as kernel:
-        chip, arrays = choose_chip(kernel.plan.arch, cores=5), make_arrays(kernel.spec, Case("", shape, count))
+        chip, arrays = choose_chip(kernel.plan.arch, cores=5), make_arrays(kernel.spec.program, Case("", shape, count))
         arrays |= {"group_sizes": np.full(count, 100)} if count > 1 else {}
         whole = kernel.record(
-            [*launch_fields(kernel.plan, arrays).values()], Timed(chip.name, chip.cores, False)
+            Call(kernel.plan.signature, arrays).fields(), Timed(chip.name, chip.cores, False)
         ).launches
-        skipped = record_kernel(kernel, shape, chip, count)
+        skipped = record_kernel(kernel, kernel.plan.signature.sizes(shape, count), chip)
     assert max(launch.blocks for launch in skipped) > 1
     for one, other in zip(timelines(whole, chip), timelines(skipped, chip), strict=True):
         np.testing.assert_array_equal(one.end, other.end)
@@ -88,8 +88,9 @@ def test_the_estimate_follows_the_simulation():
     with CompiledKernel(EXAMPLES / "matmul_add.toml") as kernel:
         chip = choose_chip(kernel.plan.arch)
         for shape in [(16, 4096, 4096), (256, 256, 4096), (2048, 2304, 1024)]:
-            (timeline,) = timelines(record_kernel(kernel, shape, chip), chip)
-            estimate = Estimator(kernel.spec, chip, False).time_us(kernel.plan.main_loop, Extent(*shape))
+            plan, sizes = kernel.plan, kernel.plan.signature.sizes(shape)
+            (timeline,) = timelines(record_kernel(kernel, sizes, chip), chip)
+            estimate = Estimator(plan.program, plan.loop, chip).time_us(plan.tiling, plan.k_stagger, sizes)
             assert estimate == pytest.approx(timeline.time_us, rel=0.25)
 
 

@@ -9,10 +9,8 @@ from distributed import Client, LocalCluster
 
 import catgen
 from catgen.chips import choose_chip
-from catgen.plan import make_plan
-from catgen.plan.steps import Extent
+from catgen.kernels import make_plan
 from catgen.tuning import search
-from catgen.tuning.candidates import ranked, untuned
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 SPEC, SHAPE = EXAMPLES / "matmul_bias.toml", (16, 256, 8192)
@@ -21,7 +19,12 @@ SPEC, SHAPE = EXAMPLES / "matmul_bias.toml", (16, 256, 8192)
 @pytest.mark.parametrize("name", ["moe_w8a8", "a2_bias_gelu", "decode_split_k", "attention_scores"])
 def test_candidates_are_legal_and_compute_the_same(name):
     spec = catgen.load(EXAMPLES / f"{name}.toml")
-    best = list(itertools.islice(ranked(spec, [Extent(40, 1000, 3000)], choose_chip(make_plan(spec).arch), 1), 10))
+    chip, problems = choose_chip(spec.schedule.arch), [spec.signature.sizes((40, 1000, 3000))]
+
+    def untuned(spec):
+        return spec.with_schedule(make_plan(spec).search(problems, chip).untuned)
+
+    best = list(map(spec.with_schedule, itertools.islice(make_plan(spec).search(problems, chip).ranked(), 10)))
     assert len({catgen.dump(candidate) for candidate in best}) == 10
     for candidate in best:
         assert make_plan(candidate).l1_tile == candidate.mmad.l1_tile

@@ -1,0 +1,1 @@
+"""What every layer may use. None of it knows of kernels."""

@@ -1,1 +1,0 @@
-"""Turns a plan into the text of a project."""

@@ -1,1 +1,0 @@
-"""The epilogue as an immutable DAG: its front ends and its passes."""

@@ -1,0 +1,13 @@
+"""A launch that `verify` tries. A kernel template chooses its shape, and the oracle its data."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Case:
+    label: str
+    shape: tuple[int, ...]
+    count: int = 1  # batches or groups
+    large: bool = False
+    padded: bool = False  # with gaps between rows and between matrices
+    negative: bool = False  # scalars and scales are below zero, where the expression allows it

@@ -1,0 +1,23 @@
+"""Rewrites ops as others, in the way that their declarations give."""
+
+from catgen.ir.graph import Graph, Node, rewrite
+from catgen.ir.ops import OPS
+
+
+def remove_sugar(graph: Graph) -> Graph:
+    def plain(node: Node) -> Node:
+        sugar = OPS[node.op].sugar
+        return sugar(*node.args) if sugar else node
+
+    return graph.with_results(rewrite(graph.results, plain))
+
+
+def expand(graph: Graph, with_functors: bool = False) -> Graph:
+    def expanded(node: Node) -> Node:
+        op = OPS[node.op]
+        if not op.expansion or (with_functors and op.functor and not op.instruction and not node.uniform):
+            return node
+        result: Node = op.expansion(*node.args, *([node.attr] if op.setting else []))
+        return result
+
+    return graph.with_results(rewrite(graph.results, expanded))

@@ -1,0 +1,152 @@
+"""What a launch takes, derived once. Every target and the runner read it, and stored projects depend on its names."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+from catgen.base.integers import round_up
+from catgen.errors import InputError
+from catgen.ir.axes import Axis, Sizes
+from catgen.ir.program import Program
+from catgen.ir.tensors import Role, Tensor
+
+_GROUP_ROWS = {
+    Role.GROUP_SIZES: "the rows of each group, which add up to m",
+    Role.GROUP_ENDS: "the row at which each group ends, at most m",
+}
+
+
+@dataclass(frozen=True)
+class Field:
+    """A member of a kernel's Arguments struct."""
+
+    name: str
+    cpp: Literal["uint32_t", "int64_t", "float", "double", "GM_ADDR"]
+    about: str
+
+    @property
+    def declaration(self) -> str:
+        return f"{self.cpp} {self.name} = {'nullptr' if self.cpp == 'GM_ADDR' else 0}; // {self.about}"
+
+
+@dataclass(frozen=True)
+class Argument:
+    """A tensor, and the fields that say where it lies."""
+
+    tensor: Tensor
+
+    @property
+    def field(self) -> str:
+        return self.tensor.identifier
+
+    @property
+    def layout(self) -> str:
+        return self.tensor.layout if self.tensor.is_matrix else "dense"
+
+    @property
+    def pitch(self) -> str:
+        """The field with the distance from one line to the next, if there is one."""
+        if self.layout not in ("row_major", "column_major"):
+            return ""
+        return f"ld{self.tensor.name}" if self.tensor.role is Role.OPERAND else f"ld_{self.tensor.name}"
+
+    @property
+    def stride(self) -> str:
+        """And that from one matrix to the next. Without it, the matrices follow each other."""
+        return f"stride{self.tensor.name.upper()}" if self.tensor.role is Role.OPERAND and self.tensor.stack else ""
+
+    @property
+    def line(self) -> Axis:
+        """The axis along which a matrix's elements are neighbours."""
+        return self.tensor.axes[-1 if self.layout == "row_major" else -2]
+
+    @property
+    def lines(self) -> Axis:
+        """The other."""
+        return self.tensor.axes[-2 if self.layout == "row_major" else -1]
+
+    @property
+    def about(self) -> str:
+        return "a scalar" if self.tensor.is_number else f"{self.tensor.dtype} [{', '.join(map(str, self.tensor.axes))}]"
+
+    def fields(self) -> Iterator[Field]:
+        tensor = self.tensor
+        if tensor.is_number:
+            # A double holds every int32, and a fraction is still rounded and not cut.
+            yield Field(self.field, "float" if tensor.dtype.is_float else "double", self.about)
+        elif tensor.role in _GROUP_ROWS:
+            yield Field(self.field, "GM_ADDR", f"{self.about}: {_GROUP_ROWS[tensor.role]}")
+        else:
+            yield Field(
+                self.field, "GM_ADDR", f"{self.about}, {self.layout}" if tensor.role is Role.OPERAND else self.about
+            )
+        if self.pitch:
+            line = self.layout.removesuffix("_major")
+            yield Field(self.pitch, "int64_t", f"elements from one {line} to the next; 0 if dense")
+        if self.stride:
+            yield Field(self.stride, "int64_t", "elements from one matrix to the next; 0 if dense")
+
+
+class Signature:
+    def __init__(self, program: Program) -> None:
+        self.program = program
+        self.axes = (*program.axes, program.stack) if program.stack else program.axes
+        tensors = (*program.operands, program.groups, *program.graph.inputs, *program.graph.outputs)
+        self.arguments = tuple(Argument(tensor) for tensor in tensors if tensor)  # in the order of a call
+
+    def of(self, *roles: Role) -> tuple[Argument, ...]:
+        return tuple(argument for argument in self.arguments if argument.tensor.role in roles)
+
+    @cached_property
+    def given(self) -> tuple[Tensor, ...]:
+        """What a caller passes in."""
+        return tuple(argument.tensor for argument in self.arguments if argument.tensor.role is not Role.OUTPUT)
+
+    @cached_property
+    def fields(self) -> tuple[Field, ...]:
+        about = (
+            ["rows of A", "columns of B", "columns of A, and rows of B"]
+            if self.program.product
+            else ["rows", "columns"]
+        )
+        sizes = (
+            Field(axis.name, "uint32_t", text)
+            for axis, text in zip(self.axes, [*about, "how many there are"], strict=False)
+        )
+        in_order = sorted(self.arguments, key=lambda argument: argument.tensor != self.program.groups)
+        return (*sizes, *(field for argument in in_order for field in argument.fields()))
+
+    @property
+    def shape_form(self) -> str:
+        return "x".join(axis.name.upper() for axis in self.program.axes)
+
+    def sizes(self, shape: Sequence[int], count: int = 1) -> Sizes:
+        """`count` is the number of batches or groups. Raises InputError for a shape that the program cannot have."""
+        name = self.program.name
+        if len(shape) != len(self.program.axes):
+            what = "a matmul" if self.program.product else "no matmul"
+            raise InputError(f"{name} has {what}, so its shape is {self.shape_form}, and not {shape_text(shape)}")
+        sizes = {axis.name: extent for axis, extent in zip(self.axes, (*shape, count), strict=False)}
+        for multiple in self.program.multiples:
+            if sizes["n"] % multiple.of:
+                raise InputError(f"{name}: n is {sizes['n']}, and must be a multiple of {multiple.of}: {multiple.why}")
+        return sizes
+
+    def given_shapes(self, shape: Sequence[int], count: int = 1) -> dict[str, tuple[int, ...]]:
+        """The logical shape of everything that a caller passes in."""
+        sizes = self.sizes(shape, count)
+        return {tensor.name: tensor.array_shape(sizes) for tensor in self.given}
+
+    def nearest(self, shape: Sequence[int]) -> tuple[int, ...]:
+        """With N rounded up to one that the program can have."""
+        m, n, *others = shape
+        return (m, round_up(n, math.lcm(*(multiple.of for multiple in self.program.multiples))), *others)
+
+    def shape(self, sizes: Sizes) -> tuple[int, ...]:
+        return tuple(axis.extent(sizes) for axis in self.program.axes)
+
+
+def shape_text(shape: Sequence[int]) -> str:
+    return "x".join(map(str, shape))

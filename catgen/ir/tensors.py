@@ -1,0 +1,63 @@
+"""The arrays and numbers that an operator reads and writes."""
+
+from dataclasses import dataclass, field, replace
+from enum import Enum
+
+from catgen.dtypes import DType
+from catgen.ir.axes import Axis, M, N, Shape, Sizes, columns_of
+
+ACC = "acc"
+
+
+class Role(Enum):
+    OPERAND = "operand"  # of the matmul
+    GROUP_SIZES = "group sizes"
+    GROUP_ENDS = "group ends"  # the running totals of the sizes
+    PRODUCT = "product"  # which no caller sees
+    INPUT = "input"
+    OUTPUT = "output"
+
+
+@dataclass(frozen=True)
+class Tensor:
+    name: str
+    dtype: DType
+    shape: Shape = (M, N)
+    role: Role = Role.INPUT
+    stack: Axis | None = None  # a leading batch or group axis
+    layout: str = "row_major"  # of a matrix; or column_major, or zN
+    period: int = 0  # its array has only this many columns, which repeat
+    on_device: bool = False  # a scalar that is an array of one element
+    reduction: str = field(default="", compare=False)  # "sum" or "max", for an output of `Graph.unreduced`
+
+    @property
+    def is_matrix(self) -> bool:
+        return len(self.shape) == 2
+
+    @property
+    def is_number(self) -> bool:
+        """Whether it is a launch argument, and so no array."""
+        return not self.shape and not self.on_device
+
+    @property
+    def columns(self) -> Axis | None:
+        return columns_of(self.shape)
+
+    @property
+    def axes(self) -> Shape:
+        """Those of its array."""
+        own = tuple(replace(axis, fixed=self.period) if axis == self.columns else axis for axis in self.shape)
+        if self.on_device:
+            own = (Axis("", fixed=1),)
+        return (self.stack, *own) if self.stack else own
+
+    def array_shape(self, sizes: Sizes) -> tuple[int, ...]:
+        return tuple(axis.extent(sizes) for axis in self.axes)
+
+    @property
+    def identifier(self) -> str:
+        """Its name in C++. Prefixes keep users' names apart from ours and from the language's."""
+        if prefix := {Role.INPUT: "in", Role.OUTPUT: "out"}.get(self.role):
+            return f"{prefix}_{self.name}"
+        first, *others = self.name.split("_")
+        return first + "".join(map(str.capitalize, others))

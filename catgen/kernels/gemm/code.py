@@ -1,0 +1,50 @@
+"""What the templates of a matmul's header are given."""
+
+from typing import TYPE_CHECKING
+
+from catgen.ir.signature import Argument
+from catgen.ir.tensors import Role
+from catgen.kernels.gemm.epilogue.evg import epilogue_code
+from catgen.kernels.plan import Code
+
+if TYPE_CHECKING:
+    from catgen.kernels.gemm.plan import GemmPlan
+
+
+def code(plan: "GemmPlan") -> Code:
+    epilogue = epilogue_code(plan.epilogue) if plan.epilogue else None
+    includes = sorted({*_includes(plan), *(epilogue.includes if epilogue else ())})
+    context = {
+        "loop": plan.loop,
+        "operands": plan.signature.of(Role.OPERAND),
+        "matrix_length": _matrix_length,
+        "epilogue": epilogue,
+        "syncs": plan.arch.needs_sync_address and epilogue is not None,
+        "catlass_includes": [path for path in includes if not path.startswith("catgen/")],
+        "own_includes": [path for path in includes if path.startswith("catgen/")],
+    }
+    return Code("gemm/kernel.hpp.j2", context, "mix" if epilogue else "cube")
+
+
+def _includes(plan: "GemmPlan") -> list[str]:
+    if not plan.upstream:
+        own = ("launcher", "main_loop", "matmul_kernel", "swizzle")
+        return ["catlass/catlass.hpp", *(f"catgen/{header}.hpp" for header in own)]
+    return [
+        "catlass/catlass.hpp",
+        "catlass/epilogue/block/block_epilogue.hpp",
+        "catlass/gemm/block/block_mmad.hpp",
+        "catlass/gemm/block/block_swizzle.hpp",
+        "catlass/gemm/device/device_gemm.hpp",
+        "catlass/gemm/dispatch_policy.hpp",
+        f"catlass/gemm/kernel/basic_matmul_tla_{'ub_' if plan.ub_workspace else ''}visitor.hpp",
+        *(["catgen/unit_flag_fix.hpp"] if plan.loop.mma.unit_flag else []),
+    ]
+
+
+def _matrix_length(operand: Argument) -> str:
+    """The elements of one matrix, from its layout."""
+    layout = f"layout{operand.tensor.name.upper()}"
+    if not operand.pitch:
+        return f"tla::get<1, 1>({layout}.stride()) * tla::get<1, 1>({layout}.shape())"
+    return f"tla::get<{int(operand.layout == 'column_major')}>({layout}.stride()) * {operand.lines.cpp('args.')}"

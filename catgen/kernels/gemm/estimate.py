@@ -1,0 +1,119 @@
+"""A kernel's time in closed form, from its MMA steps. It is quick enough to rank thousands of choices."""
+
+import math
+from dataclasses import dataclass
+
+from catgen.base.integers import ceil_div
+from catgen.chips import CROSS_CORE_CYCLES, Chip, fitted_rates
+from catgen.ir.axes import Sizes
+from catgen.ir.program import Program
+from catgen.kernels.gemm.main_loop import MainLoop
+from catgen.kernels.gemm.steps import FRACTAL_ROW_BYTES, FRACTAL_ROWS, Extent, Load, Tiling
+from catgen.vector.instructions import LANES
+
+_CALLS_PER_MMA = 8  # two loads, the mma, and their flags
+
+
+@dataclass(frozen=True)
+class Estimator:
+    """For one main loop and epilogue, and any tiling."""
+
+    program: Program
+    loop: MainLoop
+    chip: Chip
+
+    def time_us(self, tiling: Tiling, k_stagger: bool, sizes: Sizes) -> float:
+        rates, loop, schedule = fitted_rates(self.chip.arch), self.loop, self.loop.schedule
+        count = self.program.stack.extent(sizes) if self.program.stack else 1
+        shape = Extent.of(sizes)._replace(m=schedule.kind.typical_rows(sizes))
+        block, chunk_k = tiling.l0, tiling.l1.k
+        down, across, chunks = ceil_div(shape.m, block.m), ceil_div(shape.n, block.n), ceil_div(shape.k, chunk_k)
+        chunk = Extent(min(block.m, shape.m), min(block.n, shape.n), min(chunk_k, shape.k))
+        cores = min(self.chip.cores, schedule.kernel.cores or self.chip.cores)
+        share = schedule.k_split.share(count * down * across, chunks, cores)
+
+        # The cores of a wave cover a patch of tiles. A row of it reads the same A, and a column the same B.
+        wide = min(across, max(share.cores / min(down, schedule.kernel.swizzle_offset), 1))
+        tall = min(down, max(share.cores / wide, 1))
+        if k_stagger:
+            wide, tall = max(wide / chunks, 1), max(tall / chunks, 1)
+        loading = self._load(loop.load_a, tiling, shape, chunk, across, wide) + self._load(
+            loop.load_b, tiling, shape, chunk, down, tall
+        )
+        loading = max(loading, self._l2_cycles((chunk.m + chunk.n) * chunk.k * loop.mma.dtype.size * share.cores))
+        computing = self._compute(tiling, chunk)
+        round_trip = loading + rates.gm_latency_cycles + computing
+        turn = max(loading, computing, round_trip / schedule.mmad.l1_stages)
+
+        store, epilogue = self._store(tiling, shape, chunk), self._epilogue(chunk)
+        tile = turn * shape.k / chunk.k
+        tile = max(tile + store * (schedule.mmad.l0c_stages == 1), store, epilogue + store * (not self._is_buffered))
+        cycles = round_trip + share.whole_tiles * tile + share.split_chunks * turn
+        ending = epilogue + store * (schedule.mmad.l0c_stages > 1) if share.whole_tiles else 0.0
+        if share.split_tiles:
+            cycles += store * schedule.k_split.stores
+            adding = (1 + share.split_tiles / share.cores) * chunk.m * chunk.n * 2 / rates.l2_read_rate
+            adding += epilogue * share.split_tiles / share.cores + 4 * (rates.gm_latency_cycles + CROSS_CORE_CYCLES)
+            ending = ending or adding
+        operands = count * (shape.m + shape.n) * shape.k * loop.mma.dtype.size
+        from_hbm = operands / self.chip.per_cycle(self.chip.hbm_bandwidth * rates.hbm_efficiency) + computing + store
+        # Near the point where HBM and the cores take turns as the limit, both count a little.
+        cycles = (cycles**8 + from_hbm**8) ** (1 / 8) + ending
+        return float(rates.launch_us + rates.mixed_launch_us * (not self.loop.on_cube) + cycles / self.chip.megahertz)
+
+    @property
+    def _is_buffered(self) -> bool:
+        return self.loop.schedule.epilogue.workspace != "ub" and self.loop.schedule.kernel.workspace_stages != 1
+
+    def _l2_cycles(self, size: float) -> float:
+        return size / self.chip.per_cycle(self.chip.l2_bandwidth * fitted_rates(self.chip.arch).l2_efficiency)
+
+    def _rows(self, size: int, row_bytes: int, pitch: int, split_cycles: float) -> float:
+        """What the rows of a copy of `size` bytes cost, beyond their bytes."""
+        rates, line = fitted_rates(self.chip.arch), self.chip.published.line_bytes
+        if row_bytes == pitch:
+            return rates.row_cycles
+        grain = math.gcd(row_bytes, pitch, line)
+        straddling = 1 - (-row_bytes % line // grain + 1) * grain / line
+        return size / row_bytes * (rates.row_cycles + straddling * split_cycles)
+
+    def _load(self, load: Load, tiling: Tiling, shape: Extent, chunk: Extent, readers: int, at_once: float) -> float:
+        """A chunk of one operand, which `readers` tiles need. The first `at_once` all wait for HBM."""
+        rates, size, width = fitted_rates(self.chip.arch), load.work(tiling, chunk).bytes_read, load.dtype.size
+        axis = "mnk".index({"A": "km", "B": "nk"}[load.side][load.tensor.layout == "column_major"])  # along a row in GM
+        row_bytes, pitch = chunk[axis] * width, shape[axis] * width
+        if load.tensor.layout == "zN":
+            row_bytes, pitch = chunk.k * FRACTAL_ROW_BYTES, shape.k * FRACTAL_ROW_BYTES
+        waiting = rates.miss_cycles * at_once / readers + rates.contention_cycles * (1 - 1 / at_once)
+        ragged = rates.ragged_load_cycles / FRACTAL_ROW_BYTES * (pitch % FRACTAL_ROW_BYTES > 0)
+        rows = self._rows(size, row_bytes, pitch, rates.split_load_cycles)
+        return size * (1 / rates.l2_read_rate + waiting / 1024 + ragged) + rows
+
+    def _compute(self, tiling: Tiling, chunk: Extent) -> float:
+        published, loop, mma = self.chip.published, self.loop, self.loop.mma
+        work = mma.work(tiling, chunk)
+        cube = work.padded_flops / (2 * FRACTAL_ROWS**2 * FRACTAL_ROW_BYTES // mma.dtype.size)
+        cube *= published.float32_cycles if mma.dtype.size == 4 and not mma.hf32 else 1
+        to_l0 = loop.load_a.work(tiling, chunk).bytes_written / published.to_l0a
+        to_l0 += loop.load_b.work(tiling, chunk).bytes_written / published.to_l0b
+        issuing = work.calls * _CALLS_PER_MMA * fitted_rates(self.chip.arch).call_cycles
+        return max(max(cube, to_l0) if self.loop.schedule.mmad.l0_stages > 1 else cube + to_l0, issuing)
+
+    def _store(self, tiling: Tiling, shape: Extent, tile: Extent) -> float:
+        store = self.loop.store
+        rates, size, width = fitted_rates(self.chip.arch), store.work(tiling, tile).bytes_written, store.dtype.size
+        if self.loop.schedule.epilogue.workspace == "ub":
+            return size / 2 / self.chip.published.from_l0c
+        rows = self._rows(size, tile.n * width, shape.n * width, rates.split_store_cycles) if self.loop.on_cube else 0
+        return size / rates.write_rate + rows
+
+    def _epilogue(self, tile: Extent) -> float:
+        """On each of a tile's two vector cores. A function such as GELU counts as one op, which is too few."""
+        if self.loop.on_cube:
+            return 0
+        rates, graph, elements = fitted_rates(self.chip.arch), self.program.graph, tile.m * tile.n / 2
+        read = sum(tensor.dtype.size for tensor in graph.inputs if tensor.is_matrix)
+        read += self.loop.mma.accumulator.size * (self.loop.schedule.epilogue.workspace != "ub")
+        written = sum(tensor.dtype.size for tensor in graph.outputs if tensor.is_matrix)
+        busiest = max(read / rates.l2_read_rate, written / rates.write_rate, len(graph.nodes) / LANES)
+        return elements * busiest + 2 * rates.gm_latency_cycles + CROSS_CORE_CYCLES

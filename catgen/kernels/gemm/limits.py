@@ -1,0 +1,75 @@
+"""The largest sizes, pitches and strides of a matmul: each is that of the narrowest field that it passes through."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from catgen.arch import ATLAS_A2
+from catgen.base.integers import ceil_div
+from catgen.dtypes import FLOAT32
+from catgen.ir.axes import Axis, K, N
+from catgen.ir.limits import INT32_MAX, UINT32_MAX, Factor, Rule, at_most, extent, pitch
+from catgen.ir.tensors import Role
+from catgen.kernels.gemm.steps import FRACTAL_ROWS
+from catgen.vector.limits import IN_BYTES, pitch_in_bytes
+
+if TYPE_CHECKING:
+    from catgen.kernels.gemm.plan import GemmPlan
+
+_LONGEST_SPAN = 2**48  # elements: more than any memory, and far from where an offset in bytes would wrap
+_LARGEST_INT8_PRODUCT = 128 * 128
+
+
+def rules(plan: "GemmPlan") -> Iterator[Rule]:
+    for part in (of_accumulator, _of_operands, _of_epilogue, _of_tiles):
+        yield from part(plan)
+
+
+def of_accumulator(plan: "GemmPlan") -> Iterator[Rule]:
+    if not plan.loop.mma.accumulator.is_float:
+        yield at_most((extent(K),), INT32_MAX // _LARGEST_INT8_PRODUCT, "a longer sum of int8 can wrap int32")
+
+
+def _stride(name: str) -> Factor:
+    cpp = f"(args.{name} < 0 ? -1.0 : 1.0) * args.{name}"
+    return Factor(f"|{name}|", cpp, lambda fields: abs(fields.get(name, 0)))
+
+
+def _last_in_tile(axis: Axis, edge: int) -> Factor:
+    cpp = f"(Min({axis.cpp('args.')}, {edge}U) - 1)"
+    return Factor(f"(min({axis}, {edge}) - 1)", cpp, lambda fields: min(axis.extent(fields), edge) - 1)
+
+
+def _of_operands(plan: "GemmPlan") -> Iterator[Rule]:
+    operands, in_a_tile = plan.signature.of(Role.OPERAND), "the copy to L1 counts the offsets within a tile in 32 bits"
+    for operand in operands:
+        if not operand.pitch:
+            yield at_most((extent(K),), UINT32_MAX // plan.l1_tile.n // FRACTAL_ROWS * FRACTAL_ROWS, in_a_tile)
+            continue
+        yield at_most((pitch(operand),), UINT32_MAX, "the copy to L1 takes it in 32 bits")
+        if plan.arch is ATLAS_A2:  # where a long pitch is copied line by line
+            last = _last_in_tile(operand.lines, getattr(plan.l1_tile, operand.lines.name))
+            yield at_most((pitch(operand), last), UINT32_MAX, in_a_tile)
+    for operand in operands:
+        if stack := operand.tensor.stack:
+            yield at_most((_stride(operand.stride), extent(stack)), _LONGEST_SPAN, "no address is that far away")
+
+
+def _of_epilogue(plan: "GemmPlan") -> Iterator[Rule]:
+    totals = [output for output in plan.program.graph.unreduced.outputs if output.reduction]
+    for argument in plan.signature.of(Role.INPUT, Role.OUTPUT):
+        if argument.tensor in totals:
+            yield at_most(tuple(map(extent, reversed(argument.tensor.axes))), FLOAT32.count(UINT32_MAX), IN_BYTES)
+        elif argument.pitch and plan.loop.on_cube:
+            yield at_most((pitch(argument),), UINT32_MAX, "Fixpipe takes it in 32 bits")
+        elif argument.pitch:
+            yield pitch_in_bytes(argument)
+    if plan.upstream and not plan.ub_workspace:  # n is the pitch of CATLASS's workspace
+        yield at_most((extent(N),), plan.loop.mma.accumulator.count(UINT32_MAX), IN_BYTES)
+
+
+def _of_tiles(plan: "GemmPlan") -> Iterator[Rule]:
+    kernel, factors = plan.schedule.kernel, plan.schedule.kind.most_tiles(*plan.tile)
+    yield at_most(factors, INT32_MAX // (kernel.splits or 1), "the work is numbered in 32 bits")
+    band, most = factors[1 - plan.swizzle_direction], UINT32_MAX // kernel.swizzle_offset
+    if plan.upstream and most < ceil_div(INT32_MAX, min(plan.tile)):
+        yield at_most((band,), most, "CATLASS counts the tiles of a band in 32 bits")

@@ -1,0 +1,147 @@
+"""The steps of a program's main loop, and what they hold in the cube core's buffers."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from catgen.base.integers import round_up
+from catgen.dtypes import FLOAT32
+from catgen.errors import SpecError
+from catgen.ir.program import Program
+from catgen.kernels.gemm.epilogue import CubeEpilogue, cube_epilogue
+from catgen.kernels.gemm.steps import Extent, Fill, Load, Mma, MmaStep, Store, Tiling, tile_grain
+from catgen.spec import BlockEpilogue, Schedule
+
+
+class CubeBuffer(NamedTuple):
+    name: str
+    used: int
+    capacity: int
+    holds: str
+
+    @property
+    def fits(self) -> bool:
+        return self.used <= self.capacity
+
+
+@dataclass(frozen=True)
+class MainLoop:
+    """For each tile: fill; for each block of K, load, load and mma; store. It holds for any tiling."""
+
+    schedule: Schedule
+    fill: Fill
+    mma: Mma
+    store: Store
+    on_cube: CubeEpilogue | None  # the epilogue, if the steps are all of it
+    why_there: str
+    why_unit_flag: str
+
+    @property
+    def load_a(self) -> Load:
+        return self.mma.a
+
+    @property
+    def load_b(self) -> Load:
+        return self.mma.b
+
+    @property
+    def steps(self) -> tuple[MmaStep, ...]:
+        return self.fill, self.load_a, self.load_b, self.mma, self.store
+
+    @property
+    def grain(self) -> int:
+        return tile_grain(self.mma.dtype)
+
+    def buffers(self, tiling: Tiling) -> tuple[CubeBuffer, ...]:
+        mmad, arch, acc = self.schedule.mmad, self.schedule.arch, self.mma.accumulator
+        (m, n, k), stages = tiling.l1, mmad.l0_stages
+        in_l1 = f"{mmad.l1_stages} x (A {m}x{k} + B {k}x{n}{' + bias' if self.fill.bias else ''})"
+        buffers = [
+            CubeBuffer("L0C", mmad.l0c_stages * acc.bytes(m * n), arch.l0c, f"{mmad.l0c_stages} x {m}x{n}"),
+            CubeBuffer("L0A", stages * self.load_a.l0_bytes(tiling.l0), arch.l0a, f"{stages} x {m}x{tiling.l0_k}"),
+            CubeBuffer("L0B", stages * self.load_b.l0_bytes(tiling.l0), arch.l0b, f"{stages} x {tiling.l0_k}x{n}"),
+            CubeBuffer("L1", mmad.l1_stages * sum(step.l1_bytes(tiling.l1) for step in self.steps), arch.l1, in_l1),
+        ]
+        if self.fill.bias:
+            buffers.append(CubeBuffer("BT", acc.bytes(round_up(n, 32)), arch.bias_table, f"a bias of {n}"))
+        if self.schedule.epilogue.workspace == "ub":
+            half = f"half of the accumulator, {m // 2}x{round_up(n, 32)}"
+            buffers.append(CubeBuffer("UB workspace", acc.bytes(m // 2 * round_up(n, 32)), arch.l0c // 2, half))
+        return tuple(buffers)
+
+    def overflow(self, tiling: Tiling) -> CubeBuffer | None:
+        return next((buffer for buffer in self.buffers(tiling) if not buffer.fits), None)
+
+    def shrunk(self, tiling: Tiling) -> Tiling:
+        """A tiling near this one that fits, found by halving what fills the buffer that overflows."""
+
+        def halve(edge: int) -> int:
+            return round_up(edge // 2, self.grain)
+
+        while buffer := self.overflow(tiling):
+            m, n, k = tiling.l1
+            if buffer.name in ("L0A", "L0B") and tiling.l0_k > self.grain:
+                tiling = Tiling(tiling.l1, halve(tiling.l0_k))
+            elif buffer.name == "L1" and k > self.grain:
+                tiling = Tiling(Extent(m, n, halve(k)), min(tiling.l0_k, halve(k)))
+            elif m >= n and buffer.name != "BT":
+                tiling = Tiling(Extent(halve(m), n, k), tiling.l0_k)
+            else:
+                tiling = Tiling(Extent(m, halve(n), k), tiling.l0_k)
+        return tiling
+
+    def fitting(self, l1: Extent) -> Tiling | None:
+        """That L1 tile with the deepest L0 tile that fits, if it fits itself."""
+        if self.mma.accumulator.bytes(l1.m * l1.n) * self.schedule.mmad.l0c_stages > self.schedule.arch.l0c:
+            return None
+        tiling = self.shrunk(Tiling(l1, l1.k))
+        return tiling if tiling.l1 == l1 else None
+
+
+def main_loop(program: Program, schedule: Schedule) -> MainLoop:
+    assert program.product
+    a, b = (Load(operand.attr) for operand in program.product.args)
+    acc, hf32 = program.product.dtype, program.product.attr
+    if hf32 and a.dtype != FLOAT32:
+        raise SpecError(f"mmad.hf32: HF32 is a mode for float32 operands, and these are {a.dtype}")
+    on_cube, why_there = _on_cube(program, schedule)
+    unit_flag, why_unit_flag = _choose_unit_flag(schedule, a)
+    if on_cube:
+        store = Store(acc, on_cube.output.dtype, on_cube.output.name, on_cube.relu)
+    else:
+        store = Store(acc, acc, f"{(schedule.epilogue.workspace or 'gm').upper()} workspace")
+    fill = Fill(acc, on_cube.bias if on_cube else None)
+    return MainLoop(schedule, fill, Mma(a, b, acc, hf32, unit_flag), store, on_cube, why_there, why_unit_flag)
+
+
+def _on_cube(program: Program, schedule: Schedule) -> tuple[CubeEpilogue | None, str]:
+    assert program.product
+    form, acc, arch = cube_epilogue(program.graph), program.product.dtype, schedule.arch
+    if form is None:
+        return None, "it is more than a bias, a ReLU and a cast"
+    if schedule.epilogue != BlockEpilogue() or schedule.kernel.workspace_stages:
+        return None, "the spec sets options of the vector path"
+    if schedule.k_split.splits:
+        return None, "it must wait until the parts of K have been added up"
+    if (form.output.dtype.name, acc.name) not in arch.fixpipe_types:
+        return None, f"Fixpipe does not store {acc} as {form.output.dtype}"
+    if form.bias and (form.bias.dtype.name, acc.name) not in arch.bias_types:
+        return None, f"the bias table of {arch.name} does not take {form.bias.dtype} for {acc}"
+    tile = schedule.mmad.l1_tile or schedule.mmad.l0_tile
+    if form.bias and tile and acc.bytes(round_up(tile[1], 32)) > arch.bias_table:
+        return None, f"a bias of {tile[1]} columns does not fit the bias table"
+    return form, "the bias table and Fixpipe do all of it, with no workspace and no vector core"
+
+
+def _choose_unit_flag(schedule: Schedule, load: Load) -> tuple[bool, str]:
+    mmad = schedule.mmad
+    if mmad.unit_flag and mmad.l0c_stages > 1:
+        raise SpecError(f"mmad.unit_flag: it needs l0c_stages = 1, not {mmad.l0c_stages}")
+    if mmad.unit_flag and not load.dtype.is_float:
+        raise SpecError(f"mmad.unit_flag: it is not allowed for {load.dtype}")
+    if mmad.unit_flag is not None:
+        return mmad.unit_flag, "as in the spec"
+    if not load.dtype.is_float:
+        return False, f"it is not allowed for {load.dtype}"
+    if mmad.l0c_stages > 1:
+        return False, "a second accumulator already hides the store"
+    return True, "the store of a tile then overlaps the mma steps around it"

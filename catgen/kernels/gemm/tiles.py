@@ -1,0 +1,95 @@
+"""The choice of tiles, and of K staggering, which follows from them."""
+
+from catgen.base.integers import ceil_div, round_up
+from catgen.chips import choose_chip
+from catgen.errors import SpecError
+from catgen.ir.program import Program
+from catgen.kernels.gemm.estimate import Estimator
+from catgen.kernels.gemm.main_loop import MainLoop
+from catgen.kernels.gemm.steps import Extent, Tiling
+
+_NEAR_ENOUGH = 1.05
+_LONG_K = 4096  # where Huawei's case study finds that staggering starts to pay
+
+
+def choose_tiling(program: Program, loop: MainLoop) -> tuple[Tiling, str]:
+    """The spec's tiles, with whatever it leaves open filled in, and a sentence that says how."""
+    arch, l1, l0 = loop.schedule.arch, loop.schedule.mmad.l1_tile, loop.schedule.mmad.l0_tile
+    _check_given(loop)
+    chunk = loop.mma.dtype.count(arch.default_chunk_bytes)
+    if l1:
+        wanted = Tiling(Extent(*l1), l0[2] if l0 else l1[2])
+        why = "as in the spec" if l0 else "the L1 tile is the spec's, and its K is halved until it fits L0"
+    elif l0:
+        wanted = Tiling(Extent(l0[0], l0[1], round_up(chunk, l0[2])), l0[2])
+        why = "the L0 tile is the spec's, and the L1 tile holds a run of them"
+    else:
+        wanted, why = _default_tiling(program, loop, Extent(*arch.default_tile, chunk))
+    tiling = loop.shrunk(wanted)
+    if (l1 and tiling.l1 != l1) or (l0 and tiling.l0 != l0):
+        # Blame a buffer that the spec's own numbers overflow, and not one that the plan could have mended.
+        given = Tiling(wanted.l1 if l1 else wanted.l0, wanted.l0_k if l0 else tiling.l0_k)
+        buffer = loop.overflow(given) or loop.overflow(wanted)
+        assert buffer
+        field = "l0_tile" if not l1 or (l0 and buffer.name in ("L0A", "L0B")) else "l1_tile"
+        raise SpecError(
+            f"mmad.{field}: {buffer.name} would hold {buffer.holds} = {buffer.used} bytes, and has {buffer.capacity} "
+            f"on {arch.name}. l1_tile = {list(tiling.l1)} with l0_tile = {list(tiling.l0)} fits"
+        )
+    return tiling, why
+
+
+def choose_stagger(loop: MainLoop, tile: Extent) -> tuple[bool, str]:
+    schedule = loop.schedule
+    if schedule.mmad.k_stagger is not None:
+        return schedule.mmad.k_stagger, "as in the spec"
+    if schedule.shape is None:
+        return False, "the spec has no typical shape to show that it would pay"
+    m, n, k = schedule.shape
+    if schedule.k_split.starts_apart:
+        return False, "the split already starts the cores at different places in K"
+    if schedule.kernel.cores == 1 or ceil_div(m, tile.m) * ceil_div(n, tile.n) == 1:
+        return False, "at the typical shape, no two cores read the same operand"
+    if k < _LONG_K or loop.mma.dtype.bytes((tile.m + tile.n) * k) <= schedule.arch.l1:
+        return False, f"it pays from K = {_LONG_K} on, for a K that does not fit L1, and the typical K is {k}"
+    return True, f"several cores read the same operands, and the typical K of {k} is long and does not fit L1"
+
+
+def _check_given(loop: MainLoop) -> None:
+    l1, l0, grain = loop.schedule.mmad.l1_tile, loop.schedule.mmad.l0_tile, loop.grain
+    for field, tile in (("l1_tile", l1), ("l0_tile", l0)):
+        if tile and any(edge % grain for edge in tile):
+            raise SpecError(
+                f"mmad.{field}: {list(tile)} is not whole fractals of {loop.mma.dtype}, whose edges are multiples of "
+                f"{grain}. The nearest is {[max(grain, edge // grain * grain) for edge in tile]}"
+            )
+    if l1 and l0 and (l0[:2] != l1[:2] or l0[2] > l1[2]):
+        raise SpecError(
+            f"mmad.l0_tile: {list(l0)} must have the M and N of l1_tile, {list(l1)}, and at most its K. "
+            f"{[l1[0], l1[1], min(l0[2], l1[2])]} does"
+        )
+
+
+def _default_tiling(program: Program, loop: MainLoop, largest: Extent) -> tuple[Tiling, str]:
+    schedule, (m, n, chunk) = loop.schedule, largest
+    if schedule.shape is None:
+        return Tiling(largest, chunk), "the largest accumulator that L0C holds, which reads the operands least often"
+    typical = Extent(*schedule.shape)
+    # A typical shape does not say how many batches or groups there are to fill the cores, so their tiles stay large.
+    divisors = (1,) if program.stack else (1, 2, 4)
+    edges = {
+        (min(m // i, round_up(typical.m, loop.grain)), min(n // j, round_up(typical.n, 32)))
+        for i in divisors
+        for j in divisors
+    }
+    large_first = sorted(edges, key=lambda edge: (-edge[0] * edge[1], edge))
+    tilings = [loop.shrunk(Tiling(Extent(*edge, chunk), chunk)) for edge in large_first]
+    estimator = Estimator(program, loop, choose_chip(schedule.arch, cores=schedule.kernel.cores))
+    sizes = typical._asdict() | ({program.stack.name: 1} if program.stack else {})
+    times = [estimator.time_us(tiling, choose_stagger(loop, tiling.l1)[0], sizes) for tiling in tilings]
+    # The kernel also serves other shapes, on which a larger tile is the safer one.
+    tiling, time = next(pair for pair in zip(tilings, times, strict=True) if pair[1] <= _NEAR_ENOUGH * min(times))
+    return (
+        tiling,
+        f"the largest whose estimate for the typical shape {typical} is near the best: predicted {time:.1f} us",
+    )

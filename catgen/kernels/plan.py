@@ -1,0 +1,122 @@
+"""What every kernel template gives: its legality, workspace, code, cases, explanation and candidates."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from catgen.chips import Chip
+from catgen.errors import InputError, SpecError
+from catgen.ir.axes import Sizes
+from catgen.ir.case import Case
+from catgen.ir.limits import Fields, Rule, of_signature
+from catgen.ir.program import Program
+from catgen.ir.signature import Signature
+from catgen.spec import Schedule
+
+Sections = dict[str, Sequence[str]]  # titles, and the lines under them
+
+
+class Code(NamedTuple):
+    template: str  # of the kernel's header, in templates/project
+    context: dict[str, Any]
+    cores: str  # "cube", "vector" or "mix", as CATLASS's build has them
+    needs_tiler: bool = False  # and so CANN's `register` library
+
+
+class Plan(ABC):
+    """Making one raises SpecError if the schedule asks for what cannot work."""
+
+    # Sizes of a small launch that has no whole tile, and of one to count the steps for.
+    small_shape: tuple[int, ...]
+    example_shape: tuple[int, ...]
+
+    def __init__(self, program: Program, schedule: Schedule) -> None:
+        self.program, self.schedule, self.arch = program, schedule, schedule.arch
+        self.signature = Signature(program)
+        self.cores = schedule.kernel.cores or self.arch.cube_cores  # cube cores, each with two vector cores
+        if self.cores > self.arch.cube_cores:
+            raise SpecError(f"kernel.cores: {self.arch.name} has {self.arch.cube_cores} cube cores, not {self.cores}")
+
+    @property
+    @abstractmethod
+    def title(self) -> str:
+        """Such as "basic matmul"."""
+
+    @property
+    @abstractmethod
+    def tile(self) -> tuple[int, int]:
+        """The rows and columns that one core takes at a time."""
+
+    @abstractmethod
+    def own_rules(self) -> Iterator[Rule]:
+        """Each size, pitch and stride must fit the narrowest field that it passes through."""
+
+    @abstractmethod
+    def workspace_bytes(self, sizes: Sizes) -> int:
+        """What the project's WorkspaceSize gives."""
+
+    @abstractmethod
+    def copies(self, sizes: Sizes) -> int:
+        """About how many pieces of GM a launch moves. The checker remembers each."""
+
+    @abstractmethod
+    def code(self) -> Code: ...
+
+    @abstractmethod
+    def cases(self) -> list[Case]:
+        """Shapes that find this template's faults. `verify` rounds N up to one that the program can have."""
+
+    @abstractmethod
+    def explain(self, sizes: Sizes) -> Sections: ...
+
+    @property
+    def workspace_advice(self) -> str:
+        return ""
+
+    @property
+    def remedies(self) -> Mapping[str, str] | None:
+        """The keys for each remedy of `timing.advice` that is still open. None if the spec has no say."""
+        return None
+
+    @cached_property
+    def rules(self) -> tuple[Rule, ...]:
+        return (*of_signature(self.signature), *self.own_rules())
+
+    def check(self, fields: Fields) -> None:
+        """Raises InputError for what Launch would refuse."""
+        for rule in self.rules:
+            if fault := rule.fault(fields):
+                raise InputError(f"{self.program.name}: {fault}")
+
+    @abstractmethod
+    def search(self, problems: Sequence[Sizes], chip: Chip) -> "Search": ...
+
+    @property
+    @abstractmethod
+    def pinned(self) -> Schedule:
+        """With the plan's choices written out, so that they no longer follow the typical shape."""
+
+    @property
+    @abstractmethod
+    def summary(self) -> str:
+        """The keys that the tuner searches, in a line."""
+
+
+class Search(ABC):
+    """Schedules that are worth simulating. Some may turn out not to be legal."""
+
+    legend: str  # of `Plan.summary`
+
+    @property
+    @abstractmethod
+    def untuned(self) -> Schedule:
+        """With every key that the search covers back at its default."""
+
+    @abstractmethod
+    def ranked(self) -> Iterator[Schedule]:
+        """The most promising first."""
+
+    def neighbours(self, leader: Schedule) -> Iterator[Schedule]:
+        """Changes whose effect the ranking sees badly."""
+        yield from ()

@@ -1,0 +1,42 @@
+"""What a kind decides: which tiles there are, and how their K is shared out. The defaults are a plain matmul's."""
+
+from catgen.ir.axes import Axis, M, N, Sizes
+from catgen.ir.limits import Factor, tiles
+from catgen.ir.tensors import Tensor
+from catgen.kinds.k_split import KSplit, TailSplit, WholeK
+
+
+class Kind:
+    name: str
+    template = "gemm"  # the module of `catgen.kernels` that plans it
+    tile_order = "BatchTiles"  # its class in tile_order.hpp
+    stack: Axis | None = None
+    stacks_product = False  # and so every matrix that follows from it
+    trial_count = 1  # batches or groups in `verify`
+    is_interchangeable = False  # it takes the arrays of a plain matmul, so the tuner may put it in one's place
+
+    def is_stacked(self, operand: str, shared: bool) -> bool:
+        return False
+
+    def groups(self, as_ends: bool) -> Tensor | None:
+        return None
+
+    def own_k_split(self, splits: int | None) -> KSplit | None:
+        return None
+
+    def k_split(self, splits: int | None, tail_split: bool) -> KSplit:
+        """Raises ValueError for a key that it cannot go with."""
+        own = self.own_k_split(splits)
+        if splits and not (own and own.parts):
+            raise ValueError(f'kernel.splits: it applies to kind = "split_k", and the kind is "{self.name}"')
+        if tail_split and own:
+            raise ValueError(f'kernel.tail_split: a "{self.name}" kernel already shares K out in its own way')
+        return own or (TailSplit() if tail_split else WholeK())
+
+    def most_tiles(self, tile_m: int, tile_n: int) -> tuple[Factor, ...]:
+        """Down, across, and any further factor. Their product is the tile order's MostTiles."""
+        return tiles(M, tile_m), tiles(N, tile_n)
+
+    def typical_rows(self, sizes: Sizes) -> int:
+        """Those of one matrix."""
+        return M.extent(sizes)

@@ -1,0 +1,114 @@
+"""Holds an output against its reference, and says where the wrong elements lie."""
+
+from typing import Any
+
+import numpy as np
+
+from catgen.dtypes import DType
+from catgen.ir.axes import M
+from catgen.ir.tensors import Tensor
+from catgen.oracle.bounds import Array, Bounded, share_of_tolerance, step, storable
+from catgen.oracle.evaluate import Index
+
+_NEGLIGIBLE = 2.0**-6
+
+
+def is_comparable(expected: Bounded) -> Array:
+    """Not where the expression is undefined, nor where rounding errors may be larger than the value itself."""
+    return expected.error <= np.maximum(np.abs(expected.value), _NEGLIGIBLE)
+
+
+class Comparison:
+    """An element may differ by its error bound and half a step of its type. A NaN is never within that.
+
+    A tie that has no error must be rounded to even.
+    """
+
+    def __init__(self, output: Tensor, actual: Any) -> None:
+        self.output, self.actual = output, actual
+        self.worst = 0.0  # the largest error as a share of its tolerance
+        self._unchecked = self._nans = 0
+        self._wrong = np.zeros(actual.shape, bool)  # its pages take memory only once they are written
+        self.worst_place: list[int] = []
+        self._worst_element = ""
+
+    @np.errstate(all="ignore")
+    def add(self, index: Index, expected: Bounded) -> None:
+        """Takes in one block of the output."""
+        actual = self.actual[index].astype(np.float64)
+        if not expected.error.min() > 0:
+            expected = _ties_broken(expected, self.output.dtype)
+        shares = share_of_tolerance(Bounded(actual, 0.0), expected, self.output.dtype)
+        worst = shares.max()
+        # A sum may cancel to less than its bound by chance, though every term of it was seen.
+        compared = ~np.isnan(expected.error) if self.output.reduction == "sum" else is_comparable(expected)
+        self._unchecked += actual.size - int(np.count_nonzero(compared))
+        if worst > 1:
+            self._wrong[index] = wrong = shares > 1
+            self._nans += int(np.count_nonzero(np.isnan(actual[wrong])))
+        if worst > max(self.worst, 1):
+            at = np.unravel_index(shares.argmax(), shares.shape)
+            offsets, (value, tolerance) = iter(at), storable(expected, self.output.dtype)
+            place = [int(part.start + next(offsets)) if isinstance(part, slice) else part for part in index]
+            self.worst_place = place
+            self._worst_element = f"{place} = {actual[at]:.9g}, not {value[at]:.9g} +- {tolerance[at]:.2g}"
+        self.worst = max(self.worst, float(worst))
+
+    @property
+    def checked(self) -> float:
+        """The share of elements that could be compared."""
+        return 1 - self._unchecked / self._wrong.size
+
+    def mismatch(self, tile: tuple[int, int], group_sizes: Any = None) -> str:
+        """Empty if every element is within its tolerance."""
+        if self.worst <= 1:
+            return ""
+        nans = f" ({self._nans} are NaN)" if self._nans else ""
+        return (
+            f"{np.count_nonzero(self._wrong)} of {self._wrong.size} elements are wrong{nans}, "
+            f"{_where(self.output, self._wrong, tile, group_sizes)}. "
+            f"The worst is {self.output.name}{self._worst_element}"
+        )
+
+
+def _ties_broken(expected: Bounded, dtype: DType) -> Bounded:
+    """Moves an exact tie a quarter of a step towards its even neighbour, which puts the other one out of reach."""
+    (value, error), spacing = expected, step(expected.value, dtype)
+    rest = np.rint(value / spacing) - value / spacing
+    return Bounded(np.where((error == 0) & (np.abs(rest) == 0.5), value + rest * spacing / 2, value), error)
+
+
+def _where(output: Tensor, wrong: Array, tile: tuple[int, int], group_sizes: Any) -> str:
+    parts = []
+    if output.stack:
+        indices = np.flatnonzero(wrong.reshape(len(wrong), -1).any(axis=1))
+        parts.append(f"{'batch' if group_sizes is None else 'group'} {_listed(indices.tolist())}")
+        wrong = wrong.any(axis=0)
+    wrong = wrong if output.is_matrix else wrong[None] if output.columns else wrong[:, None]
+    rows, columns = np.flatnonzero(wrong.any(axis=1)), np.flatnonzero(wrong.any(axis=0))
+    grouped = group_sizes is not None  # then tiles start anew in each group
+    if M in output.shape:
+        parts.append(_span("row", rows, len(wrong), None if grouped else tile[0]))
+        if grouped:
+            parts.append(f"group {_listed(np.unique(np.searchsorted(np.cumsum(group_sizes), rows, 'right')).tolist())}")
+    if output.columns:
+        parts.append(_span("column", columns, wrong.shape[1], tile[1]))
+    if output.is_matrix and not grouped:
+        by_tile = wrong
+        for axis, edge in enumerate(tile):
+            by_tile = np.logical_or.reduceat(by_tile, np.arange(0, wrong.shape[axis], edge), axis)
+        tiles = [tuple(index) for index in np.argwhere(by_tile).tolist()]
+        parts.append("every tile" if by_tile.all() else f"the {tile[0]}x{tile[1]} tile {_listed(tiles)}")
+    return "in " + "; ".join(parts)
+
+
+def _span(noun: str, indices: Array, length: int, edge: int | None) -> str:
+    first, last = indices[0], indices[-1]
+    if len(indices) == length > 1:
+        return f"every {noun}"
+    text = f"{noun} {first}" if first == last else f"{len(indices)} {noun}s from {first} to {last}"
+    return text + (" (in the ragged tail)" if edge and length > edge and first >= length - length % edge else "")
+
+
+def _listed(items: list[Any]) -> str:
+    return ", ".join(map(str, items[:6])) + (f" and {len(items) - 6} more" if len(items) > 6 else "")

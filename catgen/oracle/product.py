@@ -1,0 +1,60 @@
+"""A x B in float64, a panel at a time, with the error of adding K products in float32 in any order.
+
+Worst-case bounds grow with K squared, and would hide real faults. For operands of random sign the roundings add up
+like a random walk, and this bound is about eight of its standard deviations.
+"""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from catgen.dtypes import FLOAT32
+from catgen.oracle.bounds import EPSILON, Array, Bounded, step
+
+_PANEL_EDGE = 1024  # BLAS is at full speed, and a panel of A, of B or of the product takes 8 MiB
+_BLOCK = 1 << 14  # elements of the epilogue at a time, so that its temporaries stay in the cache
+_HF32_EPSILON = 2.0**-11
+_FEW_TERMS = 9  # up to here, it is worth looking for sums that need no rounding
+
+
+def product_blocks(a: Array, b: Array, hf32: bool) -> Iterator[tuple[slice, slice, Bounded]]:
+    """Blocks that cover the product, each with its rows and columns."""
+    (m, k), n, exact = a.shape, b.shape[1], a.dtype == np.int8
+    relative = 0.0 if exact else 4 * EPSILON * math.sqrt(k)
+    scale = 0.0 if exact else 4 * EPSILON + hf32 * 5 * _HF32_EPSILON / math.sqrt(k)
+    for rows in _cut(m, max(_PANEL_EDGE, _BLOCK // n)):
+        for columns in _cut(n, max(_PANEL_EDGE, _BLOCK // m)):
+            panel, row_norms, column_norms = _panel(a[rows], b[:, columns])
+            for part in _cut(len(panel), max(_BLOCK // panel.shape[1], 1)):
+                value = panel[part]
+                error = np.outer(scale * row_norms[part], column_norms) + relative * np.abs(value)
+                if k <= _FEW_TERMS and not exact:
+                    error[_never_rounds(a[rows][part], b[:, columns])] = 0
+                yield slice(rows.start + part.start, rows.start + part.stop), columns, Bounded(value, error)
+
+
+def _never_rounds(a: Array, b: Array) -> Array:
+    """Where operands have 8 bits, which HF32 keeps, and float32 holds every partial sum of their products."""
+    a, b = a.astype(np.float64), b.astype(np.float64)
+    short = np.outer((np.frexp(a)[0] * 256 % 1 == 0).all(1), (np.frexp(b)[0] * 256 % 1 == 0).all(0))
+    if not short.any():
+        return short
+    terms = a.T[:, :, None] * b[:, None]
+    steps = terms / np.maximum(step(np.abs(terms).sum(0), FLOAT32), 2.0**-126)
+    return short & (steps == np.rint(steps)).all(0)
+
+
+def _panel(a: Array, b: Array) -> tuple[Array, Array, Array]:
+    """The product, and the norms of A's rows and of B's columns."""
+    product = row_squares = column_squares = np.float64(0)
+    for part in _cut(len(b), _PANEL_EDGE**2 // max(len(a), b.shape[1])):
+        left, right = a[:, part].astype(np.float64), b[part].astype(np.float64)
+        product += left @ right
+        row_squares += np.einsum("ij,ij->i", left, left)
+        column_squares += np.einsum("ij,ij->j", right, right)
+    return product, np.sqrt(row_squares), np.sqrt(column_squares)
+
+
+def _cut(stop: int, length: int) -> Iterator[slice]:
+    return (slice(first, min(first + length, stop)) for first in range(0, stop, length))

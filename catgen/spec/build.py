@@ -1,0 +1,144 @@
+"""The program that a spec's tables describe."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from catgen.arch import ARCHS
+from catgen.dtypes import DTYPES, INT32
+from catgen.errors import SpecError
+from catgen.ir.axes import BATCHES, GROUPS, K, M, N, columns_of
+from catgen.ir.graph import Graph, Node, const, load, ordered
+from catgen.ir.ops import OPS
+from catgen.ir.program import Program
+from catgen.ir.rules import width
+from catgen.ir.tensors import ACC, Role, Tensor
+from catgen.kinds.kind import Kind
+from catgen.spec.parser import parse
+from catgen.spec.tensors import SHAPES, Input, Matrix, Output
+from catgen.spec.widths import at_width
+
+if TYPE_CHECKING:
+    from catgen.spec.spec import Spec
+
+MAX_OPS = 2000
+MAX_TENSORS = 64
+_NAME = re.compile(r"[A-Za-z][A-Za-z0-9_]{0,63}")
+
+
+def build_program(spec: "Spec") -> Program:
+    kind = spec.schedule.kind
+    groups = kind.groups(spec.kernel.groups == "ends")
+    if spec.kernel.groups == "ends" and not groups:
+        raise SpecError(f'kernel.groups: only a grouped kernel has groups, and the kind is "{kind.name}"')
+    product = _product(spec, kind)
+    stack = kind.stack if kind.stacks_product else None
+    acc = Tensor(ACC, product.dtype, role=Role.PRODUCT, stack=stack) if product else None
+    arguments = [*(("a", "b") if product else ()), *([groups.name] if groups else [])]
+    _check_names(spec, dict.fromkeys(arguments, "an argument of the kernel"), {ACC: "the product A x B"} if acc else {})
+    inputs = tuple(_input(name, item, kind) for name, item in spec.inputs.items())
+    if not acc and not any(tensor.is_matrix and not tensor.period for tensor in inputs):
+        raise SpecError('inputs: with no a and b, M and N come from an "mn" input, and there is none')
+    return Program(spec.name, _graph(spec, kind, acc, inputs), product, kind.stack, groups)
+
+
+def _product(spec: "Spec", kind: Kind) -> Node | None:
+    a, b = spec.a, spec.b
+    if not a and not b:
+        return None
+    if not a or not b:
+        raise SpecError(
+            f"{'b' if a else 'a'}: this is required beside {'a' if a else 'b'}. A kernel with no matmul has neither"
+        )
+    types = dict(ARCHS[spec.arch].mmad_types)
+    if a.dtype not in types:
+        raise SpecError(f"a.dtype: the cube core cannot multiply {a.dtype}; it takes {', '.join(types)}")
+    if b.dtype != a.dtype:
+        raise SpecError(f"b.dtype: the cube core needs one type for both; a is {a.dtype}, b {b.dtype}")
+    if a.layout == "zN":
+        raise SpecError('a.layout: only b, the weights, can be prepacked; use "row_major" or "column_major"')
+    if a.shared and b.shared:
+        raise SpecError("b.shared: a is shared too, so every batch would have the same product")
+    return Node("matmul", (_operand("a", a, kind), _operand("b", b, kind)), spec.mmad.hf32, DTYPES[types[a.dtype]])
+
+
+def _operand(name: str, matrix: Matrix, kind: Kind) -> Node:
+    if matrix.shared and kind.stack != BATCHES:
+        raise SpecError(f'{name}.shared: only a batched kernel shares an operand; kernel.kind is not "batched"')
+    stack = kind.stack if kind.is_stacked(name, matrix.shared) else None
+    return load(
+        Tensor(name, DTYPES[matrix.dtype], (M, K) if name == "a" else (K, N), Role.OPERAND, stack, matrix.layout)
+    )
+
+
+def _check_names(spec: "Spec", arguments: Mapping[str, str], read: Mapping[str, str]) -> None:
+    if not spec.outputs:
+        raise SpecError("outputs: a kernel needs at least one output")
+    if (count := len(spec.inputs) + len(spec.outputs)) > MAX_TENSORS:
+        raise SpecError(f"inputs: there are {count} inputs and outputs; the limit is {MAX_TENSORS}")
+    declared = dict.fromkeys(spec.inputs, "an input")
+    for table, names, taken in (
+        ("inputs", spec.inputs, {**arguments, **read}),
+        ("values", spec.values, {**read, **declared}),
+        ("outputs", spec.outputs, {**arguments, **read, **declared}),
+    ):
+        for name in names:
+            if not _NAME.fullmatch(name):
+                raise SpecError(
+                    f"{table}: {name!r:.80} is not a name: use a letter, then up to 63 letters, digits or _"
+                )
+            if name in taken:
+                raise SpecError(f'{table}.{name}: "{name}" is already {taken[name]}; choose another name')
+
+
+def _input(name: str, item: Input, kind: Kind) -> Tensor:
+    tensor = Tensor(name, DTYPES[item.dtype], SHAPES[item.shape], period=item.period or 0, on_device=item.on_device)
+    if item.per_group and (kind.stack != GROUPS or M in tensor.shape or not tensor.shape):
+        raise SpecError(f'inputs.{name}.per_group: only an "n" input of a grouped kernel can differ by group')
+    if item.per_batch and (kind.stack != BATCHES or not tensor.shape):
+        raise SpecError(f"inputs.{name}.per_batch: only an array input of a batched kernel can differ by batch")
+    if item.period and not tensor.columns:
+        raise SpecError(f'inputs.{name}.period: it repeats columns, and an input of shape "{item.shape}" has none')
+    if item.on_device and tensor.shape:
+        raise SpecError(f"inputs.{name}.on_device: it is for a scalar; every array is in device memory anyway")
+    per_batch = (kind.stacks_product and tensor.is_matrix) if item.per_batch is None else item.per_batch
+    return replace(tensor, stack=kind.stack) if item.per_group or per_batch else tensor
+
+
+def _graph(spec: "Spec", kind: Kind, acc: Tensor | None, inputs: tuple[Tensor, ...]) -> Graph:
+    names = {"inf": const(float("inf"))} | {tensor.name: _read(tensor) for tensor in (acc, *inputs) if tensor}
+    for name, text in spec.values.items():
+        names[name] = parse(text, names, f"values.{name}")
+    roots = {name: at_width(parse(item.expr, names, f"outputs.{name}.expr"), N) for name, item in spec.outputs.items()}
+    nodes = ordered(list(roots.values()))
+    if (count := sum(bool(node.args) for node in nodes)) > MAX_OPS:
+        raise SpecError(f"outputs: the epilogue has {count} ops; the limit is {MAX_OPS}")
+    reduced: set[Node] = set()
+    for node in nodes:
+        if OPS[node.op].reduces or reduced.intersection(node.args):
+            reduced.add(node)
+    outputs = tuple(_output(name, spec.outputs[name], root, root in reduced, kind) for name, root in roots.items())
+    return Graph(acc, inputs, outputs, tuple(roots.values()))
+
+
+def _read(tensor: Tensor) -> Node:
+    node = load(tensor)
+    # A short float that is a scalar arrives as a float32, so its declared type is a rounding.
+    return Node("cast", (node,), tensor.dtype) if tensor.dtype.is_float and node.dtype != tensor.dtype else node
+
+
+def _output(name: str, item: Output, root: Node, is_reduced: bool, kind: Kind) -> Tensor:
+    dtype, op = DTYPES[item.dtype], OPS[root.op]
+    if op.is_condition:
+        raise SpecError(f"outputs.{name}.expr: a comparison cannot be stored; write where(x > y, 1, 0)")
+    if item.per_group and (kind.stack != GROUPS or op.reduces != M):
+        raise SpecError(f"outputs.{name}.per_group: only col_sum or col_max in a grouped kernel can differ by group")
+    if root.op == "row_argmax" and dtype != INT32:
+        raise SpecError(f"outputs.{name}.dtype: row_argmax gives int32, and not {dtype}")
+    if (op.reduces == M or root.op == "row_sum") and not dtype.is_float:
+        hint = "" if op.reduces == M else "; round(row_sum(x)) can"
+        raise SpecError(f"outputs.{name}.dtype: {root.op} is computed in float32 and cannot be stored as {dtype}{hint}")
+    is_vector = op.reduces == M or (is_reduced and not columns_of(root.shape))
+    stack = kind.stack if item.per_group or kind.stacks_product else None
+    return Tensor(name, dtype, root.shape if is_vector else (M, width(root.shape)), Role.OUTPUT, stack)

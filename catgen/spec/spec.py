@@ -1,0 +1,71 @@
+"""A whole spec. It is sugar for a Program and a Schedule."""
+
+from functools import cached_property
+from typing import Annotated, Any, Self
+
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+
+from catgen.arch import ARCHS, SPELLINGS, arch_named
+from catgen.errors import SpecError
+from catgen.ir.program import Program
+from catgen.ir.signature import Signature, shape_text
+from catgen.spec.base import Model
+from catgen.spec.build import build_program
+from catgen.spec.front_ends import expand_epilogue
+from catgen.spec.names import NAME, check_name
+from catgen.spec.schedule import BlockEpilogue, BlockMmad, Extents, Kernel, Schedule
+from catgen.spec.schema import Spelled
+from catgen.spec.tensors import Input, Matrix, Output
+
+_ARCH_SPELLINGS = Spelled(ARCHS, [pattern for _, pattern in SPELLINGS], numbers=True)
+
+
+class Spec(Model):
+    """Everything that catgen needs to know about a kernel."""
+
+    name: Annotated[str, AfterValidator(check_name)] = Field(
+        description="Names the files, the CMake target and the namespace", json_schema_extra={"pattern": f"^{NAME}$"}
+    )
+    arch: Annotated[str, BeforeValidator(lambda name: arch_named(name).name), _ARCH_SPELLINGS] = Field(
+        "ascend950", description="The architecture to generate for"
+    )
+    shape: Extents | None = Field(None, description="A typical M, N and any K. It guides defaults and limits nothing")
+    library: bool = Field(False, description="The project also carries a two-phase operator library and its caller")
+    a: Matrix | None = Field(None, description="The left operand, M x K. A kernel with no matmul has neither")
+    b: Matrix | None = Field(None, description="The right operand, K x N")
+    inputs: dict[str, Input] = Field(default_factory=dict, description="What the epilogue reads besides acc")
+    values: dict[str, str] = Field(default_factory=dict, description="Named expressions, in order")
+    outputs: dict[str, Output] = Field(description="What the kernel writes", json_schema_extra={"minProperties": 1})
+    mmad: BlockMmad = Field(default_factory=BlockMmad, description="The main loop on the cube core")
+    epilogue: BlockEpilogue = Field(default_factory=BlockEpilogue, description="How the epilogue runs")
+    kernel: Kernel = Field(default_factory=Kernel, description="How the tiles are shared out among the cores")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _python_to_text(cls, data: Any) -> Any:
+        return expand_epilogue(data)
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        _ = self.schedule.k_split
+        if self.shape and len(self.shape) != len(self.program.axes):
+            raise SpecError(f"shape: this kernel's is {self.signature.shape_form}, and not {shape_text(self.shape)}")
+        _ = self.program
+        return self
+
+    @cached_property
+    def program(self) -> Program:
+        return build_program(self)
+
+    @cached_property
+    def schedule(self) -> Schedule:
+        return Schedule(ARCHS[self.arch], self.shape, self.mmad, self.epilogue, self.kernel)
+
+    @property
+    def signature(self) -> Signature:
+        return Signature(self.program)
+
+    def with_schedule(self, schedule: Schedule) -> Self:
+        return self.model_copy(
+            update={name: getattr(schedule, name) for name in ("shape", "mmad", "epilogue", "kernel")}
+        )

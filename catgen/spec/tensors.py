@@ -1,0 +1,69 @@
+"""The arrays that a spec declares."""
+
+from collections.abc import Callable
+from typing import Annotated, Literal, get_args
+
+from pydantic import BeforeValidator, Field, WrapValidator, field_validator
+
+from catgen.dtypes import ALIASES, DTYPES, dtype_named
+from catgen.ir.axes import M, N, Shape
+from catgen.ir.rules import MAX_RUN
+from catgen.ir.tensors import ACC
+from catgen.spec.base import Model, one_of
+from catgen.spec.front_ends import is_python
+from catgen.spec.schema import Spelled
+
+SHAPES: dict[str, Shape] = {"mn": (M, N), "n": (N,), "m": (M,), "scalar": (), "mn/2": (M, N.halved), "n/2": (N.halved,)}
+Layout = Literal["row_major", "column_major", "zN"]
+_LAYOUTS = {"row": "row_major", "col": "column_major", "column": "column_major", "colmajor": "column_major"}
+_LAYOUT_SPELLINGS = Spelled(get_args(Layout), [*_LAYOUTS, "(fractal)?nz"])
+
+
+def _keep_python(expr: object, as_text: Callable[[object], str]) -> object:
+    """A function or a visitor tree stays as it is until the spec that holds it turns it into text."""
+    return expr if is_python(expr) else as_text(expr)
+
+
+_DTYPE_SPELLINGS = Spelled(DTYPES, [rf"(.*\.)?({'|'.join(ALIASES).replace('_', '')})"])
+DTypeName = Annotated[str, BeforeValidator(lambda name: dtype_named(name).name), _DTYPE_SPELLINGS]
+
+
+class Matrix(Model):
+    """An operand of the matmul."""
+
+    dtype: DTypeName = Field(description="float16, bfloat16, float32 or int8, the same for a and b")
+    layout: Annotated[Layout, BeforeValidator(one_of(get_args(Layout), **_LAYOUTS)), _LAYOUT_SPELLINGS] = Field(
+        "row_major", description="How it lies in memory. Only b can be zN"
+    )
+    shared: bool = Field(False, description="In a batched kernel, one matrix serves the whole batch")
+
+    @field_validator("layout", mode="before")
+    @classmethod
+    def _accept_cann_names(cls, layout: object) -> object:
+        # Case matters here: CATLASS's nZ is another layout.
+        return "zN" if layout in ("NZ", "FRACTAL_NZ") else layout
+
+
+class Input(Model):
+    """Something that the epilogue reads besides `acc`."""
+
+    dtype: DTypeName = Field(description="The type of its elements")
+    shape: Annotated[str, BeforeValidator(one_of(SHAPES)), Spelled(SHAPES)] = Field(
+        "mn",
+        description="A matrix (mn), a value for each column (n) or row (m), or a launch argument (scalar). "
+        "mn/2 and n/2 are as wide as left(x)",
+    )
+    period: int | None = Field(None, ge=1, le=MAX_RUN, description="The array is this wide, and repeats along N")
+    on_device: bool = Field(False, description="A scalar that is an array of one element in device memory")
+    per_group: bool = Field(False, description='In a grouped kernel, an "n" input has a row for each group')
+    per_batch: bool | None = Field(
+        None, description='In a batched kernel, whether each batch has its own array. Unset, only an "mn" input has'
+    )
+
+
+class Output(Model):
+    """Something that the epilogue writes."""
+
+    dtype: DTypeName = Field(description="The type that it is rounded to and stored as")
+    expr: Annotated[str, WrapValidator(_keep_python)] = Field(ACC, description="An expression, or a Python function")
+    per_group: bool = Field(False, description="In a grouped kernel, col_sum or col_max gives a row for each group")

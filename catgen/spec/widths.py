@@ -1,0 +1,29 @@
+"""col_index() has no width of its own, and takes that of whatever it meets."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from catgen.ir.axes import ANY_WIDTH, Axis, N, broadcast, columns_of
+from catgen.ir.graph import Node, ordered
+from catgen.ir.ops import OPS
+
+
+def at_width(node: Node, width: Axis) -> Node:
+    if ANY_WIDTH not in node.shape:
+        return node
+    new: dict[Node, Node] = {}
+    for part in ordered([node]):
+        if ANY_WIDTH in part.shape:
+            args = tuple(new.get(arg, arg) for arg in part.args)
+            new[part] = replace(part, args=args) if args else replace(part, attr=width)
+    return new[node]
+
+
+def applied(op: str, operands: Sequence[Node], setting: object = None) -> Node:
+    """Raises ShapeError."""
+    width = columns_of(broadcast(*(operand.shape for operand in operands)))
+    if width == ANY_WIDTH and not OPS[op].is_elementwise:
+        width = N
+    if width and width != ANY_WIDTH:
+        operands = [at_width(operand, width) for operand in operands]
+    return Node(op, tuple(operands), setting)

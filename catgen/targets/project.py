@@ -1,0 +1,78 @@
+"""The files of a project, as text."""
+
+import re
+from collections.abc import Iterable
+from pathlib import PurePosixPath
+from typing import Any
+
+from catgen.arch import Arch
+from catgen.ir.printer import formulas
+from catgen.kernels import Plan, make_plan
+from catgen.resources import TEMPLATES
+from catgen.spec import Spec, dump
+from catgen.spec.names import operator_name
+from catgen.targets.sample import sample_context
+from catgen.targets.templates import render
+
+SPEC_FILE = "spec.toml"
+
+
+def render_project(spec: Spec) -> dict[str, str]:
+    """Each file's path inside the project, and its text."""
+    name, plan = spec.name, make_plan(spec)
+    code = plan.code()
+    context = _common(plan) | sample_context(plan) | code.context
+    context |= {
+        "code": code,
+        "library": spec.library,
+        "operator": operator_name(name),
+        "formulas": formulas(plan.program.graph),
+        "build_command": build_command(name, plan.arch),
+    }
+    templates = {
+        f"{name}.hpp": code.template,
+        f"{name}.cpp": "sample.cpp.j2",
+        "CMakeLists.txt": "CMakeLists.txt.j2",
+        "README.md": "README.md.j2",
+    }
+    if spec.library:
+        templates |= {f"{name}_{part}": f"{part}.j2" for part in ("op.h", "op.cpp", "caller.cpp")}
+    files = {file: render(template, context) for file, template in templates.items()}
+    return files | {SPEC_FILE: dump(spec)} | _carried_headers(files.values())
+
+
+def render_harness(plan: Plan) -> str:
+    """The function through which the emulator calls a project's Launch. It is no part of the project."""
+    return render("harness.cpp.j2", _common(plan))
+
+
+def build_command(name: str, arch: Arch) -> str:
+    return f"bash scripts/build.sh {name} -DCATLASS_ARCH={arch.number}"
+
+
+def _common(plan: Plan) -> dict[str, Any]:
+    program = plan.program
+    return {
+        "plan": plan,
+        "program": program,
+        "schedule": plan.schedule,
+        "signature": plan.signature,
+        "arch": plan.arch,
+        "name": program.name,
+        "namespace": f"catgen_{program.name}",
+        "count": program.stack.name if program.stack else "",
+    }
+
+
+def _carried_headers(texts: Iterable[str]) -> dict[str, str]:
+    """catgen's own headers that the texts include, directly or through each other."""
+    headers: dict[str, str] = {}
+    pending = [(PurePosixPath(), text) for text in texts]
+    while pending:
+        folder, text = pending.pop()
+        for include in re.findall(r'^#include "(.+)"', text, re.MULTILINE):
+            for path in (folder / include, PurePosixPath(include)):
+                if str(path) not in headers and (source := TEMPLATES / "device" / path).is_file():
+                    headers[str(path)] = source.read_text(encoding="utf-8")
+                    pending.append((path.parent, headers[str(path)]))
+    return dict(sorted(headers.items()))

@@ -1,0 +1,1 @@
+"""Element-wise vector code, as every kernel template writes it."""

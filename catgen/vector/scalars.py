@@ -1,0 +1,59 @@
+"""The numbers that are the same for a whole launch. The host works them out."""
+
+import math
+import struct
+
+from catgen.ir.graph import Graph, Node
+from catgen.ir.ops import OPS
+
+
+def literal(node: Node) -> str:
+    if not node.dtype.is_float:
+        return "INT32_MIN" if node.attr == -(2**31) else str(int(node.attr))  # 2147483648 is no int32_t
+    if math.isinf(node.attr):
+        return "__builtin_inff()" if node.attr > 0 else "-__builtin_inff()"
+    shortened = (float(f"{node.attr:.{digits}g}") for digits in range(1, 10))
+    wanted = struct.pack("<f", node.attr)
+    return f"{next(x for x in shortened if abs(x) < 3.4028235e38 * (1 + 1e-8) and struct.pack('<f', x) == wanted)!r}f"
+
+
+class Scalars:
+    """Names for a graph's uniform numbers, and the host statements that work them out from `args`."""
+
+    def __init__(self, graph: Graph) -> None:
+        self._names: dict[Node, str] = {}
+        self.statements: list[str] = []
+        for node in graph.nodes:
+            if node.op == "const":
+                self._names[node] = literal(node)
+            elif node.uniform and _is_argument(node):
+                self._names[node] = node.attr.identifier
+            elif node.uniform:
+                self._names[node] = f"scalar{len(self.statements)}"
+                value = _host_form(node).format(*map(self.on_host, node.args))
+                self.statements.append(f"const {node.dtype.cpp} {self._names[node]} = {value};")
+
+    def on_device(self, node: Node) -> str:
+        return self._names[node]
+
+    def on_host(self, node: Node) -> str:
+        return f"args.{self._names[node]}" if _is_argument(node) else self._names[node]
+
+
+def _is_argument(node: Node) -> bool:
+    return node.op == "load" and node.dtype.is_float
+
+
+def _host_form(node: Node) -> str:
+    if node.op == "load":
+        largest, argument = node.attr.dtype.largest, f"args.{node.attr.identifier}"
+        return f"int32_t(std::fmin(std::fmax(std::nearbyint({argument}), {-largest - 1}.0), {largest}.0))"
+    if node.op == "extent":
+        return f"float({node.attr.cpp('args.')})"
+    if node.op == "select":
+        return f"{{}} {OPS[node.attr].symbol} {{}} ? {{}} : {{}}"
+    if node.op == "convert":
+        return "float({})"
+    op = OPS[node.op]
+    # Unlike the device's, the host's int32 arithmetic must not overflow.
+    return f"int32_t(int64_t({{}}) {op.symbol} {{}})" if op.symbol and not node.dtype.is_float else op.host
