@@ -2,16 +2,17 @@
 
 import platform
 import sys
-from dataclasses import dataclass
+import tempfile
+from dataclasses import dataclass, replace
 from importlib.util import find_spec
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from catgen.errors import InputError, KernelError
+from catgen.errors import CompileError, InputError, KernelError
 from catgen.files import locked
-from catgen.project.checkout import check_places, plan_install
-from catgen.project.transaction import apply
+from catgen.project.checkout import PlannedInstall, check_places, plan_install
+from catgen.project.transaction import Update, apply
 
 if TYPE_CHECKING:
     from catgen.verification import Report
@@ -44,11 +45,11 @@ def install(
     report = verified = None
     if verify and not missing_for_emulator():
         with locked(*folders):  # what will be refused is refused before the wait
-            verified = plan_install(source, root, force=force).files
-        report = _verified(source, root)
+            verified = plan_install(source, root, force=force)
+        report = _verified(source, root, verified)
     with locked(*folders):
         planned = plan_install(source, root, force=force)
-        if verified is not None and planned.files != verified:
+        if verified is not None and planned.files != verified.files:
             raise InputError(f"{source} changed while it was being verified. Nothing was written; install it again")
         if not dry_run:
             apply(*planned.updates)
@@ -72,10 +73,37 @@ def missing_for_emulator() -> str:
     return ", ".join(missing + [tool for tool in ("g++", "nm") if not find_tool(tool)])
 
 
-def _verified(source: Path, checkout: Path) -> "Report":
+def _verified(source: Path, checkout: Path, planned: PlannedInstall) -> "Report":
+    """It is the copy that must work, in its place. Findings name the source's files, which the user edits."""
     from catgen.verification import verify  # the emulator loads only where it can run
 
-    report = verify(source, catlass=checkout)
+    with tempfile.TemporaryDirectory(prefix="catgen-install-") as scratch:
+        is_in_place = planned.folder.resolve() == source.resolve()
+        copy = source.resolve() if is_in_place else _rehearsed(planned, checkout, Path(scratch).resolve())
+
+        def at_source(text: str) -> str:
+            return text.replace(str(copy), str(source.resolve()))
+
+        try:
+            report = verify(copy, catlass=checkout)
+        except CompileError as error:
+            raise CompileError(f"as it would lie in {planned.folder}: {at_source(str(error))}") from None
     if not report.ok:
-        raise KernelError(report.findings)
+        raise KernelError(
+            tuple(
+                replace(found, locations=tuple(replace(at, file=at_source(at.file)) for at in found.locations))
+                for found in report.findings
+            )
+        )
     return report
+
+
+def _rehearsed(planned: PlannedInstall, checkout: Path, root: Path) -> Path:
+    """The project's folder in a likeness of the checkout, where all else is a link to the real thing."""
+    copy = root / planned.folder.relative_to(checkout)
+    copy.parent.mkdir()
+    apply(Update(copy, dict(planned.files)))
+    for entry in (*checkout.iterdir(), *planned.folder.parent.iterdir()):
+        if not (link := root / entry.relative_to(checkout)).exists():
+            link.symlink_to(entry.absolute())
+    return copy

@@ -72,3 +72,22 @@ def test_an_edit_during_the_check_is_not_installed(project, checkout, monkeypatc
     with pytest.raises(catgen.InputError, match="changed while"):
         catgen.install(project, checkout)
     assert is_untouched(checkout)
+
+
+@pytest.mark.parametrize("include", ["../shared/x.hpp", ".hidden/x.hpp"])
+def test_it_is_the_copy_that_is_verified(project, checkout, include):
+    (project / include).parent.mkdir()
+    (project / include).write_text("// not a file that is copied\n")
+    header = project / "k.hpp"
+    header.write_text(f'#include "{include}"\n{header.read_text()}')
+    with pytest.raises(catgen.CompileError, match=r"(?s)examples/k.*project/k\.hpp:1.*x\.hpp"):
+        catgen.install(project, checkout)
+    assert is_untouched(checkout)
+
+
+def test_the_copy_may_include_files_of_the_checkout(project, checkout):
+    (checkout / "examples/shared").mkdir()
+    (checkout / "examples/shared/x.hpp").write_text("// the checkout's own\n")
+    header = project / "k.hpp"
+    header.write_text(f'#include "../shared/x.hpp"\n{header.read_text()}')
+    assert catgen.install(project, checkout).report.ok
