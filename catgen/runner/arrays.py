@@ -33,6 +33,9 @@ class Call:
                 raise InputError(
                     f"{tensor.name} is {array.dtype}, and the spec says {tensor.dtype}; convert it with astype"
                 )
+        self.rows = M.extent(self.sizes)  # that the kernel works on
+        if groups := signature.program.groups:
+            self.rows = _end_of_groups(groups, self.arrays[groups], self.rows)
 
     def fields(self) -> dict[str, Argument]:
         """The emulator's argument for each field of the signature, in its order. Arrays are dense."""
@@ -42,13 +45,23 @@ class Call:
 
     def _argument(self, tensor: Tensor) -> Argument:
         if tensor.role is Role.OUTPUT:
-            return Out(tensor.name, tensor.array_shape(self.sizes), tensor.dtype.numpy)
+            # With no memory for the rows past the last group, the checker sees any write to them.
+            return Out(tensor.name, tensor.array_shape({**self.sizes, M.name: self.rows}), tensor.dtype.numpy)
         array = self.arrays[tensor]
         if tensor.is_number:
-            return _scalar(tensor.name, array)
+            return _scalar(tensor, array)
         if tensor == self.signature.program.groups:
-            return In(tensor.name, _group_sizes(array, M.extent(self.sizes)))
+            return In(tensor.name, array.astype(np.int64))
         return In(tensor.name, packed(tensor, array))
+
+    def with_all_rows(self, outputs: Mapping[str, Array]) -> dict[str, Array]:
+        """Those past the last group are zeros."""
+        completed = dict(outputs)
+        for output in self.signature.program.graph.outputs:
+            if output.name in outputs and M in output.shape and self.rows < M.extent(self.sizes):
+                completed[output.name] = np.zeros(output.array_shape(self.sizes), output.dtype.numpy)
+                completed[output.name][: self.rows] = outputs[output.name]
+        return completed
 
     def outputs_of_no_rows(self) -> dict[str, Array]:
         outputs = self.signature.program.graph.unreduced.outputs
@@ -104,18 +117,28 @@ def _sizes(signature: Signature, arrays: Mapping[Tensor, Array]) -> Sizes:
     return signature.sizes(signature.shape(found), found[stack.name] if stack else 1)
 
 
-def _scalar(name: str, array: Array) -> float:
+def _scalar(tensor: Tensor, array: Array) -> float:
+    name = tensor.name
     value: float = array.item()
     if not isinstance(array.item(), Real):
         raise InputError(f"{name} must be a number, not {value!r:.60}")
     if FLOAT32.largest * (1 + FLOAT32.epsilon / 2) < abs(value) != math.inf:
         raise InputError(f"{name} is too large for float32, in which it reaches the kernel")
+    if math.isnan(value) and not tensor.dtype.is_float:
+        raise InputError(f"{name} is NaN, and {tensor.dtype} has no such value")
     return float(value)
 
 
-def _group_sizes(sizes: Array, m: int) -> Array:
-    if sizes.dtype.kind not in "iu" or sizes.min() < 0:
-        raise InputError("group_sizes must be whole numbers, none below 0")
-    if (total := sum(sizes.tolist())) != m:
-        raise InputError(f"group_sizes add up to {total}, and a has {m} rows")
-    return sizes.astype(np.int64)
+def _end_of_groups(groups: Tensor, array: Array, m: int) -> int:
+    if array.dtype.kind not in "iu" or array.min() < 0:
+        raise InputError(f"{groups.name} must be whole numbers, none below 0")
+    if groups.role is Role.GROUP_SIZES:
+        end, verb = sum(array.tolist()), "add up to"
+    elif (falls := np.flatnonzero(array[1:] < array[:-1])).size:
+        at = falls[0] + 1
+        raise InputError(f"{groups.name} are running totals, and entry {at} falls from {array[at - 1]} to {array[at]}")
+    else:
+        end, verb = array[-1], "reach"
+    if end > m:
+        raise InputError(f"{groups.name} {verb} {end}, and a has {m} rows")
+    return int(end)

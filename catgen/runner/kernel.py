@@ -68,7 +68,8 @@ class CompiledKernel:
         fields = call.fields()
         padding = Padded(self.plan.signature.arguments, fields) if padded else None
         outcome = self._program.call([*(padding.fields if padding else fields).values()], check=check, trace=trace)
-        return self._launched(padding.judged(outcome) if padding else outcome)
+        outcome = padding.judged(outcome) if padding else outcome
+        return self._launched(replace(outcome, outputs=call.with_all_rows(outcome.outputs)))
 
     def record(self, fields: Mapping[str, Argument], timed: Timed) -> Outcome:
         """Runs for the timing model. Raises KernelError on an error finding."""

@@ -1,5 +1,6 @@
 """The files of a project, as text."""
 
+import posixpath
 import re
 from collections.abc import Iterable
 from pathlib import PurePosixPath
@@ -71,7 +72,7 @@ def _carried_headers(texts: Iterable[str]) -> dict[str, str]:
     while pending:
         folder, text = pending.pop()
         for include in re.findall(r'^#include "(.+)"', text, re.MULTILINE):
-            for path in (folder / include, PurePosixPath(include)):
+            for path in (PurePosixPath(posixpath.normpath(folder / include)), PurePosixPath(include)):
                 if str(path) not in headers and (source := TEMPLATES / "device" / path).is_file():
                     headers[str(path)] = source.read_text(encoding="utf-8")
                     pending.append((path.parent, headers[str(path)]))

@@ -173,7 +173,7 @@ inline uint32_t CubeCores() {
 }
 
 inline Catgen::Problem ProblemOf(Arguments const& args) {
-    return {GemmCoord(args.m, args.n, args.k), args.groups, args.groupSizes};
+    return {GemmCoord(args.m, args.n, args.k), args.groups, {args.groupSizes, /*ends*/ false}};
 }
 
 inline uint32_t BlockCount(Arguments const& args) { return MatmulKernel::GetBlockNum(ProblemOf(args), CubeCores()); }

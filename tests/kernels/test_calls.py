@@ -54,7 +54,7 @@ def test_groups_may_be_empty_or_many(kernel, sizes):
         ({"bias": None}, "also needs bias"),
         ({"bais": 1}, 'Did you mean "bias"'),
         ({"alpha": "two"}, "alpha must be a number"),
-        ({"group_sizes": [3, 3]}, "add up to 6, and a has 8 rows"),
+        ({"group_sizes": [3, 6]}, "add up to 9, and a has 8 rows"),
         ({"group_sizes": [9, -1]}, "none below 0"),
         ({"group_sizes": [4.0, 4.0]}, "whole numbers"),
     ],

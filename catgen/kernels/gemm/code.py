@@ -2,8 +2,9 @@
 
 from typing import TYPE_CHECKING
 
+from catgen.base.cpp import cpp_bool
 from catgen.ir.signature import Argument
-from catgen.ir.tensors import Role
+from catgen.ir.tensors import Role, Tensor
 from catgen.kernels.gemm.epilogue.evg import epilogue_code
 from catgen.kernels.plan import Code
 
@@ -12,18 +13,25 @@ if TYPE_CHECKING:
 
 
 def code(plan: "GemmPlan") -> Code:
-    epilogue = epilogue_code(plan.epilogue) if plan.epilogue else None
+    groups = _groups(plan.program.groups)
+    epilogue = epilogue_code(plan.epilogue, groups) if plan.epilogue else None
     includes = sorted({*_includes(plan), *(epilogue.includes if epilogue else ())})
     context = {
         "loop": plan.loop,
         "operands": plan.signature.of(Role.OPERAND),
         "matrix_length": _matrix_length,
         "epilogue": epilogue,
+        "groups": groups,
         "syncs": plan.arch.needs_sync_address and epilogue is not None,
         "catlass_includes": [path for path in includes if not path.startswith("catgen/")],
         "own_includes": [path for path in includes if path.startswith("catgen/")],
     }
     return Code("gemm/kernel.hpp.j2", context, "mix" if epilogue else "cube")
+
+
+def _groups(tensor: Tensor | None) -> str:
+    """As a Catgen::Groups."""
+    return f"{{args.{tensor.identifier}, /*ends*/ {cpp_bool(tensor.role is Role.GROUP_ENDS)}}}" if tensor else ""
 
 
 def _includes(plan: "GemmPlan") -> list[str]:

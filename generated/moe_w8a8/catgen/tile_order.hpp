@@ -6,12 +6,14 @@
 #include "catlass/gemm_coord.hpp"
 #include "catlass/matrix_coord.hpp"
 
+#include "groups.hpp"
+
 namespace Catgen {
 
 struct Problem {
     Catlass::GemmCoord shape;
-    uint32_t count = 1;           // batches or groups
-    GM_ADDR groupSizes = nullptr; // the rows of each group, as int64_t
+    uint32_t count = 1; // batches or groups
+    Groups groups = {};
 };
 
 struct Tile {
@@ -65,7 +67,6 @@ public:
 
     CATLASS_DEVICE GroupTiles(Problem const& problem, Catlass::MatrixCoord const& tileShape)
         : problem(problem), tileShape(tileShape) {
-        sizes.SetGlobalBuffer(reinterpret_cast<__gm__ int64_t*>(problem.groupSizes));
         Enter(0, 0, 0);
     }
 
@@ -93,16 +94,12 @@ private:
         group = nextGroup;
         firstRow = nextRow;
         firstTile = nextTile;
-        // The host cannot check the sizes, so they are cut to the rows that exist.
-        int64_t size = sizes.GetValue(group);
-        int64_t rowsLeft = problem.shape.m() - firstRow;
-        rows = size < 0 ? 0 : static_cast<uint32_t>(Min(size, rowsLeft));
+        rows = problem.groups.Rows(group, firstRow, problem.shape.m());
         endTile = firstTile + CeilDiv(rows, tileShape.row()) * CeilDiv(problem.shape.n(), tileShape.column());
     }
 
     Problem problem;
     Catlass::MatrixCoord tileShape;
-    AscendC::GlobalTensor<int64_t> sizes;
     uint32_t group;
     uint32_t firstRow;
     uint32_t rows;

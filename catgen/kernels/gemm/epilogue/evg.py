@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from catgen.base.cpp import block, comment, indent
+from catgen.ir.axes import M
 from catgen.ir.printer import formulas
 from catgen.ir.tensors import Tensor
 from catgen.kernels.gemm.epilogue import function
@@ -32,7 +33,7 @@ class EpilogueCode:
     after_launch: str
 
 
-def epilogue_code(plan: EpiloguePlan) -> EpilogueCode:
+def epilogue_code(plan: EpiloguePlan, groups: str) -> EpilogueCode:
     lowering, graph, scalars = plan.lowering, plan.graph, Scalars(plan.lowering.graph)
     seek = _seek(lowering)
     used = sum(buffer.bytes(plan.compute_length) for buffer in plan.buffers)
@@ -65,7 +66,8 @@ def epilogue_code(plan: EpiloguePlan) -> EpilogueCode:
         ),
         after_launch="\n".join(
             f"Catgen::FinishReduction<ArchTag, {reducer(output)}, {output.dtype.cpp}>"
-            f"(args.out_{output.name}, partials_{output.name}, stream);"
+            f"(args.out_{output.name}, partials_{output.name}, stream"
+            + (f", {groups}, count);" if groups and M in output.shape else ");")
             for output in reductions
         ),
     )

@@ -10,6 +10,7 @@
 
 #include <limits>
 
+#include "../groups.hpp"
 #include "node.hpp"
 
 namespace Catgen {
@@ -159,9 +160,12 @@ __global__ __vector__ void FillPartialsKernel(GM_ADDR ptr, uint64_t pitch, float
 
 template <class ArchTag, class Reducer, class Element>
 __global__ __vector__ void CombinePartialsKernel(GM_ADDR out, GM_ADDR ptr, uint32_t rows, uint64_t pitch,
-                                                 uint64_t total) {
+                                                 uint64_t total, Groups groups, uint32_t groupCount) {
     constexpr uint32_t CHUNK = Partials::CHUNK;
     Catlass::Arch::Resource<ArchTag> resource;
+    if (groups.list != nullptr) {
+        total = groups.End(groupCount, static_cast<uint32_t>(total));
+    }
     uint32_t ubOffset = 0;
     auto partials = TakeUb<float>(resource, ubOffset, rows * CHUNK);
     auto folded = TakeUb<float>(resource, ubOffset, (rows + 1) / 2 * CHUNK);
@@ -190,12 +194,14 @@ void BeginReduction(Partials const& partials, aclrtStream stream) {
         <<<partials.vectorCores, nullptr, stream>>>(partials.ptr, partials.pitch, Reducer::IDENTITY);
 }
 
+// With `groups`, the result has an element for each row, and those past the last group are left unwritten.
 template <class ArchTag, class Reducer, class Element>
-void FinishReduction(GM_ADDR out, Partials const& partials, aclrtStream stream) {
+void FinishReduction(GM_ADDR out, Partials const& partials, aclrtStream stream, Groups groups = {},
+                     uint32_t groupCount = 0) {
     uint64_t chunks = partials.pitch / Partials::CHUNK;
     uint32_t blocks = chunks < partials.vectorCores ? chunks : partials.vectorCores;
-    CombinePartialsKernel<ArchTag, Reducer, Element>
-        <<<blocks, nullptr, stream>>>(out, partials.ptr, partials.vectorCores, partials.pitch, partials.total);
+    CombinePartialsKernel<ArchTag, Reducer, Element><<<blocks, nullptr, stream>>>(
+        out, partials.ptr, partials.vectorCores, partials.pitch, partials.total, groups, groupCount);
 }
 
 } // namespace Catgen
