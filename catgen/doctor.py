@@ -41,6 +41,7 @@ def examine(checkout: Path | None = None) -> Iterator[Check]:
         _Step("platform", _platform, (), "verify on another machine; new, generate, explain and install work here"),
         _Step("packages", _packages, ("platform",), "install catgen again with pip, in a new virtual environment"),
         _Step("compiler", _compiler, ("packages",), "install g++ and binutils, as with `apt install g++ binutils`"),
+        _Step("clang", _clang, ("compiler",), "only your own programs and the SDK need it; specs and projects work"),
         _Step("temp", _temporary_folder, (), "make room there, or set TMPDIR to another folder"),
         _Step("cache", _cache, ("packages",), "mend that folder, or set CATGEN_CACHE to another"),
         _Step(
@@ -109,6 +110,16 @@ def _compiler() -> str:
     # A compiler can be there without its C++ library's headers.
     run_tool("g++", "-std=c++17", "-fsyntax-only", "-x", "c++", "-include", "optional", "/dev/null")
     return "; ".join(run_tool(tool, "--version").partition("\n")[0] for tool in ("g++", "addr2line"))
+
+
+def _clang() -> str:
+    from catgen.emulator.native.clang import find_clang
+
+    clang = find_clang()
+    result = clang.run("-fsyntax-only", "-fcuda-is-device", "-x", "cuda", "-", text="#include <optional>\n")
+    if not result.ok:
+        raise SetupError(f"{clang.path} cannot read g++'s C++ library:\n{result.log[:1000]}")
+    return f"{clang.path}, {clang.version}"
 
 
 def _temporary_folder() -> str:

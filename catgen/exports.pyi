@@ -1,5 +1,7 @@
 # The public names, besides the language's functions. An editor reads their types here, and `catgen` their homes.
 from .aclnn.arrays import fused_matmul as fused_matmul
+from .emulator.native.module import Module as Module
+from .emulator.native.module import build as build
 from .errors import CatgenError as CatgenError
 from .errors import CompileError as CompileError
 from .errors import InputError as InputError

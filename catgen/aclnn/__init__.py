@@ -1,1 +1,1 @@
-"""aclnnFusedMatmul on generated kernels, for Python (`arrays`) and for emulated programs (`service`)."""
+"""aclnnFusedMatmul on generated kernels, for Python (`arrays`) and for emulated programs (`library`)."""

@@ -32,8 +32,12 @@ def compute(variant: Variant, arch: str, inputs: Mapping[str, Array]) -> Array:
 
 @lru_cache(_KEPT_KERNELS)
 def _kernel(variant: Variant, arch: str) -> runner.CompiledKernel:
+    return runner.compile(operator_spec(variant, arch))
+
+
+def operator_spec(variant: Variant, arch: str, bias_dtype: str = "float32") -> Spec:
     typed = {"dtype": variant.dtype}
-    inputs = {"bias": {"dtype": "float32", "shape": "n"}, "x3": typed}
+    inputs = {"bias": {"dtype": bias_dtype, "shape": "n"}, "x3": typed}
     fields = {
         "name": "fused_matmul",
         "arch": arch,
@@ -43,4 +47,4 @@ def _kernel(variant: Variant, arch: str) -> runner.CompiledKernel:
         "outputs": {"y": typed | {"expr": variant.expression}},
         "mmad": {"hf32": variant.dtype == "float32"},
     }
-    return runner.compile(Spec.model_validate(fields))
+    return Spec.model_validate(fields)

@@ -31,6 +31,8 @@ def install(
     if done.report is not None:
         for finding in done.report.findings:
             print(finding)
+        if done.report.unchecked:
+            print(done.report.unchecked)
         print(f"{done.report.name}: verified in the emulator, against {done.report.headers}")
     elif not no_verify:
         print(f"Not verified: the emulator needs {installation.missing_for_emulator()}.")

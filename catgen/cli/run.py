@@ -40,29 +40,30 @@ def run(
     hints: Annotated[bool, typer.Option("--hints", help="Also point out code that blocks VF fusion.")] = False,
     report: Annotated[Path | None, typer.Option(metavar="FILE", help="Write the findings to FILE as JSON.")] = None,
     timeout: Annotated[float | None, typer.Option(metavar="SECONDS", min=0.001, help="Limit the run's time.")] = None,
+    debug: Annotated[bool, typer.Option("--debug", help="Start the program under gdb.")] = False,
     catlass: CatlassOption = None,
 ) -> None:
     """Run an Ascend C program on the emulator, under the checker."""
-    from catgen.aclnn.service import serving
-    from catgen.emulator import Program, program_sources
-    from catgen.sdk.products import NOTICE
-    from catgen.sdk.programs import executable_sources
+    from catgen.emulator import Executable, program_sources
+    from catgen.emulator.native.executable import is_executable
+    from catgen.emulator.tools import NOTICE
 
     check_writable("--report", report, sources)
     if report and report.is_file():  # an earlier run's verdict must not outlive a run that never starts
         write_file(report, json.dumps({"ok": False, "findings": []}) + "\n")
-    if found := executable_sources(sources[0]):
+    if debug and timeout:
+        raise InputError("--debug takes no --timeout, which would run on while the program is stopped")
+    found = None
+    if is_executable(sources[0]):
         names_checkout = catlass and catlass != Path(os.environ.get("CATLASS_HOME", ""))
         if sources[1:] or arch or include or define or names_checkout:
             raise InputError(f"{sources[0]} is already built, so it takes no other source, --arch, -I, -D or --catlass")
         print(f"catgen: {sources[0].name} is {NOTICE}", file=sys.stderr)
     else:
         found = program_sources(sources, arch, catlass, include or (), define or ())
-    with Program(found) as program, serving(found.arch) as operators:
-        argv = [sources[0].stem, *context.meta["program_arguments"]]
-        outcome = program.run_main(
-            argv, strict=strict, capture=False, timeout=timeout, operators=operators, hints=hints
-        )
+    with Executable(found or sources[0], debuggable=debug) as program:
+        argv = [sources[0].stem if found else str(sources[0]), *context.meta["program_arguments"]]
+        outcome = program.run_main(argv, strict=strict, capture=False, timeout=timeout, hints=hints, debug=debug)
     if outcome.findings:
         from rich.console import Console
 
@@ -71,8 +72,8 @@ def run(
         result = {
             "ok": outcome.ok,
             "status": outcome.status,
-            "arch": found.arch.name,
-            "headers": found.headers.used_by(program.files).description,
+            "arch": program.arch.name,
+            "headers": found.headers.used_by(program.files).description if found else "those that it was built with",
             "findings": [finding.to_json() for finding in outcome.findings],
         }
         write_file(report, json.dumps(result, indent=2) + "\n")

@@ -120,6 +120,8 @@ def _print_report(report: "Report") -> None:
     console.print(f"{report.name}, compiled against {report.headers}", soft_wrap=True)
     console.print(table)
     print_findings(console, report.findings)
+    if report.unchecked:
+        console.print(report.unchecked, style="yellow", soft_wrap=True)
     for side in report.untaken:
         console.print(f"never taken, so not verified: {side}", style="yellow", soft_wrap=True)
     verdict = "verified in the emulator" if report.ok else "FAILED"

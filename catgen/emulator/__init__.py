@@ -3,8 +3,10 @@
 from catgen.emulator.arguments import Argument, Blank, In, Out
 from catgen.emulator.discovery import program_sources
 from catgen.emulator.headers import Headers, catlass_headers
-from catgen.emulator.outcome import Outcome, Record
-from catgen.emulator.program import Program, Timed, close_programs
+from catgen.emulator.native.executable import Executable, UserSources
+from catgen.emulator.native.language import check_language
+from catgen.emulator.outcome import Outcome, Record, Timed
+from catgen.emulator.program import Program, close_programs
 from catgen.emulator.scratch import Scratch
 from catgen.emulator.translate import Sources
 from catgen.emulator.workers import warm_up
@@ -12,6 +14,7 @@ from catgen.emulator.workers import warm_up
 __all__ = [
     "Argument",
     "Blank",
+    "Executable",
     "Headers",
     "In",
     "Out",
@@ -21,7 +24,9 @@ __all__ = [
     "Scratch",
     "Sources",
     "Timed",
+    "UserSources",
     "catlass_headers",
+    "check_language",
     "close_programs",
     "program_sources",
     "warm_up",

@@ -45,7 +45,15 @@ class Blank:
     dtype: "DTypeLike"
 
 
-Argument = In | Out | Blank | int | float
+@dataclass(frozen=True)
+class Alias:
+    """A pointer into the array of an earlier argument."""
+
+    position: int
+    offset: int
+
+
+Argument = In | Out | Blank | Alias | bytes | int | float  # the kernel gets the address of `bytes`, on the host
 
 
 def _copy(target: "NDArray[Any]", source: "NDArray[Any]") -> None:
@@ -87,6 +95,12 @@ class Arena:
         items: list[dict[str, Any]] = []
         guard_pages = [0]
         for argument in arguments:
+            if isinstance(argument, Alias):
+                items.append({"offset": items[argument.position]["offset"] + argument.offset})
+                continue
+            if isinstance(argument, bytes):
+                items.append({"struct": argument.hex()})
+                continue
             if not isinstance(argument, In | Out | Blank):
                 items.append({"integer": argument if isinstance(argument, int) else 0, "real": float(argument)})
                 continue

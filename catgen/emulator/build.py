@@ -1,22 +1,35 @@
-"""The process that has compiled a program. It is started again whenever it has gone."""
+"""The process that has compiled or loaded a program. It is started again whenever it has gone."""
 
 import re
+from dataclasses import dataclass
 from pathlib import Path
 
+from catgen.arch import Arch
 from catgen.emulator import workers
-from catgen.emulator.diagnostics import compile_failure
+from catgen.emulator.diagnostics import compile_failure, errors_in
+from catgen.emulator.headers import Headers
 from catgen.emulator.link import Link
 from catgen.emulator.translate import Sources, translate
-from catgen.errors import SetupError
+from catgen.errors import CatgenError, SetupError
+
+
+@dataclass(frozen=True)
+class Library:
+    """What clang has built."""
+
+    path: Path
+    runtime: Path  # the folder of the one that it is linked to
+    arch: Arch
+    headers: Headers
 
 
 class Build:
-    def __init__(self, sources: Sources, directory: Path) -> None:
-        self.unit = translate(sources, directory)
-        self.has_lines = not sources.is_generated
+    def __init__(self, sources: Sources | Library, directory: Path) -> None:
+        self.unit = translate(sources, directory) if isinstance(sources, Sources) else None
+        self.has_lines = isinstance(sources, Library) or not sources.is_generated
         self._sources = sources
         self._directory = directory
-        self._quick_text = self.unit.quick_text
+        self._quick_text = self.unit and self.unit.quick_text
         self._compiled: bool | None = None  # until the compiler has answered
         self._start()
 
@@ -35,7 +48,7 @@ class Build:
             self.wait()
         if not self._compiled:
             log = self._log()
-            raise compile_failure(log, self._directory, self._sources.headers.advice(self.unit.files, log))
+            raise compile_failure(log, self._sources.headers.advice(self.unit.files if self.unit else (), log))
 
     def add_lines(self) -> None:
         self.has_lines = True
@@ -45,20 +58,27 @@ class Build:
         self.wait()
         return self._link.branch(None)
 
-    def death(self) -> SetupError:
+    def death(self) -> CatgenError:
         log = re.sub(r"(?m)^ *#\d+ .*\n", "", self._log())
+        if errors_in(log):  # cppyy's compiler does not survive every error
+            return compile_failure(log)
         return SetupError(f"the emulator's worker process was killed, or died\n{log[-2000:]}".strip())
 
     def close(self) -> None:
         self._link.close()
 
     def _start(self) -> None:
-        sources, unit = self._sources, self._directory / "unit.cpp"
-        unit.write_text(self._quick_text or self.unit.text, "utf-8", "surrogateescape")
-        ahead = sources.headers if self._quick_text else None
+        sources = self._sources
+        flavour: workers.Flavour | Path
+        if isinstance(sources, Library):
+            flavour, path = sources.runtime, sources.path
+        else:
+            assert self.unit
+            path = self._directory / "unit.cpp"
+            path.write_text(self._quick_text or self.unit.text, "utf-8", "surrogateescape")
+            flavour = workers.Flavour(sources.arch, self.has_lines, sources.headers if self._quick_text else None)
         with (self._directory / "compile.log").open("wb") as log:
-            flavour = workers.Flavour(sources.arch, sources.optimize, self.has_lines, ahead)
-            self._link = workers.start_compiling(flavour, unit, log)
+            self._link = workers.start_compiling(flavour, path, log)
         self._compiled = None
 
     def _log(self) -> str:

@@ -17,7 +17,7 @@ from catgen.emulator.tools import find_tool
 from catgen.errors import SetupError
 from catgen.resources import cache_directory
 
-LIMIT_BYTES = 500_000_000
+LIMIT_BYTES = 1_000_000_000
 ROOM_BYTES = 200_000_000  # what a first build takes while it runs
 # A build's record holds a checksum of each file. Its time is when the build was last found whole, and so last used.
 _RECORD = "catgen-build.json"
@@ -63,6 +63,23 @@ def cached(kind: str, key: str, build: Callable[[Path], None]) -> Path:
     except OSError as error:
         raise _unusable(root, error.strerror or str(error)) from error
     return target
+
+
+def kept(kind: str, key: str, build: Callable[[Path], None], scratch: Path) -> Path:
+    """Like `cached`, for a small build. Several may run at once, and a cache that takes no more only costs time."""
+    target = cache_directory() / f"{kind}-{key}"
+    folder = Path(tempfile.mkdtemp(dir=scratch))
+    with suppress(OSError):
+        if _is_whole(target):
+            return shutil.copytree(target, folder, dirs_exist_ok=True)  # another process may trim the cache
+    build(folder)
+
+    def store(staged: Path) -> None:
+        shutil.copytree(folder, staged, dirs_exist_ok=True)
+
+    with suppress(SetupError):
+        cached(kind, key, store)
+    return folder
 
 
 def sizes() -> dict[Path, int]:

@@ -1,4 +1,4 @@
-"""Copies each file that a program includes, with its launches rewritten.
+"""Copies each file that a project includes, with its launches rewritten, for cppyy.
 
 `#line` keeps the original's name in errors and findings. Includes are followed without evaluating conditions, so more
 files may be copied than the compiler reads.
@@ -8,7 +8,7 @@ import functools
 import json
 import os
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from catgen.emulator.rewrite import KernelType, Source
@@ -40,13 +40,12 @@ def quoted(path: Path | str) -> str:
 
 
 class Copies:
-    def __init__(self, include_dirs: tuple[Path, ...], directory: Path, snapshot: Mapping[str, str]) -> None:
+    def __init__(self, include_dirs: tuple[Path, ...], directory: Path) -> None:
         self.copy_of: dict[str, str] = {}  # each copy's name in the directory
         self.sources: dict[str, Source] = {}
         self.macros: set[str] = set()
         self.system: dict[str, None] = {}  # the includes that were not found, in their order
         self._include_dirs = include_dirs
-        self._snapshot = snapshot
         self._directory = directory
         self._found: dict[tuple[str, Path | None], Path | None] = {}
         self._targets: dict[tuple[str, str, str], str] = {}  # by source, macro and file name as written
@@ -55,7 +54,7 @@ class Copies:
 
     def read(self, path: Path) -> str:
         try:
-            return self._snapshot[str(path)] if self._snapshot else path.read_text("utf-8-sig", "surrogateescape")
+            return path.read_text("utf-8-sig", "surrogateescape")
         except OSError as error:
             raise InputError(f"cannot read {path}: {error.strerror}") from error
 
@@ -73,8 +72,8 @@ class Copies:
             waiting, self._unfollowed = self._unfollowed, []
             self._follow(waiting)
 
-    def write(self, inferred: dict[str, KernelType]) -> None:
-        kernel_types = dict(inferred)
+    def write(self) -> None:
+        kernel_types: dict[str, KernelType] = {}
         for source in self.sources.values():
             kernel_types |= source.kernel_types()
         for index, (name, source) in enumerate(self.sources.items()):
@@ -102,11 +101,8 @@ class Copies:
     def _find(self, include: str, beside: Path | None) -> Path | None:
         if (include, beside) not in self._found:
             candidates = (directory / include for directory in ([beside] if beside else self._include_dirs))
-            self._found[include, beside] = next((path.resolve() for path in candidates if self._exists(path)), None)
+            self._found[include, beside] = next((path.resolve() for path in candidates if path.is_file()), None)
         return self._found[include, beside]
-
-    def _exists(self, path: Path) -> bool:
-        return str(path.resolve()) in self._snapshot if self._snapshot else path.is_file()
 
     def _defines(self, function: str) -> bool:
         return any(source.defines(function) for source in self.sources.values())

@@ -1,35 +1,99 @@
-"""Turns the compiler's log into an error for the user."""
+"""Turns a compiler's log into an error for the user."""
 
+import functools
+import linecache
 import re
-from pathlib import Path
 
 from catgen.errors import CatgenError, CompileError, KernelError, LinkError
 from catgen.findings import Finding, Location
 from catgen.resources import HOST_EMULATOR
 
 _ERRORS_SHOWN = 5
-_UNKNOWN_NAME = re.compile(
-    r"^(.+?):(\d+):\d+: error: no (?:member|type|template) named '(\w+)' in namespace '[\w:]*AscendC[\w:]*'",
-    re.MULTILINE,
+_NOTES_SHOWN = 12
+_PLACE = re.compile(r"(.+?):(\d+):\d+: ")
+_HEADER = re.compile(r"error: '(.+)' file not found")
+_MEMBER = re.compile(r"error: no (?:member|type|template) named '(\w+)' in (?:namespace )?'(?:const )?([\w:]+)")
+_UNDECLARED = re.compile(
+    r"error: (?:use of undeclared identifier|unknown type name|no (?:template|type|member) named) '(\w+)'"
 )
+# What to write instead, for the errors that come from clang's own division into host and device.
+_HELP = {
+    r"__host__ variable": "device code can use a constexpr or a __gm__ variable, or take the value as an argument",
+    r"'(malloc|free|calloc|realloc|operator new\S*|operator delete\S*)'": "use a local variable, or a TPipe buffer",
+    r"(?s)__host__ function.*(/c\+\+/|/usr/include/)|(/c\+\+/|/usr/include/).*__host__ function": (
+        "device code cannot use the C or C++ standard library; use a plain array, or the AscendC API"
+    ),
+    r"__host__ function( '.*' in| from)": "mark the function __aicore__, or call it only from host code",
+    r"(from|in) __host__ function": "only device code can call that: mark the caller __aicore__, or launch a kernel",
+    r"call to global function .* not configured": "launch a kernel with <<<blocks, nullptr, stream>>>",
+    r"cannot use '(throw|try)'": "return early, or use assert",
+}
 
 
-def compile_failure(log: str, directory: Path, advice: str) -> CatgenError:
-    """A CompileError, or an `unsupported` finding where the source only uses a real API that is not emulated."""
-    first = _UNKNOWN_NAME.search(log)
-    if first and first[3] in (HOST_EMULATOR / "ascendc_names.txt").read_text().split():
-        message = f"AscendC::{first[3]} is not emulated"
-        return KernelError((Finding("unsupported", "error", message, (Location(first[1], int(first[2])),)),))
-    if "Failed to materialize symbols" in log:  # the compiler does not say which
-        return LinkError(
-            "the source does not link: it uses a function or variable that is declared, but defined in none of the "
-            "sources given"
-        )
-    log = re.sub(rf"(?m)^In file included from (input_line|{re.escape(str(directory))}).*\n", "", log)
-    log = re.sub(r"catemu_(cube|vect)::(optimized::|\(anonymous namespace\)::)?", "", log)
-    # The program is compiled for each core type, so most errors come twice.
+def errors_in(log: str) -> list[str]:
+    """Each with its notes."""
+    log = re.sub(r"(?m)^(In file included from .*|\d+ (warning|error)s? .*generated.*)\n", "", log)
+    blocks = re.split(r"(?m)^(?=(?:.+?:\d+:\d+: )?(?:fatal error|error|warning): )", log)
+    return [block for block in blocks if "error: " in block.partition("\n")[0]]
+
+
+def compile_failure(log: str, advice: str = "") -> CatgenError:
+    """A CompileError, or an `unsupported` finding where the source uses a part of CANN that is not emulated."""
+    if "Failed to materialize symbols" in log:  # cppyy's compiler does not say which
+        return LinkError("the project does not link: it uses a function or variable that none of its files defines")
+    log = re.sub(r"catemu_(cube|vect)::(\(anonymous namespace\)::)?", "", log).replace("__device__", "__aicore__")
+    # Each pass over a source finds most errors again, and a line's second error mostly follows from its first.
     errors: dict[str, str] = {}
-    for text in re.split(r"(?m)^(?=.*\berror: )", log)[1:]:
-        errors.setdefault(text.partition("\n")[0], text)
-    shown = "".join(list(errors.values())[:_ERRORS_SHOWN]) or log
+    for text in errors_in(log):
+        place = _PLACE.match(text)
+        errors.setdefault(f"{place[1]}:{place[2]}" if place else text, text)
+    texts = list(errors.values())
+    linecache.checkcache()
+    if texts and (finding := _not_emulated(texts[0].partition("\n")[0])):
+        return KernelError((finding,))
+    shown = "".join(map(_shown, texts[:_ERRORS_SHOWN])) or log
     return CompileError(f"the source does not compile:\n{shown.rstrip()}{advice}")
+
+
+def _shown(error: str) -> str:
+    first, *rest = error.splitlines()
+    place = _PLACE.match(first)
+    has_source = bool(rest) and not _PLACE.match(rest[0]) and not rest[0].startswith("help: ")
+    if place and not has_source and (source := linecache.getline(place[1], int(place[2])).strip()):
+        rest.insert(0, f"{place[2]:>8} | {source}")
+    helps = [line for line in rest if line.startswith("help: ")]
+    helps = helps or [f"help: {text}" for pattern, text in _HELP.items() if re.search(pattern, error)][:1]
+    notes = [line for line in rest if line not in helps]
+    notes = notes if len(notes) <= _NOTES_SHOWN else [*notes[: _NOTES_SHOWN - 4], "  ...", *notes[-3:]]
+    return "\n".join([first, *notes, *helps, ""])
+
+
+def _not_emulated(error: str) -> Finding | None:
+    what = None
+    if header := _HEADER.search(error):
+        name = header[1]
+        is_operator = re.fullmatch(r"aclnnop/(level2/)?aclnn_\w+\.h", name)
+        what = f"CANN's header {name}" if is_operator or name in _canns("headers") else None
+    elif member := _MEMBER.search(error):
+        is_canns = member[2].partition("::")[0] in _emulated_words() - {"std"}
+        what = f"{member[2]}::{member[1]}" if is_canns and member[1] in _canns("names") | _canns("members") else None
+    elif unknown := _UNDECLARED.search(error):  # one that we have only lacks its header or its namespace
+        what = f"CANN's {unknown[1]}" if unknown[1] in _canns("names") - _emulated_words() else None
+    place = _PLACE.match(error)
+    if place and not what and re.search(r"error: expected", error):  # as after a type or a macro that is unknown
+        words = re.findall(r"\bAscendC::(\w+)|\b([A-Z_]{8,})\(", linecache.getline(place[1], int(place[2])))
+        lacking = [word for word in map("".join, words) if word in _canns("names") - _emulated_words()]
+        what = f"CANN's {lacking[0]}" if lacking else None
+    places = (Location(place[1], int(place[2])),) if place else ()
+    return Finding("unsupported", "error", f"{what} is not emulated", places) if what else None
+
+
+@functools.cache
+def _canns(kind: str) -> frozenset[str]:
+    return frozenset((HOST_EMULATOR / f"cann_{kind}.txt").read_text().split())
+
+
+@functools.cache
+def _emulated_words() -> set[str]:
+    code = (re.sub(r"//.*", "", path.read_text()) for path in (HOST_EMULATOR / "include").rglob("*.h"))
+    return set(re.findall(r"\w+", " ".join(code)))

@@ -1,12 +1,13 @@
 """Works out the architecture and the CATLASS headers of a user's program, where the user has not said."""
 
 import os
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
 from catgen.arch import ARCHS, ASCEND950, Arch, arch_named
 from catgen.emulator.headers import catlass_headers, is_checkout
-from catgen.emulator.translate import Sources
+from catgen.emulator.native.executable import UserSources
 from catgen.errors import InputError
 
 
@@ -16,19 +17,21 @@ def program_sources(
     catlass: Path | None = None,
     include_dirs: Sequence[Path] = (),
     defines: Sequence[str] = (),
-) -> Sources:
+) -> UserSources:
     for path in files:
         if not path.is_file():
             raise InputError(f"{path} is not a file")
     for path in include_dirs:
         if not path.is_dir():
             raise InputError(f"the include directory {path} does not exist")
+    for text in defines:
+        if not re.fullmatch(r"[A-Za-z_]\w*(\([^=]*\))?(=[^\n\0]*)?", text):
+            raise InputError(f"cannot define {text!r}: write NAME or NAME=VALUE")
     surrounding = next(filter(is_checkout, files[0].resolve().parents), None)
     headers = catlass_headers(catlass or os.environ.get("CATLASS_HOME") or surrounding)
     defined = [text.partition("=")[2] for text in defines if text.startswith("CATLASS_ARCH=")]
     chosen = _architecture([arch, *defined], files)
-    # The NPU compiler defines __CCE__. Without it, CATLASS takes int4 for a whole byte.
-    return Sources(tuple(files), chosen, headers, tuple(include_dirs), ("__CCE__", *defines), optimize=True)
+    return UserSources(tuple(files), chosen, headers, tuple(include_dirs), tuple(defines))
 
 
 def _architecture(stated: list[str | None], files: Sequence[Path]) -> Arch:

@@ -1,4 +1,4 @@
-"""Turns the few constructs of Ascend C that are not C++ into C++. Every line keeps its number."""
+"""Turns the few constructs of Ascend C that are not C++ into C++, for cppyy. Every line keeps its number."""
 
 import re
 from collections.abc import Callable, Iterator, Mapping
@@ -13,7 +13,7 @@ _ASSERT_WITH_TEXT = re.compile(r'assert(?<!\wassert)\s*\((?:[^;()"]|\((?:[^;()]|
 _DECLARED = re.compile(r"(?:(?!extern\b)[^;{}(])*?\b(\w++)\s*+\([^;{}()]*+\)\s*;")
 _LAUNCH = re.compile(r"<<<(?<!operator<<<)((?:(?!<<<)[^;])*?)>>>(?=[\s\\]*\()")
 _GAP, _WORD = re.compile(r"[\s\\]*"), re.compile(r"\w*")
-_TASK_TYPES = {
+TASK_TYPES = {
     "AIV_ONLY": (0, 1),
     "AIC_ONLY": (1, 0),
     "MIX_AIV_1_0": (0, 1),
@@ -148,4 +148,4 @@ def _stated_type(declaration: str, body: str) -> KernelType | None:
     if only := re.search(r"\b__(cube|vector)__\b", declaration):
         return (1, 0) if only[1] == "cube" else (0, 1)
     task = re.search(r"KERNEL_TASK_TYPE_DEFAULT\s*\(\s*KERNEL_TYPE_(\w+)", body)
-    return _TASK_TYPES.get(task[1]) if task else None
+    return TASK_TYPES.get(task[1]) if task else None

@@ -9,8 +9,9 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
+from catgen.arch import ARCHS, ASCEND950, Arch
 from catgen.emulator.cache import cached, digest_of
-from catgen.emulator.tools import gcc_file, run_tool, tool_path
+from catgen.emulator.tools import NOTICE, gcc_file, run_tool, tool_path
 from catgen.errors import SetupError
 from catgen.resources import HOST_EMULATOR
 
@@ -19,7 +20,7 @@ _SOURCE = HOST_EMULATOR / "src"
 _RUNTIME_TREES = (_SOURCE, *(_INCLUDE / name for name in ("catemu", "acl", "aclnn", "aclnnop", "opdev", "runtime")))
 _NEWEST_GCC = 15
 # Findings walk frame pointers, and every call needs a frame of its own.
-_SHARED_FLAGS = (
+CODE_FLAGS = (
     "-std=c++17",
     "-ffp-contract=off",
     "-fno-strict-aliasing",
@@ -27,11 +28,13 @@ _SHARED_FLAGS = (
     "-fno-optimize-sibling-calls",
 )
 _RUNTIME_FLAGS = (
-    *_SHARED_FLAGS,
+    *CODE_FLAGS,
     "-march=native",
     *("-O2", "-ftree-vectorize", "-fvect-cost-model=dynamic", "-fno-math-errno", "-fno-trapping-math", "-fwrapv"),
     *("-fPIC", "-fvisibility=hidden", "-pthread"),
 )
+# A program's last findings come after the destructors of its libraries have run, so the runtime has none that do.
+_RUNTIME_LINKING = ("-Wl,-soname,libcatemu.so", "-Wl,-z,nodelete", "-Wl,-z,defs", "-Wl,--wrap=__cxa_atexit")
 _COMPILER_FLAGS = (
     "-w",
     "-mf16c",  # and no more: each of the processor's features costs time for each function
@@ -62,13 +65,27 @@ def missing_package(name: str) -> SetupError:
     )
 
 
-def prepare(architecture: int, optimize: bool, lines: bool = True) -> Toolchain:
+def capacities(arch: Arch) -> list[int]:
+    """In the order of catemu::Space."""
+    return [arch.l1, arch.l0a, arch.l0b, arch.l0c, arch.bias_table, arch.fixpipe_buffer, arch.ub]
+
+
+def blas_library() -> Path:
+    return _package("scipy_openblas32", "scipy-openblas32") / "lib/libscipy_openblas.so"
+
+
+def runtime_library() -> Path:
+    key = digest_of(_RUNTIME_TREES, *_RUNTIME_FLAGS, *_RUNTIME_LINKING, *_runtime_macros())
+    return cached("runtime", key, _build_runtime) / "libcatemu.so"
+
+
+def prepare(architecture: int, *, lines: bool = True) -> Toolchain:
     backend = _package("cppyy_backend", "cppyy")
-    blas = _package("scipy_openblas32", "scipy-openblas32") / "lib/libscipy_openblas.so"
-    flags = " ".join((*_SHARED_FLAGS, *_COMPILER_FLAGS, f"-D__NPU_ARCH__={architecture}"))
+    blas = blas_library()
+    flags = " ".join((*CODE_FLAGS, *_COMPILER_FLAGS, f"-D__NPU_ARCH__={architecture}"))
     library = (backend / "lib/libCling.so").stat()
     compiler = f"{backend} {library.st_size} {library.st_mtime_ns}"
-    runtime = cached("runtime", digest_of(_RUNTIME_TREES, *_RUNTIME_FLAGS), _build_runtime)
+    runtime = runtime_library()
     # The precompiled header knows a file by its time, and would let a file that was only touched be included twice.
     times = [str(path.stat().st_mtime_ns) for path in sorted(_INCLUDE.rglob("*.h"))]
     header = cached(
@@ -79,17 +96,16 @@ def prepare(architecture: int, optimize: bool, lines: bool = True) -> Toolchain:
     return Toolchain(
         backend,
         blas,
-        runtime / "libcatemu.so",
+        runtime,
         int((header / "jit_objects_offset").read_text(), 16),
         {
             "PATH": tool_path(),  # the compiler asks g++ where the C++ library is
-            "EXTRA_CLING_ARGS": f"{flags} -O{2 * optimize}",
+            "EXTRA_CLING_ARGS": f"{flags} -O0",
             "CLING_STANDARD_PCH": str(header / "kernel_operator.pch"),
             "CLING_REBUILD_PCH": "0",
             # Only the older linker hands out line tables. The newer one's code model allows quick code generation.
             "CLING_DEBUG" if lines else "CLING_JITLINK": "1",
             "GLIBC_TUNABLES": "glibc.malloc.hugetlb=1",  # huge pages for the compiler's heap
-            "OPENBLAS_NUM_THREADS": "1",  # the emulator spreads cores over threads itself
         },
     )
 
@@ -114,10 +130,17 @@ def _package(module: str, distribution: str) -> Path:
     return Path(spec.origin).parent
 
 
+def _runtime_macros() -> list[str]:
+    chips = []
+    for arch in sorted(ARCHS.values(), key=lambda arch: arch != ASCEND950):
+        chips.append(f'{{"{arch.soc}", {arch.number}, {arch.cube_cores}, {{{", ".join(map(str, capacities(arch)))}}}}}')
+    return [f"-DCATEMU_CHIPS={', '.join(chips)}", f'-DCATEMU_NOTICE="{NOTICE}"']
+
+
 def _build_runtime(directory: Path) -> None:
     print("catgen: compiling the emulator's runtime; this happens once", file=sys.stderr)
     sources = sorted(_SOURCE.rglob("*.cpp"))
-    compiler = ("g++", *_RUNTIME_FLAGS, "-I", _INCLUDE, "-I", _SOURCE)
+    compiler: tuple[str | Path, ...] = ("g++", *_RUNTIME_FLAGS, *_runtime_macros(), "-I", _INCLUDE, "-I", _SOURCE)
     # Most of each file's time would go to the same standard headers.
     prelude = directory.parent / "prelude.h"
     prelude.write_text('#include "instructions/arithmetic.h"\n#include "machine/launch.h"\n')
@@ -133,7 +156,8 @@ def _build_runtime(directory: Path) -> None:
     # Conda's Python finds its own C++ library first, which may be older than g++'s. Only DT_RPATH comes before that.
     library = gcc_file("libstdc++.so")
     search = ["-Xlinker", f"-rpath={library.parent}", "-Wl,--disable-new-dtags"] if library else []
-    run_tool("g++", "-shared", "-pthread", *objects, "-lmvec", *search, "-o", directory / "libcatemu.so")
+    options = ("-shared", "-pthread", *_RUNTIME_LINKING, *search)
+    run_tool("g++", *options, *objects, "-lmvec", "-ldl", "-o", directory / "libcatemu.so")
 
 
 def _build_header(directory: Path, backend: Path, flags: str) -> None:

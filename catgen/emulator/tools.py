@@ -8,6 +8,7 @@ from pathlib import Path
 from catgen.errors import SetupError
 
 SDK_MARKER = "NOT_AN_NPU_SDK.txt"
+NOTICE = "built for catgen's CPU emulator; this is not an NPU build"
 
 
 def tool_path() -> str:
@@ -20,11 +21,17 @@ def find_tool(name: str) -> str | None:
     return shutil.which(name, path=tool_path())
 
 
+def tool_environment() -> dict[str, str]:
+    return os.environ | {"PATH": tool_path()}
+
+
 def run_tool(*command: str | Path, cwd: Path | None = None, env: dict[str, str] | None = None) -> str:
     """`env` adds to our environment."""
-    env = os.environ | {"PATH": tool_path()} | (env or {})
+    env = tool_environment() | (env or {})
     try:
-        done = subprocess.run(command, capture_output=True, text=True, errors="replace", cwd=cwd, env=env, check=False)
+        done = subprocess.run(
+            command, capture_output=True, text=True, errors="surrogateescape", cwd=cwd, env=env, check=False
+        )
     except FileNotFoundError:
         raise SetupError(f"the emulator needs {command[0]}, which is not on PATH. Install g++ and binutils.") from None
     if done.returncode:

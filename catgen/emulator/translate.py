@@ -1,23 +1,18 @@
-"""Makes one translation unit of a program's files, for the compiler to take in a single step.
+"""Makes one translation unit of a generated project's files, for cppyy to take in a single step.
 
 The core type is a compile-time constant, so the unit holds the program twice, in two namespaces, with its macros
 restored in between. Most generated kernels can also be compiled just once, in half the time.
 """
 
-import re
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 
 from catgen.arch import Arch
-from catgen.emulator.copies import TUPLE_HEADERS, Copies, as_source, quoted, with_fresh_traits
-from catgen.emulator.definitions import kept_apart, vector_kernels
+from catgen.emulator.copies import TUPLE_HEADERS, Copies, quoted, with_fresh_traits
 from catgen.emulator.headers import Headers
-from catgen.errors import InputError
 from catgen.resources import HOST_EMULATOR
 
 _HARNESS = "<harness>"
-_COMMAND_LINE = "<command line>"
 _PASSES = (("catemu_cube", "AIC", "CUBE"), ("catemu_vect", "AIV", "VEC"))
 _TILE_LAYER = ("catlass/gemm/tile/tile_copy.hpp", "catlass/gemm/tile/tile_mmad.hpp", "catlass/arch/resource.hpp")
 
@@ -28,14 +23,10 @@ class Sources:
     arch: Arch
     headers: Headers
     include_dirs: tuple[Path, ...] = ()
-    defines: tuple[str, ...] = ()  # NAME or NAME=VALUE
     text: str = ""  # compiled after the files; it defines `catemu_entry` if Python is to call the program
-    # Device code spends its time in the runtime, so this only pays for host code with long loops of its own.
-    optimize: bool = False
     # Code that is just as catgen wrote it should have no findings, and compiles much faster without line tables. A run
     # that does have one is repeated with them.
     is_generated: bool = False
-    snapshot: Mapping[str, str] = field(default_factory=dict, compare=False)  # the files' texts, in place of the disk
 
 
 @dataclass(frozen=True)
@@ -53,24 +44,18 @@ def tile_layer(arch: Arch, headers: Headers) -> str:
     includes += [f'#include "{name}"' for name in _TILE_LAYER]
     # The first use of any precompiled function template loads them all.
     includes.append("inline int catemu_first_use() { return std::vector<int>().size(); }")
-    return "\n".join([*_settings(arch, False), *paths, *_in_namespace("catemu_cube", False, includes), ""])
+    return "\n".join([*_settings(arch), *paths, *_in_namespace("catemu_cube", includes), ""])
 
 
 def translate(sources: Sources, directory: Path) -> Unit:
-    copies = Copies((*sources.include_dirs, *sources.headers.include_dirs), directory, sources.snapshot)
+    copies = Copies((*sources.include_dirs, *sources.headers.include_dirs), directory)
     paths = [Path(path).resolve() for path in sources.files]
-    texts = [copies.read(path) for path in paths]
-    texts = kept_apart(texts) if len(texts) > 1 else texts
-    roots = [copies.add_text(str(path), text, path.parent) for path, text in zip(paths, texts, strict=True)]
+    roots = [copies.add_text(str(path), copies.read(path), path.parent) for path in paths]
     roots.append(copies.add_text(_HARNESS, sources.text, None))
-    beside = paths[0].parent if paths else None
-    defines = copies.add_text(_COMMAND_LINE, as_source("\n".join(map(_define, sources.defines))), beside)
     copies.add_computed_includes()
-    # A library's kernels state their types or use the cube, and are too much text to search.
-    is_plain = not any(name.startswith(tuple(map(str, sources.headers.include_dirs))) for name in copies.sources)
-    copies.write(vector_kernels(source.text for source in copies.sources.values()) if is_plain else {})
+    copies.write()
     program = [f'#include "{root}"' for root in roots]
-    start = [*_settings(sources.arch, sources.optimize), _search(directory), f'#include "{defines}"']
+    start = [*_settings(sources.arch), _search(directory)]
     # What the program takes from the system has to be declared outside the namespaces.
     start += [f"#if __has_include(<{name}>)\n#include <{name}>\n#endif" for name in copies.system]
     # So has a header that adds to namespace std.
@@ -86,37 +71,32 @@ def translate(sources: Sources, directory: Path) -> Unit:
         macros = sorted({*copies.macros, *stated})
         twice += [*(f'#pragma push_macro("{name}")' for name in macros), *(f"#define {name}" for name in stated)]
         constants = f"constexpr int32_t g_coreType = ::AscendC::{core_type}, catemu_pass = g_coreType;"
-        twice += _in_namespace(namespace, sources.optimize, [constants, *program])
+        twice += _in_namespace(namespace, [constants, *program])
         twice += [f'#pragma pop_macro("{name}")' for name in macros]
     once = ["#undef CATEMU_CORE_IS", "#define CATEMU_CORE_IS(test) (::catemu::coreType() test)"]
-    once += _in_namespace("catemu_cube", False, ["constexpr int32_t catemu_pass = ::AscendC::MIX;", *program])
+    once += _in_namespace("catemu_cube", ["constexpr int32_t catemu_pass = ::AscendC::MIX;", *program])
     quick = "\n".join([*start, *once, end]) if _can_compile_once(sources, copies) else None
-    return Unit(
-        "\n".join([*start, *twice, end]), quick, frozenset(copies.sources) - {_HARNESS, _COMMAND_LINE}, has_main
-    )
+    return Unit("\n".join([*start, *twice, end]), quick, frozenset(copies.sources) - {_HARNESS}, has_main)
 
 
 def _can_compile_once(sources: Sources, copies: Copies) -> bool:
     """Whether ASCEND_IS_AIC can be decided at run time. Any other obstacle shows later, as a compile error."""
     libraries = sources.headers.include_dirs[:1]
-    return (
-        not sources.optimize
-        and not sources.defines
-        and any(all(str(library / name) in copies.sources for name in _TILE_LAYER) for library in libraries)
-        and not any("__DAV_" in source.text for source in copies.sources.values())
+    return any(all(str(library / name) in copies.sources for name in _TILE_LAYER) for library in libraries) and not any(
+        "__DAV_" in source.text for source in copies.sources.values()
     )
 
 
-def _settings(arch: Arch, optimize: bool) -> list[str]:
+def _settings(arch: Arch) -> list[str]:
     return [
-        f"#pragma cling optimize({2 * optimize})",
+        "#pragma cling optimize(0)",
         _search(HOST_EMULATOR / "include"),
         '#include "fresh_traits.h"',
         # libstdc++'s names are keywords until a struct takes them, which the precompiled header forgets.
         "namespace catemu { struct __is_arithmetic; struct __is_pointer; struct __is_scalar; struct __is_void; }",
         # An assert is EVG's only check that its buffers fit UB.
         *("#undef NDEBUG", "#include <cassert>", "#define __assert_fail(text, ...) ::catemu::assertionFailed(text)"),
-        _define(f"CATLASS_ARCH={arch.number}"),
+        f"#define CATLASS_ARCH {arch.number}",
     ]
 
 
@@ -124,19 +104,11 @@ def _search(directory: Path) -> str:
     return f"#pragma cling add_include_path({quoted(directory)})"
 
 
-def _in_namespace(name: str, optimize: bool, lines: list[str]) -> list[str]:
+def _in_namespace(name: str, lines: list[str]) -> list[str]:
     # Internal linkage puts all functions in one section, which links much faster. It also prevents inlining.
-    inner = "inline namespace optimized" if optimize else "namespace"
     visible = "using ::min; using ::max; namespace AscendC { using namespace ::AscendC; }"
-    return [f"namespace {name} {{ {inner} {{ {visible}", *lines, "}}"]
+    return [f"namespace {name} {{ namespace {{ {visible}", *lines, "}}"]
 
 
 def _chip_macro(arch: Arch, unit: str) -> str:
     return f"__DAV_C{220 if arch.number == 2201 else 310}_{unit}__"
-
-
-def _define(text: str) -> str:
-    name, equals, value = text.partition("=")
-    if not re.fullmatch(r"[A-Za-z_]\w*(\(.*\))?", name) or "\n" in value:
-        raise InputError(f"cannot define {text!r}: write NAME or NAME=VALUE")
-    return f"#undef {name.partition('(')[0]}\n#define {name} {value if equals else 1}"

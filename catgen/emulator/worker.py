@@ -1,7 +1,8 @@
 """The process that holds the compiler. It is run as a script and imports nothing of catgen's, so that it starts fast.
 
 A compile error corrupts the compiler and a kernel can crash, so the worker forks for each program, and that child
-forks a runner, which serves runs until one goes wrong. Every one of them ends when its socket closes.
+forks a runner, which serves runs until one goes wrong. Every one of them ends when its socket closes. A worker that is
+given no compiler loads libraries that clang has built.
 """
 
 import ctypes
@@ -38,7 +39,6 @@ class _Settings(ctypes.Structure):
         ("trace", c_int64),
         ("record", c_int64),
         ("skips_data", c_int64),
-        ("hints", c_int64),
         ("timeout", c_double),
         ("report_directory", c_char_p),
         ("jit_objects", c_void_p),
@@ -84,9 +84,16 @@ def _fork(parents: socket.socket, job: Callable[..., None], *arguments: object) 
 
 
 class _Worker:
-    def __init__(self, backend: str, blas: str, runtime: str, jit_objects_offset: str, ahead: str) -> None:
+    def __init__(self, blas: str, runtime: str, *cppyy: str) -> None:
         ctypes.CDLL(blas, ctypes.RTLD_GLOBAL)
         self.runtime = ctypes.CDLL(runtime, ctypes.RTLD_GLOBAL)
+        self.arena = mmap.mmap(-1, 1)
+        self.compiler: Any = None
+        self.jit_objects: int | None = None
+        if cppyy:
+            self.load_compiler(*cppyy)
+
+    def load_compiler(self, backend: str, jit_objects_offset: str, ahead: str) -> None:
         sys.path.append(str(Path(backend).parent))
         # Only cppyy's compiler is needed. Its Python bindings would take three times as long to load.
         from cppyy_backend import loader
@@ -98,7 +105,11 @@ class _Worker:
         for number in (signal.SIGSEGV, signal.SIGBUS, signal.SIGILL, signal.SIGFPE, signal.SIGABRT, signal.SIGTERM):
             signal.signal(number, signal.SIG_DFL)  # the compiler's own handlers take seconds
         self.compiler.cppyy_compile_silent(os.fsencode(ahead))
-        self.arena = mmap.mmap(-1, 1)
+
+    def load(self, unit: str) -> bool:
+        if self.compiler is None:
+            return bool(ctypes.CDLL(unit, ctypes.RTLD_GLOBAL))
+        return bool(self.compiler.cppyy_compile(Path(unit).read_bytes()) and self.runtime.catemu_is_linked())
 
     def serve(self, channel: socket.socket) -> None:
         signal.signal(signal.SIGCHLD, signal.SIG_IGN)
@@ -115,10 +126,10 @@ class _Worker:
         fcntl.fcntl(channel, fcntl.F_SETFL, os.O_ASYNC)
         if select.select([channel], [], [], 0)[0]:
             return
-        compiled = self.compiler.cppyy_compile(Path(unit).read_bytes()) and self.runtime.catemu_is_linked()
+        compiled = self.load(unit)
         fcntl.fcntl(channel, fcntl.F_SETFL, 0)
         _LIBC.fflush(None)
-        _reply(channel, bool(compiled))
+        _reply(channel, compiled)
         for _, (runners,) in _requests(channel) if compiled else ():
             with socket.socket(fileno=os.dup(runners)) as runners_channel:
                 _reply(runners_channel, self.supervise(channel, runners_channel))
@@ -147,13 +158,11 @@ class _Worker:
             (self.run_main if "start" in request else self.call)(settings, request, *descriptors[3:])
             _reply(channel, None)
 
-    def run_main(self, settings: _Settings, request: Any, operators: int | None = None) -> None:
+    def run_main(self, settings: _Settings, request: Any) -> None:
         start = json.loads(Path(request["start"]).read_bytes())
         os.chdir(start["cwd"])
         os.environ.clear()
         os.environ.update(start["environment"])
-        if operators is not None:
-            self.runtime.catemu_connect_operators(operators)
         argv = [*map(os.fsencode, start["argv"]), None]
         self.runtime.catemu_run_main(ctypes.byref(settings), len(argv) - 1, (c_char_p * len(argv))(*argv))
 
@@ -162,19 +171,26 @@ class _Worker:
             populate = 0 if settings.skips_data else mmap.MAP_POPULATE
             self.arena = mmap.mmap(arena, request["arena_bytes"], flags=mmap.MAP_SHARED | populate)
         start = ctypes.addressof(ctypes.c_char.from_buffer(self.arena))
+        structs = [bytes.fromhex(item.get("struct", "")) for item in request["arguments"]]
         arguments = [
             _Argument(start + item["offset"], 0, 0, item["name"].encode(), item["bytes"], item["is_output"])
             if "name" in item
-            else _Argument(None, item["integer"], item["real"], None, 0, 0)
-            for item in request["arguments"]
+            else _Argument(start + item["offset"])
+            if "offset" in item
+            else _Argument(ctypes.cast(c_char_p(struct), c_void_p))
+            if struct
+            else _Argument(None, item["integer"], item["real"])
+            for item, struct in zip(request["arguments"], structs, strict=True)
         ]
+        kernel, blocks = request["kernel"] or (None, 0)
 
         def set_guards(protection: int) -> None:
             for offset in request["guard_pages"]:
                 _LIBC.mprotect(c_void_p(start + offset), c_size_t(mmap.PAGESIZE), protection)
 
         set_guards(0)
-        self.runtime.catemu_call(ctypes.byref(settings), len(arguments), (_Argument * len(arguments))(*arguments))
+        given = len(arguments), (_Argument * len(arguments))(*arguments)
+        self.runtime.catemu_call(ctypes.byref(settings), *given, kernel and kernel.encode(), c_int64(blocks))
         set_guards(mmap.PROT_READ | mmap.PROT_WRITE)
 
 

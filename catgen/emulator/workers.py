@@ -16,44 +16,41 @@ from catgen.emulator.translate import tile_layer
 
 
 class Flavour(NamedTuple):
+    """Of a worker with cppyy. One that only loads libraries goes by its runtime's folder instead."""
+
     arch: Arch
-    optimize: bool = False
     lines: bool = True  # whether findings get their source lines
     headers: Headers | None = None  # whose tile layer the worker compiles ahead
 
 
 _lock = threading.Lock()
-_workers: dict[Flavour, tuple[subprocess.Popen[bytes], Link]] = {}
+_workers: dict[Flavour | Path, tuple[subprocess.Popen[bytes], Link]] = {}
 
 
 def warm_up(arch: Arch, headers: Headers, *, lines: bool) -> None:
     """Starts the worker for generated kernels, which then loads while the caller does something else."""
-    start(Flavour(arch, False, lines, headers))
-
-
-def start(flavour: Flavour) -> None:
     with _lock:
-        _link_to(flavour)
+        _link_to(Flavour(arch, lines, headers))
 
 
-def start_compiling(flavour: Flavour, unit: Path, log: IO[bytes]) -> Link:
+def start_compiling(flavour: Flavour | Path, unit: Path, log: IO[bytes]) -> Link:
     """The link to a new child that compiles `unit`, says whether that worked, and then forks runners."""
     with _lock:
         return _link_to(flavour).branch(str(unit), [log.fileno()])
 
 
-def _link_to(flavour: Flavour) -> Link:
+def _link_to(flavour: Flavour | Path) -> Link:
     if flavour not in _workers or _workers[flavour][0].poll() is not None or not _workers[flavour][1].is_open:
-        tools = toolchain.prepare(flavour.arch.number, flavour.optimize, flavour.lines)
+        tools, environment = _tools(flavour)
+        # The emulator spreads cores over threads itself.
+        environment |= {"OPENBLAS_NUM_THREADS": "1", "CATEMU_WORKER": "1"}
         link = Link()
         script = Path(__file__).with_name("worker.py")
-        ahead = tile_layer(flavour.arch, flavour.headers) if flavour.headers else ""
-        ahead = os.fsdecode(ahead.encode(errors="surrogateescape"))  # its bytes are to arrive unchanged
         with link.far_end as theirs:
-            arguments = (theirs.fileno(), tools.backend, tools.blas, tools.runtime, tools.jit_objects_offset, ahead)
+            arguments = (theirs.fileno(), *tools)
             process = subprocess.Popen(
                 [sys.executable, "-I", "-S", script, own_folders(), *map(str, arguments)],
-                env={name: value for name, value in os.environ.items() if "CLING" not in name} | tools.environment,
+                env={name: value for name, value in os.environ.items() if "CLING" not in name} | environment,
                 pass_fds=[theirs.fileno()],
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.DEVNULL,
@@ -61,6 +58,16 @@ def _link_to(flavour: Flavour) -> Link:
             )
         _workers[flavour] = (process, link)
     return _workers[flavour][1]
+
+
+def _tools(flavour: Flavour | Path) -> tuple[tuple[object, ...], dict[str, str]]:
+    """The worker's arguments and its environment."""
+    if isinstance(flavour, Path):
+        return (toolchain.blas_library(), flavour / "libcatemu.so"), {}
+    tools = toolchain.prepare(flavour.arch.number, lines=flavour.lines)
+    ahead = tile_layer(flavour.arch, flavour.headers) if flavour.headers else ""
+    ahead = os.fsdecode(ahead.encode(errors="surrogateescape"))  # its bytes are to arrive unchanged
+    return (tools.blas, tools.runtime, tools.backend, tools.jit_objects_offset, ahead), dict(tools.environment)
 
 
 def _forget_workers() -> None:

@@ -7,7 +7,18 @@ from pathlib import Path
 from typing import Any, Self
 
 from catgen.arch import ARCHS
-from catgen.emulator import Argument, Outcome, Program, Scratch, Sources, Timed, catlass_headers, warm_up
+from catgen.emulator import (
+    Argument,
+    Outcome,
+    Program,
+    Scratch,
+    Sources,
+    Timed,
+    UserSources,
+    catlass_headers,
+    check_language,
+    warm_up,
+)
 from catgen.errors import InputError, KernelError
 from catgen.findings import has_errors
 from catgen.ir.axes import M
@@ -46,7 +57,7 @@ class CompiledKernel:
             text=render_harness(self.plan),
             is_generated=project is None,
         )
-        self._program = Program(sources)
+        self._sources, self._program = sources, Program(sources)
         self.headers_used = self.headers.used_by(self._program.files)
 
     def wait(self) -> None:
@@ -88,14 +99,21 @@ class CompiledKernel:
 
     def run_sample(self, shape: Sequence[int]) -> Outcome:
         """Runs the host sample's own main."""
-        return self._program.run_main([self.spec.name, *map(str, shape)], strict=True, capture=True)
+        return self._program.run_main([self.spec.name, *map(str, shape)])
 
     def run_caller(self, shape: Sequence[int]) -> Outcome:
         """Builds the operator library and its caller as one program, and runs that."""
         name = self.spec.name
         files = (self.folder / f"{name}_op.cpp", self.folder / f"{name}_caller.cpp")
-        with Program(replace(self._program.sources, files=files, text="")) as program:
-            return program.run_main([f"{name}_caller", *map(str, shape)], strict=True, capture=True)
+        with Program(replace(self._sources, files=files, text="")) as program:
+            return program.run_main([f"{name}_caller", *map(str, shape)])
+
+    def check_language(self) -> str:
+        """Holds a project's folder to the language's rules. Raises CompileError, or says why it checked nothing."""
+        sources, name = self._sources, self.spec.name
+        files = (self.folder / f"{name}.cpp", *[self.folder / f"{name}_op.cpp"] * self.spec.library)
+        own = UserSources(files, sources.arch, sources.headers, sources.include_dirs)
+        return "" if sources.is_generated else check_language(own)
 
     def __call__(self, /, **arrays: object) -> dict[str, Any]:
         from catgen.runner.tensors import as_tensor, is_tensor

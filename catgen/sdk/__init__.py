@@ -1,6 +1,4 @@
-"""A stand-in for CANN's SDK, whose compilers build programs for the emulator.
+"""A stand-in for CANN's SDK, whose compiler builds programs for the emulator.
 
-`folder` writes it, `driver` is its compilers, and `products` is what they write.
+`folder` writes it, and `driver` is its bisheng.
 """
-
-MARKER = "NOT_AN_NPU_SDK.txt"

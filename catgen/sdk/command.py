@@ -1,5 +1,6 @@
-"""A compiler's command line."""
+"""bisheng's command line."""
 
+import os
 import re
 import shlex
 from collections.abc import Sequence
@@ -10,21 +11,27 @@ from catgen.errors import InputError
 
 _SOURCE_SUFFIXES = (".asc", ".cpp", ".cc", ".cxx")
 _WITH_VALUE = re.compile(
-    r"(--npu-arch|--cce-aicore-arch|-isystem|-iquote|-include|-mllvm|-Xlinker|-M[FTQ]|-[DUILlox])(.*)", re.DOTALL
+    r"(--npu-arch|--npu-soc|--cce-aicore-arch|--catgen-launchers|-isystem|-iquote|-include|-mllvm|-Xlinker|-M[FTQ]"
+    r"|-[DUILlox])(.*)",
+    re.DOTALL,
 )
-_NPU_ONLY = re.compile(r"--npu-arch|--cce-|--asc-|--enable-simt|-mllvm|-X(host|aicore)-|-dc$")
-# They tune machine code, warnings or the linker's output, and the emulator makes none of those.
-_WITHOUT_EFFECT = re.compile(r"-[OgWfm]|-std=|--cce-(?!aicore-arch)|-X|-(pthread|rdynamic|pipe|s|w|MP)$|--enable-simt")
-_UNDERSTOOD = re.compile(r"--npu-arch|--asc-aicore-lang|-isystem|-iquote|-include|-M[FTQ]|-[DUILlx]$|-(shared|MM?D)$")
+_SEARCHES = ("-I", "-isystem", "-iquote")
+_SYNONYMS = {"-dc": "-c", "--shared": "-shared", "--cce-build-static-lib": "-lib"}
+_FOR_LINKER = re.compile(r"-[Ll]$|-Xlinker|-Wl,|-(rdynamic|static-lib\S+)$")
+_DIALECT = re.compile(r"-std=(c|gnu)\+\+(17|1z|2\w)$|-fvisibility=|-fvisibility-inlines-hidden$")
+# The rest tune an NPU's code or warnings. Findings need their lines, so -s strips nothing.
+_KNOWN = re.compile(
+    r"--npu-(arch|soc)|--asc-aicore-lang|--catgen-launchers|-isystem|-iquote|-include|-M[FTQ]|-[DUIx]$|-[OgWfmX]|-std="
+    r"|--cce-(?!aicore-arch)|--enable-simt|-(c|shared|lib|MM?D|MP|pthread|pipe|s|w)$"
+)
 
 
 @dataclass
 class Command:
     options: list[tuple[str, str]] = field(default_factory=list)  # the value of one that takes none is ""
     sources: list[Path] = field(default_factory=list)
-    inputs: list[Path] = field(default_factory=list)  # objects and libraries
+    linked: list[str | Path] = field(default_factory=list)  # sources, objects, libraries and options, in their order
     output: Path | None = None
-    compiles_only: bool = False
 
     def values(self, *names: str) -> list[str]:
         return [value for name, value in self.options if name in names]
@@ -32,35 +39,26 @@ class Command:
     def is_ascend_c(self, source: Path) -> bool:
         return source.suffix == ".asc" or "asc" in self.values("-x") or bool(self.values("--asc-aicore-lang"))
 
-    def object_for(self, source: Path) -> Path:
-        return self.output or Path(f"{source.stem}.o")
-
-    def include_dirs(self) -> list[Path]:
-        return [Path(value).absolute() for value in self.values("-iquote", "-I") + self.values("-isystem")]
-
-    def defines(self) -> list[str]:
-        defined: dict[str, str] = {}
+    def preprocessor_options(self) -> tuple[str, ...]:
+        words = []
         for name, value in self.options:
-            if name == "-D":
-                defined[value.partition("=")[0]] = value
-            elif name == "-U":
-                defined.pop(value, None)
-        return list(defined.values())
+            if name in ("-D", "-U"):
+                words.append(name + value)
+            elif name in _SEARCHES or name == "-include":
+                words += [name, os.path.realpath(value) if name in _SEARCHES or Path(value).is_file() else value]
+        return tuple(words)
 
-    def libraries(self) -> list[Path]:
-        """Those that -l names and a -L folder holds."""
-        found = []
-        for name in self.values("-l"):
-            paths = (Path(folder, f"lib{name}{suffix}") for folder in self.values("-L") for suffix in (".so", ".a"))
-            found += [path for path in paths if path.is_file()][:1]
-        return found
+    def dialect(self) -> tuple[str, ...]:
+        return tuple(name for name, _ in self.options if _DIALECT.match(name))
 
-    def host_options(self) -> list[str]:
-        return [word for option in self.options if not _NPU_ONLY.match(option[0]) for word in option if word]
+    def is_for_debugging(self) -> bool:
+        """As a Debug build is. Without that, code is optimised whatever its -O."""
+        levels = [name for name, _ in self.options if name.startswith("-O")]
+        return bool(self.values("-g", "-g2", "-g3", "-ggdb")) and levels[-1:] in ([], ["-O0"], ["-Og"])
 
     def refuse_unknown_options(self) -> None:
         for name, _ in self.options:
-            if not _UNDERSTOOD.match(name) and not _WITHOUT_EFFECT.match(name):
+            if not _KNOWN.match(name) and not _FOR_LINKER.match(name):
                 raise InputError(f"the stand-in compiler has no option {name}")
 
 
@@ -68,18 +66,18 @@ def parse(arguments: Sequence[str]) -> Command:
     command = Command()
     words = (word for text in arguments for word in (_response_file(text[1:]) if text.startswith("@") else [text]))
     for word in words:
-        if word in ("-c", "-dc"):
-            command.compiles_only = True
-        elif word != "-lib" and (found := _WITH_VALUE.fullmatch(word)):
-            value = found[2].removeprefix("=") or next(words, "")
-            if found[1] == "-o":
-                command.output = Path(value)
-            else:
-                command.options.append((found[1], value))
-        elif word.startswith("-"):
-            command.options.append((word, ""))
-        else:
-            (command.sources if word.endswith(_SOURCE_SUFFIXES) else command.inputs).append(Path(word))
+        if not word.startswith("-"):
+            command.linked.append(Path(word))
+            command.sources += [Path(word)] * word.endswith(_SOURCE_SUFFIXES)
+            continue
+        found = _WITH_VALUE.fullmatch(word) if word != "-lib" else None
+        name, value = (found[1], found[2].removeprefix("=") or next(words, "")) if found else (word, "")
+        if name == "-o":
+            command.output = Path(value)
+            continue
+        command.options.append((_SYNONYMS.get(name, name), value))
+        if _FOR_LINKER.match(name):
+            command.linked += [name, value] if found else [name]
     return command
 
 

@@ -1,164 +1,114 @@
-"""The SDK's bisheng, g++ and c++.
+"""The SDK's bisheng. Its first argument is the SDK's folder."""
 
-Ascend C is checked by the emulator's compiler. Host C++ goes to the real g++, and a program that uses neither Ascend C
-nor ACL is linked by it too. A build runs this for every file, so the emulator is imported only where it is needed.
-"""
-
-import os
 import re
-import subprocess
 import sys
-import tempfile
-from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from catgen.arch import arch_named
-from catgen.errors import CatgenError, InputError
-from catgen.files import write_file, writing
-from catgen.sdk import MARKER
+from catgen.arch import Arch, arch_named
+from catgen.emulator.native.linking import RUNTIME, link
+from catgen.emulator.native.objects import Object, compile_unit, each
+from catgen.emulator.native.passes import Unit
+from catgen.emulator.scratch import Scratch
+from catgen.emulator.toolchain import runtime_library
+from catgen.emulator.tools import NOTICE, run_tool
+from catgen.errors import CatgenError, InputError, KernelError, SetupError
+from catgen.files import write_file
 from catgen.sdk.command import Command, parse
-from catgen.sdk.products import NOTICE, Unit, unit_records, units_in, write_executable, write_units
+from catgen.sdk.launchers import with_launchers
 
-_ACL_SYMBOL = re.compile(rb"\0acl(rt|nn)?[A-Z]\w+\0")
-_MAKES_NO_CODE = ("-E", "-S", "-M", "-MM", "-fsyntax-only")
+# A program finds the libraries that are installed with it.
+OWN_LIBRARIES = "$ORIGIN:$ORIGIN/../lib:$ORIGIN/../lib64"
 
 
 def main() -> None:
-    tool, *arguments = sys.argv[1:]
-    # From here on, g++ is the real one.
-    os.environ["PATH"] = os.pathsep.join(path for path in os.get_exec_path() if not _in_sdk(Path(path)))
+    sdk, *arguments = sys.argv[1:]
     try:
-        if tool == "bisheng":
-            _bisheng(parse(arguments))
-        else:
-            _host_compiler([tool, *arguments], parse(arguments))
-    except subprocess.CalledProcessError as error:
-        sys.exit(error.returncode)
+        _bisheng(Path(sdk), parse(arguments))
     except (CatgenError, OSError) as error:
-        print(f"{tool} (catgen's stand-in): error: {error}", file=sys.stderr)
+        print(
+            f"bisheng (catgen's stand-in): {'' if isinstance(error, KernelError) else 'error: '}{error}",
+            file=sys.stderr,
+        )
         sys.exit(2)
+    except KeyboardInterrupt:
+        sys.exit(130)
 
 
-def _bisheng(command: Command) -> None:
+def _bisheng(sdk: Path, command: Command) -> None:
     if command.values("--version"):
         print("catgen's stand-in for bisheng. It builds for a CPU emulator, and not for an NPU.")
         return
     command.refuse_unknown_options()
-    if not command.sources and (command.compiles_only or not command.inputs):
+    files = [word for word in command.linked if isinstance(word, Path)]
+    if not (command.sources if command.values("-c") else files):
         raise InputError("no .asc or .cpp file is given")
-    if not command.compiles_only:
-        _link(command, _gather(command))
-        return
-    if command.output and len(command.sources) > 1:
+    if command.values("-c") and command.output and len(command.sources) > 1:
         raise InputError("-o names one object, and -c is given several sources")
-    for source in command.sources:
-        _compile(command, source, command.object_for(source))
-
-
-def _host_compiler(real: list[str], command: Command) -> None:
-    if command.values(*_MAKES_NO_CODE):
-        os.execvp(real[0], real)
-    if command.compiles_only:
-        subprocess.run(real, check=True)
-        for source in command.sources:
-            _mark_host_object(command, source, command.object_for(source))
+    for path in files:
+        if not path.is_file():
+            raise InputError(f"cannot read {path}: it is not a file")
+    scratch = Scratch()
+    compiled = each(lambda source: _compile(command, source, scratch.path), command.sources)
+    objects = dict(zip(command.sources, compiled, strict=True))
+    if command.values("-c"):
+        for source, each_object in objects.items():
+            _write_object(command, each_object, command.output or Path(f"{source.stem}.o"))
         return
-    units = [unit for path in _linked_files(command) for unit in units_in(path)]
-    if any(unit.needs_emulator for unit in units) or any(map(_in_sdk, command.include_dirs())):
-        units = _gather(command)
-    if any(unit.needs_emulator for unit in units):
-        _link(command, units)
-        return
-    subprocess.run(real, check=True)
-    if command.values("-shared") and command.output:  # an emulated program may link it later
-        _append(command.output, [*units, *(_unit(command, source, False) for source in command.sources)])
-
-
-def _compile(command: Command, source: Path, target: Path) -> None:
-    if not command.is_ascend_c(source):
-        subprocess.run(["g++", *command.host_options(), "-c", source, "-o", target], check=True)
-        _mark_host_object(command, source, target)
-        return
-    from catgen.sdk.programs import check_unit
-
-    unit = _unit(command, source, True)
-    files = check_unit(unit)
-    write_units(target, [unit])
-    if command.values("-MD", "-MMD"):
-        targets = command.values("-MT", "-MQ") or [_for_make(str(target))]
-        rule = f"{' '.join(targets)}: {' '.join(map(_for_make, sorted(files)))}\n"
-        write_file(Path(next(reversed(command.values("-MF")), target.with_suffix(".d"))), rule)
-
-
-def _mark_host_object(command: Command, source: Path, target: Path) -> None:
-    if target.is_file():
-        calls_acl = any(map(_in_sdk, command.include_dirs())) and bool(_ACL_SYMBOL.search(target.read_bytes()))
-        _append(target, [_unit(command, source, calls_acl)])
-
-
-def _gather(command: Command) -> list[Unit]:
-    """The units of everything that a link is given. Its Ascend C sources are left for the link to check."""
-    units = []
-    with tempfile.TemporaryDirectory() as scratch:
-        for source in command.sources:
-            if command.is_ascend_c(source):
-                units.append(_unit(command, source, True))
-            else:
-                _compile(command, source, Path(scratch, "host.o"))
-                units += units_in(Path(scratch, "host.o"))
-    return units + [unit for path in _linked_files(command) for unit in units_in(path)]
-
-
-def _link(command: Command, units: list[Unit]) -> None:
-    from catgen.sdk.programs import check_program, check_unit
-
-    for path in command.inputs:
-        if not units_in(path) and path.suffix not in (".so", ".a"):
-            raise InputError(f"{path} is not an object of this SDK's compilers, and the emulator links no other")
-    output = command.output or Path("a.out")
-    if command.values("-shared"):
-        for source in filter(command.is_ascend_c, command.sources):
-            check_unit(_unit(command, source, True))
-        write_units(output, units)
+    inputs = [objects[word].path if word in objects else word for word in command.linked]
+    output, product = command.output or Path("a.out"), scratch.path / "product"
+    if command.values("-lib"):
+        run_tool("ar", "qcs", product, *(word for word in inputs if isinstance(word, Path)))
     else:
-        write_executable(output, units, check_program(units))
+        _link(sdk, command, inputs, product)
+    write_file(output, product.read_bytes(), executable=not command.values("-lib"))
     print(f"catgen: {output} is {NOTICE}", file=sys.stderr)
 
 
-def _unit(command: Command, source: Path, needs_emulator: bool) -> Unit:
-    folders = [str(folder.resolve()) for folder in command.include_dirs() if folder.is_dir()]
-    forced = [_find(name, folders) for name in command.values("-include")] if needs_emulator else []
-    arch = _architecture(command) if command.is_ascend_c(source) else ""
-    return Unit(str(source.resolve()), arch, folders, command.defines(), forced, needs_emulator)
+def _compile(command: Command, source: Path, scratch: Path) -> Object:
+    arch = _architecture(command) if command.is_ascend_c(source) else None
+    headers, debugs = command.values("--catgen-launchers"), command.is_for_debugging()
+    options = command.preprocessor_options()
+    unit = Unit(source.resolve(), arch, options, command.dialect(), not debugs, has_types=debugs or bool(headers))
+    compiled = compile_unit(unit, scratch)
+    return with_launchers(compiled, Path(headers[-1]), scratch) if headers else compiled
 
 
-def _architecture(command: Command) -> str:
-    stated = command.values("--npu-arch")
-    if not stated:
-        raise InputError("Ascend C needs --npu-arch=dav-3510 or --npu-arch=dav-2201")
-    try:
-        return arch_named(stated[-1]).name
-    except ValueError as error:
-        raise InputError(f"--npu-arch: {error}") from None
+def _write_object(command: Command, compiled: Object, target: Path) -> None:
+    write_file(target, compiled.path.read_bytes())
+    if command.values("-MD", "-MMD"):
+        targets = command.values("-MT", "-MQ") or [_for_make(str(target))]
+        rule = f"{' '.join(targets)}: {' '.join(map(_for_make, sorted(compiled.files)))}\n"
+        write_file(Path(next(reversed(command.values("-MF")), target.with_suffix(".d"))), rule)
 
 
-def _find(header: str, folders: Sequence[str]) -> str:
-    candidates = [Path(folder, header).resolve() for folder in (".", *folders)]
-    return str(next(filter(Path.is_file, candidates), candidates[0]))
+def _link(sdk: Path, command: Command, inputs: list[str | Path], product: Path) -> None:
+    runtime = sdk / "lib64"
+    if (runtime / RUNTIME).read_bytes() != runtime_library().read_bytes():
+        raise SetupError(f"catgen or this machine has changed since the SDK was written; run `catgen sdk {sdk}` again")
+    folders = [Path(folder) for folder in command.values("-L")]
+    folders += [word.parent for word in inputs if isinstance(word, Path) and ".so" in word.suffixes]
+    search = ":".join([OWN_LIBRARIES, *dict.fromkeys(str(folder.resolve()) for folder in folders)])
+    options = [f"-L{runtime}", "-Xlinker", f"-rpath={search}"]
+    link([*inputs, *options], product, runtime, shared=bool(command.values("-shared")))
 
 
-def _linked_files(command: Command) -> list[Path]:
-    return [path for path in (*command.inputs, *command.libraries()) if path.is_file()]
+def _architecture(command: Command) -> Arch:
+    for option in ("--npu-arch", "--npu-soc"):
+        if stated := command.values(option):
+            try:
+                return arch_named(re.sub(r"(?i)^ascend(910b|950|910_93).*", _family, stated[-1]))
+            except ValueError as error:
+                raise InputError(f"{option}: {error}") from None
+    raise InputError("Ascend C needs --npu-arch=dav-3510 or --npu-arch=dav-2201")
 
 
-def _append(path: Path, units: Iterable[Unit]) -> None:
-    with writing(path), path.open("ab") as file:
-        file.write(unit_records(units))
-
-
-def _in_sdk(path: Path) -> bool:
-    return any(os.access(folder / MARKER, os.F_OK) for folder in path.parents)
+def _family(chip: re.Match[str]) -> str:
+    return "dav-3510" if chip[1] == "950" else "dav-2201"
 
 
 def _for_make(path: str) -> str:
     return re.sub(r"([ #])", r"\\\1", path).replace("$", "$$")
+
+
+if __name__ == "__main__":
+    main()

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from catgen.chips import Chip, choose_chip, fitted_rates
-from catgen.emulator import Program, Sources
+from catgen.emulator import Executable, UserSources
 from catgen.emulator.recording import Launch
 from catgen.errors import InputError
 from catgen.kernels import Plan
@@ -92,7 +92,7 @@ def profile(
 
 
 def profile_program(
-    sources: Sources,
+    sources: UserSources,
     arguments: Sequence[str] = (),
     *,
     chip: str | None = None,
@@ -101,7 +101,7 @@ def profile_program(
 ) -> Profile:
     """Run a program's `main`, and predict the time of the kernels that it launches."""
     chosen, argv = choose_chip(sources.arch, chip, cores), [sources.files[0].stem, *arguments]
-    with Program(sources) as program:
+    with Executable(sources) as program:
         launches = record_program(program, argv, chosen, skip_data).launches
     summaries = tuple(map(Summary, timelines(launches, chosen)))
     return Profile(" ".join(argv), chosen, sources.headers.used_by(program.files).description, summaries)

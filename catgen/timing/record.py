@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from catgen.chips import Chip
-from catgen.emulator import Outcome, Program, Timed
+from catgen.emulator import Executable, Outcome, Timed
 from catgen.emulator.recording import Launch
 from catgen.errors import InputError, KernelError
 from catgen.findings import has_errors
@@ -30,7 +30,7 @@ def record_kernel(kernel: CompiledKernel, sizes: Sizes, chip: Chip) -> tuple[Lau
     return kernel.record(blank_fields(kernel.plan.signature, sizes), Timed(chip.name, chip.cores, True)).launches
 
 
-def record_program(program: Program, argv: Sequence[str], chip: Chip, skip_data: bool) -> Outcome:
+def record_program(program: Executable, argv: Sequence[str], chip: Chip, skip_data: bool) -> Outcome:
     outcome = program.run_main(argv, strict=False, timed=Timed(chip.name, chip.cores, skip_data))
     if skip_data and outcome.counters.get("scalar_reads_of_results"):
         return record_program(program, argv, chip, False)  # its control flow may depend on them

@@ -50,6 +50,7 @@ class Report:
     headers: str  # which CATLASS the kernel was compiled against
     cases: tuple[CaseResult, ...]
     stand_ins: tuple[str, ...] = ()  # the classes of CATLASS that did not run, since catgen's code took their place
+    unchecked: str = ""  # why a project was not held to the language's rules
 
     @property
     def findings(self) -> tuple[Finding, ...]:
@@ -77,6 +78,7 @@ class Report:
             "name": self.name,
             "headers": self.headers,
             "stand_ins": list(self.stand_ins),
+            "unchecked": self.unchecked,
             "cases": [case.to_json() for case in self.cases],
             "findings": [finding.to_json() for finding in self.findings],
             "untaken": [asdict(side) for side in self.untaken],

@@ -25,4 +25,6 @@ def verify(
 
         asked = None if shapes is None else list(shapes)
         results = tuple(run_trials(kernel, asked, progress or (lambda label: None)))
-    return Report(kernel.spec.name, kernel.headers_used.description, results, kernel.headers_used.stand_ins)
+        unchecked = kernel.check_language() if all(case.ok for case in results) else ""
+    headers = kernel.headers_used
+    return Report(kernel.spec.name, headers.description, results, headers.stand_ins, unchecked)

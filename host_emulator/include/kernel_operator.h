@@ -1,6 +1,10 @@
 // The emulated Ascend C basic API.
 #pragma once
 
+#if !defined(CATEMU_CLANG) && !defined(__NPU_ARCH__)
+#error "this is Ascend C: name the file .asc, or compile it with -x asc"
+#endif
+
 #include "ascendc/launch.h"
 
 #include "ascendc/copy.h"

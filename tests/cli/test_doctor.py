@@ -48,6 +48,12 @@ def test_no_compiler(failed, monkeypatch, tmp_path):
     assert failed() == {"compiler": "not on PATH: g++, nm, addr2line"}
 
 
+def test_no_clang_leaves_the_rest_in_order(cli, monkeypatch):
+    monkeypatch.setenv("CATGEN_CLANG", "/nowhere/clang")
+    status, text = cli("doctor")
+    assert (status, "has trouble with: clang." in text, "matched its reference" in text) == (2, True, True), text
+
+
 def test_every_fault_is_listed_at_once(failed, tmp_path):
     (tmp_path / "cache").write_text("a file")
     found = failed("--catlass", tmp_path)

@@ -102,6 +102,8 @@ def test_the_examples_run(page, folder, cli):
             run_spec(block.content, folder)
         elif block.info == "python":
             exec(compile("\n" * (block.map[0] + 1) + block.content, page, "exec"), names)
+        elif block.info == "cpp" and (kernel := re.search(r"__global__ .*?(\w+)\(", block.content)):
+            Path(f"{kernel[1]}.asc").write_text(block.content)
         elif block.info == "sh":
             run_shell(block.content, folder, cli)
 

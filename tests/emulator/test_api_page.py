@@ -21,7 +21,8 @@ def functions(architecture):
     for file, code in re.findall(r'^# \d+ "(.*)".*\n((?:(?!# \d).*\n)*)', text, re.MULTILINE):
         if Path(file).is_relative_to(INCLUDE) and Path(file).parent.name != "catemu":
             names = re.findall(
-                r"(?<!return)(?<!else)(?:\w>*|[*&]) ([A-Z]\w+)\((?:[^;{()]|\([^()]*\))*\)(?: const)? \{", code
+                r"(?<!return)(?<!else)(?:\w>*|[*&]) ([A-Z]\w+)\((?:[^;{()]|\([^()]*\))*\)(?: const| -> [^{;]*)? \{",
+                code,
             )
             found.setdefault(Path(file), set()).update(names)
     return found

@@ -3,7 +3,7 @@
 import pytest
 
 from catgen.arch import ATLAS_A2
-from catgen.emulator import Program, Sources, catlass_headers, program_sources
+from catgen.emulator import Executable, UserSources, catlass_headers, program_sources
 
 HEADER = """
 #pragma once
@@ -70,7 +70,7 @@ def program(tmp_path_factory):
     directory = tmp_path_factory.mktemp("host")
     (directory / "key.h").write_text(HEADER)
     (directory / "main.cpp").write_text(SOURCE)
-    with Program(Sources((directory / "main.cpp",), ATLAS_A2, catlass_headers())) as compiled:
+    with Executable(UserSources((directory / "main.cpp",), ATLAS_A2, catlass_headers())) as compiled:
         yield compiled
 
 
@@ -110,5 +110,5 @@ def test_catlass_knows_that_int4_is_half_a_byte(tmp_path):
     path.write_text(
         '#include "catlass/numeric_size.hpp"\nint main() { return Catlass::SizeOfBits<AscendC::int4b_t>::value; }'
     )
-    with Program(program_sources([path], "atlas_a2")) as compiled:
+    with Executable(program_sources([path], "atlas_a2")) as compiled:
         assert compiled.run_main(["bits"]).status == 4

@@ -108,7 +108,7 @@ kernels = Kernels(ATLAS_A2, CUBE_PRELUDE + DEVICE + PLATFORM + HOST.replace("SPL
 
 
 def printed_by(program):
-    outcome = program.run_main([], capture=True)
+    outcome = program.run_main([])
     assert outcome.ok
     return {name: list(map(int, values)) for name, *values in map(str.split, outcome.output.splitlines())}
 

@@ -180,7 +180,7 @@ def test_a_report_neither_replaces_a_source_nor_outlives_its_run(cli, tmp_path):
 def test_a_macro_may_name_a_header(cli, tmp_path):
     (tmp_path / "include").mkdir()
     (tmp_path / "include/kernel.h").write_text("#pragma once\n__global__ __vector__ void K() {}\n#include MORE\n")
-    (tmp_path / "start.h").write_text("#pragma once\nvoid Start() { K<<<1, nullptr, nullptr>>>(); }\n")
+    (tmp_path / "include/start.h").write_text("#pragma once\nvoid Start() { K<<<1, nullptr, nullptr>>>(); }\n")
     (tmp_path / "main.cpp").write_text(
         '#define TEXT "start.h"\n#define KERNEL <kernel.h>\n#include KERNEL\nint main() { Start(); puts(TEXT); }'
     )

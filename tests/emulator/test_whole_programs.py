@@ -3,8 +3,7 @@
 import pytest
 
 from catgen.arch import ASCEND950
-from catgen.emulator import Program, Sources, catlass_headers
-from catgen.emulator.definitions import vector_kernels
+from catgen.emulator import Executable, UserSources, catlass_headers
 
 KERNELS = """
 #include "kernel_operator.h"
@@ -107,7 +106,7 @@ def program(tmp_path_factory):
     files = {folder / "kernels.asc": KERNELS, folder / "main.cpp": MAIN}
     for path, text in files.items():
         path.write_text(text)
-    with Program(Sources(tuple(files), ASCEND950, catlass_headers())) as compiled:
+    with Executable(UserSources(tuple(files), ASCEND950, catlass_headers())) as compiled:
         yield compiled
 
 
@@ -122,14 +121,3 @@ def test_hints_name_only_what_the_count_form_could_do(program):
     assert outcome.ok
     assert [(item.severity, item.message.split()[0]) for item in outcome.findings] == [("hint", "Add"), ("hint", "Mul")]
     assert not program.run_main(["program", "2"], hints=True).findings
-
-
-def test_a_kernel_that_reaches_the_cube_through_a_class_is_no_vector_kernel():
-    text = """
-        struct Step { void Run(); };
-        void Step::Run() { AscendC::Mmad(c, a, b, p); }
-        __global__ __aicore__ void Indirect() { Step().Run(); }
-        template <class T> __global__ __aicore__ void Unknown() { T().Run(); }
-        __global__ __aicore__ void Plain() { AscendC::Add(c, a, b, 8); }
-    """
-    assert vector_kernels([text]) == {"Plain": (0, 1)}

@@ -132,7 +132,7 @@ def test_a_cache_that_cannot_be_filled(process, disk, options, says):
 def test_a_read_only_cache_serves_what_it_has(process, disk, monkeypatch):
     used = []
     monkeypatch.setattr(toolchain, "cached", lambda *build: used.append(cache.cached(*build)) or used[-1])
-    toolchain.prepare(ASCEND950.number, False)
+    toolchain.prepare(ASCEND950.number)
     for build in used:
         shutil.copytree(build, disk.view / build.name)
     disk.remount("ro")

@@ -28,7 +28,7 @@ def test_a_python_built_for_an_old_c_library(monkeypatch):
 def test_an_older_cpp_library_comes_first(tmp_path, library):
     old = tmp_path / "libstdc++.so.6"
     subprocess.run(["gcc", "-shared", f"-Wl,-soname,{old.name}", "-x", "c", os.devnull, "-o", old], check=True)
-    tools = toolchain.prepare(ASCEND950.number, False)
+    tools = toolchain.prepare(ASCEND950.number)
     # The replay loads into the caller, where NumPy has brought that library in.
     loaded = [tools.blas, tools.runtime] if library == "runtime" else [old, toolchain.replay_library()]
     script = "import ctypes, sys; [ctypes.CDLL(path, ctypes.RTLD_GLOBAL) for path in sys.argv[1:]]"

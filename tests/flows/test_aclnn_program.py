@@ -5,17 +5,15 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from catgen.aclnn.service import serving
-from catgen.emulator import Program, program_sources
+from catgen.emulator import Executable, program_sources
 
 SOURCE = Path(__file__).with_name("aclnn_program.cpp")
 
 
 @pytest.fixture(scope="module")
 def run():
-    sources = program_sources([SOURCE])
-    with Program(sources) as program, serving(sources.arch) as operators:
-        yield lambda mode: program.run_main(["program", mode], operators=operators)
+    with Executable(program_sources([SOURCE])) as program:
+        yield lambda mode: program.run_main(["program", mode])
 
 
 def test_views_with_strides_and_offsets_are_read_and_written(cli, run):

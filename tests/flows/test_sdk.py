@@ -3,6 +3,7 @@
 import json
 import shlex
 import subprocess
+import sys
 
 import pytest
 from kernel_specs import make_spec
@@ -15,10 +16,10 @@ KERNEL = """#include "kernel_operator.h"
 __global__ __vector__ void fill(GM_ADDR out) {
     AscendC::GlobalTensor<int32_t> tensor;
     tensor.SetGlobalBuffer((__gm__ int32_t*)out);
-    AscendC::LocalTensor<int32_t> local(AscendC::TPosition::VECCALC, 0, 8);
-    AscendC::Duplicate(local, VALUE + EXTRA, 8);
+    AscendC::LocalTensor<int32_t> local(AscendC::TPosition::VECCALC, 0, 32);
+    AscendC::Duplicate(local, VALUE + EXTRA, 32);
     AscendC::PipeBarrier<PIPE_ALL>();
-    AscendC::DataCopy(tensor, local, 8);
+    AscendC::DataCopy(tensor, local, 32);
     AscendC::PipeBarrier<PIPE_ALL>();
 }
 int twice(int value);
@@ -79,18 +80,79 @@ def test_a_script_mixes_ascend_c_host_code_and_an_archive(shell, cli, tmp_path):
         g++ -c twice.cpp && ar rc libfill.a fill.o twice.o
         g++ main.cpp -I"$ASCEND_HOME_PATH/include" -L. -lfill -L"$ASCEND_HOME_PATH/lib64" -lascendcl -o demo
     """)
-    assert "does not link" in shell('g++ main.cpp fill.o -I"$ASCEND_HOME_PATH/include" -o other', 2).stderr
+    assert "twice(int)" in shell('g++ main.cpp fill.o -I"$ASCEND_HOME_PATH/include" -o other', 1).stderr
+    assert "'twice(int)' is defined in none" in shell("bisheng main.cpp fill.o -o other", 2).stderr
     assert not (tmp_path / "other").exists()
 
     # The executable is what was built, whatever has happened to the sources since.
     (tmp_path / "value.h").write_text("#define VALUE 0")
     (tmp_path / "twice.cpp").unlink()
-    assert shell("./demo 32").stdout == "42 2\n"
+    assert shell("./demo 128").stdout == "42 2\n"
+    alone = shell("./demo 4", 1).stderr
+    assert "error[out_of_bounds]" in alone
+    assert "fill.asc:9" in alone
     assert cli("run", tmp_path / "demo", "--strict", "--report", tmp_path / "report.json", "--", "4")[0] == 1
     report = json.loads((tmp_path / "report.json").read_text())
     assert (report["arch"], report["findings"][0]["kind"]) == ("atlas_a2", "out_of_bounds")
     assert report["findings"][0]["locations"][0]["file"] == str(tmp_path / "fill.asc")
     assert cli("run", tmp_path / "demo", "-DEXTRA=3")[0] == 2
+
+
+LOADER = """
+import ctypes, sys
+acl, library = ctypes.CDLL("libascendcl.so"), ctypes.CDLL("./libfill.so")
+out, value = ctypes.c_void_p(), ctypes.c_int()
+acl.aclrtMalloc(ctypes.byref(out), ctypes.c_size_t(int(sys.argv[1])), 0)
+library.start(out)
+acl.aclrtMemcpy(ctypes.byref(value), ctypes.c_size_t(4), out, ctypes.c_size_t(4), 2)
+print(value.value, library.own())
+"""
+
+
+def test_python_loads_a_library_whose_sources_have_their_own_options(shell, tmp_path):
+    other = 'int launch(void*);\nint twice(int) { return 0; }\n#include "value.h"\n'
+    other += 'extern "C" int start(void* out) { return launch(out); }\nextern "C" int own() { return VALUE + EXTRA; }'
+    files = {"fill.asc": KERNEL, "other.asc": other, "load.py": LOADER}
+    for name, text in (files | {"a/value.h": "#define VALUE 40", "b/value.h": "#define VALUE 10"}).items():
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_text(text)
+    shell("""
+        bisheng -lib fill.asc --npu-arch=dav-3510 -DEXTRA=2 -Ia -o libpart.a
+        bisheng -shared -fPIC other.asc --npu-arch=dav-3510 -DEXTRA=3 -Ib -L. -lpart -o libfill.so
+    """)
+    done = shell(f"{sys.executable} load.py 128")
+    assert (done.stdout, "not an NPU build" in done.stderr) == ("42 13\n", True)
+    assert "fill.asc:9" in shell(f"{sys.executable} load.py 4", 1).stderr
+
+
+def test_ascendc_library_gives_plain_cpp_its_launchers(shell, tmp_path):
+    (tmp_path / "show.cpp").write_text("""
+        struct Tiling { int count; float scale; };
+        extern "C" __global__ __aicore__ void show(GM_ADDR, int16_t value, Tiling tiling) {
+            AscendC::printf("%d %d %d %d\\n", __NPU_ARCH__, value + EXTRA, tiling.count, int(tiling.scale));
+        }
+    """)
+    (tmp_path / "main.cpp").write_text("""
+        #include "aclrtlaunch_show.h"
+        struct { int count = 3; float scale = 4; } tiling;
+        int main() { return ACLRT_LAUNCH_KERNEL(show)(1, nullptr, nullptr, -7, &tiling); }
+    """)
+    (tmp_path / "CMakeLists.txt").write_text("""
+        cmake_minimum_required(VERSION 3.16)
+        project(demo CXX)
+        set(SOC_VERSION Ascend910B3)
+        include("$ENV{ASCEND_HOME_PATH}/compiler/tikcpp/ascendc_kernel_cmake/ascendc.cmake")
+        ascendc_library(kernels SHARED show.cpp)
+        ascendc_compile_definitions(kernels PRIVATE EXTRA=1)
+        add_executable(demo main.cpp)
+        target_link_libraries(demo PRIVATE host_intf_pub kernels)
+    """)
+    assert shell("(cmake -B build && cmake --build build -j2) >&2; build/demo").stdout.split() == [
+        "2201",
+        "-6",
+        "3",
+        "4",
+    ]
 
 
 def test_a_plain_cmake_project_calls_acl(shell, tmp_path):
@@ -111,10 +173,8 @@ def test_a_plain_cmake_project_calls_acl(shell, tmp_path):
 
 def test_a_program_without_acl_stays_native(shell, tmp_path):
     (tmp_path / "plain.cpp").write_text("int main() { return 7; }")
-    shell(
-        'g++ -c plain.cpp -I"$ASCEND_HOME_PATH/include"; c++ plain.o -L"$ASCEND_HOME_PATH/lib64" -lascendcl; ./a.out', 7
-    )
-    assert (tmp_path / "a.out").read_bytes().startswith(b"\x7fELF")
+    shell('g++ -c plain.cpp -I"$ASCEND_HOME_PATH/include"; c++ plain.o -L"$ASCEND_HOME_PATH/lib64" -lm; ./a.out', 7)
+    assert b"libcatemu" not in (tmp_path / "a.out").read_bytes()
 
 
 @pytest.mark.parametrize(
@@ -124,7 +184,11 @@ def test_a_program_without_acl_stays_native(shell, tmp_path):
         ("-c a.asc --npu-arch=dav-2002", "unknown architecture"),
         ("-S a.asc --npu-arch=dav-3510", "no option -S"),
         ("-c missing.asc --npu-arch=dav-3510", "cannot read"),
-        ("foreign.o", "foreign.o is not an object of this SDK"),
+        ("foreign.o", "the program has no main function"),
+        (
+            "-c --npu-arch=dav-2201 a.asc -o a.o; bisheng -shared a.o a.asc --npu-arch=dav-3510",
+            "different architectures",
+        ),
     ],
 )
 def test_the_compiler_refuses_by_name(shell, arguments, cause):

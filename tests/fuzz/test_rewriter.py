@@ -6,7 +6,7 @@ import re
 
 import pytest
 
-from catgen.emulator.definitions import kept_apart, vector_kernels
+from catgen.emulator.native import dialect
 from catgen.emulator.rewrite import Source
 
 ROUNDS = int(os.environ.get("CATGEN_FUZZ", 1))
@@ -29,11 +29,11 @@ NEIGHBOURS = [
 
 def translated(text):
     source = Source(text)
-    return source.rewritten(0, source.kernel_types() | vector_kernels([text]), source.defines)
+    return source.rewritten(0, source.kernel_types(), source.defines)
 
 
 def everything(text):
-    return [translated(text), *kept_apart([text, text])]
+    return [translated(text), dialect.rewritten(text, for_host=False)]
 
 
 @pytest.mark.parametrize("seed", range(ROUNDS))
@@ -42,8 +42,9 @@ def test_any_text_keeps_each_line_at_its_number(seed):
     for _ in range(1500):
         lines = ["".join(chance.choices(PIECES, k=chance.randint(0, 8))) for _ in range(chance.randint(1, 6))]
         text = "".join(f"{line}@{number}@\n" for number, line in enumerate("\n".join(lines).split("\n")))
+        assert dialect.rewritten(text, for_host=True).count("\n") == text.count("\n"), text
         for result in everything(text):
-            assert result.partition("\n#undef")[0].count("\n") == text.count("\n"), text
+            assert result.count("\n") == text.count("\n"), text
             for number, line in enumerate(result.split("\n")):
                 assert re.findall(r"@(\d+)@", line) in ([], [str(number)]), text
 
@@ -60,9 +61,3 @@ def test_each_launch_is_rewritten_and_nothing_else(seed):
             wanted += f"{before}::catemu::configure<{site}, catemu_pass>([](auto... catemu_arguments) {{ {kernel}{gap}"
             wanted += f"(catemu_arguments...); }}, {{0, 0}}, {settings}){last_gap}(x);"
         assert translated(text) == wanted
-
-
-def test_a_long_chain_of_calls_is_followed_to_the_cube():
-    chain = "".join(f"void f{number}() {{ f{number + 1}(); }}" for number in range(3000))
-    assert vector_kernels([chain + "__global__ void k() { f0(); }"]) == {"k": (0, 1)}
-    assert vector_kernels([chain + "__global__ void k() { f0(); } void f3000() { Mmad(); }"]) == {}

@@ -14,7 +14,7 @@ void DataCopy(const LocalTensor<T>& dst, const catemu::Tensor<T>& src, const Nd2
                         p.srcDValue, p.dstNzC0Stride, p.dstNzNStride, p.dstNzMatrixStride, false, enableSmallC0});
 }
 
-#if __NPU_ARCH__ == 3510
+#if CATEMU_ARCH == 3510
 struct Dn2NzParams {
     using Narrow = Nd2NzParams::Narrow;
     using Wide = Nd2NzParams::Wide;

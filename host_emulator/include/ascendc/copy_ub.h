@@ -17,8 +17,8 @@ void DataCopy(const catemu::Tensor<T>& dst, const catemu::Tensor<T>& src, const 
     if (dimensions < 1 || dimensions > 8) {
         catemu::brokenRule("DataCopy takes slices of 1 to 8 dimensions");
     }
-    std::memcpy(slices[0], to, dimensions * sizeof(SliceInfo));
-    std::memcpy(slices[1], from, dimensions * sizeof(SliceInfo));
+    __builtin_memcpy(slices[0], to, dimensions * sizeof(SliceInfo));
+    __builtin_memcpy(slices[1], from, dimensions * sizeof(SliceInfo));
     catemu::copySlices(dst.address, src.address, sizeof(T), slices[0], slices[1], dimensions);
 }
 
@@ -42,7 +42,7 @@ void DataCopy(const GlobalTensor<T>& dst, const LocalTensor<T>& src, const Nz2Nd
                           {p.ndNum, 256 * p.srcNdMatrixStride, p.dstNdMatrixStride}}});
 }
 
-#if __NPU_ARCH__ == 3510
+#if CATEMU_ARCH == 3510
 
 struct NdDmaConfig {
     static constexpr uint16_t unsetPad = 0xffff;

@@ -36,18 +36,20 @@ template <class... Values>
 namespace AscendC {
 
 // Host code that uses this namespace comes here too.
-template <class... Values>
-int printf(const char* pattern, const Values&... values) {
+template <class Char, class... Values> // the pattern may be in any address space
+int printf(const Char* pattern, const Values&... values) {
+#if !defined(CATEMU_CLANG) || !defined(__NPU_ARCH__)
     if (!catemu::inKernel()) {
         return std::printf(pattern, values...);
     }
+#endif
     const catemu::Printed all[] = {catemu::printed(values)..., {}};
     catemu::print(pattern, all, sizeof...(values));
     return 0;
 }
 
-template <class... Values>
-void PRINTF(const char* pattern, const Values&... values) {
+template <class Char, class... Values>
+void PRINTF(const Char* pattern, const Values&... values) {
     AscendC::printf(pattern, values...);
 }
 
@@ -58,7 +60,7 @@ struct ShapeInfo {
     ShapeInfo() {}
     ShapeInfo(uint8_t dimensions, const uint32_t sizes[], DataFormat format = DataFormat::ND)
         : shapeDim(std::min<int>(dimensions, K_MAX_DIM)), dataFormat(format) {
-        std::copy_n(sizes, shapeDim, shape);
+        __builtin_memcpy(shape, sizes, shapeDim * sizeof(uint32_t));
     }
 
     uint8_t shapeDim = 0;

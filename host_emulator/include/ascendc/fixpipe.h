@@ -10,7 +10,7 @@ enum class CO2Layout : uint8_t { NZ, ROW_MAJOR, COLUMN_MAJOR };
 
 struct FixpipeConfig {
     CO2Layout format;
-#if __NPU_ARCH__ == 3510
+#if CATEMU_ARCH == 3510
     bool isToUB = false;
 #endif
 };
@@ -166,7 +166,7 @@ void DataCopy(const catemu::Tensor<T>& dst, const LocalTensor<U>& src, const Dat
     catemu::fixpipe(store);
 }
 
-#if __NPU_ARCH__ == 3510
+#if CATEMU_ARCH == 3510
 struct Nz2NdParams {
     Nz2NdParams() {}
     Nz2NdParams(catemu::Field16 matrices, catemu::Field16 fromStride, catemu::Field32 toStride)

@@ -1,4 +1,4 @@
-// What the NPU compiler builds in: qualifiers, number types and a few global names.
+// What the NPU compiler builds in: number types and a few global names.
 #pragma once
 
 #include <algorithm>
@@ -9,37 +9,13 @@
 #include <type_traits>
 
 #include "ascendc/bfloat16.h"
+#include "ascendc/qualifiers.h"
 #include "catemu/runtime.h"
 
-#define __aicore__
-#define __host__
-#define __host_aicore__
-#define __global__
-#define __cube__
-#define __vector__
-#define __mix__(cubes, vectors)
-#define __schedmode__(mode)
-#define __forceinline__ inline
-#define __gm__
-#define __kfc_workspace__
-#define __ubuf__
-#define __local_mem__
-#define __cbuf__
-#define __ca__
-#define __cb__
-#define __cc__
-#define __simd_vf__
-#define __simd_callee__
-#define __simt_vf__
-#define __simt_callee__
-#define __launch_bounds__(...)
-#define LAUNCH_BOUND(...)
-#define KERNEL_TASK_TYPE_DEFAULT(type)
-#define GM_ADDR uint8_t*
 #define likely(x) __builtin_expect(!!(x), 1)
 #define unlikely(x) __builtin_expect(!!(x), 0)
 
-// Each pass over a program declares g_coreType, or redefines this; see catgen/emulator/translate.py.
+// Each pass over a program declares g_coreType. One that cppyy compiles just once redefines this instead.
 #define CATEMU_CORE_IS(test) constexpr(g_coreType test)
 #define ASCEND_IS_AIC CATEMU_CORE_IS(== ::AscendC::AIC)
 #define ASCEND_IS_AIV CATEMU_CORE_IS(== ::AscendC::AIV)
@@ -77,7 +53,7 @@ enum QuantMode_t {
 using half = _Float16;
 using float32_t = float;
 
-#if __NPU_ARCH__ == 3510
+#if CATEMU_ARCH == 3510
 // Only instructions compute with these; the scalar unit can just store and copy them.
 // clang-format off
 struct float8_e4m3_t { uint8_t bits; };
@@ -111,7 +87,7 @@ namespace AscendC {
 constexpr int32_t MIX = 0, AIC = 1, AIV = 2;
 constexpr int32_t DT_FLOAT = 0, DT_FLOAT16 = 1, DT_INT8 = 2, DT_INT32 = 3, DT_BF16 = 27;
 
-#if __NPU_ARCH__ == 3510
+#if CATEMU_ARCH == 3510
 using ::fp8_e4m3fn_t, ::fp8_e5m2_t, ::fp8_e8m0_t, ::fp4x2_e2m1_t, ::fp4x2_e1m2_t;
 #endif
 
@@ -138,7 +114,7 @@ template <class T>
 struct SizeOfBits {
     static constexpr uint32_t value = std::is_same_v<T, int4b_t> ? 4 : sizeof(T) * 8;
 };
-#if __NPU_ARCH__ == 3510
+#if CATEMU_ARCH == 3510
 // clang-format off
 template <> struct SizeOfBits<fp4x2_e2m1_t> : SizeOfBits<int4b_t> {};
 template <> struct SizeOfBits<fp4x2_e1m2_t> : SizeOfBits<int4b_t> {};
@@ -148,7 +124,14 @@ template <> struct SizeOfBits<fp4x2_e1m2_t> : SizeOfBits<int4b_t> {};
 namespace Std {
 using std::conditional, std::conditional_t, std::enable_if, std::enable_if_t, std::is_same, std::is_same_v;
 using std::is_floating_point, std::is_integral, std::integral_constant, std::true_type, std::false_type;
-using std::max, std::min;
+template <class T>
+constexpr T min(T a, T b) {
+    return b < a ? b : a;
+}
+template <class T>
+constexpr T max(T a, T b) {
+    return a < b ? b : a;
+}
 template <class T, class U>
 using IsSame = std::is_same<T, U>;
 template <class T, class... Candidates>
@@ -159,7 +142,7 @@ constexpr bool is_one_of_v = (std::is_same_v<T, Candidates> || ...);
 
 namespace catemu {
 
-constexpr bool is3510 = __NPU_ARCH__ == 3510;
+constexpr bool is3510 = CATEMU_ARCH == 3510;
 
 template <class T>
 constexpr Type typeOf = Type::Other;
@@ -181,7 +164,7 @@ template <class T>
 constexpr Narrow narrowOf = Narrow::None;
 // clang-format off
 template <> inline constexpr Narrow narrowOf<AscendC::int4b_t> = Narrow::Int4;
-#if __NPU_ARCH__ == 3510
+#if CATEMU_ARCH == 3510
 template <> inline constexpr Narrow narrowOf<fp8_e4m3fn_t> = Narrow::E4M3;
 template <> inline constexpr Narrow narrowOf<fp8_e5m2_t> = Narrow::E5M2;
 template <> inline constexpr Narrow narrowOf<AscendC::mx_fp8_e4m3_t> = Narrow::E4M3;
@@ -242,6 +225,14 @@ T fromBits(uint64_t bits) {
     T value;
     __builtin_memcpy(&value, &bits, sizeof(T));
     return value;
+}
+
+// std::exchange is the host's.
+template <class T>
+T exchange(T& variable, T value) {
+    const T earlier = variable;
+    variable = value;
+    return earlier;
 }
 
 // Keeps an argument out of template deduction.

@@ -1,10 +1,12 @@
-// Kernel launches. A program is compiled twice, into catemu_cube and catemu_vect, because the core type is a
-// compile-time constant. Host code runs from the first; each launch site pairs up with its twin in the second.
+// Kernel launches under cppyy. A project is compiled twice, into catemu_cube and catemu_vect, because the core type is
+// a compile-time constant. Host code runs from the first; each launch site pairs up with its twin in the second.
 #pragma once
 
-#include <typeinfo>
-
 #include "ascendc/language.h"
+
+#ifndef CATEMU_CLANG
+
+#include <typeinfo>
 
 namespace catemu {
 
@@ -44,19 +46,20 @@ template <int site, int coreType, class Kernel>
 struct Launch {
     KernelType type;
     int64_t blocks;
+    void* stream;
 
     template <class... Values>
     void operator()(Values... values) const {
         (void)Instance<site, coreType, Kernel, Values...>::registered;
         const Pack<Values...> arguments{values...};
-        launch(site, typeid(Kernel).name(), type, blocks, &arguments);
+        launch(site, typeid(Kernel).name(), type, blocks, stream, &arguments);
     }
 };
 
 // `kernel<<<blocks, l2, stream>>>(arguments)` becomes `configure<...>(lambda, type, blocks, l2, stream)(arguments)`.
 template <int site, int coreType, class Kernel, class Second = void*>
-auto configure(Kernel, KernelType type, int64_t blocks, Second = {}, void* /*stream*/ = nullptr) {
-    return Launch<site, coreType, Kernel>{type, blocks};
+auto configure(Kernel, KernelType type, int64_t blocks, Second = {}, void* stream = nullptr) {
+    return Launch<site, coreType, Kernel>{type, blocks, stream};
 }
 
 inline int32_t coreType() { return onCubeCore() ? AscendC::AIC : AscendC::AIV; }
@@ -77,3 +80,5 @@ int callMain(int argc, char** argv) {
 }
 
 } // namespace catemu
+
+#endif

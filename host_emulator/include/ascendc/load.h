@@ -92,7 +92,7 @@ void LoadData(const LocalTensor<T>& dst, const catemu::Tensor<T>& src, const Loa
                       p.kStep, p.srcStride, p.dstStride, p.ifTranspose});
 }
 
-#if __NPU_ARCH__ == 3510
+#if CATEMU_ARCH == 3510
 struct LoadData2dTransposeParamsV2 : LoadData2dTransposeParams {
     LoadData2dTransposeParamsV2() {}
     LoadData2dTransposeParamsV2(Field start, catemu::Field<uint8_t> repeats, Field stride, Field gap,

@@ -139,7 +139,7 @@ void LoadData(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LoadDa
                    p.enTranspose, p.enSmallK, {},      p.filterSizeW, p.filterSizeH, p.fMatrixCtrl});
 }
 
-#if __NPU_ARCH__ == 3510
+#if CATEMU_ARCH == 3510
 struct LoadDataRepeatParamWithStride {
     LoadDataRepeatParamWithStride() {}
     LoadDataRepeatParamWithStride(uint16_t stride, uint8_t times, uint8_t mode, uint16_t toStride)

@@ -21,7 +21,7 @@ struct MmadParams {
     bool isBias = false, kDirectionAlign = false, cmatrixSource = false, cmatrixInitVal = true;
     int32_t fmOffset = 0; // no current chip reads this or the next three
     bool enSsparse = false, enWinogradA = false, enWinogradB = false;
-#if __NPU_ARCH__ == 3510
+#if CATEMU_ARCH == 3510
     bool disableGemv = false;
 #endif
 };
@@ -61,8 +61,10 @@ void issueMmad(const Tensor<C>& c, const Tensor<A>& a, const Tensor<B>& b, const
                       isScaled<A> == isScaled<B> && (form != Mmad::Form::Scaled || small) &&
                       (form != Mmad::Form::Sparse || std::is_same_v<A, int8_t>),
                   "Mmad does not support this combination of types");
+#ifndef CATEMU_CLANG
     (void)hasCubeCode<C>;
-#if __NPU_ARCH__ == 3510
+#endif
+#if CATEMU_ARCH == 3510
     const bool gemv = !p.disableGemv;
 #else
     const bool gemv = form != Mmad::Form::Sparse;
@@ -94,7 +96,7 @@ namespace AscendC {
         catemu::issueMmad<catemu::Mmad::Form::form>(dst, a, b, p, &bias.address);                                      \
     }
 CATEMU_MMAD(Mmad, Plain)
-#if __NPU_ARCH__ == 3510
+#if CATEMU_ARCH == 3510
 CATEMU_MMAD(MmadMx, Scaled)
 #else
 template <class C = int32_t, class T = int8_t>

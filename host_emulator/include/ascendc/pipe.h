@@ -66,19 +66,19 @@ private:
 #define EXTERN_IMPL_BUFPOOL(Name, position, mostBuffers)                                                               \
 public:                                                                                                                \
     static constexpr auto poolPos = position;                                                                          \
-    ~Name() { Reset(); }                                                                                               \
-    void Init() { pool = {}; }                                                                                         \
-    void Reset() {                                                                                                     \
+    __aicore__ ~Name() { Reset(); }                                                                                    \
+    __aicore__ void Init() { pool = {}; }                                                                              \
+    __aicore__ void Reset() {                                                                                          \
         ::catemu::settlePool(pool.whole);                                                                              \
         pool = {pool.whole, pool.whole};                                                                               \
     }                                                                                                                  \
-    AscendC::TBufHandle GetBufHandle(uint8_t) { return nullptr; }                                                      \
-    uint32_t GetCurAddr() { return pool.remaining.offset; }                                                            \
-    void SetCurAddr(uint32_t offset) {                                                                                 \
+    __aicore__ AscendC::TBufHandle GetBufHandle(uint8_t) { return nullptr; }                                           \
+    __aicore__ uint32_t GetCurAddr() { return pool.remaining.offset; }                                                 \
+    __aicore__ void SetCurAddr(uint32_t offset) {                                                                      \
         ::catemu::takeBuffer(pool.remaining, int64_t{offset} - pool.remaining.offset);                                 \
     }                                                                                                                  \
-    uint8_t GetCurBufSize() { return pool.buffers; }                                                                   \
-    void SetCurBufSize(uint8_t count) { pool.buffers = count; }                                                        \
+    __aicore__ uint8_t GetCurBufSize() { return pool.buffers; }                                                        \
+    __aicore__ void SetCurBufSize(uint8_t count) { pool.buffers = count; }                                             \
                                                                                                                        \
 private:                                                                                                               \
     friend class ::catemu::Allocator;                                                                                  \
@@ -127,7 +127,7 @@ private:
     catemu::Address remaining{space, -1, 0, nullptr, 0, 0, catemu::chipInfo().capacity[static_cast<int>(space)]};
 };
 
-#if __NPU_ARCH__ == 3510
+#if CATEMU_ARCH == 3510
 inline MutexID AllocMutexID() { return catemu::reserveMutex(); }
 inline void ReleaseMutexID(MutexID id) { catemu::releaseMutex(id); }
 #endif

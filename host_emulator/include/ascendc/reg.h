@@ -4,15 +4,15 @@
 #include "ascendc/language.h"
 #include "catemu/registers.h"
 
-// The source rewriter puts this at the top of each __simd_vf__ function.
+// For cppyy, the source rewriter puts this at the top of each __simd_vf__ function.
 #define CATEMU_VECTOR_FUNCTION const catemu::VectorScope catemuVectorScope
 
-#if __NPU_ARCH__ == 3510
+#if CATEMU_ARCH == 3510
 
 #define __VEC_SCOPE__ if (CATEMU_VECTOR_FUNCTION; true)
 
 template <auto function, class... Arguments>
-void asc_vf_call(Arguments&&... arguments) {
+auto asc_vf_call(Arguments&&... arguments) -> decltype(void(function(arguments...))) {
     static_assert(
         ((std::is_scalar_v<std::decay_t<Arguments>> || std::is_same_v<std::decay_t<Arguments>, bfloat16_t>) && ...),
         "a vector function takes only pointers and numbers");
@@ -22,7 +22,7 @@ void asc_vf_call(Arguments&&... arguments) {
 namespace AscendC {
 
 template <auto function, class... Arguments>
-void VF_CALL(Arguments&&... arguments) {
+auto VF_CALL(Arguments&&... arguments) -> decltype(void(function(arguments...))) {
     asc_vf_call<function>(arguments...);
 }
 

@@ -7,7 +7,7 @@
 #include "ascendc/vector.h"
 #include "ascendc/vector_select.h"
 
-#if __NPU_ARCH__ == 3510
+#if CATEMU_ARCH == 3510
 
 namespace catemu {
 

@@ -4,7 +4,7 @@
 #include "ascendc/reg_arithmetic.h"
 #include "ascendc/vector_reduce.h"
 
-#if __NPU_ARCH__ == 3510
+#if CATEMU_ARCH == 3510
 
 namespace AscendC {
 

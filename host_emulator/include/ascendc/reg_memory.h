@@ -5,7 +5,7 @@
 
 #include "ascendc/reg.h"
 
-#if __NPU_ARCH__ == 3510
+#if CATEMU_ARCH == 3510
 
 namespace AscendC::Reg {
 
@@ -78,45 +78,45 @@ constexpr Distribution distributionOf(AscendC::Reg::StoreDist mode) {
 namespace AscendC::Reg {
 
 template <class T = DefaultType, LoadDist mode = LoadDist::DIST_NORM>
-void LoadAlign(RegTensor<T>& dst, T* src) {
+void LoadAlign(RegTensor<T>& dst, __ubuf__ T* src) {
     constexpr catemu::Distribution distribution = catemu::distributionOf<T>(mode);
     catemu::loadRegister(dst, src, distribution);
 }
 
 template <class T = DefaultType, PostLiteral post, LoadDist mode = LoadDist::DIST_NORM>
-void LoadAlign(RegTensor<T>& dst, T*& src, int32_t stride) {
+void LoadAlign(RegTensor<T>& dst, __ubuf__ T*& src, int32_t stride) {
     static_assert(post == PostLiteral::POST_MODE_UPDATE, "this LoadAlign supports only POST_MODE_UPDATE");
     LoadAlign<T, mode>(dst, src);
     src += stride;
 }
 
 template <class T = DefaultType, StoreDist mode = StoreDist::DIST_NORM>
-void StoreAlign(T* dst, RegTensor<T>& src, MaskReg& mask) {
+void StoreAlign(__ubuf__ T* dst, RegTensor<T>& src, MaskReg& mask) {
     constexpr catemu::Distribution distribution = catemu::distributionOf<T>(mode);
     catemu::storeRegister(dst, src, distribution, mask);
 }
 
 template <class T = DefaultType, PostLiteral post, StoreDist mode = StoreDist::DIST_NORM>
-void StoreAlign(T*& dst, RegTensor<T>& src, int32_t stride, MaskReg& mask) {
+void StoreAlign(__ubuf__ T*& dst, RegTensor<T>& src, int32_t stride, MaskReg& mask) {
     static_assert(post == PostLiteral::POST_MODE_UPDATE, "this StoreAlign supports only POST_MODE_UPDATE");
     StoreAlign<T, mode>(dst, src, mask);
     dst += stride;
 }
 
 template <class T = DefaultType, LoadDist mode = LoadDist::DIST_NORM>
-void LoadAlign(RegTensor<T>& dst, T* src, AddrReg offset) {
+void LoadAlign(RegTensor<T>& dst, __ubuf__ T* src, AddrReg offset) {
     LoadAlign<T, mode>(dst, offset.after(src));
 }
 
 template <class T = DefaultType, StoreDist mode = StoreDist::DIST_NORM>
-void StoreAlign(T* dst, RegTensor<T>& src, AddrReg offset, MaskReg& mask) {
+void StoreAlign(__ubuf__ T* dst, RegTensor<T>& src, AddrReg offset, MaskReg& mask) {
     StoreAlign<T, mode>(offset.after(dst), src, mask);
 }
 
 // Two registers at once
 
 template <class T = DefaultType, LoadDist mode>
-void LoadAlign(RegTensor<T>& even, RegTensor<T>& odd, T* src, AddrReg offset = {}) {
+void LoadAlign(RegTensor<T>& even, RegTensor<T>& odd, __ubuf__ T* src, AddrReg offset = {}) {
     static_assert(mode >= LoadDist::DIST_DINTLV_B8, "a load of two registers needs a DIST_DINTLV mode");
     LoadAlign(even, offset.after(src));
     LoadAlign(odd, offset.after(src) + 256 / sizeof(T));
@@ -124,13 +124,13 @@ void LoadAlign(RegTensor<T>& even, RegTensor<T>& odd, T* src, AddrReg offset = {
 }
 
 template <class T = DefaultType, PostLiteral post, LoadDist mode>
-void LoadAlign(RegTensor<T>& even, RegTensor<T>& odd, T*& src, int32_t stride) {
+void LoadAlign(RegTensor<T>& even, RegTensor<T>& odd, __ubuf__ T*& src, int32_t stride) {
     LoadAlign<T, mode>(even, odd, src);
     src += stride;
 }
 
 template <class T = DefaultType, StoreDist mode>
-void StoreAlign(T* dst, RegTensor<T>& even, RegTensor<T>& odd, MaskReg& /*ignored*/) {
+void StoreAlign(__ubuf__ T* dst, RegTensor<T>& even, RegTensor<T>& odd, MaskReg& /*ignored*/) {
     static_assert(mode >= StoreDist::DIST_INTLV_B8, "a store of two registers needs a DIST_INTLV mode");
     RegTensor<T> low, high;
     MaskReg all = CreateMask<T>();
@@ -140,29 +140,29 @@ void StoreAlign(T* dst, RegTensor<T>& even, RegTensor<T>& odd, MaskReg& /*ignore
 }
 
 template <class T = DefaultType, StoreDist mode>
-void StoreAlign(T* dst, RegTensor<T>& even, RegTensor<T>& odd, AddrReg offset, MaskReg& mask) {
+void StoreAlign(__ubuf__ T* dst, RegTensor<T>& even, RegTensor<T>& odd, AddrReg offset, MaskReg& mask) {
     StoreAlign<T, mode>(offset.after(dst), even, odd, mask);
 }
 
 template <class T = DefaultType>
-void LoadAlign(RegTensor<T, RegTraitNumTwo>& dst, T* src) {
+void LoadAlign(RegTensor<T, RegTraitNumTwo>& dst, __ubuf__ T* src) {
     LoadAlign(dst.halves[0], src);
     LoadAlign(dst.halves[1], src + 32);
 }
 
 template <class T = DefaultType, PostLiteral post>
-void LoadAlign(RegTensor<T, RegTraitNumTwo>& dst, T*& src, int32_t stride) {
+void LoadAlign(RegTensor<T, RegTraitNumTwo>& dst, __ubuf__ T*& src, int32_t stride) {
     LoadAlign(dst, src);
     src += stride;
 }
 
 template <class T = DefaultType>
-void StoreAlign(T* dst, RegTensor<T, RegTraitNumTwo>& src, MaskReg& mask) {
+void StoreAlign(__ubuf__ T* dst, RegTensor<T, RegTraitNumTwo>& src, MaskReg& mask) {
     catemu::eachHalf(mask, [&](int half, MaskReg& part) { StoreAlign(dst + 32 * half, src.halves[half], part); });
 }
 
 template <class T = DefaultType, PostLiteral post>
-void StoreAlign(T*& dst, RegTensor<T, RegTraitNumTwo>& src, int32_t stride, MaskReg& mask) {
+void StoreAlign(__ubuf__ T*& dst, RegTensor<T, RegTraitNumTwo>& src, int32_t stride, MaskReg& mask) {
     StoreAlign(dst, src, mask);
     dst += stride;
 }
@@ -170,32 +170,33 @@ void StoreAlign(T*& dst, RegTensor<T, RegTraitNumTwo>& src, int32_t stride, Mask
 // Blocks with a stride between them
 
 template <class T = DefaultType, DataCopyMode>
-void LoadAlign(RegTensor<T>& dst, T* src, uint32_t blockStride, MaskReg& mask) {
+void LoadAlign(RegTensor<T>& dst, __ubuf__ T* src, uint32_t blockStride, MaskReg& mask) {
     catemu::moveBlocks(true, dst, src, sizeof(T), blockStride, mask);
 }
 
 template <class T = DefaultType, DataCopyMode mode, PostLiteral post>
-void LoadAlign(RegTensor<T>& dst, T*& src, uint32_t blockStride, uint32_t repeatStride, MaskReg& mask) {
-    T* next = src + int32_t(repeatStride) * int64_t{32 / sizeof(T)};
-    LoadAlign<T, mode>(dst, post == PostLiteral::POST_MODE_UPDATE ? std::exchange(src, next) : next, blockStride, mask);
+void LoadAlign(RegTensor<T>& dst, __ubuf__ T*& src, uint32_t blockStride, uint32_t repeatStride, MaskReg& mask) {
+    __ubuf__ T* next = src + int32_t(repeatStride) * int64_t{32 / sizeof(T)};
+    LoadAlign<T, mode>(dst, post == PostLiteral::POST_MODE_UPDATE ? catemu::exchange(src, next) : next, blockStride,
+                       mask);
 }
 
 template <class T = DefaultType, DataCopyMode>
-void StoreAlign(T* dst, RegTensor<T>& src, uint32_t blockStride, MaskReg& mask) {
+void StoreAlign(__ubuf__ T* dst, RegTensor<T>& src, uint32_t blockStride, MaskReg& mask) {
     catemu::moveBlocks(false, src, dst, sizeof(T), blockStride, mask);
 }
 
 template <class T = DefaultType, DataCopyMode mode, PostLiteral post>
-void StoreAlign(T*& dst, RegTensor<T>& src, uint32_t blockStride, uint32_t repeatStride, MaskReg& mask) {
-    T* next = dst + int32_t(repeatStride) * int64_t{32 / sizeof(T)};
-    StoreAlign<T, mode>(post == PostLiteral::POST_MODE_UPDATE ? std::exchange(dst, next) : next, src, blockStride,
+void StoreAlign(__ubuf__ T*& dst, RegTensor<T>& src, uint32_t blockStride, uint32_t repeatStride, MaskReg& mask) {
+    __ubuf__ T* next = dst + int32_t(repeatStride) * int64_t{32 / sizeof(T)};
+    StoreAlign<T, mode>(post == PostLiteral::POST_MODE_UPDATE ? catemu::exchange(dst, next) : next, src, blockStride,
                         mask);
 }
 
 // Masks
 
 template <class T, MaskDist mode = MaskDist::DIST_NORM>
-void LoadAlign(MaskReg& dst, T* src, AddrReg offset = {}) {
+void LoadAlign(MaskReg& dst, __ubuf__ T* src, AddrReg offset = {}) {
     constexpr int bytes = mode == MaskDist::DIST_NORM ? 32 : mode == MaskDist::DIST_US ? 16 : 64;
     catemu::Register bits;
     catemu::loadBytes(bits, 0, offset.after(src), bytes, bytes == 16 ? 16 : 32);
@@ -210,12 +211,12 @@ void LoadAlign(MaskReg& dst, T* src, AddrReg offset = {}) {
 }
 
 template <class T, PostLiteral post, MaskDist mode = MaskDist::DIST_NORM>
-void LoadAlign(MaskReg& dst, T*& src, int32_t bytes) {
-    LoadAlign<T, mode>(dst, std::exchange(src, AddrReg{bytes}.after(src)));
+void LoadAlign(MaskReg& dst, __ubuf__ T*& src, int32_t bytes) {
+    LoadAlign<T, mode>(dst, catemu::exchange(src, AddrReg{bytes}.after(src)));
 }
 
 template <class T, MaskDist mode = MaskDist::DIST_NORM>
-void StoreAlign(T* dst, MaskReg& src, AddrReg offset = {}) {
+void StoreAlign(__ubuf__ T* dst, MaskReg& src, AddrReg offset = {}) {
     constexpr int step = mode == MaskDist::DIST_NORM ? 1 : 2;
     MaskReg packed;
     catemu::Register bits;
@@ -225,8 +226,8 @@ void StoreAlign(T* dst, MaskReg& src, AddrReg offset = {}) {
 }
 
 template <class T, PostLiteral post, MaskDist mode = MaskDist::DIST_NORM>
-void StoreAlign(T*& dst, MaskReg& src, int32_t bytes) {
-    StoreAlign<T, mode>(std::exchange(dst, AddrReg{bytes}.after(dst)), src);
+void StoreAlign(__ubuf__ T*& dst, MaskReg& src, int32_t bytes) {
+    StoreAlign<T, mode>(catemu::exchange(dst, AddrReg{bytes}.after(dst)), src);
 }
 
 template <MemType earlier, MemType later>

@@ -34,7 +34,7 @@ int64_t ScalarGetSFFValue(uint64_t value) {
 inline int64_t ScalarCountLeadingZero(uint64_t value) { return CountLeadingZero(value); }
 
 template <class T>
-T ReadGmByPassDCache(T* address) {
+T ReadGmByPassDCache(__gm__ T* address) {
     CATEMU_ACCEPTS(ReadGmByPassDCache, b8 | b16 | b32 | b64, b8 | b16 | b32 | b64);
     T value;
     catemu::readScalar(catemu::globalAt(address), &value, sizeof(T), true);
@@ -42,7 +42,7 @@ T ReadGmByPassDCache(T* address) {
 }
 
 template <class T>
-void WriteGmByPassDCache(T* address, T value) {
+void WriteGmByPassDCache(__gm__ T* address, T value) {
     CATEMU_ACCEPTS(WriteGmByPassDCache, b8 | b16 | b32 | b64, b8 | b16 | b32 | b64);
     catemu::writeScalar(catemu::globalAt(address), &value, sizeof(T), true);
 }
@@ -56,7 +56,7 @@ void DataSyncBarrier() {
 
 #define CATEMU_ATOMIC(Name, Kind, on3510)                                                                              \
     template <class T>                                                                                                 \
-    T Name(T* address, T value) {                                                                                      \
+    T Name(__gm__ T* address, T value) {                                                                               \
         CATEMU_ACCEPTS(Name, none, on3510);                                                                            \
         return catemu::fromBits<T>(catemu::updateAtomically(#Name, catemu::Update::Kind, catemu::typeOf<T>,            \
                                                             catemu::globalAt(address), catemu::bitsOf(value)));        \
@@ -68,7 +68,7 @@ CATEMU_ATOMIC(AtomicExch, Exchange, u32 | u64)
 #undef CATEMU_ATOMIC
 
 template <class T>
-T AtomicCas(T* address, T expected, T value) {
+T AtomicCas(__gm__ T* address, T expected, T value) {
     CATEMU_ACCEPTS(AtomicCas, none, u32 | u64);
     return catemu::updateAtomically("AtomicCas", catemu::Update::ExchangeIfEqual, catemu::typeOf<T>,
                                     catemu::globalAt(address), value, expected);
@@ -87,11 +87,13 @@ public:
     uint64_t GetDim() { return dimensions; }
     uint64_t GetIndex() { return index; }
     uint64_t GetShape(uint32_t dimension) { return shape[dimension]; }
-    T* GetDataPtr() { return data; }
+    __gm__ T* GetDataPtr() { return data; }
 
     GlobalTensor<T> GetDataObj() {
         uint64_t size = sizeof(T); // the device counts bytes here, where elements belong
-        std::for_each(shape, shape + dimensions, [&](uint64_t length) { size *= length; });
+        for (uint64_t dimension = 0; dimension < dimensions; ++dimension) {
+            size *= shape[dimension];
+        }
         GlobalTensor<T> tensor;
         tensor.SetGlobalBuffer(data, size);
         return tensor;
@@ -100,17 +102,17 @@ public:
 private:
     friend class ListTensorDesc;
     uint64_t dimensions = 0, index = 0, *shape = nullptr;
-    T* data = nullptr;
+    __gm__ T* data = nullptr;
 };
 
 // In words of 64 bits: where the pointers start, in bytes; each tensor's rank and shape; then the pointers.
 class ListTensorDesc {
 public:
     ListTensorDesc() {}
-    ListTensorDesc(void* list, uint32_t = ~0U, uint32_t = ~0U) { Init(list); }
+    ListTensorDesc(__gm__ void* list, uint32_t = ~0U, uint32_t = ~0U) { Init(list); }
 
-    void Init(void* list, uint32_t = ~0U, uint32_t = ~0U) {
-        words.SetGlobalBuffer(static_cast<uint64_t*>(list));
+    void Init(__gm__ void* list, uint32_t = ~0U, uint32_t = ~0U) {
+        words.SetGlobalBuffer(static_cast<__gm__ uint64_t*>(list));
         pointers = words.GetValue(0) / 8;
         dimensions = words.GetValue(1) & ~0U;
         count = words.GetValue(1) >> 32 ?: (words.GetValue(pointers - (dimensions ?: 1) - 1) >> 32) + 1;
@@ -119,11 +121,11 @@ public:
     uint32_t GetSize() { return count; }
 
     template <class T>
-    T* GetDataPtr(uint32_t index) {
+    __gm__ T* GetDataPtr(uint32_t index) {
         if (index >= count) {
             catemu::brokenRule("ListTensorDesc is asked for a tensor past its end");
         }
-        return reinterpret_cast<T*>(words.GetValue(pointers + index));
+        return reinterpret_cast<__gm__ T*>(words.GetValue(pointers + index));
     }
 
     template <class T>

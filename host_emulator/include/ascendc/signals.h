@@ -92,7 +92,7 @@ public:
     static_assert(mode == PipeMode::MTE3_MODE, "GroupBarrier supports only PipeMode::MTE3_MODE");
 
     GroupBarrier(GM_ADDR memory, uint32_t arriving, uint32_t waiting) : arriving(arriving), waiting(waiting) {
-        workspace.SetGlobalBuffer(reinterpret_cast<int32_t*>(memory));
+        workspace.SetGlobalBuffer(reinterpret_cast<__gm__ int32_t*>(memory));
     }
 
     void Arrive(uint32_t) {

@@ -74,7 +74,7 @@ struct TQueSync {
     void WaitFlag(TEventID id) { catemu::waitFlag(catemu::Pipe(from), catemu::Pipe(to), id); }
 };
 
-#if __NPU_ARCH__ == 3510
+#if CATEMU_ARCH == 3510
 using MutexID = uint8_t;
 
 struct Mutex {

@@ -18,7 +18,7 @@ inline int64_t GetSubBlockNum() { return catemu::coreInfo().subBlockCount; }
 inline int64_t GetTaskRatio() { return GetSubBlockNum(); }
 inline int64_t GetTaskRation() { return GetSubBlockNum(); }
 constexpr int16_t GetDataBlockSizeInBytes() { return ONE_BLK_SIZE; }
-#if __NPU_ARCH__ == 3510
+#if CATEMU_ARCH == 3510
 constexpr uint32_t GetVecLen() { return VECTOR_REG_WIDTH; }
 constexpr uint32_t GetUBSizeInBytes() { return 248 * 1024; }
 inline uint32_t GetRuntimeUBSize() { return GetUBSizeInBytes(); }
@@ -28,7 +28,7 @@ inline uint32_t GetRuntimeUBSize() { return GetUBSizeInBytes(); }
 inline int64_t GetSystemCycle() { return catemu::instructionsIssued(); }
 
 constexpr size_t RESERVED_WORKSPACE = catemu::systemWorkspaceBytes;
-inline void SetSysWorkspace(GM_ADDR workspace) { catemu::modes().systemWorkspace = workspace; }
+inline void SetSysWorkspace(GM_ADDR workspace) { catemu::modes().systemWorkspace = (uint8_t*)workspace; }
 inline GM_ADDR GetUserWorkspace(GM_ADDR workspace) { return workspace + RESERVED_WORKSPACE; }
 
 constexpr int32_t CeilDivision(int32_t dividend, int32_t divisor) {
@@ -91,7 +91,7 @@ inline void InitSocState() {
     DisableDmaAtomic();
     SetMaskNorm();
     ResetMask();
-#if __NPU_ARCH__ == 3510
+#if CATEMU_ARCH == 3510
     using Modes = catemu::VectorModes;
     Modes& vector = catemu::vectorModes();
     vector.control &= uint64_t{1} << Modes::keepsInfinityBit;
@@ -157,7 +157,7 @@ void SetSaturationFlag(bool saturates) {
 
 } // namespace AscendC
 
-inline GM_ADDR GetSysWorkSpacePtr() { return catemu::modes().systemWorkspace; }
+inline GM_ADDR GetSysWorkSpacePtr() { return (GM_ADDR)catemu::modes().systemWorkspace; }
 inline int64_t get_block_idx() { return AscendC::GetBlockIdx() / AscendC::GetSubBlockNum(); }
 inline int64_t get_block_num() { return AscendC::GetBlockNum(); }
 inline int64_t get_subblockid() { return AscendC::GetSubBlockIdx(); }

@@ -65,7 +65,7 @@ constexpr Space spaceOf(AscendC::TPosition position) {
     }
 }
 
-inline Address globalAt(const void* pointer) { return {Space::GM, -1, 0, (uint8_t*)pointer}; }
+inline Address globalAt(const __gm__ void* pointer) { return {Space::GM, -1, 0, (uint8_t*)pointer}; }
 
 // What `tensor(index)` gives: reads and writes go through the scalar pipe.
 template <class T>
@@ -153,7 +153,7 @@ private:
 template <class T>
 class GlobalTensor : public catemu::Tensor<T> {
 public:
-    void SetGlobalBuffer(T* buffer, uint64_t elements = 0) {
+    void SetGlobalBuffer(__gm__ T* buffer, uint64_t elements = 0) {
         this->address = catemu::globalAt(buffer);
         this->address.type = catemu::typeOf<T>;
         size = elements;
@@ -176,9 +176,9 @@ public:
     }
 
     uint64_t GetSize() const { return size; }
-    const T* GetPhyAddr() const { return GetPhyAddr(0); }
-    T* GetPhyAddr(uint64_t index) const {
-        return reinterpret_cast<T*>(this->address.origin + this->advanced(index).offset);
+    const __gm__ T* GetPhyAddr() const { return GetPhyAddr(0); }
+    __gm__ T* GetPhyAddr(uint64_t index) const {
+        return (__gm__ T*)(this->address.origin + this->advanced(index).offset);
     }
 
     // A hint: it changes speed and never results.

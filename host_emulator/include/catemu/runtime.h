@@ -15,10 +15,28 @@ using KernelBody = void (*)(const void* arguments);
 using Main = int (*)(int argc, char** argv);
 using Entry = int (*)(const Argument* arguments);
 
+// What clang's passes make of a kernel; catgen/emulator/native/glue.py writes the same fields.
+struct Kernel {
+    const char* name;
+    KernelBody bodies[2]; // by CoreKind; each takes the arguments in slots
+    KernelType type;
+    int scheduleMode;
+};
+constexpr int slotBytes = 16;
+
+extern "C" {
+CATEMU_API void catemu_use_chip(int architecture);
+CATEMU_API void catemu_configure(int64_t blocks, void* stream); // for the calling thread's next catemu_launch
+CATEMU_API void catemu_launch(const Kernel* kernel, const void* slots);
+CATEMU_API void catemu_set_system_workspace(uint8_t* const* parameter);
+}
+
+// These are cppyy's way to the same.
 CATEMU_API bool registerKernel(int site, const char* instance, CoreKind kind, KernelBody body);
 CATEMU_API bool registerProgram(Main main, Entry entry);
 CATEMU_API bool noteCubeCode();
-CATEMU_API void launch(int site, const char* instance, KernelType type, int64_t blocks, const void* arguments);
+CATEMU_API void launch(int site, const char* instance, KernelType type, int64_t blocks, void* stream,
+                       const void* arguments);
 
 struct CoreInfo {
     int64_t blockIndex, blockCount, subBlockIndex, subBlockCount;

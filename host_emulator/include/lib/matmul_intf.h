@@ -1,10 +1,13 @@
 // The Matmul high-level API, for operands in GM in the ND format and a result in GM or UB.
 #pragma once
 
-#include "catemu/cube_service.h"
 #include "kernel_tiling/kernel_tiling.h"
 #include "lib/matmul/block.h"
 #include "lib/matmul/config.h"
+
+CATEMU_BEGIN_DEVICE_API
+
+#include "catemu/cube_service.h"
 
 namespace AscendC {
 
@@ -118,7 +121,7 @@ public:
             catemu::brokenRule("each row of a result in UB must fill whole 32-byte blocks");
         }
         GlobalTensor<Result> staged;
-        staged.SetGlobalBuffer(reinterpret_cast<Result*>(workspace + GetBlockIdx() * share));
+        staged.SetGlobalBuffer(reinterpret_cast<__gm__ Result*>(workspace + GetBlockIdx() * share));
         PipeBarrier<PIPE_ALL>();
         GetTensorC(staged, 0, true);
         const DataCopyExtParams rows(sequential ? 1 : block.m, sequential ? block.m * bytes : bytes, 0,
@@ -154,7 +157,7 @@ public:
     void End() { next = 0; }
 
     // For REGIST_MATMUL_OBJ.
-    void serveFrom(bool vectorCore, uint8_t* systemWorkspace) {
+    void serveFrom(bool vectorCore, GM_ADDR systemWorkspace) {
         isClient = vectorCore;
         workspace = systemWorkspace;
     }
@@ -185,7 +188,7 @@ private:
     catemu::high_level::Block<T, typename Bias::T> block;
     int64_t resultPitch = 0;
     int32_t next = 0;
-    uint8_t* workspace = nullptr;
+    GM_ADDR workspace = nullptr;
     bool isReady = false, isClient = false;
 };
 
@@ -197,7 +200,7 @@ namespace catemu::high_level {
 
 // Each object is followed by its tiling, or else gets it later from Init.
 template <class Object, class... Rest>
-void registerObjects(bool served, AscendC::TPipe* pipe, uint8_t* workspace, Object& object, Rest&&... rest) {
+void registerObjects(bool served, AscendC::TPipe* pipe, GM_ADDR workspace, Object& object, Rest&&... rest) {
     if constexpr (std::is_convertible_v<Object, const TCubeTiling*>) {
         if constexpr (sizeof...(rest) > 0) {
             registerObjects(served, pipe, workspace, rest...);
@@ -217,7 +220,7 @@ void registerObjects(bool served, AscendC::TPipe* pipe, uint8_t* workspace, Obje
 
 // True on a cube core that has served its vector cores, and is done.
 template <class... Rest>
-bool start(bool cubeOnly, bool usesSsbuf, AscendC::TPipe* pipe, uint8_t* workspace, Rest&&... rest) {
+bool start(bool cubeOnly, bool usesSsbuf, AscendC::TPipe* pipe, GM_ADDR workspace, Rest&&... rest) {
     const bool served = !cubeOnly && launchIsMixed();
     if (served && !workspace && !usesSsbuf) { // the cores pass their messages through it
         brokenRule("in a mixed kernel, REGIST_MATMUL_OBJ needs the system workspace: mark the kernel's argument "
@@ -233,12 +236,14 @@ bool start(bool cubeOnly, bool usesSsbuf, AscendC::TPipe* pipe, uint8_t* workspa
 
 } // namespace catemu::high_level
 
+CATEMU_END_DEVICE_API
+
 // The program's own macros are defined after this header is read, so they are looked at where this one is used.
 #define CATEMU_SPELLING(name) #name
 #define CATEMU_IS_DEFINED(name) (__builtin_strcmp(#name, CATEMU_SPELLING(name)) != 0)
 #define CATEMU_IS_ON(name) (CATEMU_SPELLING(name)[0] == '1' || __builtin_strcmp(CATEMU_SPELLING(name), "true") == 0)
 #define REGIST_MATMUL_OBJ(...)                                                                                         \
     if (::catemu::high_level::start(CATEMU_IS_DEFINED(ASCENDC_CUBE_ONLY),                                              \
-                                    __NPU_ARCH__ == 3510 && CATEMU_IS_ON(ENABLE_CV_COMM_VIA_SSBUF), __VA_ARGS__)) {    \
+                                    CATEMU_ARCH == 3510 && CATEMU_IS_ON(ENABLE_CV_COMM_VIA_SSBUF), __VA_ARGS__)) {     \
         return;                                                                                                        \
     }

@@ -20,7 +20,7 @@ public:
 
     size_t GetDataSize() const { return sizeof(fields); }
     void SaveToBuffer(void* buffer, size_t capacity) const {
-        std::memcpy(buffer, &fields, std::min(capacity, sizeof(fields)));
+        __builtin_memcpy(buffer, &fields, std::min(capacity, sizeof(fields)));
     }
 
     AscendC::tiling::TCubeTiling fields;

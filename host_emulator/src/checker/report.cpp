@@ -1,8 +1,13 @@
 #include "checker/report.h"
 
+#include <link.h>
+
 #include <cstdarg>
 #include <cstdio>
+#include <filesystem>
 #include <mutex>
+
+#include "host/debugger.h"
 
 namespace catemu {
 
@@ -12,11 +17,14 @@ struct Folded {
     Finding finding;
     int64_t count;
     Stack launch;
+    bool isNew = true;
 };
 
 std::recursive_mutex mutex; // a crash may come while its thread reports
 std::map<std::pair<std::string, std::vector<Stack>>, Folded> findings;
 Stack launchSite;
+bool anyNew, anyError;
+std::map<uintptr_t, std::string> segments; // of code, those of libraries that have since been closed included
 std::map<std::string, int64_t> totals;
 std::multimap<int, std::string> traces;
 
@@ -46,7 +54,22 @@ std::string asJson(const Folded& folded) {
         asJson(Site{folded.launch, ""}).c_str());
 }
 
+int noteSegments(dl_phdr_info* module, size_t, void*) {
+    std::error_code ignored;
+    const auto path = std::filesystem::canonical(*module->dlpi_name ? module->dlpi_name : "/proc/self/exe", ignored);
+    for (const auto* segment = module->dlpi_phdr; segment != module->dlpi_phdr + module->dlpi_phnum; ++segment) {
+        if (segment->p_type == PT_LOAD && segment->p_flags & PF_X && !path.empty()) {
+            const uintptr_t start = module->dlpi_addr + segment->p_vaddr;
+            segments[start] = format("[%s,%lu,%lu,%lu]", jsonString(path).c_str(), module->dlpi_addr, start,
+                                     start + segment->p_memsz);
+        }
+    }
+    return 0;
+}
+
 } // namespace
+
+std::string asJson(const Finding& finding) { return asJson(Folded{finding, 1, launchSite}); }
 
 std::string format(const char* pattern, ...) {
     va_list arguments, again;
@@ -75,6 +98,11 @@ void report(Finding finding) {
     const std::string identity = finding.kind + (stacks.empty() ? finding.message : finding.hint);
     const std::lock_guard lock(mutex);
     Folded& folded = findings[{identity, stacks}];
+    if (folded.count == 0) {
+        anyNew = true;
+        anyError |= finding.severity == Severity::Error;
+        showFinding(finding);
+    }
     if (folded.count++ == 0 || finding.core < folded.finding.core) {
         folded.finding = std::move(finding);
         folded.launch = launchSite;
@@ -97,17 +125,32 @@ void addTrace(int core, std::string records) {
 
 bool hasFindings() { return !findings.empty(); }
 
-std::string takeReport() {
+bool hasNewFindings() { return anyNew; }
+bool hasErrors() { return anyError; }
+
+std::string reportAsJson(bool onlyNew) {
     const std::lock_guard lock(mutex);
+    if (hasFindings()) {
+        dl_iterate_phdr(noteSegments, nullptr);
+    }
+    const auto finding = [&](const auto& item) { return onlyNew && !item.second.isNew ? "" : asJson(item.second); };
     const auto counter = [](const auto& item) { return format(R"("%s":%ld)", item.first.c_str(), item.second); };
-    const std::string json = R"({"findings":[)" +
-                             joined(findings, [](const auto& item) { return asJson(item.second); }) +
-                             R"(],"counters":{)" + joined(totals, counter) + R"(},"trace":[)" +
-                             joined(traces, [](const auto& item) { return item.second; }) + "]}";
+    const auto text = [](const auto& item) { return item.second; };
+    const std::string json = R"({"findings":[)" + joined(findings, finding) + R"(],"segments":[)" +
+                             joined(segments, text) + R"(],"counters":{)" + joined(totals, counter) + R"(},"trace":[)" +
+                             joined(traces, text) + "]}";
+    for (auto& [identity, folded] : findings) {
+        folded.isNew = false;
+    }
+    anyNew = false;
+    return json;
+}
+
+void forgetReport() {
     findings.clear();
     totals.clear();
     traces.clear();
-    return json;
+    anyNew = anyError = false;
 }
 
 } // namespace catemu

@@ -34,8 +34,12 @@ void setLaunchSite(const Stack& site);
 void addCounters(const std::map<std::string, int64_t>& counters);
 void addTrace(int core, std::string records);
 
-// One JSON object with all of the above, which is then forgotten.
-std::string takeReport();
+std::string asJson(const Finding& finding);
+// One JSON object with all of the above, or with only the findings that no earlier one had.
+std::string reportAsJson(bool onlyNew = false);
+void forgetReport();
 bool hasFindings();
+bool hasNewFindings();
+bool hasErrors();
 
 } // namespace catemu

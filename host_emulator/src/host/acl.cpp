@@ -7,6 +7,7 @@
 #include <set>
 
 #include "checker/report.h"
+#include "host/free_memory.h"
 #include "host/process.h"
 #include "host/program.h"
 #include "machine/device_memory.h"
@@ -26,11 +27,30 @@ char handle; // what streams, contexts and the sync address point at
 
 aclError deviceStatus() { return deviceHasFailed() ? ACL_ERROR_RT_AICORE_EXCEPTION : ACL_SUCCESS; }
 
+bool fitsMachine(int64_t size) {
+    constexpr int64_t small = 64 << 20; // not worth a look at the machine, until it adds up
+    static int64_t sinceLastLook = 0;
+    if ((sinceLastLook += size) < small) {
+        return true;
+    }
+    const int64_t needed = size + size / 4 + 2 * small, room = freeBytes(); // with its marks of undefined data
+    if (needed > room) {
+        std::fprintf(stderr,
+                     "catgen: aclrtMalloc of %ld bytes fails: it takes %.1f GiB of this machine's memory, and %.1f GiB "
+                     "is free\n",
+                     size, needed / 0x1p30, room / 0x1p30);
+        return false;
+    }
+    sinceLastLook = 0;
+    return true;
+}
+
 } // namespace
 
 aclError catemu::refuse(const char* kind, const std::string& message, std::vector<Site> more) {
     more.insert(more.begin(), {unwindStack(), ""});
     report({kind, message, std::move(more)});
+    publishFindings();
     return ACL_ERROR_RT_PARAM_INVALID;
 }
 
@@ -106,7 +126,7 @@ aclError aclrtMalloc(void** devPtr, size_t size, aclrtMemMallocPolicy) {
     if (!devPtr || size == 0) {
         return ACL_ERROR_INVALID_PARAM;
     }
-    const Memory* memory = size <= largestAllocation ? allocateDevice(size) : nullptr;
+    const Memory* memory = size <= largestAllocation && fitsMachine(size) ? allocateDevice(size) : nullptr;
     *devPtr = memory ? memory->data : nullptr;
     return memory ? ACL_SUCCESS : ACL_ERROR_RT_MEMORY_ALLOCATION;
 }
@@ -163,6 +183,7 @@ aclError aclrtMemcpy(void* dst, size_t destMax, const void* src, size_t count, a
         const Stack site = unwindStack();
         from->requireDefined(fromBox, "the host", site);
         from->expectNumbers(fromBox, site);
+        publishFindings();
     }
     const bool carriesMarks = from && to && from->anyUndefined(fromBox);
     std::memmove(dst, src, count);

@@ -1,22 +1,27 @@
-// aclnnFusedMatmul. Its rules and its kernels are Python's: catgen/aclnn/service.py answers over a socket.
-#include <unistd.h>
+// aclnnFusedMatmul. catgen/aclnn/library.py judges a call by the operator's rules, and builds a library for its kernel.
+#include <dlfcn.h>
 
 #include <cstdio>
 #include <optional>
+#include <sstream>
 #include <utility>
 
 #include "aclnnop/aclnn_fused_matmul.h"
 #include "host/acl.h"
-#include "host/process.h"
+#include "host/helper.h"
 #include "host/tensors.h"
+#include "machine/device_memory.h"
+#include "machine/settings.h"
 #include "opdev/op_errno.h"
 
 using namespace catemu;
 
+// It takes dense x1, x2, bias, x3 and y.
+using Operator = int (*)(int64_t m, int64_t n, int64_t k, uint8_t* const* arrays);
+
 struct aclOpExecutor {
-    std::string arguments; // the members of a JSON object
-    std::vector<std::pair<std::string, aclTensor>> inputs;
-    std::optional<aclTensor> y;
+    Operator kernel;
+    std::optional<aclTensor> inputs[4], y;
     uint64_t workspaceSize = 0;
     bool repeatable = false;
     std::optional<Stack> releasedAt;
@@ -24,37 +29,80 @@ struct aclOpExecutor {
 
 namespace {
 
-// The kernel's own workspace is in another process. This one makes a caller that allocates none fail, as on a device.
+// The library allocates the kernel's own workspace. This one makes a caller that allocates none fail, as on a device.
 constexpr uint64_t workspaceBytes = 4096;
+const std::string inputNames[] = {"x1", "x2", "bias", "x3"};
 
 struct Reply {
     aclnnStatus status;
-    std::string message, result;
+    std::string message;
+    Operator kernel;
 };
 
-std::FILE *toCaller, *fromCaller;
 std::mutex mutex;
 // Released executors stay, so that a late use is recognised.
 std::map<const aclOpExecutor*, std::unique_ptr<aclOpExecutor>> executors;
 thread_local std::string recentError;
 
-Reply ask(const aclOpExecutor& call, bool run, const std::string& inputs) {
-    if (!toCaller) {
-        unsupported("aclnnFusedMatmul outside `catgen run`");
-    }
-    std::fprintf(toCaller, "{%s,\"run\":%s}\n", call.arguments.c_str(), run ? "true" : "false");
-    std::fwrite(inputs.data(), 1, inputs.size(), toCaller);
-    std::fflush(toCaller);
-    const auto receive = [](size_t size) {
-        std::string bytes(size, '\0');
-        if (std::fread(bytes.data(), 1, size, fromCaller) != size) {
-            abandon("crash", "the process that serves aclnnFusedMatmul has gone");
+const Reply& ask(const std::string& call) {
+    static std::map<std::string, Reply> replies;
+    const auto [known, isNew] = replies.try_emplace(call);
+    Reply& reply = known->second;
+    if (isNew) {
+        std::istringstream fields(askCatgen("catgen.aclnn.library", call));
+        std::string status, path;
+        std::getline(std::getline(std::getline(fields, status, '\0'), path, '\0'), reply.message, '\0');
+        reply.status = std::atoi(status.c_str());
+        if (status.empty()) {
+            reply = {ACLNN_ERR_INNER, "catgen cannot be started to build the operator", nullptr};
+        } else if (void* library = path.empty() ? nullptr : dlopen(path.c_str(), RTLD_NOW)) {
+            reply.kernel = reinterpret_cast<Operator>(dlsym(library, "catgen_operator"));
+        } else if (!path.empty()) {
+            reply = {ACLNN_ERR_INNER, dlerror(), nullptr};
         }
-        return bytes;
-    };
-    int64_t head[3];
-    receive(sizeof head).copy(reinterpret_cast<char*>(head), sizeof head);
-    return {aclnnStatus(head[0]), receive(head[1]), receive(head[2])};
+    }
+    return reply;
+}
+
+// A dense copy of a tensor in device memory.
+class Staged {
+public:
+    explicit Staged(size_t size) : memory(allocateDevice(size)) {}
+    ~Staged() {
+        if (memory) {
+            freeDevice(*memory, {});
+        }
+    }
+    Memory* const memory;
+};
+
+bool compute(const aclOpExecutor& call) {
+    const int64_t m = call.y->shape[0], n = call.y->shape[1], k = call.inputs[0]->shape[1];
+    const int64_t size = aclDataTypeSize(call.y->dataType);
+    std::optional<Staged> staged[5];
+    uint8_t* arrays[5] = {};
+    for (int index = 0; index < 4; ++index) {
+        std::string bytes;
+        if (!call.inputs[index]) {
+            continue;
+        }
+        if (!call.inputs[index]->read("aclnnFusedMatmul's " + inputNames[index], bytes)) {
+            return false;
+        }
+        if (bytes.empty()) { // K is 0: the product is zero, and the epilogue still applies
+            bytes.resize((index == 0 ? m : n) * size);
+        }
+        Memory* memory = staged[index].emplace(bytes.size()).memory;
+        if (!memory) {
+            return false;
+        }
+        bytes.copy(reinterpret_cast<char*>(arrays[index] = memory->data), bytes.size());
+        memory->define({0, memory->size});
+    }
+    const Memory* y = staged[4].emplace(m * n * size).memory;
+    arrays[4] = y ? y->data : nullptr;
+    return y && call.kernel(m, n, std::max<int64_t>(k, 1), arrays) == 0 &&
+           call.y->write("aclnnFusedMatmul's y", {y->data, y->data + y->size});
 }
 
 aclnnStatus fail(aclnnStatus status, const std::string& cause) {
@@ -84,27 +132,12 @@ aclnnStatus run(const aclOpExecutor& call, void* workspace, uint64_t workspaceSi
                     format("the workspace must have the %lu bytes that the first phase asked for", call.workspaceSize));
     }
     Box box;
-    bool usable = deviceRange("aclnnFusedMatmul's workspace", workspace, call.workspaceSize, box);
-    std::string inputs;
-    for (const auto& [name, tensor] : call.inputs) {
-        usable = usable && tensor.read("aclnnFusedMatmul's " + name, inputs);
-    }
-    if (usable) {
-        const Reply reply = ask(call, true, inputs);
-        if (reply.status != OK) {
-            return fail(reply.status, reply.message);
-        }
-        usable = call.y->write("aclnnFusedMatmul's y", reply.result);
-    }
-    return usable ? OK : fail(ACLNN_ERR_RUNTIME_ERROR, "the checker has a finding about its device memory");
+    const bool usable =
+        deviceRange("aclnnFusedMatmul's workspace", workspace, call.workspaceSize, box) && compute(call);
+    return usable ? OK : fail(ACLNN_ERR_RUNTIME_ERROR, "its device memory has a finding, or has run out");
 }
 
 } // namespace
-
-extern "C" CATEMU_API void catemu_connect_operators(int socket) {
-    toCaller = fdopen(socket, "wb");
-    fromCaller = fdopen(dup(socket), "rb");
-}
 
 aclnnStatus aclnnInit(const char*) { return OK; }
 aclnnStatus aclnnFinalize() { return OK; }
@@ -141,22 +174,22 @@ aclnnStatus aclnnFusedMatmulGetWorkspaceSize(const aclTensor* x1, const aclTenso
     }
     const auto asJson = [](const aclTensor* tensor) { return tensor ? tensor->asJson() : "null"; };
     auto call = std::make_unique<aclOpExecutor>();
-    call->arguments = "\"op\":" + (fusedOpType ? jsonString(fusedOpType) : "null") +
-                      ",\"cube_math_type\":" + std::to_string(cubeMathType) + ",\"y\":" + asJson(y);
-    for (const auto& [name, tensor] : {std::pair{"x1", x1}, {"x2", x2}, {"bias", bias}, {"x3", x3}}) {
-        call->arguments += "," + jsonString(name) + ":" + asJson(tensor);
-        if (tensor) {
-            call->inputs.emplace_back(name, *tensor);
-        }
+    std::string json = format(R"({"architecture":%d,"op":%s,"cube_math_type":%d,"y":%s)", settings.chip.architecture,
+                              fusedOpType ? jsonString(fusedOpType).c_str() : "null", cubeMathType, asJson(y).c_str());
+    const aclTensor* inputs[] = {x1, x2, bias, x3};
+    for (int index = 0; index < 4; ++index) {
+        json += "," + jsonString(inputNames[index]) + ":" + asJson(inputs[index]);
+        call->inputs[index] = inputs[index] ? std::optional(*inputs[index]) : std::nullopt;
     }
     const std::lock_guard lock(mutex);
-    const Reply reply = ask(*call, false, "");
+    const Reply& reply = ask(json + "}");
     if (reply.status != OK) {
         return fail(reply.status, reply.message);
     }
     if (!reply.message.empty()) {
         std::fprintf(stderr, "aclnnFusedMatmul: %s\n", reply.message.c_str());
     }
+    call->kernel = reply.kernel;
     call->y = *y;
     *workspaceSize = call->workspaceSize = y->isEmpty() ? 0 : workspaceBytes;
     *executor = call.get();

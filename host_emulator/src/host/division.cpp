@@ -9,7 +9,9 @@ namespace catemu {
 // x86's div and idiv are: prefixes, the opcode, a byte that gives the operand's form, and what that form needs.
 bool skipDivision(greg_t* registers) {
     const uint8_t* code = reinterpret_cast<const uint8_t*>(registers[REG_RIP]);
-    if (Dl_info library; dladdr(code, &library)) {
+    Dl_info library, runtime;
+    dladdr(reinterpret_cast<void*>(skipDivision), &runtime);
+    if (dladdr(code, &library) && library.dli_fbase == runtime.dli_fbase) {
         return false;
     }
     while (*code == 0x66 || (*code & 0xf0) == 0x40) {

@@ -1,5 +1,8 @@
 #include "host/process.h"
 
+#include <malloc.h>
+#include <pthread.h>
+#include <sys/mman.h>
 #include <sys/time.h>
 #include <sysexits.h>
 #include <unistd.h>
@@ -9,6 +12,7 @@
 #include <exception>
 
 #include "host/division.h"
+#include "host/helper.h"
 #include "machine/core.h"
 #include "machine/device_memory.h"
 
@@ -29,7 +33,8 @@ struct JitDescriptor {
 
 constexpr size_t signalStackBytes = 256 << 10;
 
-std::string reportDirectory;
+const char* reportDirectory;
+bool* familyHasErrors; // shared with every fork
 const JitDescriptor* jit;
 double timeout;
 
@@ -38,14 +43,33 @@ void startTimer(double seconds) {
     setitimer(ITIMER_REAL, &timer, nullptr);
 }
 
-void saveReport() {
-    int count = 0;
-    for (const JitObject* object = jit->first; object && hasFindings(); object = object->next) {
-        appendToFile(format("%d.o", count++), object->bytes, object->size);
+void writeFile(const std::string& name, const char* mode, const void* bytes, size_t size) {
+    std::FILE* file = std::fopen(format("%s/%s", reportDirectory, name.c_str()).c_str(), mode);
+    if (!file || std::fwrite(bytes, 1, size, file) != size || std::fclose(file) != 0) {
+        _exit(EX_IOERR);
     }
-    const std::string json = takeReport();
-    appendToFile("report.json", json.data(), json.size());
-    std::fflush(nullptr);
+}
+
+void printNewFindings() {
+    *familyHasErrors |= hasErrors();
+    if (hasNewFindings()) {
+        const std::string json = reportAsJson(true);
+        if (askCatgen("catgen.cli.program_findings", json).empty()) {
+            std::fprintf(stderr, "catgen cannot be started to print these findings: %s\n", json.c_str());
+        }
+    }
+}
+
+void saveReport() {
+    if (!reportDirectory) {
+        return printNewFindings();
+    }
+    int count = 0;
+    for (const JitObject* object = jit ? jit->first : nullptr; object && hasFindings(); object = object->next) {
+        writeFile(format("%d.o", count++), "wb", object->bytes, object->size);
+    }
+    const std::string json = reportAsJson();
+    writeFile(format("report-%d.json", getpid()), "wb", json.data(), json.size());
 }
 
 [[noreturn]] void finish(int status) {
@@ -55,6 +79,7 @@ void saveReport() {
     }
     signal(SIGALRM, SIG_DFL); // a crash inside malloc leaves its lock held
     alarm(20);
+    std::fflush(nullptr);
     saveReport();
     _exit(status);
 }
@@ -101,38 +126,73 @@ void onTerminate() {
     abandon("crash", "the program terminates");
 }
 
-void catchEveryEnd() {
-    new SignalStack;
+void catchSignal(int number) {
     struct sigaction action = {};
     action.sa_sigaction = onSignal;
     action.sa_flags = SA_SIGINFO | SA_ONSTACK;
-    for (const int number : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT, SIGTRAP, SIGALRM}) {
-        sigaction(number, &action, nullptr);
+    sigaction(number, &action, nullptr);
+}
+
+void catchCrashes() {
+    new SignalStack;
+    for (const int number : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT, SIGTRAP}) {
+        catchSignal(number);
     }
-    signal(SIGPIPE, SIG_DFL);
     std::set_terminate(onTerminate);
-    // Registered last, so it runs first: the compiler's own exit handlers must not run in a forked process.
-    on_exit([](int status, void*) { finish(status); }, nullptr);
+    pthread_atfork(nullptr, nullptr, forgetReport); // each process reports its own findings
+    // One block's on-chip memories then become the next one's, still in the cache.
+    mallopt(M_MMAP_THRESHOLD, 16 << 20);
+    mallopt(M_TRIM_THRESHOLD, 256 << 20);
+}
+
+void onProgramExit(int, void*) {
+    std::fflush(nullptr);
+    if (!reportDirectory || hasFindings() || settings.record) {
+        saveReport();
+    }
+    if (*familyHasErrors) {
+        _exit(1);
+    }
 }
 
 } // namespace
 
 void abandon(const char* kind, const std::string& message) { finishWith(kind, message, unwindStack()); }
 
-void appendToFile(const std::string& name, const void* bytes, size_t size) {
-    std::FILE* file = std::fopen((reportDirectory + "/" + name).c_str(), "ab");
-    if (!file || std::fwrite(bytes, 1, size, file) != size || std::fclose(file) != 0) {
-        _exit(EX_IOERR);
-    }
-}
+void appendToFile(const std::string& name, const void* bytes, size_t size) { writeFile(name, "ab", bytes, size); }
 
 void beginRun(const char* directory, const void* jitObjects, double timeoutSeconds) {
-    if (!jit) {
-        catchEveryEnd();
+    if (!reportDirectory) {
+        catchCrashes();
+        catchSignal(SIGALRM);
+        signal(SIGPIPE, SIG_DFL);
+        // Registered last, so it runs first: the compiler's own exit handlers must not run in a forked process.
+        on_exit([](int status, void*) { finish(status); }, nullptr);
     }
     reportDirectory = directory;
     jit = static_cast<const JitDescriptor*>(jitObjects);
     startTimer(timeout = timeoutSeconds);
+}
+
+void beginProgram(const char* directory, double timeoutSeconds) {
+    familyHasErrors = static_cast<bool*>(mmap(nullptr, 1, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0));
+    catchCrashes();
+    on_exit(onProgramExit, nullptr); // registered before the program's own, so it runs after them
+    if (directory) {
+        reportDirectory = strdup(directory);
+        appendToFile("started", "", 0);
+    }
+    if ((timeout = timeoutSeconds) > 0) {
+        catchSignal(SIGALRM);
+        startTimer(timeout);
+    }
+}
+
+void publishFindings() {
+    if (familyHasErrors && hasNewFindings()) {
+        std::fflush(stdout);
+        saveReport();
+    }
 }
 
 void endRun(int status) {
@@ -140,7 +200,9 @@ void endRun(int status) {
         finish(status);
     }
     startTimer(0);
+    std::fflush(nullptr);
     saveReport();
+    forgetReport();
 }
 
 SignalStack::SignalStack() : memory(new char[signalStackBytes]) {

@@ -13,6 +13,10 @@ namespace catemu {
 // Arranges for the report to reach `directory` however the process ends. `jitObjects` is the compiler's list of the
 // object files in memory, which hold the line tables.
 void beginRun(const char* directory, const void* jitObjects, double timeoutSeconds);
+// The same for a program that is linked to the runtime. With no directory, it prints its findings itself.
+void beginProgram(const char* directory, double timeoutSeconds);
+// Saves or prints what has been found so far, since a process can end in ways that nothing catches.
+void publishFindings();
 // Saves the report. Returns only after a plain, clean run: any other may have left the process in any state.
 void endRun(int status);
 

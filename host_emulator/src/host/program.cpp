@@ -1,6 +1,6 @@
 #include "host/program.h"
 
-#include <malloc.h>
+#include <dlfcn.h>
 
 #include <cctype>
 #include <cstdlib>
@@ -20,6 +20,31 @@ std::map<std::pair<int, std::string>, std::array<KernelBody, 2>> kernels;
 Main programMain;
 Entry programEntry;
 bool linked, programHasCubeCode, failed;
+
+struct Configuration {
+    int64_t blocks;
+    void* stream;
+};
+thread_local std::vector<Configuration> configurations; // a launch's arguments may launch kernels themselves
+
+// Every launch comes here. One with no stated type is a mixed one.
+void run(const Kernel& kernel, Configuration configuration, const void* arguments) {
+    const int64_t blocks = configuration.blocks;
+    if (blocks < 1 || blocks > 65535) {
+        abandon("parameter", format("a kernel is launched on %ld blocks, outside the range of 1 to 65535", blocks));
+    }
+    const bool stated = kernel.type.cubes || kernel.type.vectors;
+    const KernelType type = stated ? kernel.type : KernelType{1, 2};
+    const std::array<KernelBody, 2> bodies = {kernel.bodies[0], kernel.bodies[1]};
+    if ((type.cubes && !bodies[0]) || (type.vectors && !bodies[1])) {
+        abandon("parameter", format("%s is launched on a core type whose compilation does not define it", kernel.name));
+    }
+    if (!failed) {
+        failed = !Launch(type, stated, blocks, bodies, arguments, {unwindStack(), "launched here"}).run();
+        forgetDeviceHistory();
+        publishFindings();
+    }
+}
 
 // A launch's mangled lambda type, less what differs between the two passes: the namespace and the lambda's number.
 std::string instanceKey(std::string name) {
@@ -52,27 +77,29 @@ bool registerProgram(Main main, Entry entry) {
     return linked = true;
 }
 
-void launch(int site, const char* instance, KernelType type, int64_t blocks, const void* arguments) {
-    if (blocks < 1 || blocks > 65535) {
-        abandon("parameter", format("a kernel is launched on %ld blocks, outside the range of 1 to 65535", blocks));
-    }
+void launch(int site, const char* instance, KernelType type, int64_t blocks, void* stream, const void* arguments) {
     const std::array<KernelBody, 2> bodies = kernels[{site, instanceKey(instance)}];
-    if (!bodies[0] || !bodies[1]) {
-        unsupported("a launch that only one core type's compilation can see");
-    }
-    const bool stated = type.cubes || type.vectors;
-    const KernelType inferred = programHasCubeCode ? KernelType{1, 2} : KernelType{0, 1};
-    if (!failed) {
-        failed = !Launch(stated ? type : inferred, stated, blocks, bodies, arguments, {unwindStack(), "launched here"})
-                      .run();
-        forgetDeviceHistory();
-    }
+    const bool isVector = !type.cubes && !type.vectors && !programHasCubeCode;
+    run({"a kernel", {bodies[0], bodies[1]}, isVector ? KernelType{0, 1} : type, 0}, {blocks, stream}, arguments);
 }
+
+extern "C" void catemu_configure(int64_t blocks, void* stream) { configurations.push_back({blocks, stream}); }
+
+extern "C" void catemu_launch(const Kernel* kernel, const void* slots) {
+    if (configurations.empty()) {
+        abandon("parameter", format("%s is called as a function; launch it with <<<...>>>", kernel->name));
+    }
+    const Configuration configuration = configurations.back();
+    configurations.pop_back();
+    run(*kernel, configuration, slots);
+}
+
+extern "C" void catemu_set_system_workspace(uint8_t* const* parameter) { modes().systemWorkspace = *parameter; }
 
 // What the worker passes; catgen/emulator/worker.py declares the same fields.
 struct Request {
     const char* soc;
-    int64_t architecture, cubeCores, capacity[7], threads, check, trace, record, skipsData, hints;
+    int64_t architecture, cubeCores, capacity[7], threads, check, trace, record, skipsData;
     double timeout;
     const char* reportDirectory;
     const void* jitObjects;
@@ -93,12 +120,18 @@ void begin(const Request& request) {
                 request.trace != 0,
                 request.record != 0,
                 request.skipsData != 0,
-                request.hints != 0};
+                false};
     std::copy_n(request.capacity, 7, settings.chip.capacity);
-    // One block's on-chip memories then become the next one's, still in the cache.
-    mallopt(M_MMAP_THRESHOLD, 16 << 20);
-    mallopt(M_TRIM_THRESHOLD, 256 << 20);
     beginRun(request.reportDirectory, request.jitObjects, request.timeout);
+}
+
+int launchByName(const char* symbol, int64_t blocks, const std::vector<Argument>& arguments) {
+    std::vector<std::array<int64_t, slotBytes / 8>> slots;
+    for (const Argument& argument : arguments) {
+        slots.push_back({argument.pointer ? reinterpret_cast<int64_t>(argument.pointer) : argument.integer});
+    }
+    run(*static_cast<const Kernel*>(dlsym(RTLD_DEFAULT, symbol)), {blocks, nullptr}, slots.data());
+    return 0;
 }
 
 } // namespace
@@ -110,7 +143,9 @@ extern "C" CATEMU_API void catemu_run_main(const Request* request, int argc, cha
     std::exit(programMain(argc, argv));
 }
 
-extern "C" CATEMU_API void catemu_call(const Request* request, int count, const CallArgument* given) {
+// Calls the program's entry, or else launches the loaded library's `kernel`, with the arguments as its slots.
+extern "C" CATEMU_API void catemu_call(const Request* request, int count, const CallArgument* given, const char* kernel,
+                                       int64_t blocks) {
     begin(*request);
     [[maybe_unused]] static const int once = on_exit(
         [](int status, void*) { abandon("crash", format("a call ends its process with exit(%d)", status)); }, nullptr);
@@ -123,7 +158,7 @@ extern "C" CATEMU_API void catemu_call(const Request* request, int count, const 
             outputs.insert(outputs.end(), argument->isOutput, memory);
         }
     }
-    const int status = programEntry(arguments.data());
+    const int status = kernel ? launchByName(kernel, blocks, arguments) : programEntry(arguments.data());
     for (Memory* output : outputs) {
         if (!failed && status == 0) {
             output->requireDefined({0, output->size}, "the caller", std::nullopt);

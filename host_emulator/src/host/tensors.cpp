@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "host/acl.h"
+#include "host/process.h"
 #include "opdev/op_errno.h"
 
 using namespace catemu;
@@ -101,6 +102,7 @@ bool aclTensor::read(const std::string& name, std::string& appendTo) const {
     return forEachRun(*this, name, [&](Memory& memory, const Box& box) {
         if (memory.anyUndefined(box)) {
             memory.requireDefined(box, name, unwindStack());
+            publishFindings();
             return false;
         }
         appendTo.append(reinterpret_cast<const char*>(memory.data + box.offset), box.bytes);

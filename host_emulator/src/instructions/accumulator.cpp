@@ -2,15 +2,16 @@
 
 #include <cstring>
 
+#include "host/helper.h"
 #include "instructions/arithmetic.h"
 #include "instructions/narrow_formats.h"
-
-extern "C" void scipy_cblas_sgemm(int order, int transposeA, int transposeB, int m, int n, int k, float alpha,
-                                  const float* a, int lda, const float* b, int ldb, float beta, float* c, int ldc);
 
 namespace catemu {
 
 namespace {
+
+using Sgemm = void (*)(int order, int transposeA, int transposeB, int m, int n, int k, float alpha, const float* a,
+                       int lda, const float* b, int ldb, float beta, float* c, int ldc);
 
 // 256 products of int8 values sum to less than 2^24, so float arithmetic on a panel is exact for them too.
 constexpr int64_t panelK = 256, panelStride = panelK + 16;
@@ -196,8 +197,9 @@ void Accumulator::add(const Product& p) {
 
 void Accumulator::multiplyPanels() {
     float* target = integer ? partial.get() : reinterpret_cast<float*>(sums.get());
-    scipy_cblas_sgemm(rowMajor, plain, transposed, m, n, packed, 1, panelA.get(), panelStride, panelB.get(),
-                      panelStride, integer || empty ? 0 : 1, target, n);
+    static const auto sgemm = reinterpret_cast<Sgemm>(blasFunction("scipy_cblas_sgemm"));
+    sgemm(rowMajor, plain, transposed, m, n, packed, 1, panelA.get(), panelStride, panelB.get(), panelStride,
+          integer || empty ? 0 : 1, target, n);
     const uint32_t kept = empty ? 0 : ~0U;
     uint32_t* totals = sums.get();
     for (int64_t index = 0, count = integer ? m * n : 0; index < count; ++index) {

@@ -1,6 +1,7 @@
 #include "machine/core.h"
 
 #include "checker/races.h"
+#include "host/debugger.h"
 #include "host/process.h"
 #include "machine/launch.h"
 
@@ -246,8 +247,10 @@ bool Core::advance() {
         fiber = std::make_unique<Fiber>(runKernel);
     }
     runningCore = this;
+    showCore(this);
     fiber->resume();
     runningCore = nullptr;
+    showCore(nullptr);
     return progress != before || state != State::Running;
 }
 

@@ -3,6 +3,8 @@
 
 #include "kernel_operator.h"
 
+CATEMU_BEGIN_DEVICE_API
+
 namespace catemu::high_level {
 
 using AscendC::HardEvent;
@@ -128,3 +130,5 @@ private:
 };
 
 } // namespace catemu::high_level
+
+CATEMU_END_DEVICE_API

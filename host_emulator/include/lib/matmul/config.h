@@ -3,6 +3,8 @@
 
 #include "kernel_operator.h"
 
+CATEMU_BEGIN_DEVICE_API
+
 enum class CubeFormat { ND, NZ, ZN, ZZ, NN, ND_ALIGN, SCALAR, VECTOR };
 enum class BatchMode { NONE, BATCH_LESS_THAN_L1, BATCH_LARGE_THAN_L1, SINGLE_LARGE_THAN_L1 };
 enum class IterateOrder { ORDER_M, ORDER_N, UNDEF };
@@ -48,3 +50,5 @@ struct MatmulType {
 };
 
 } // namespace AscendC
+
+CATEMU_END_DEVICE_API

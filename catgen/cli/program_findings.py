@@ -1,0 +1,15 @@
+"""Prints the findings of a program that `catgen run` has not started. Its runtime runs this module, with a report."""
+
+import json
+import os
+import sys
+
+from rich.console import Console
+
+from catgen.cli.findings import print_findings
+from catgen.emulator.outcome import read_findings
+
+if __name__ == "__main__":
+    report = json.loads(os.fsdecode(sys.stdin.buffer.read()))
+    print_findings(Console(stderr=True), read_findings([report]))
+    print("printed")  # or the runtime prints the report as it is

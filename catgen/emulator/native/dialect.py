@@ -1,0 +1,109 @@
+"""Rewrites, in preprocessed text, the little of Ascend C that clang cannot be told to read."""
+
+import os
+import re
+from collections.abc import Iterator
+
+from catgen.emulator.scanning import Edit, blanked, edited
+
+_MARKER = re.compile(r'^# (\d+) "(.*)"', re.MULTILINE)
+_BRACKETS = re.compile(r"\[\s*(host\s*,\s*)?aicore\s*\]")
+# An object, and no pointer to one, can be in GM only as a variable of the program.
+_VARIABLE = re.compile(r"__gm__(?:[\w\s:]|<[^<>;]*>)+(?:\[[^\[\];]*\]\s*)*[=;{]")
+_FUNCTION = re.compile(  # up to the bracket of its parameters
+    r"(?:__aicore__|__global__)(?:__attribute__\(\((?:[^()]|\((?:[^()]|\([^()]*\))*\))*\)\)|operator\s*\(\)|[^;{}(])*+\("
+)
+_CONSTEXPR = re.compile(r"constexpr(?:\s+(?:inline|static))*\s+__aicore__|__aicore__(?:\s+\w+){0,3}?\s+constexpr\b")
+_NEEDED_ON_HOST = re.compile(r"\b(?:host|__host__|constexpr|auto)\b")
+_BEFORE_BODY = re.compile(r"(?:\s|#.*|const\b|noexcept\b)*\{")
+_ROUND, _CURLY = re.compile(r"[()]"), re.compile(r"[{}]")
+_SPECIFIERS = re.compile(r"(?:\s|#.*|\b(?:extern|static|inline|const|constexpr|volatile)\b)*")
+
+
+def has_device_code(text: str) -> bool:
+    if not any(word in text for word in ("__global__", "aicore")):
+        return False
+    code = blanked(text)
+    return "__global__" in code or "__aicore__" in code or bool(_BRACKETS.search(code))
+
+
+def rewritten(text: str, *, for_host: bool) -> str:
+    """Every line keeps its number."""
+    text = edited(text, _brackets(blanked(text))) if "aicore]" in text or "aicore ]" in text else text
+    code = blanked(text)
+    return edited(
+        text,
+        [*_kernels(code), *_variables(code), *_constexpr_functions(code), *(_device_bodies(code) if for_host else ())],
+    )
+
+
+def files_in(text: str) -> set[str]:
+    return {name for name in {_unescaped(name) for _, name in set(_MARKER.findall(text))} if not name.startswith("<")}
+
+
+def line_at(text: str, offset: int) -> tuple[str, int]:
+    """The source's file and line for a place in the text."""
+    *_, marker = _MARKER.finditer(text, 0, offset)
+    return _unescaped(marker[2]), int(marker[1]) + text.count("\n", marker.end(), offset) - 1
+
+
+def _brackets(code: str) -> Iterator[Edit]:
+    """`[aicore]` is the compiler's own spelling of `__aicore__`, which CATLASS uses."""
+    for found in _BRACKETS.finditer(code):
+        if re.match(r"\s*[\w~#:]", code[found.end() : found.end() + 200]):  # and otherwise it is an index
+            yield (
+                *found.span(),
+                f" {'__attribute__((host)) ' * bool(found[1])}__aicore__ " + "\n" * found[0].count("\n"),
+            )
+
+
+def _kernels(code: str) -> Iterator[Edit]:
+    """To clang, a kernel cannot be a device function too."""
+    for found in re.finditer(r"__global__\b[^;{}]*", code):
+        start = _statement_start(code, found.start())
+        for word in re.finditer(r"\b__aicore__\b", code[start : found.end()]):
+            yield start + word.start(), start + word.end(), ""
+
+
+def _constexpr_functions(code: str) -> Iterator[Edit]:
+    """They may work out a constant outside any function, which to clang is host code."""
+    for found in _CONSTEXPR.finditer(code):
+        yield found.start(), found.start(), "__attribute__((host)) "
+
+
+def _device_bodies(code: str) -> Iterator[Edit]:
+    """The host's pass must not read them: they may use what is declared only under `__NPU_ARCH__`."""
+    done = 0
+    for found in _FUNCTION.finditer(code):
+        head = code[_statement_start(code, found.start()) : found.end()] if found.start() >= done else "host"
+        if _NEEDED_ON_HOST.search(re.sub(r"(?m)^#.*", "", head)):
+            continue
+        body = _BEFORE_BODY.match(code, _closing(code, found.end() - 1, _ROUND))
+        if body and (done := _closing(code, body.end() - 1, _CURLY)) < len(code) + 1:
+            # Line markers stay, since they also say which file includes which.
+            for lines in re.finditer(r"(?m)^(?!# \d).+", code[body.end() : done - 1]):
+                yield body.end() + lines.start(), body.end() + lines.end(), ""
+
+
+def _closing(code: str, start: int, brackets: re.Pattern[str]) -> int:
+    """Just past the partner of the bracket at `start`."""
+    depth = 0
+    for bracket in brackets.finditer(code, start):
+        if not (depth := depth + (1 if bracket[0] in "({" else -1)):
+            return bracket.end()
+    return len(code) + 1
+
+
+def _variables(code: str) -> Iterator[Edit]:
+    for found in _VARIABLE.finditer(code):
+        if _SPECIFIERS.fullmatch(code, _statement_start(code, found.start()), found.start()):
+            yield found.start(), found.start(), "__aicore__ "
+
+
+def _statement_start(code: str, position: int) -> int:
+    start = code.rfind(";", 0, position) + 1
+    return max(start, *(code.rfind(brace, start, position) + 1 for brace in "{}"))
+
+
+def _unescaped(name: str) -> str:
+    return os.path.normpath(os.fsdecode(name.encode("latin-1").decode("unicode_escape").encode("latin-1")))

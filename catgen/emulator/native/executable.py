@@ -1,0 +1,160 @@
+"""A user's program as an executable, and the runs of it."""
+
+import os
+import re
+import shutil
+import signal
+import subprocess
+import sys
+import tempfile
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+from catgen.arch import ASCEND950, Arch, arch_named
+from catgen.emulator.headers import Headers
+from catgen.emulator.native.linking import link, runtime_folder
+from catgen.emulator.native.objects import Object, compile_either, each
+from catgen.emulator.native.passes import Unit
+from catgen.emulator.outcome import Outcome, Timed, read_outcome, thread_count
+from catgen.emulator.scratch import Scratch, using_files
+from catgen.errors import CompileError, InputError, KernelError, SetupError
+from catgen.resources import HOST_EMULATOR
+
+_GRACE_SECONDS = 25  # for a program to report its own time limit
+
+
+@dataclass(frozen=True)
+class UserSources:
+    files: tuple[Path, ...]
+    arch: Arch
+    headers: Headers
+    include_dirs: tuple[Path, ...] = ()
+    defines: tuple[str, ...] = ()  # NAME or NAME=VALUE
+
+    def units(self, *, optimizes: bool = True, has_types: bool = False) -> list[Unit]:
+        options = [f"-D{text}" for text in (f"CATLASS_ARCH={self.arch.number}", *self.defines)]
+        options += [f"-I{folder.resolve()}" for folder in (*self.include_dirs, *self.headers.include_dirs)]
+        return [Unit(path.resolve(), self.arch, tuple(options), (), optimizes, has_types) for path in self.files]
+
+    def objects(self, scratch: Path, *, optimizes: bool = True, has_types: bool = False) -> list[Object]:
+        units = self.units(optimizes=optimizes, has_types=has_types)
+        try:
+            return each(lambda unit: compile_either(unit, self.arch, scratch), units)
+        except CompileError as error:
+            files = re.findall(r"(?m)^(.+?):\d+:\d+: ", str(error))
+            raise CompileError(f"{error}{self.headers.advice(files, str(error))}") from None
+
+
+class Executable:
+    def __init__(self, program: UserSources | Path, *, debuggable: bool = False) -> None:
+        """Builds sources, or takes what the SDK has built. Raises CompileError."""
+        self._scratch = Scratch(is_watched=True)
+        self._sources = None if isinstance(program, Path) else program
+        self._unsupported: KernelError | None = None
+        self.arch = self._sources.arch if self._sources else ASCEND950  # until a run has shown it
+        self.files: frozenset[str] = frozenset()  # that its sources read
+        if isinstance(program, Path):
+            self.path = program.absolute()
+            return
+        self.path = self._scratch.path / "bin" / program.files[0].stem
+        try:
+            with using_files():
+                self.path.parent.mkdir()
+                objects = program.objects(self._scratch.path, optimizes=not debuggable, has_types=debuggable)
+            self.files = self.files.union(*(each.files for each in objects))
+            link([each.path for each in objects], self.path, runtime_folder())
+        except KernelError as error:
+            self._unsupported = error
+        except BaseException:
+            self._scratch.remove()
+            raise
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        if self._sources and (written := set(self.path.parent.glob("*")) - {self.path}):
+            kept = tempfile.mkdtemp(prefix=f"{self.path.name}-")
+            for path in written:
+                shutil.move(path, kept)
+            print(f"catgen: the files that the program wrote beside itself are now in {kept}", file=sys.stderr)
+        self._scratch.remove()
+
+    def run_main(
+        self,
+        argv: Sequence[str],
+        *,
+        strict: bool = True,
+        capture: bool = True,
+        timeout: float | None = None,
+        timed: Timed | None = None,
+        hints: bool = False,
+        debug: bool = False,
+    ) -> Outcome:
+        """`argv` starts with the program's name. Without `capture` it has our standard streams."""
+        if self._unsupported:
+            return Outcome(1, self._unsupported.findings)
+        # host_emulator/src/host/startup.cpp reads these.
+        settings: list[object] = [
+            os.getpid(),
+            1 if debug else thread_count(),
+            timeout or 0,
+            int(hints),
+            int(bool(timed)),
+        ]
+        settings += [int(timed.skips_data), timed.cube_cores, timed.soc] if timed else []
+        with using_files():
+            folder = Path(tempfile.mkdtemp(dir=self._scratch.path))
+            output = (folder / "output").open("wb")
+        environment = os.environ | {"CATEMU_REPORTS": str(folder), "CATEMU_SETTINGS": " ".join(map(str, settings))}
+        if self._sources:
+            environment["CATEMU_ARCHITECTURE"] = str(self.arch.number)
+        with output:
+            if debug:
+                status = _debug([self.path, *argv[1:]], environment)
+            else:
+                streams = (subprocess.DEVNULL, output.fileno(), output.fileno()) if capture else (None, None, None)
+                status = _run(self.path, argv, environment, streams, timeout)
+        if not (folder / "started").exists() and not debug:
+            raise InputError(f"{self.path} did not start the emulator, so nothing was checked")
+        for mark in folder.glob("dav-*"):
+            self.arch = arch_named(mark.name)
+        libraries = self._sources.headers.include_dirs if self._sources else ()
+        return read_outcome(status, folder, None, libraries, strict)
+
+
+def is_executable(path: Path) -> bool:
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return file.read(4) == b"\x7fELF"
+
+
+def _run(
+    path: Path, argv: Sequence[str], environment: dict[str, str], streams: Sequence[int | None], timeout: float | None
+) -> int:
+    stdin, stdout, stderr = streams
+    limit = timeout and timeout + _GRACE_SECONDS
+    try:
+        return subprocess.call(
+            argv, executable=path, env=environment, stdin=stdin, stdout=stdout, stderr=stderr, timeout=limit
+        )
+    except subprocess.TimeoutExpired:
+        return -signal.SIGALRM
+
+
+def _debug(command: Sequence[str | Path], environment: dict[str, str]) -> int:
+    if not shutil.which("gdb"):
+        raise SetupError("--debug needs gdb, which is not on PATH")
+    script = HOST_EMULATOR / "gdb/commands.py"
+    earlier = signal.signal(signal.SIGINT, lambda *_: None)  # Ctrl-C is for gdb
+    try:
+        subprocess.call(["gdb", "-q", "-x", script, "--args", *command], env=environment)
+    finally:
+        signal.signal(signal.SIGINT, earlier)
+    return 0

@@ -1,0 +1,162 @@
+"""Edits a source's three modules so that they link into one object, and its launches reach the runtime.
+
+A kernel's stub in the host's module has the kernel's own signature. It puts each argument in a slot, and a body in each
+core's module takes them out again.
+"""
+
+import ctypes
+import re
+from collections.abc import Iterator, Mapping, Sequence
+
+from catgen.emulator.native.ir import NAME, Function, Module, Parameter
+from catgen.emulator.native.kernels import Kernel
+from catgen.emulator.native.passes import CORES, Side
+from catgen.emulator.scanning import Edit, edited
+
+SLOT_BYTES = 16  # as in catemu/runtime.h
+_STUB = "__device_stub__"
+_BEGIN, _END = "_ZN6catemu19beginVectorFunctionEv", "_ZN6catemu17endVectorFunctionEv"
+_LINKAGE = re.compile(r"\b(?:linkonce_odr|weak_odr|weak|available_externally|dso_local|hidden|protected) ")
+_COMDAT = re.compile(rf",? comdat\b(?:\(\${NAME}\))?")
+_C_LIBRARY = ctypes.CDLL("libm.so.6")
+
+
+def descriptor(unit: str, number: int) -> str:
+    """The symbol of a kernel's catemu::Kernel. `unit` is a name that no other object has."""
+    return f"catemu_kernel_{unit}_{number}"
+
+
+def is_exported(module: Module, function: Function) -> bool:
+    """Whether another source's device code may call it."""
+    is_local = re.search(r"\b(internal|private|linkonce_odr|available_externally)\b", function.prefix)
+    return not is_local and "kernel" not in module.annotations[function.name]
+
+
+def device_text(module: Module, core: Side, kernels: Sequence[Kernel], unit: str) -> str:
+    edits: list[Edit] = []
+    for function in module.functions.values():
+        prefix, body = function.prefix, _with_calls(module, function)
+        if not is_exported(module, function):  # then the other core type, and the host, may have their own
+            prefix = "internal " + _LINKAGE.sub("", prefix).removeprefix("internal ").removeprefix("private ")
+        signature = _COMDAT.sub("", function.signature)
+        edits.append((*function.span, f"define {prefix}@{function.name}({signature} {{\n{body}}}\n"))
+    text = re.sub(rf"(?m)^@({NAME}) = (.*)", lambda found: _variable(found[1], found[2]), edited(module.text, edits))
+    parts = [_renamed(text, dict(_new_names(module, core, unit)))]
+    parts += [f"declare void @{name}()" for name in (_BEGIN, _END) if name not in module.declared]
+    parts.append("declare void @catemu_set_system_workspace(ptr)")
+    for number, kernel in enumerate(kernels):
+        if kernel.runs_on(core) and kernel.symbol in module.functions:
+            parts.append(_body(f"{descriptor(unit, number)}.{core}", module.functions[kernel.symbol]))
+    return "\n".join(parts)
+
+
+def host_text(host: Module, devices: Mapping[Side, Module], kernels: Sequence[Kernel], unit: str) -> str:
+    stubs = [function for function in host.functions.values() if _STUB in function.name]
+    numbers = {kernel.symbol: number for number, kernel in enumerate(kernels)}
+    kernels, edits = list(kernels), []
+    for stub in stubs:
+        number = next((numbers[name] for name in _kernel_names(stub.name) if name in numbers), len(kernels))
+        if number == len(kernels):  # only the host's pass sees it
+            kernels.append(Kernel("", host.title(stub).replace(_STUB, ""), (0, 1), 0))
+        edits.append((*stub.span, _stub(stub, descriptor(unit, number))))
+    parts = [edited(host.text, edits), "declare void @catemu_launch(ptr, ptr)"]
+    for number, kernel in enumerate(kernels):
+        name, bodies = descriptor(unit, number), []
+        for core in CORES:
+            has_body = kernel.runs_on(core) and kernel.symbol in devices[core].functions
+            parts += [f"declare hidden void @{name}.{core}(ptr)"] * has_body
+            bodies.append(f"ptr @{name}.{core}" if has_body else "ptr null")
+        title = kernel.title.encode(errors="surrogateescape") + b"\0"
+        letters = ", ".join(f"i8 {letter}" for letter in title)
+        fields = [f"ptr @{name}.name", *bodies, *(f"i32 {value}" for value in (*kernel.type, kernel.schedule_mode))]
+        parts.append(f"@{name}.name = private constant [{len(title)} x i8] [{letters}]")
+        parts.append(f"@{name} = constant {{ ptr, ptr, ptr, i32, i32, i32 }} {{ {', '.join(fields)} }}")
+    return "\n".join(parts)
+
+
+def _kernel_names(stub: str) -> Iterator[str]:
+    """A mangled name has each part's length before it, and the part before may end in digits too."""
+    before, _, after = stub.partition(_STUB)
+    yield before + after
+    for digits in (2, 3):
+        if before[-digits:].isdecimal():
+            yield f"{before[:-digits]}{int(before[-digits:]) - len(_STUB)}{after}"
+
+
+def _with_calls(module: Module, function: Function) -> str:
+    """The body, with the calls into the runtime that its qualifiers stand for."""
+
+    def parameter(found: re.Match[str]) -> str:
+        is_workspace = module.string(found[2]) == "system workspace"
+        return f"call void @catemu_set_system_workspace(ptr {found[1]})" if is_workspace else found[0]
+
+    body = function.body
+    if "llvm.var.annotation" in body:
+        body = re.sub(rf"call void @llvm.var.annotation\S*\(ptr (\S+), ptr @({NAME}).*", parameter, body)
+    if "vector function" in module.annotations[function.name]:
+        first = re.search(r", !dbg !\d+", body)
+        body = re.sub(r"(?m)^  ret void(.*)", rf"  call void @{_END}()\1\n\g<0>", body)
+        body = body.replace("\n", f"\n  call void @{_BEGIN}(){first[0] if first else ''}\n", 1)
+    return body
+
+
+def _is_constant(definition: str) -> bool:
+    return bool(re.match(r"(?:[\w()]+ )*?constant ", definition))
+
+
+def _is_shared(name: str, definition: str) -> bool:
+    """Whether both core types must see one variable."""
+    is_own_constant = _is_constant(definition) and re.match("private|internal|linkonce|weak|available", definition)
+    return not name.startswith("llvm.") and not is_own_constant
+
+
+def _variable(name: str, definition: str) -> str:
+    if name == "llvm.global.annotations":  # it would keep functions that have been inlined
+        return ""
+    if name.startswith(("llvm.", "_ZTV")) or definition.startswith(("external ", "private ")):
+        return f"@{name} = {definition}"
+    rest = _COMDAT.sub("", _LINKAGE.sub("", definition).removeprefix("internal "))
+    return f"@{name} = {'weak' if _is_shared(name, definition) else 'internal'} {rest}"
+
+
+def _new_names(module: Module, core: Side, unit: str) -> Iterator[tuple[str, str]]:
+    """Device code links only to its own kind."""
+    for name, definition in module.variables.items():
+        if _is_shared(name, definition) and not definition.startswith("private "):
+            yield name, f"device.{unit}" if definition.startswith("internal ") else "device"
+    for name, function in module.functions.items():
+        if is_exported(module, function):
+            yield name, core
+    for name in module.declared:
+        is_ours = name.startswith(("llvm.", "_ZN6catemu", "catemu_", "__")) or hasattr(_C_LIBRARY, name)
+        if not is_ours:
+            yield name, core
+
+
+def _renamed(text: str, suffixes: Mapping[str, str]) -> str:
+    def rename(found: re.Match[str]) -> str:
+        return f'@"{found[1].strip(chr(34))}.{suffixes[found[1]]}"' if found[1] in suffixes else found[0]
+
+    return re.sub(rf'@({NAME})|"[^"]*"', rename, text) if suffixes else text
+
+
+def _slots(parameters: Sequence[Parameter]) -> Iterator[tuple[int, Parameter, str]]:
+    for number, parameter in enumerate(parameters):
+        yield number, parameter, f"  %slot.{number} = getelementptr i8, ptr %slots.all, i64 {number * SLOT_BYTES}"
+
+
+def _stub(stub: Function, kernel: str) -> str:
+    signature = re.sub(r" !dbg !\d+", "", stub.signature)
+    lines = [f"define {stub.prefix}@{stub.name}({signature} {{", "catemu.entry:"]
+    lines.append(f"  %slots.all = alloca [{len(stub.parameters) * SLOT_BYTES} x i8], align {SLOT_BYTES}")
+    for number, parameter, address in _slots(stub.parameters):
+        lines += [address, f"  store {parameter.type} %{parameter.name}, ptr %slot.{number}"]
+    return "\n".join([*lines, f"  call void @catemu_launch(ptr @{kernel}, ptr %slots.all)", "  ret void", "}", ""])
+
+
+def _body(name: str, kernel: Function) -> str:
+    lines = [f'define hidden void @{name}(ptr %slots.all) uwtable "frame-pointer"="all" "disable-tail-calls"="true" {{']
+    for number, parameter, address in _slots(kernel.parameters):
+        lines += [address, f"  %value.{number} = load {parameter.type}, ptr %slot.{number}, align 8"]
+    values = ", ".join(f"{each.declaration} %value.{number}" for number, each in enumerate(kernel.parameters))
+    return "\n".join([*lines, f"  call void @{kernel.name}({values}) noinline", "  ret void", "}"])

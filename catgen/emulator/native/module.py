@@ -1,0 +1,242 @@
+"""Your own kernels, called from Python."""
+
+import itertools
+import math
+import numbers
+import os
+import warnings
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any, Self
+
+import ml_dtypes
+import numpy as np
+
+from catgen.emulator.arguments import Alias, Argument, In
+from catgen.emulator.build import Library
+from catgen.emulator.discovery import program_sources
+from catgen.emulator.native.kernels import Declared
+from catgen.emulator.native.linking import link, runtime_folder
+from catgen.emulator.native.objects import Exported
+from catgen.emulator.program import Program
+from catgen.emulator.scratch import Scratch, using_files
+from catgen.errors import InputError, KernelError
+from catgen.findings import has_errors
+from catgen.suggest import did_you_mean
+
+PathText = str | os.PathLike[str]
+_MOST_BLOCKS = 65535
+_MOST_STRUCT_BYTES = 32 << 10
+_ANY_ARRAY = ("void", "uint8", "int8")  # as GM_ADDR is
+
+
+class Module:
+    """`module.name[blocks](arguments)` launches a kernel. One such as `add<float>` is `module["add<float>"]`."""
+
+    def __init__(self, program: Program, kernels: Iterable[Exported], scratch: Scratch, **options: Any) -> None:
+        self._program, self._scratch, self._options = program, scratch, options
+        self._kernels: dict[str, list[Exported]] = {}
+        for kernel in kernels:
+            self._kernels.setdefault(kernel.title, []).append(kernel)
+
+    def __getitem__(self, name: str) -> "Launcher":
+        """A namespace may be left out, and so may the arguments of a template that has one instance."""
+
+        def names(title: str) -> set[str]:
+            plain, bracket, rest = title.partition("<")
+            short = plain.rpartition("::")[2]
+            return {plain, short, (short + bracket + rest).replace(" ", ""), title.replace(" ", "")}
+
+        titles = (
+            [name]
+            if name in self._kernels
+            else [each for each in self._kernels if name.replace(" ", "") in names(each)]
+        )
+        if not titles:
+            raise InputError(f"there is no kernel {name!r}; the module has {', '.join(self._kernels)}")
+        # Sources that share a template's instance each have a copy of it.
+        if titles[1:] or ("<" not in titles[0] and self._kernels[titles[0]][1:]):
+            raise InputError(f"{name!r} names several kernels: {', '.join(titles)}")
+        return Launcher(partial(self._launch, self._kernels[titles[0]][0]), titles[0])
+
+    def __getattr__(self, name: str) -> "Launcher":
+        if name.startswith("__") or name == "_kernels":
+            raise AttributeError(name)
+        try:
+            return self[name]
+        except InputError as error:
+            raise _NoSuchKernel(str(error)) from None
+
+    def __dir__(self) -> list[str]:
+        return [*(title for title in self._kernels if title.isidentifier()), "close"]
+
+    def close(self) -> None:
+        self._program.close()
+        self._scratch.remove()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _launch(self, kernel: Exported, blocks: int, /, *positional: object, **named: object) -> None:
+        given = _bound(kernel, positional, named)
+        arguments: list[Argument] = []
+        for parameter in kernel.parameters:
+            arguments += _slots(f"{kernel.title}'s {parameter.name}", parameter, given[parameter.name], arguments)
+        outcome = self._program.call(arguments, kernel=(kernel.descriptor, blocks), **self._options)
+        print(outcome.output, end="")
+        if has_errors(outcome.findings):
+            raise KernelError(outcome.findings)
+        arrays = {each.name: each.array for each in arguments if isinstance(each, In)}
+        changed = [name for name, array in arrays.items() if outcome.outputs[name].tobytes() != array.tobytes()]
+        for name in changed:
+            if not arrays[name].flags.writeable:
+                raise InputError(f"{kernel.title} writes to {name}, which is read-only")
+            if other := [each for each in arrays if each != name and np.shares_memory(arrays[each], arrays[name])]:
+                raise InputError(f"{kernel.title} writes to {name}, which overlaps {other[0]} and was passed as a copy")
+        for name in changed:
+            arrays[name][...] = outcome.outputs[name]
+        for finding in outcome.findings:
+            warnings.warn(str(finding), stacklevel=2)
+
+
+class Launcher:
+    def __init__(self, launch: Callable[..., None], title: str) -> None:
+        self._launch, self._title = launch, title
+
+    def __getitem__(self, blocks: int) -> Callable[..., None]:
+        if not isinstance(blocks, numbers.Integral) or not 1 <= blocks <= _MOST_BLOCKS:
+            raise InputError(f"{self._title} takes 1 to {_MOST_BLOCKS} blocks, not {blocks!r:.60}")
+        return partial(self._launch, int(blocks))
+
+    def __call__(self, *_: object, **__: object) -> None:
+        raise InputError(f"give the number of blocks first, as in {self._title}[8](...)")
+
+
+class _NoSuchKernel(InputError, AttributeError):
+    pass
+
+
+def build(
+    sources: PathText | Iterable[PathText],
+    *,
+    arch: str | None = None,
+    defines: Mapping[str, object] | None = None,
+    include: PathText | Iterable[PathText] = (),
+    catlass: PathText | None = None,
+    strict: bool = False,
+    timeout: float | None = None,
+) -> Module:
+    """Compile Ascend C sources, whose kernels then take NumPy arrays and run under the checker.
+
+    With `strict`, warnings are errors. `timeout` limits each call's seconds.
+    """
+    if not (files := _paths("sources", sources)):
+        raise InputError("sources is empty")
+    if not isinstance(defines, Mapping | None):
+        raise InputError(f"defines must map names to values, not {defines!r:.60}")
+    if timeout is not None and not (isinstance(timeout, numbers.Real) and 0 < timeout < 1e9):
+        raise InputError(f"timeout must be a number of seconds above 0, not {timeout!r:.60}")
+    macros = [name if value is None else f"{name}={_macro_value(value)}" for name, value in (defines or {}).items()]
+    found = program_sources(files, arch, Path(catlass) if catlass else None, _paths("include", include), macros)
+    scratch = Scratch()
+    with using_files():
+        objects = found.objects(scratch.path, has_types=True)
+    kernels = [kernel for each in objects for kernel in each.kernels]
+    if not kernels:
+        raise InputError("the sources define no kernel. A template needs an explicit instantiation, or a launch")
+    library, runtime = scratch.path / "kernels.so", runtime_folder()
+    link([*(each.path for each in objects), "-Wl,-z,defs", "-Wl,-Bsymbolic"], library, runtime, shared=True)
+    program = Program(Library(library, runtime, found.arch, found.headers))
+    program.wait()
+    return Module(program, kernels, scratch, strict=strict, timeout=timeout)
+
+
+def _paths(name: str, value: object) -> list[Path]:
+    items: list[Any] = list(value) if isinstance(value, Iterable) and not isinstance(value, str) else [value]
+    if not all(isinstance(item, str | os.PathLike) for item in items):
+        raise InputError(f"{name} must be paths, not {value!r:.60}")
+    return list(map(Path, items))
+
+
+def _macro_value(value: object) -> str:
+    return str(int(value) if isinstance(value, bool) else value)
+
+
+def _bound(kernel: Exported, positional: Sequence[object], named: Mapping[str, object]) -> dict[str, object]:
+    names = [parameter.name for parameter in kernel.parameters]
+    takes = f"{kernel.title} takes {len(names)} arguments ({', '.join(names)})"
+    given = dict(zip(names, positional, strict=False))
+    if len(positional) > len(names):
+        raise InputError(f"{takes}, and is given {len(positional)}")
+    for name in named:
+        if name in given or name not in names:
+            raise InputError(
+                f"{takes}, and is given {name}" + (" twice" if name in given else did_you_mean(name, names))
+            )
+    if missing := [name for name in names if name not in given and name not in named]:
+        raise InputError(f"{takes}, and lacks {', '.join(missing)}")
+    return given | dict(named)
+
+
+def _slots(label: str, parameter: Declared, value: object, earlier: Sequence[Argument]) -> Iterator[Argument]:
+    if parameter.is_pointer:
+        yield 0 if value is None else _array(label, parameter, value, earlier)
+        return
+    data = _number(label, parameter.type, value) if parameter.is_number else _struct(label, parameter, value)
+    if parameter.in_memory:
+        yield data
+    else:
+        yield from (int.from_bytes(data[at : at + 8], "little") for at in itertools.islice((0, 8), parameter.slots))
+
+
+def _array(label: str, parameter: Declared, value: object, earlier: Sequence[Argument]) -> In | Alias:
+    if isinstance(value, bytes | np.void):  # such as a tiling struct in GM
+        value = np.frombuffer(value if isinstance(value, bytes) else value.tobytes(), np.uint8)
+        return In(parameter.name, value, is_returned=True)
+    if not isinstance(value, np.ndarray) or value.dtype.hasobject:
+        raise InputError(f"{label} is a pointer, and takes a NumPy array, bytes or None, not {value!r:.60}")
+    if not value.dtype.isnative:
+        raise InputError(f"{label} is big-endian, and the device is not")
+    if parameter.is_number and parameter.type not in (*_ANY_ARRAY, value.dtype.name):
+        raise InputError(f"{label} points to {parameter.type}, and is given an array of {value.dtype.name}")
+    for slot, other in enumerate(earlier):
+        if isinstance(other, In) and value.size:
+            offset = value.ctypes.data - other.array.ctypes.data
+            are_dense = other.array.flags.c_contiguous and value.flags.c_contiguous
+            if value is other.array or (are_dense and 0 <= offset <= other.array.nbytes - value.nbytes):
+                return Alias(slot, offset)
+    return In(parameter.name, value, is_returned=True)
+
+
+def _number(label: str, name: str, value: Any) -> bytes:
+    dtype = np.dtype(ml_dtypes.bfloat16 if name == "bfloat16" else name)
+    if "float" in name:
+        if not isinstance(value, numbers.Real | ml_dtypes.bfloat16):
+            raise InputError(f"{label} is {name}, and takes a number, not {value!r:.60}")
+        with np.errstate(over="ignore"):
+            overflows = math.isfinite(value) and not np.isfinite(np.array(value, dtype))
+        if overflows:
+            raise InputError(f"{label} is {name}, which cannot hold {value!r:.60}")
+    elif not isinstance(value, numbers.Integral | np.bool_):
+        raise InputError(f"{label} is {name}, and takes a whole number, not {value!r:.60}")
+    elif int(value) not in ((0, 1) if name == "bool" else range(np.iinfo(dtype).min, np.iinfo(dtype).max + 1)):
+        raise InputError(f"{label} is {name}, which cannot hold {value!r:.60}")
+    elif dtype.kind == "i":
+        dtype = np.dtype(np.int64)
+    return np.array(value, dtype).tobytes()
+
+
+def _struct(label: str, parameter: Declared, value: object) -> bytes:
+    if isinstance(value, np.void | np.ndarray) and value.dtype.names and not value.dtype.hasobject:
+        value = value.tobytes()
+    if not isinstance(value, bytes | bytearray):
+        raise InputError(f"{label} is a {parameter.type}, and takes bytes or a structured value, not {value!r:.60}")
+    if len(value) != parameter.size and (value or parameter.slots):
+        raise InputError(f"{label} is a {parameter.type} of {parameter.size} bytes, and is given {len(value)}")
+    if len(value) > _MOST_STRUCT_BYTES:
+        raise InputError(f"{label} has {len(value)} bytes; the limit is {_MOST_STRUCT_BYTES}")
+    return bytes(value)

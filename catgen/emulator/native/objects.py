@@ -1,0 +1,184 @@
+"""Compiles one source into one object. Objects are cached by the source's preprocessed text."""
+
+import functools
+import json
+import tempfile
+from collections.abc import Callable, Iterable, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, TypeVar
+
+from catgen.arch import Arch
+from catgen.emulator.cache import digest_of, kept
+from catgen.emulator.diagnostics import compile_failure
+from catgen.emulator.native import dialect, glue
+from catgen.emulator.native.clang import Clang, find_clang
+from catgen.emulator.native.ir import Module
+from catgen.emulator.native.kernels import Declared, Kernel, declared_parameters, kernels_in
+from catgen.emulator.native.passes import CORES, INCLUDE, Passes, Side, Unit
+from catgen.emulator.native.rules import Rules, host_violations
+from catgen.emulator.native.spaces import space_errors
+from catgen.emulator.tools import NOTICE, run_tool
+from catgen.errors import CompileError, KernelError, SetupError
+
+_SIDES: tuple[Side, ...] = ("host", *CORES)
+_Item = TypeVar("_Item")
+_Result = TypeVar("_Result")
+
+
+@dataclass(frozen=True)
+class Exported:
+    """A kernel of a unit that has types."""
+
+    title: str
+    descriptor: str
+    parameters: tuple[Declared, ...]
+
+
+@dataclass(frozen=True)
+class Object:
+    path: Path
+    files: frozenset[str]  # that its source reads
+    kernels: tuple[Exported, ...] = ()
+
+
+def each(job: Callable[[_Item], _Result], items: Iterable[_Item]) -> list[_Result]:
+    with ThreadPoolExecutor(4) as pool:
+        return list(pool.map(job, items))
+
+
+def compile_unit(unit: Unit, scratch: Path) -> Object:
+    """Raises CompileError, or KernelError where the source only uses what is not emulated."""
+    if unit.arch is None:
+        return _plain_object(find_clang(), unit, scratch)
+    return _ascend_object(Passes(find_clang(), unit, unit.arch), scratch)
+
+
+def compile_either(unit: Unit, arch: Arch, scratch: Path) -> Object:
+    """A source with no device code is plain C++, and sees none of Ascend C's names, unless it needs them."""
+    passes = Passes(find_clang(), unit, arch)
+    try:
+        vector = passes.preprocess("vector")
+    except (CompileError, KernelError):
+        vector = ""
+    if unit.path.suffix != ".asc" and not dialect.has_device_code(vector):
+        try:
+            return _plain_object(passes.clang, replace(unit, arch=None), scratch)
+        except (CompileError, KernelError):
+            pass
+    return _ascend_object(passes, scratch, {"vector": vector} if vector else {})
+
+
+def check_unit(unit: Unit, arch: Arch, scratch: Path) -> None:
+    """Holds a source's device code to the language's rules, and makes no object."""
+    passes = Passes(find_clang(), unit, arch)
+    texts = dict(zip(CORES, each(passes.preprocess, CORES), strict=True))
+
+    def check(_: Path) -> None:
+        source = _Translated(passes, texts)
+        _raise_for(each(source.core_errors, CORES))
+
+    kept("checked", _key(passes.key, unit, *texts.values()), check, scratch)
+
+
+class _Translated:
+    def __init__(self, passes: Passes, texts: Mapping[Side, str]) -> None:
+        self.passes, self.texts = passes, texts
+        results = dict(zip(texts, each(lambda side: passes.translate(side, texts[side]), texts), strict=True))
+        _raise_for([result.log] for result in results.values() if not result.ok)
+        self.logs = {side: result.log for side, result in results.items()}
+        self.modules = {side: Module(result.output) for side, result in results.items()}
+        self.kernels: list[Kernel] = kernels_in(self.modules)
+
+    def roots(self, core: Side) -> list[str]:
+        module = self.modules[core]
+        exported = [name for name, function in module.functions.items() if glue.is_exported(module, function)]
+        return [kernel.symbol for kernel in self.kernels if kernel.runs_on(core)] + exported
+
+    def core_errors(self, core: Side) -> list[str]:
+        passes, text, module = self.passes, self.texts[core], self.modules[core]
+        tree = functools.cache(functools.partial(passes.syntax_tree, text))
+        rules = Rules(module, self.roots(core), passes.arch, text, self.logs[core], tree)
+        errors = list(map(str, sorted(set(rules.violations()))))
+        return errors + list(space_errors(passes, text, module, rules.functions) if rules.functions else ())
+
+
+def _ascend_object(passes: Passes, scratch: Path, known: Mapping[Side, str] | None = None) -> Object:
+    unit = passes.unit
+    texts = dict(
+        zip(_SIDES, each(lambda side: (known or {}).get(side) or passes.preprocess(side), _SIDES), strict=True)
+    )
+    key = _key(passes.key, unit, *texts.values())
+
+    def build(folder: Path) -> None:
+        source = _Translated(passes, texts)
+        modules, kernels = source.modules, source.kernels
+        parts = Path(tempfile.mkdtemp(dir=scratch))
+
+        def generate(side: Side) -> list[str]:
+            if side == "host":
+                errors = list(map(str, host_violations(modules[side])))
+                text = glue.host_text(modules[side], modules, kernels, key)
+                text += f'\nmodule asm ".ident \\22dav-{passes.arch.number}, {NOTICE}\\22"\n'
+            else:
+                errors, text = source.core_errors(side), glue.device_text(modules[side], side, kernels, key)
+            if not errors:
+                result = passes.clang.run(*_code_flags(unit), "-o", parts / f"{side}.o", "-x", "ir", "-", text=text)
+                if not result.ok:
+                    raise SetupError(f"clang cannot make code for {unit.path}:\n{result.log[:2000]}")
+            return errors
+
+        _raise_for(each(generate, _SIDES))
+        run_tool("ld", "-r", *(parts / f"{side}.o" for side in _SIDES), "-o", folder / "unit.o")
+        (folder / "kernels.json").write_text(json.dumps(_described(modules, kernels, key) if unit.has_types else []))
+
+    folder = kept("object", key, build, scratch)
+    exported = tuple(
+        Exported(title, name, tuple(Declared(*fields) for fields in parameters))
+        for title, name, parameters in json.loads((folder / "kernels.json").read_text())
+    )
+    return Object(folder / "unit.o", frozenset().union(*map(dialect.files_in, texts.values())), exported)
+
+
+def _plain_object(clang: Clang, unit: Unit, scratch: Path) -> Object:
+    def run(*action: str | Path) -> str:
+        result = clang.run(*unit.dialect, *unit.options, "-idirafter", INCLUDE, *action, "-x", "c++", unit.path)
+        if not result.ok:
+            raise compile_failure(result.log)
+        return result.output
+
+    def build(folder: Path) -> None:
+        run(*_code_flags(unit), unit.debug_information, "-main-file-name", unit.path.name, "-o", folder / "unit.o")
+
+    text = run("-E")
+    return Object(
+        kept("object", _key(clang.identity, unit, text), build, scratch) / "unit.o", frozenset(dialect.files_in(text))
+    )
+
+
+def _described(modules: Mapping[Side, Module], kernels: list[Kernel], key: str) -> list[Any]:
+    described = []
+    for number, kernel in enumerate(kernels):
+        module = next(modules[core] for core in CORES if kernel.symbol in modules[core].functions)
+        parameters = declared_parameters(module, module.functions[kernel.symbol])
+        described.append((kernel.title, glue.descriptor(key, number), parameters))
+    return described
+
+
+def _code_flags(unit: Unit) -> list[str]:
+    return ["-emit-obj", "-O2" if unit.optimizes else "-O0"]
+
+
+def _key(compiler: str, unit: Unit, *texts: str) -> str:
+    return digest_of([], _own_digest(), compiler, repr((unit.dialect, unit.optimizes, unit.has_types)), *texts)
+
+
+@functools.cache
+def _own_digest() -> str:
+    return digest_of([], *(path.read_text() for path in sorted(Path(__file__).parent.glob("*.py"))))
+
+
+def _raise_for(logs: Iterable[list[str]]) -> None:
+    if log := "".join(text for texts in logs for text in texts):
+        raise compile_failure(log)

@@ -1,0 +1,10 @@
+# The older way into CANN's CMake functions, for catgen's stand-in SDK. SOC_VERSION names the chip.
+get_filename_component(here "${CMAKE_CURRENT_LIST_DIR}" REALPATH)
+include("${here}/../../../lib64/cmake/ASCConfig.cmake")
+enable_language(ASC)
+if(NOT TARGET host_intf_pub)
+    add_library(host_intf_pub INTERFACE)
+    target_include_directories(host_intf_pub INTERFACE "${CATGEN_SDK}/include")
+    target_link_directories(host_intf_pub INTERFACE "${CATGEN_SDK}/lib64")
+    target_link_libraries(host_intf_pub INTERFACE ascendcl)
+endif()
