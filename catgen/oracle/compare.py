@@ -7,8 +7,9 @@ import numpy as np
 from catgen.dtypes import DType
 from catgen.ir.axes import M
 from catgen.ir.tensors import Tensor
+from catgen.oracle.blocks import Index
 from catgen.oracle.bounds import Array, Bounded, share_of_tolerance, step, storable
-from catgen.oracle.evaluate import Index
+from catgen.oracle.evaluate import Argmax
 
 _NEGLIGIBLE = 2.0**-6
 
@@ -36,6 +37,8 @@ class Comparison:
     def add(self, index: Index, expected: Bounded) -> None:
         """Takes in one block of the output."""
         actual = self.actual[index].astype(np.float64)
+        if isinstance(expected, Argmax):
+            expected = _chosen(expected, actual)
         if not expected.error.min() > 0:
             expected = _ties_broken(expected, self.output.dtype)
         shares = share_of_tolerance(Bounded(actual, 0.0), expected, self.output.dtype)
@@ -59,16 +62,24 @@ class Comparison:
         """The share of elements that could be compared."""
         return 1 - self._unchecked / self._wrong.size
 
-    def mismatch(self, tile: tuple[int, int], group_sizes: Any = None) -> str:
+    def mismatch(self, tile: tuple[int, int], group_ends: list[int] | None = None) -> str:
         """Empty if every element is within its tolerance."""
         if self.worst <= 1:
             return ""
         nans = f" ({self._nans} are NaN)" if self._nans else ""
         return (
             f"{np.count_nonzero(self._wrong)} of {self._wrong.size} elements are wrong{nans}, "
-            f"{_where(self.output, self._wrong, tile, group_sizes)}. "
+            f"{_where(self.output, self._wrong, tile, group_ends)}. "
             f"The worst is {self.output.name}{self._worst_element}"
         )
+
+
+def _chosen(expected: Argmax, actual: Array) -> Bounded:
+    """The kernel's own column, where that may be the maximum."""
+    columns = np.clip(actual, 0, expected.allowed.shape[1] - 1).astype(np.intp)
+    return Bounded(
+        np.where(expected.allowed[np.arange(len(columns)), columns], columns, expected.value), expected.error
+    )
 
 
 def _ties_broken(expected: Bounded, dtype: DType) -> Bounded:
@@ -78,19 +89,20 @@ def _ties_broken(expected: Bounded, dtype: DType) -> Bounded:
     return Bounded(np.where((error == 0) & (np.abs(rest) == 0.5), value + rest * spacing / 2, value), error)
 
 
-def _where(output: Tensor, wrong: Array, tile: tuple[int, int], group_sizes: Any) -> str:
+def _where(output: Tensor, wrong: Array, tile: tuple[int, int], group_ends: list[int] | None) -> str:
     parts = []
     if output.stack:
         indices = np.flatnonzero(wrong.reshape(len(wrong), -1).any(axis=1))
-        parts.append(f"{'batch' if group_sizes is None else 'group'} {_listed(indices.tolist())}")
+        parts.append(f"{'batch' if group_ends is None else 'group'} {_listed(indices.tolist())}")
         wrong = wrong.any(axis=0)
     wrong = wrong if output.is_matrix else wrong[None] if output.columns else wrong[:, None]
     rows, columns = np.flatnonzero(wrong.any(axis=1)), np.flatnonzero(wrong.any(axis=0))
-    grouped = group_sizes is not None  # then tiles start anew in each group
+    grouped = group_ends is not None  # then tiles start anew in each group
     if M in output.shape:
         parts.append(_span("row", rows, len(wrong), None if grouped else tile[0]))
-        if grouped:
-            parts.append(f"group {_listed(np.unique(np.searchsorted(np.cumsum(group_sizes), rows, 'right')).tolist())}")
+        if group_ends:
+            groups = np.unique(np.searchsorted(group_ends, rows, "right")).tolist()
+            parts.append(f"group {_listed([at if at < len(group_ends) else 'none' for at in groups])}")
     if output.columns:
         parts.append(_span("column", columns, wrong.shape[1], tile[1]))
     if output.is_matrix and not grouped:

@@ -1,111 +1,129 @@
-"""The epilogue and the reductions, a block at a time, so that no whole output is ever held in float64."""
+"""The graph's values, a block at a time, so that no whole output is ever held in float64."""
 
-import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
 
-from catgen.ir.axes import M, Sizes
-from catgen.ir.graph import Graph, Node, ordered
+from catgen.ir.axes import Axis, M, N, Sizes
+from catgen.ir.graph import ordered
 from catgen.ir.program import Program
 from catgen.ir.tensors import Tensor
-from catgen.oracle.bounds import Bounded
-from catgen.oracle.product import product_blocks
+from catgen.oracle.blocks import Arrays, Block, Index, Place, blocks, group_ends, launch_sizes
+from catgen.oracle.bounds import Array, Bounded
+from catgen.oracle.product import BLOCK, cut
+from catgen.oracle.rows import from_reach
 from catgen.oracle.terms import Term, Terms
 
-Index = tuple[int | slice, ...]
+_FOLDS: dict[str, np.ufunc] = {"sum": np.add, "max": np.maximum}
 
 
-def expected_blocks(program: Program, arrays: Mapping[str, Any]) -> Iterator[tuple[Tensor, Index, Bounded]]:
-    """Blocks that cover each output, before it is rounded to its type, from arrays as a kernel takes them."""
-    graph = program.graph.unreduced
-    assert program.product and graph.acc
-    a, b, hf32 = arrays["a"], arrays["b"], program.product.attr
-    m, n = a.shape[-2], b.shape[-1]
-    segments = _segments(arrays)
-    sizes = {"m": m, "n": n} | ({program.stack.name: len(segments)} if program.stack else {})
-    totals = {output: _start(output, sizes) for output in graph.outputs if output.reduction}
-    formulas = _Formulas(dict(zip(graph.outputs, Terms(graph).results, strict=True)), sizes)
+class Argmax(Bounded):
+    """The first maximum of each row. Any other column that is `allowed` is too close to call."""
 
-    for number, (first, last) in enumerate(segments):
-        left, right = (operand[number] if operand.ndim == 3 else operand for operand in (a, b))
-        for part, columns, acc in product_blocks(left[first:last], right, hf32):
-            rows = slice(first + part.start, first + part.stop)
-            leaves = {item: _leaf(item, arrays[item.name], number, rows, columns) for item in graph.inputs}
-            for output, block in formulas.run(leaves | {graph.acc: acc}).items():
-                index = _index(output, number, rows, columns)
-                whole = Bounded(*(np.broadcast_to(array, acc.value.shape) for array in block))
-                if output.reduction:
-                    _reduce(output, whole, totals[output], index)
-                else:
-                    yield output, index, whole
-    for output, total in totals.items():
-        yield output, (slice(0, None),) * total.value.ndim, total
+    allowed: Array
 
 
-def _segments(arrays: Mapping[str, Any]) -> Sequence[tuple[int, int]]:
-    """The first row and the end of each batch or group."""
-    a, b = arrays["a"], arrays["b"]
-    if "group_sizes" in arrays:
-        ends = np.cumsum(arrays["group_sizes"]).tolist()
-        return list(zip([0, *ends], ends, strict=False))
-    return [(0, a.shape[-2])] * max(math.prod(a.shape[:-2]), math.prod(b.shape[:-2]))
+def expected_blocks(program: Program, arrays: Arrays) -> Iterator[tuple[Tensor, Index, Bounded]]:
+    """Blocks that cover each output, before it is rounded to its type."""
+    sizes = launch_sizes(program, arrays)
+    results = dict(zip(program.graph.outputs, Terms(program.graph).results, strict=True))
+    folds = {output: term.settings[0] for output, term in results.items() if term.name == "total"}
+    totals = {output: _empty_total(output.array_shape(sizes), fold) for output, fold in folds.items()}
+    evaluate = Evaluator({output: term.args[0] if output in totals else term for output, term in results.items()})
 
-
-def _index(tensor: Tensor, number: int, rows: slice, columns: slice) -> Index:
-    return (*([number] if tensor.stack else []), *(rows if axis == M else columns for axis in tensor.shape))
-
-
-def _leaf(tensor: Tensor, array: Any, number: int, rows: slice, columns: slice) -> Bounded:
-    if tensor.is_number:
-        return Bounded(np.float64(np.float32(array) if tensor.dtype.is_float else array), 0.0)
-    value = array[_index(tensor, number, rows, columns)].astype(np.float64)
-    return Bounded(value[:, None] if tensor.shape == (M,) else value, 0.0)
-
-
-class NodeValues:
-    """Every node's value, from those of the leaves. Integers are exact."""
-
-    def __init__(self, graph: Graph) -> None:
-        terms = Terms(graph)
-        self._formulas = _Formulas(terms.real | terms.whole, {})
-
-    def __call__(self, leaves: Mapping[Tensor, Bounded]) -> dict[Node, Bounded]:
-        return self._formulas.run(leaves)
-
-
-class _Formulas:
-    def __init__(self, roots: Mapping[Any, Term], extents: Mapping[str, int]) -> None:
-        self.roots, self.extents = roots, extents
-        self.terms = ordered(list(roots.values()))
-        kept = set(roots.values())
-        self.last_reader = {arg: term for term in self.terms for arg in term.args if arg not in kept}
-
-    @np.errstate(all="ignore")
-    def run(self, leaves: Mapping[Tensor, Bounded]) -> dict[Any, Bounded]:
-        values: dict[Term, Bounded] = {}
-        for term in self.terms:
-            if term.formula:
-                values[term] = term.formula(*(values[arg] for arg in term.args), *term.settings)
-            elif term.name == "load":
-                values[term] = leaves[term.settings[0]]
+    for block in blocks(program, arrays):
+        place = block.place
+        for output, found in evaluate(block).items():
+            index = place.index_of(output)
+            if output in totals:
+                _fold_down(totals[output], index, _spread(found, place, output.columns), folds[output])
             else:
-                number = term.settings[0] if term.name == "const" else self.extents[term.settings[0]]
-                values[term] = Bounded(np.float64(number), 0.0)
-            for arg in term.args:
-                if self.last_reader.get(arg) is term:
-                    values.pop(arg, None)
-        return {output: values[root] for output, root in self.roots.items()}
+                yield output, index, found if isinstance(found, Argmax) else _shaped(found, place, output)
+    for output, total in totals.items():
+        with np.errstate(all="ignore"):
+            finished = from_reach(total) if folds[output] == "max" else total
+        yield output, (slice(0, None),) * total.value.ndim, finished
+    if ends := group_ends(program, arrays):
+        for place in _past(ends[-1], sizes):
+            for output in results:
+                if M in output.shape:
+                    yield output, place.index_of(output), _shaped(Bounded(0.0, 0.0), place, output)
 
 
-def _start(output: Tensor, sizes: Sizes) -> Bounded:
-    shape = output.array_shape(sizes)
-    return Bounded(np.full(shape, -np.inf if output.reduction == "max" else 0.0), np.zeros(shape))
+def _past(end: int, sizes: Sizes) -> Iterator[Place]:
+    """The rows that no group has."""
+    for rows in cut(M.extent(sizes) - end, max(BLOCK // N.extent(sizes), 1)):
+        yield Place(sizes, slice(end + rows.start, end + rows.stop), slice(0, N.extent(sizes)))
+
+
+def _spread(x: Bounded, place: Place, columns: Axis | None) -> Bounded:
+    rows, across = place.rows, place.span(columns) if columns else slice(0, 1)
+    return Bounded(*(np.broadcast_to(part, (rows.stop - rows.start, across.stop - across.start)) for part in x))
+
+
+def _shaped(x: Bounded, place: Place, output: Tensor) -> Bounded:
+    x = _spread(x, place, output.columns)
+    return x if output.columns else Bounded(x.value[:, 0], x.error[:, 0])
+
+
+def _empty_total(shape: tuple[int, ...], fold: str) -> Bounded:
+    return Bounded(*np.full((2, *shape), -np.inf if fold == "max" else 0.0))
 
 
 @np.errstate(all="ignore")
-def _reduce(output: Tensor, block: Bounded, total: Bounded, index: Index) -> None:
-    combine = np.maximum if output.reduction == "max" else np.add
+def _fold_down(total: Bounded, index: Index, block: Bounded, fold: str) -> None:
     for so_far, part in zip(total, block, strict=True):
-        so_far[index] = combine(so_far[index], combine.reduce(part, int(output.shape == (M,))))
+        so_far[index] = _FOLDS[fold](so_far[index], _FOLDS[fold].reduce(part))
+
+
+class Evaluator:
+    """The values of some terms in a block. Each broadcasts to the block's rows and its own columns."""
+
+    def __init__(self, roots: Mapping[Any, Term]) -> None:
+        self._roots = roots
+        self._terms = ordered(list(roots.values()))
+        kept = set(roots.values())
+        self._last_reader = {arg: term for term in self._terms for arg in term.args if arg not in kept}
+
+    @np.errstate(all="ignore")
+    def __call__(self, block: Block) -> dict[Any, Bounded]:
+        values: dict[Term, Bounded] = {}
+        for term in self._terms:
+            operands = [values[arg] for arg in term.args]
+            values[term] = term.formula(*operands, *term.settings) if term.formula else _step(term, operands, block)
+            for arg in term.args:
+                if self._last_reader.get(arg) is term:
+                    values.pop(arg, None)
+        return {key: values[root] for key, root in self._roots.items()}
+
+
+def _step(term: Term, operands: list[Bounded], block: Block) -> Bounded:
+    place = block.place
+    match term.name, term.settings:
+        case "load", [tensor]:
+            return block.leaves[tensor]
+        case "const", [number]:
+            return Bounded(np.float64(number), 0.0)
+        case "extent", [axis]:
+            return Bounded(np.float64(axis.extent(place.sizes)), 0.0)
+        case "row_index", []:
+            return Bounded(np.minimum(place.along(M), M.extent(place.sizes) - 1.0)[:, None], 0.0)
+        case "col_index", [axis]:
+            return Bounded(place.along(axis).astype(np.float64), 0.0)
+        case "fold", [fold, axis]:
+            return Bounded(*(_FOLDS[fold].reduce(part, 1, keepdims=True) for part in _spread(operands[0], place, axis)))
+        case "gather", [_]:
+            columns = operands[1].value.astype(np.intp)
+            return Bounded(*(part.take(columns, -1) if np.shape(part)[-1:] > (1,) else part for part in operands[0]))
+        case "argmax", [axis]:
+            return _argmax(_spread(operands[0], place, axis))
+    raise AssertionError(term)
+
+
+def _argmax(x: Bounded) -> Argmax:
+    low, high = x.value - x.error, x.value + x.error
+    least = low.max(1, keepdims=True)
+    result = Argmax(x.value.argmax(1).astype(np.float64), np.where(np.isnan(least[:, 0]), np.nan, 0.0))
+    result.allowed = (high > least) | ((high == least) & (np.arange(low.shape[1]) <= low.argmax(1)[:, None]))
+    return result

@@ -180,8 +180,3 @@ WHOLE = _closed_on_integers(lambda x, y: _kept_whole(_add(x, y)), lambda x, y: _
 WRAPPING = _closed_on_integers(
     lambda x, y: _kept_in_int32(x.value + y.value, _add(x, y)), _wrapping_mul, lambda x: _kept_in_int32(-x.value, x)
 )
-
-
-def summand(x: Bounded, count: Bounded) -> Bounded:
-    """One of `count` terms, with its share of the roundings of their sum. Values and errors then simply add up."""
-    return Bounded(x.value, x.error + (4 + ew.sqrt(count.value)) * EPSILON * _size(x.value))

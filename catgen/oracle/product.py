@@ -5,7 +5,7 @@ like a random walk, and this bound is about eight of its standard deviations.
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
@@ -13,20 +13,28 @@ from catgen.dtypes import FLOAT32
 from catgen.oracle.bounds import EPSILON, Array, Bounded, step
 
 _PANEL_EDGE = 1024  # BLAS is at full speed, and a panel of A, of B or of the product takes 8 MiB
-_BLOCK = 1 << 14  # elements of the epilogue at a time, so that its temporaries stay in the cache
+BLOCK = 1 << 14  # elements of the epilogue at a time, so that its temporaries stay in the cache
+_LONG_PANEL = 1 << 22  # elements in a panel of whole rows
 _HF32_EPSILON = 2.0**-11
-_FEW_TERMS = 9  # up to here, it is worth looking for sums that need no rounding
+_FEW_TERMS = 18  # up to here, it is worth looking for sums that need no rounding
+_Panel = tuple[Array, Array, Array]  # the product, and the norms of A's rows and of B's columns
 
 
-def product_blocks(a: Array, b: Array, hf32: bool) -> Iterator[tuple[slice, slice, Bounded]]:
-    """Blocks that cover the product, each with its rows and columns."""
+def product_blocks(
+    a: Array, b: Array, hf32: bool, size: int, whole_rows: bool
+) -> Iterator[tuple[slice, slice, Bounded]]:
+    """Blocks of about `size` elements that cover the product, each with its rows and columns."""
     (m, k), n, exact = a.shape, b.shape[1], a.dtype == np.int8
     relative = 0.0 if exact else 4 * EPSILON * math.sqrt(k)
     scale = 0.0 if exact else 4 * EPSILON + hf32 * 5 * _HF32_EPSILON / math.sqrt(k)
-    for rows in _cut(m, max(_PANEL_EDGE, _BLOCK // n)):
-        for columns in _cut(n, max(_PANEL_EDGE, _BLOCK // m)):
-            panel, row_norms, column_norms = _panel(a[rows], b[:, columns])
-            for part in _cut(len(panel), max(_BLOCK // panel.shape[1], 1)):
+    height = min(_PANEL_EDGE, _LONG_PANEL // n) if whole_rows else _PANEL_EDGE
+    for rows in cut(m, max(height, size // n, 1)):
+        across = list(cut(n, max(_PANEL_EDGE, size // m)))
+        panels: Iterable[_Panel] = (_panel(a[rows], b[:, columns]) for columns in across)
+        if whole_rows:
+            across, panels = [slice(0, n)], [_side_by_side(list(panels))]
+        for columns, (panel, row_norms, column_norms) in zip(across, panels, strict=True):
+            for part in cut(len(panel), max(size // panel.shape[1], 1)):
                 value = panel[part]
                 error = np.outer(scale * row_norms[part], column_norms) + relative * np.abs(value)
                 if k <= _FEW_TERMS and not exact:
@@ -45,10 +53,14 @@ def _never_rounds(a: Array, b: Array) -> Array:
     return short & (steps == np.rint(steps)).all(0)
 
 
-def _panel(a: Array, b: Array) -> tuple[Array, Array, Array]:
-    """The product, and the norms of A's rows and of B's columns."""
+def _side_by_side(panels: list[_Panel]) -> _Panel:
+    products, row_norms, column_norms = zip(*panels, strict=True)
+    return np.hstack(products), row_norms[0], np.hstack(column_norms)
+
+
+def _panel(a: Array, b: Array) -> _Panel:
     product = row_squares = column_squares = np.float64(0)
-    for part in _cut(len(b), _PANEL_EDGE**2 // max(len(a), b.shape[1])):
+    for part in cut(len(b), _PANEL_EDGE**2 // max(len(a), b.shape[1])):
         left, right = a[:, part].astype(np.float64), b[part].astype(np.float64)
         product += left @ right
         row_squares += np.einsum("ij,ij->i", left, left)
@@ -56,5 +68,5 @@ def _panel(a: Array, b: Array) -> tuple[Array, Array, Array]:
     return product, np.sqrt(row_squares), np.sqrt(column_squares)
 
 
-def _cut(stop: int, length: int) -> Iterator[slice]:
+def cut(stop: int, length: int) -> Iterator[slice]:
     return (slice(first, min(first + length, stop)) for first in range(0, stop, length))

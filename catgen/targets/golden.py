@@ -5,41 +5,49 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from catgen.base.cpp import block, listed
-from catgen.ir.axes import GROUPS, M, N
+from catgen.ir.axes import GROUPS, Axis, M
 from catgen.ir.graph import ordered
 from catgen.ir.program import Program
 from catgen.ir.tensors import Role, Tensor
 from catgen.oracle.bounds import Bounded, share_of_tolerance
+from catgen.oracle.rows import from_reach
 from catgen.oracle.terms import Term, Terms
 from catgen.oracle.tracing import Symbol, double, statements
 
 
 def golden_code(program: Program) -> str:
     """The function CountMismatches, which takes the problem, then each input and output as dense doubles."""
-    graph = program.graph.unreduced
+    graph = program.graph
     parameters = ["const Problem& problem"]
     for tensor in (*graph.inputs, *graph.outputs):
         parameters.append(f"{'double' if tensor.is_number else 'const double*'} {tensor.identifier}")
 
     functions, results = _Functions(), Terms(graph).results
-    names = {term: f"v{number}" for number, term in enumerate(ordered(results))}
+    by_row = [result.args[0] if result.name in ("total", "argmax") else result for result in results]
+    names = {term: f"v{number}" for number, term in enumerate(ordered(by_row))}
     before, after = ["Checker checker;"], []
     per_row = [f"Row {name} = {_value(term, names, functions)};" for term, name in names.items()]
-    for output, result in zip(graph.outputs, results, strict=True):
+    for output, result, term in zip(graph.outputs, results, by_row, strict=True):
+        subject, row = f'"{output.name}", out_{output.name}', names[term]
+        if result.name == "argmax":
+            per_row.append(f"checker.CheckArgmax({subject}, line, Spread({row}, {_extent(result.settings[0])}));")
+            continue
         share = functions.named("share_of_tolerance", share_of_tolerance, 2, (output.dtype,))
-        check = f'checker.Check("{output.name}", out_{output.name}, {{}}, {{}}, {share});'
-        expected = f"Spread({names[result]}, problem.n)"
-        if output.shape == (N,):
-            totals, combine = f"totals_{output.name}", output.reduction.capitalize()
-            count = f"problem.{'groups' if output.stack == GROUPS else 'batches'}" if output.stack else 1
-            before.append(f"std::vector<Row> {totals}({count}, Row(problem.n, EMPTY_{combine.upper()}));")
+        width = _extent(output.columns)
+        if result.name == "total":
+            totals, (fold,) = f"totals_{output.name}", result.settings
+            count = _extent(output.stack)
+            before.append(f"std::vector<Row> {totals}({count}, Row({width}, EMPTY_{fold.upper()}));")
             total = f"{totals}[{_stack_index(output)}]"
-            per_row.append(f"{total} = Map({combine}, {total}, {names[result]});")
-            after += block(f"for (size_t at = 0; at < {totals}.size(); ++at)", [check.format("at", f"{totals}[at]")])
+            per_row.append(f"{total} = Map({fold.capitalize()}, {total}, {row});")
+            expected = f"{totals}[at]"
+            if fold == "max":
+                expected = f"Map({functions.named('from_reach', from_reach, 1, ())}, {expected})"
+            check = f"checker.Check({subject}, at, {expected}, {share});"
+            after += block(f"for (size_t at = 0; at < {totals}.size(); ++at)", [check])
         else:
-            reduced = f"Fold({output.reduction.capitalize()}, {expected})" if output.reduction else expected
-            per_row.append(check.format("line", reduced))
-    rows = block("for (size_t line = 0; line < size_t(problem.batches) * problem.m; ++line)", per_row)
+            per_row.append(f"checker.Check({subject}, line, Spread({row}, {width}), {share});")
+    rows = block("for (size_t line = 0; line < problem.lines; ++line)", per_row)
     main = block(
         listed("inline size_t CountMismatches(", parameters, ")"),
         [*before, *rows, *after, "return checker.mismatches;"],
@@ -80,16 +88,36 @@ def _stack_index(tensor: Tensor) -> str:
     return "problem.groupOfRow[line]" if tensor.stack == GROUPS else "line / problem.m"
 
 
+def _extent(axis: Axis | None) -> str:
+    return axis.cpp("problem.") if axis else "1"
+
+
 def _value(term: Term, names: dict[Term, str], functions: _Functions) -> str:
+    operands = [names[arg] for arg in term.args]
     if term.formula:
         function = functions.named(term.name, term.formula, len(term.args), term.settings)
-        return f"Map({', '.join([function, *(names[arg] for arg in term.args)])})"
-    (setting,) = term.settings
-    if term.name != "load":
-        return f"Exact({double(setting) if term.name == 'const' else f'problem.{setting}'})"
-    name = "problem.acc" if setting.role is Role.PRODUCT else setting.identifier
-    if setting.is_number:
+        return f"Map({', '.join([function, *operands])})"
+    match term.name, term.settings:
+        case "load", [tensor]:
+            return _read(tensor)
+        case "const", [number]:
+            return f"Exact({double(number)})"
+        case "extent", [axis]:
+            return f"Exact({_extent(axis)})"
+        case "row_index", []:
+            return "Exact(line % problem.m)"
+        case "col_index", [axis]:
+            return f"Columns({_extent(axis)})"
+        case "fold", [fold, axis]:
+            return f"Fold({fold.capitalize()}, Spread({operands[0]}, {_extent(axis)}))"
+        case "gather", [axis]:
+            return f"Gather(Spread({operands[0]}, {_extent(axis)}), {operands[1]})"
+    raise AssertionError(term)
+
+
+def _read(tensor: Tensor) -> str:
+    name = "problem.acc" if tensor.role is Role.PRODUCT else tensor.identifier
+    if tensor.is_number:
         return f"Exact({name})"
-    line = "line" if setting.stack else "line % problem.m"
-    index = _stack_index(setting) if setting.shape == (N,) else line
-    return f"Read({name}, {index}, {1 if setting.shape == (M,) else 'problem.n'})"
+    line = ("line" if tensor.stack else "line % problem.m") if M in tensor.shape else _stack_index(tensor)
+    return f"Read({name}, {line}, {_extent(tensor.columns)}{f', {tensor.period}' if tensor.period else ''})"

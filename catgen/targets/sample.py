@@ -3,9 +3,12 @@
 import math
 from typing import Any, NamedTuple
 
+from catgen.dtypes import DType
+from catgen.ir.axes import Axis
 from catgen.ir.domains import TYPICAL, input_range
 from catgen.ir.tensors import Role, Tensor
 from catgen.kernels import Plan
+from catgen.oracle.tracing import double
 from catgen.targets.golden import golden_code
 
 _SAMPLE_K = 1024  # the K at which the sample's inputs have their best range
@@ -28,8 +31,24 @@ def sample_context(plan: Plan) -> dict[str, Any]:
         "ranges": {tensor.name: input_range(graph, tensor.name, acc_spread) for tensor in graph.inputs},
         "buffer_of": _buffer_of,
         "length_of": lambda tensor: " * ".join(axis.cpp() for axis in tensor.axes) or "1",
-        "type_of": lambda tensor: f"Type::{tensor.dtype.name.upper()}",
+        "type_of": lambda tensor: tensor.dtype.name.upper(),
+        "types": [*dict.fromkeys(_type_record(argument.tensor.dtype) for argument in plan.signature.arguments)],
+        "extents_of": lambda tensor: [axis.cpp() for axis in tensor.axes],
+        "checked_extents": lambda tensor: ", ".join(map(_checked_extent, tensor.axes)),
+        "takes_ends": bool(plan.signature.of(Role.GROUP_ENDS)),
+        "example_shape": " ".join(map(str, plan.signature.nearest((256, 512, _SAMPLE_K)[: len(plan.program.axes)]))),
     }
+
+
+def _type_record(dtype: DType) -> str:
+    of_float = [dtype.precision, double(dtype.smallest_step), double(dtype.largest)] if dtype.is_float else []
+    return f"constexpr Sample::Type {dtype.name.upper()}{{{', '.join(map(str, [dtype.bits, *of_float]))}}};"
+
+
+def _checked_extent(axis: Axis) -> str:
+    if axis.fixed:
+        return f"Extent::Fixed({axis.fixed})"
+    return f"&args.{axis.name}" if axis.divisor == 1 else f"Extent::Part(&args.{axis.name}, {axis.divisor})"
 
 
 def _buffer_of(tensor: Tensor) -> str:

@@ -15,6 +15,7 @@ from catgen.ir.case import Case
 from catgen.ir.program import Program
 from catgen.ir.signature import shape_text
 from catgen.ir.tensors import Tensor
+from catgen.oracle.blocks import group_ends
 from catgen.oracle.compare import Comparison
 from catgen.oracle.evaluate import expected_blocks
 from catgen.oracle.inputs.data import SteeredData
@@ -118,7 +119,7 @@ def _launch(
         return findings, []
     comparisons = _compare(kernel.plan.program, arrays, outcome.outputs)
     for comparison in comparisons:
-        if mismatch := comparison.mismatch(kernel.plan.tile, arrays.get("group_sizes")):
+        if mismatch := comparison.mismatch(kernel.plan.tile, group_ends(kernel.plan.program, arrays)):
             given = f", for {values(comparison.output, comparison.worst_place)}" if values else ""
             findings.append(
                 Finding("mismatch", "error", f"{comparison.output.name} at {shape_text(shape)}: {mismatch}{given}")

@@ -45,7 +45,7 @@ inline size_t CountMismatches(
     const double* in_mask,
     const double* out_scores) {
     Checker checker;
-    for (size_t line = 0; line < size_t(problem.batches) * problem.m; ++line) {
+    for (size_t line = 0; line < problem.lines; ++line) {
         Row v0 = Exact(in_scale);
         Row v1 = Read(problem.acc, line, problem.n);
         Row v2 = Map(Mul, v0, v1);
@@ -60,9 +60,10 @@ inline size_t CountMismatches(
 
 int main(int argc, char const** argv) {
     namespace Sample = Catgen::Sample;
-    using Sample::Type;
+    constexpr Sample::Type FLOAT16{16, 11, 0x1p-24, 65504.0};
+    constexpr Sample::Type FLOAT32{32, 24, 0x1p-149, 3.4028234663852886e+38};
     Sample::Options options;
-    if (!options.Parse(argc, argv, "batches")) {
+    if (!options.Parse(argc, argv, /*hasK*/ true, "batches")) {
         return 2;
     }
     size_t m = options.m, n = options.n, k = options.k, batches = options.count;
@@ -70,14 +71,14 @@ int main(int argc, char const** argv) {
     Sample::Random random;
 
     // The operands lie on a coarse grid, so their product is exact in whatever order it is added up.
-    Sample::Values a = random.Uniform(Type::FLOAT16, batches * m * k, -1, 1, 0.125);
-    Sample::Buffer deviceA(Type::FLOAT16, Sample::Pack(a, m, k, Sample::Layout::ROW_MAJOR, Type::FLOAT16));
-    Sample::Values b = random.Uniform(Type::FLOAT16, k * n, -1, 1, 0.125);
-    Sample::Buffer deviceB(Type::FLOAT16, Sample::Pack(b, k, n, Sample::Layout::COLUMN_MAJOR, Type::FLOAT16));
-    Sample::Values in_scale = random.Uniform(Type::FLOAT32, 1, 0.07031, 0.2109);
-    Sample::Values in_mask = random.Uniform(Type::FLOAT16, batches * m * n, -2, 2);
-    Sample::Buffer device_mask(Type::FLOAT16, in_mask);
-    Sample::Buffer device_scores(Type::FLOAT16, batches * m * n);
+    Sample::Values a = random.Uniform(FLOAT16, batches * m * k, -1, 1, 0.125);
+    Sample::Buffer deviceA(FLOAT16, Sample::Pack(a, m, k, Sample::Layout::ROW_MAJOR, FLOAT16));
+    Sample::Values b = random.Uniform(FLOAT16, k * n, -1, 1, 0.125);
+    Sample::Buffer deviceB(FLOAT16, Sample::Pack(b, k, n, Sample::Layout::COLUMN_MAJOR, FLOAT16));
+    Sample::Values in_scale = random.Uniform(FLOAT32, 1, 0.07031, 0.2109);
+    Sample::Values in_mask = random.Uniform(FLOAT16, batches * m * n, -2, 2);
+    Sample::Buffer device_mask(FLOAT16, in_mask);
+    Sample::Buffer device_scores(FLOAT16, batches * m * n);
 
     catgen_attention_scores::Arguments args;
     args.m = options.m;
@@ -93,13 +94,15 @@ int main(int argc, char const** argv) {
         std::fprintf(stderr, "%s\n", refusal);
         return 2;
     }
-    Sample::Buffer workspace(Type::INT8, catgen_attention_scores::WorkspaceSize(args));
+    Sample::Buffer workspace(catgen_attention_scores::WorkspaceSize(args));
     Catlass::Status status = catgen_attention_scores::Launch(args, workspace.device, device.stream);
     Sample::Require(status == Catlass::Status::kSuccess, "Launch");
     Sample::Require(aclrtSynchronizeStream(device.stream) == ACL_SUCCESS, "aclrtSynchronizeStream");
 
-    Sample::Values acc = Sample::Matmul(a, b, options.count, m, n, k, nullptr);
-    Catgen::Golden::Problem problem{options.count, options.m, options.n, acc.data(), nullptr, 1};
+    Catgen::Golden::Problem problem{batches * m, options.m, options.n};
+    problem.batches = options.count;
+    Sample::Values acc = Sample::Matmul(a, b, problem.lines, m, n, k, problem.groupOfRow);
+    problem.acc = acc.data();
     Sample::Values out_scores = device_scores.Download();
     size_t mismatches = Catgen::Golden::CountMismatches(problem, in_scale[0], in_mask.data(), out_scores.data());
     if (mismatches > 0) {

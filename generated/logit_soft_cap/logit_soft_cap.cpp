@@ -58,7 +58,7 @@ inline double ShareOfToleranceFloat32(Bounded actual, Bounded expected) {
 
 inline size_t CountMismatches(const Problem& problem, double in_cap, const double* out_logits) {
     Checker checker;
-    for (size_t line = 0; line < size_t(problem.batches) * problem.m; ++line) {
+    for (size_t line = 0; line < problem.lines; ++line) {
         Row v0 = Exact(in_cap);
         Row v1 = Read(problem.acc, line % problem.m, problem.n);
         Row v2 = Exact(1.0);
@@ -76,9 +76,10 @@ inline size_t CountMismatches(const Problem& problem, double in_cap, const doubl
 
 int main(int argc, char const** argv) {
     namespace Sample = Catgen::Sample;
-    using Sample::Type;
+    constexpr Sample::Type BFLOAT16{16, 8, 0x1p-133, 3.3895313892515355e+38};
+    constexpr Sample::Type FLOAT32{32, 24, 0x1p-149, 3.4028234663852886e+38};
     Sample::Options options;
-    if (!options.Parse(argc, argv)) {
+    if (!options.Parse(argc, argv, /*hasK*/ true)) {
         return 2;
     }
     size_t m = options.m, n = options.n, k = options.k;
@@ -86,12 +87,12 @@ int main(int argc, char const** argv) {
     Sample::Random random;
 
     // The operands lie on a coarse grid, so their product is exact in whatever order it is added up.
-    Sample::Values a = random.Uniform(Type::BFLOAT16, m * k, -1, 1, 0.125);
-    Sample::Buffer deviceA(Type::BFLOAT16, Sample::Pack(a, m, k, Sample::Layout::ROW_MAJOR, Type::BFLOAT16));
-    Sample::Values b = random.Uniform(Type::BFLOAT16, k * n, -1, 1, 0.125);
-    Sample::Buffer deviceB(Type::BFLOAT16, Sample::Pack(b, k, n, Sample::Layout::COLUMN_MAJOR, Type::BFLOAT16));
-    Sample::Values in_cap = random.Uniform(Type::FLOAT32, 1, 0.5, 2);
-    Sample::Buffer device_logits(Type::FLOAT32, m * n);
+    Sample::Values a = random.Uniform(BFLOAT16, m * k, -1, 1, 0.125);
+    Sample::Buffer deviceA(BFLOAT16, Sample::Pack(a, m, k, Sample::Layout::ROW_MAJOR, BFLOAT16));
+    Sample::Values b = random.Uniform(BFLOAT16, k * n, -1, 1, 0.125);
+    Sample::Buffer deviceB(BFLOAT16, Sample::Pack(b, k, n, Sample::Layout::COLUMN_MAJOR, BFLOAT16));
+    Sample::Values in_cap = random.Uniform(FLOAT32, 1, 0.5, 2);
+    Sample::Buffer device_logits(FLOAT32, m * n);
 
     catgen_logit_soft_cap::Arguments args;
     args.m = options.m;
@@ -105,13 +106,14 @@ int main(int argc, char const** argv) {
         std::fprintf(stderr, "%s\n", refusal);
         return 2;
     }
-    Sample::Buffer workspace(Type::INT8, catgen_logit_soft_cap::WorkspaceSize(args));
+    Sample::Buffer workspace(catgen_logit_soft_cap::WorkspaceSize(args));
     Catlass::Status status = catgen_logit_soft_cap::Launch(args, workspace.device, device.stream);
     Sample::Require(status == Catlass::Status::kSuccess, "Launch");
     Sample::Require(aclrtSynchronizeStream(device.stream) == ACL_SUCCESS, "aclrtSynchronizeStream");
 
-    Sample::Values acc = Sample::Matmul(a, b, 1, m, n, k, nullptr);
-    Catgen::Golden::Problem problem{1, options.m, options.n, acc.data(), nullptr, 1};
+    Catgen::Golden::Problem problem{m, options.m, options.n};
+    Sample::Values acc = Sample::Matmul(a, b, problem.lines, m, n, k, problem.groupOfRow);
+    problem.acc = acc.data();
     Sample::Values out_logits = device_logits.Download();
     size_t mismatches = Catgen::Golden::CountMismatches(problem, in_cap[0], out_logits.data());
     if (mismatches > 0) {

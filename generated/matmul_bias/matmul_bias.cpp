@@ -27,7 +27,7 @@ inline double ShareOfToleranceFloat16(Bounded actual, Bounded expected) {
 
 inline size_t CountMismatches(const Problem& problem, const double* in_bias, const double* out_d) {
     Checker checker;
-    for (size_t line = 0; line < size_t(problem.batches) * problem.m; ++line) {
+    for (size_t line = 0; line < problem.lines; ++line) {
         Row v0 = Read(problem.acc, line % problem.m, problem.n);
         Row v1 = Read(in_bias, 0, problem.n);
         Row v2 = Map(Add, v0, v1);
@@ -40,9 +40,10 @@ inline size_t CountMismatches(const Problem& problem, const double* in_bias, con
 
 int main(int argc, char const** argv) {
     namespace Sample = Catgen::Sample;
-    using Sample::Type;
+    constexpr Sample::Type FLOAT16{16, 11, 0x1p-24, 65504.0};
+    constexpr Sample::Type FLOAT32{32, 24, 0x1p-149, 3.4028234663852886e+38};
     Sample::Options options;
-    if (!options.Parse(argc, argv)) {
+    if (!options.Parse(argc, argv, /*hasK*/ true)) {
         return 2;
     }
     size_t m = options.m, n = options.n, k = options.k;
@@ -50,13 +51,13 @@ int main(int argc, char const** argv) {
     Sample::Random random;
 
     // The operands lie on a coarse grid, so their product is exact in whatever order it is added up.
-    Sample::Values a = random.Uniform(Type::FLOAT16, m * k, -1, 1, 0.125);
-    Sample::Buffer deviceA(Type::FLOAT16, Sample::Pack(a, m, k, Sample::Layout::ROW_MAJOR, Type::FLOAT16));
-    Sample::Values b = random.Uniform(Type::FLOAT16, k * n, -1, 1, 0.125);
-    Sample::Buffer deviceB(Type::FLOAT16, Sample::Pack(b, k, n, Sample::Layout::ROW_MAJOR, Type::FLOAT16));
-    Sample::Values in_bias = random.Uniform(Type::FLOAT32, n, -2, 2);
-    Sample::Buffer device_bias(Type::FLOAT32, in_bias);
-    Sample::Buffer device_d(Type::FLOAT16, m * n);
+    Sample::Values a = random.Uniform(FLOAT16, m * k, -1, 1, 0.125);
+    Sample::Buffer deviceA(FLOAT16, Sample::Pack(a, m, k, Sample::Layout::ROW_MAJOR, FLOAT16));
+    Sample::Values b = random.Uniform(FLOAT16, k * n, -1, 1, 0.125);
+    Sample::Buffer deviceB(FLOAT16, Sample::Pack(b, k, n, Sample::Layout::ROW_MAJOR, FLOAT16));
+    Sample::Values in_bias = random.Uniform(FLOAT32, n, -2, 2);
+    Sample::Buffer device_bias(FLOAT32, in_bias);
+    Sample::Buffer device_d(FLOAT16, m * n);
 
     catgen_matmul_bias::Arguments args;
     args.m = options.m;
@@ -70,13 +71,14 @@ int main(int argc, char const** argv) {
         std::fprintf(stderr, "%s\n", refusal);
         return 2;
     }
-    Sample::Buffer workspace(Type::INT8, catgen_matmul_bias::WorkspaceSize(args));
+    Sample::Buffer workspace(catgen_matmul_bias::WorkspaceSize(args));
     Catlass::Status status = catgen_matmul_bias::Launch(args, workspace.device, device.stream);
     Sample::Require(status == Catlass::Status::kSuccess, "Launch");
     Sample::Require(aclrtSynchronizeStream(device.stream) == ACL_SUCCESS, "aclrtSynchronizeStream");
 
-    Sample::Values acc = Sample::Matmul(a, b, 1, m, n, k, nullptr);
-    Catgen::Golden::Problem problem{1, options.m, options.n, acc.data(), nullptr, 1};
+    Catgen::Golden::Problem problem{m, options.m, options.n};
+    Sample::Values acc = Sample::Matmul(a, b, problem.lines, m, n, k, problem.groupOfRow);
+    problem.acc = acc.data();
     Sample::Values out_d = device_d.Download();
     size_t mismatches = Catgen::Golden::CountMismatches(problem, in_bias.data(), out_d.data());
     if (mismatches > 0) {

@@ -41,7 +41,7 @@ inline size_t CountMismatches(
     const double* in_channel_scale,
     const double* out_d) {
     Checker checker;
-    for (size_t line = 0; line < size_t(problem.batches) * problem.m; ++line) {
+    for (size_t line = 0; line < problem.lines; ++line) {
         Row v0 = Read(problem.acc, line % problem.m, problem.n);
         Row v1 = Map(AsFloat32, v0);
         Row v2 = Read(in_channel_scale, problem.groupOfRow[line], problem.n);
@@ -57,9 +57,12 @@ inline size_t CountMismatches(
 
 int main(int argc, char const** argv) {
     namespace Sample = Catgen::Sample;
-    using Sample::Type;
+    constexpr Sample::Type INT8{8};
+    constexpr Sample::Type INT64{64};
+    constexpr Sample::Type FLOAT32{32, 24, 0x1p-149, 3.4028234663852886e+38};
+    constexpr Sample::Type BFLOAT16{16, 8, 0x1p-133, 3.3895313892515355e+38};
     Sample::Options options;
-    if (!options.Parse(argc, argv, "groups")) {
+    if (!options.Parse(argc, argv, /*hasK*/ true, "groups")) {
         return 2;
     }
     size_t m = options.m, n = options.n, k = options.k, groups = options.count;
@@ -68,18 +71,18 @@ int main(int argc, char const** argv) {
 
     Sample::Values groupSizes = random.GroupSizes(options.m, options.count);
     std::vector<uint32_t> groupOfRow = Sample::GroupOfRow(groupSizes);
-    Sample::Buffer deviceGroupSizes(Type::INT64, groupSizes);
+    Sample::Buffer deviceGroupSizes(INT64, groupSizes);
 
     // The operands lie on a coarse grid, so their product is exact in whatever order it is added up.
-    Sample::Values a = random.Uniform(Type::INT8, m * k, -16, 16, 1);
-    Sample::Buffer deviceA(Type::INT8, Sample::Pack(a, m, k, Sample::Layout::ROW_MAJOR, Type::INT8));
-    Sample::Values b = random.Uniform(Type::INT8, groups * k * n, -16, 16, 1);
-    Sample::Buffer deviceB(Type::INT8, Sample::Pack(b, k, n, Sample::Layout::ZN, Type::INT8));
-    Sample::Values in_token_scale = random.Uniform(Type::FLOAT32, m, 0.01172, 0.03516);
-    Sample::Buffer device_token_scale(Type::FLOAT32, in_token_scale);
-    Sample::Values in_channel_scale = random.Uniform(Type::FLOAT32, groups * n, 0.01172, 0.03516);
-    Sample::Buffer device_channel_scale(Type::FLOAT32, in_channel_scale);
-    Sample::Buffer device_d(Type::BFLOAT16, m * n);
+    Sample::Values a = random.Uniform(INT8, m * k, -16, 16, 1);
+    Sample::Buffer deviceA(INT8, Sample::Pack(a, m, k, Sample::Layout::ROW_MAJOR, INT8));
+    Sample::Values b = random.Uniform(INT8, groups * k * n, -16, 16, 1);
+    Sample::Buffer deviceB(INT8, Sample::Pack(b, k, n, Sample::Layout::ZN, INT8));
+    Sample::Values in_token_scale = random.Uniform(FLOAT32, m, 0.01172, 0.03516);
+    Sample::Buffer device_token_scale(FLOAT32, in_token_scale);
+    Sample::Values in_channel_scale = random.Uniform(FLOAT32, groups * n, 0.01172, 0.03516);
+    Sample::Buffer device_channel_scale(FLOAT32, in_channel_scale);
+    Sample::Buffer device_d(BFLOAT16, m * n);
 
     Sample::Tensor tensor_a(deviceA, ACL_INT8, {m, k});
     Sample::Tensor tensor_b(deviceB, ACL_INT8, {groups, k, n}, Sample::Layout::ZN);
@@ -98,12 +101,15 @@ int main(int argc, char const** argv) {
         tensor_out_d.handle,
         &workspaceSize, &executor);
     Sample::Require(status == 0, "MoeW8a8GetWorkspaceSize");
-    Sample::Buffer workspace(Type::INT8, workspaceSize);
+    Sample::Buffer workspace(workspaceSize);
     Sample::Require(MoeW8a8(workspace.device, workspaceSize, executor, device.stream) == 0, "MoeW8a8");
     Sample::Require(aclrtSynchronizeStream(device.stream) == ACL_SUCCESS, "aclrtSynchronizeStream");
 
-    Sample::Values acc = Sample::Matmul(a, b, 1, m, n, k, groupOfRow.data());
-    Catgen::Golden::Problem problem{1, options.m, options.n, acc.data(), groupOfRow.data(), options.count};
+    Catgen::Golden::Problem problem{groupOfRow.size(), options.m, options.n};
+    problem.groups = options.count;
+    problem.groupOfRow = groupOfRow.data();
+    Sample::Values acc = Sample::Matmul(a, b, problem.lines, m, n, k, problem.groupOfRow);
+    problem.acc = acc.data();
     Sample::Values out_d = device_d.Download();
     size_t mismatches = Catgen::Golden::CountMismatches(problem, in_token_scale.data(), in_channel_scale.data(), out_d.data());
     if (mismatches > 0) {

@@ -12,7 +12,7 @@ aclnnStatus MoeW8a8GetWorkspaceSize(
     const aclTensor* in_channel_scale,
     const aclTensor* out_d,
     uint64_t* workspaceSize, aclOpExecutor** executor) {
-    using Catgen::Operator::Layout;
+    using Catgen::Operator::Extent, Catgen::Operator::Layout;
     Catgen::Operator::Checker check("MoeW8a8GetWorkspaceSize");
     check.NotNull("a", a);
     check.NotNull("b", b);

@@ -39,9 +39,11 @@ inline Bounded Pow2(Bounded x) {
     return {t1, ((t14 == 0.0) && t16) ? (0.0 * t18) : t18};
 }
 
-inline Bounded Summand(Bounded x, Bounded count) {
-    double t0 = ((4.0 + std::sqrt(count.value)) * 0x1p-24) * Smaller(std::fabs(x.value), 3.4028234663852886e+38);
-    return {x.value, x.error + t0};
+inline Bounded RowSummand(Bounded x, Bounded count) {
+    double t0 = std::fabs(x.value);
+    double t1 = 4.0 + Larger(std::sqrt(count.value), (count.value / 128.0));
+    double t2 = (3.4028234663852886e+38 < (t0 * count.value)) ? (std::isinf(t0) ? x.error : NAN) : (x.error + ((t1 * 0x1p-24) * t0));
+    return {x.value, t2};
 }
 
 inline double ShareOfToleranceBfloat16(Bounded actual, Bounded expected) {
@@ -68,15 +70,16 @@ inline size_t CountMismatches(
     const double* out_hidden,
     const double* out_sum_of_squares) {
     Checker checker;
-    for (size_t line = 0; line < size_t(problem.batches) * problem.m; ++line) {
+    for (size_t line = 0; line < problem.lines; ++line) {
         Row v0 = Read(problem.acc, line % problem.m, problem.n);
         Row v1 = Read(in_residual, line % problem.m, problem.n);
         Row v2 = Map(Add, v0, v1);
         Row v3 = Map(Pow2, v2);
         Row v4 = Exact(problem.n);
-        Row v5 = Map(Summand, v3, v4);
+        Row v5 = Map(RowSummand, v3, v4);
+        Row v6 = Fold(Sum, Spread(v5, problem.n));
         checker.Check("hidden", out_hidden, line, Spread(v2, problem.n), ShareOfToleranceBfloat16);
-        checker.Check("sum_of_squares", out_sum_of_squares, line, Fold(Sum, Spread(v5, problem.n)), ShareOfToleranceFloat32);
+        checker.Check("sum_of_squares", out_sum_of_squares, line, Spread(v6, 1), ShareOfToleranceFloat32);
     }
     return checker.mismatches;
 }
@@ -85,9 +88,10 @@ inline size_t CountMismatches(
 
 int main(int argc, char const** argv) {
     namespace Sample = Catgen::Sample;
-    using Sample::Type;
+    constexpr Sample::Type BFLOAT16{16, 8, 0x1p-133, 3.3895313892515355e+38};
+    constexpr Sample::Type FLOAT32{32, 24, 0x1p-149, 3.4028234663852886e+38};
     Sample::Options options;
-    if (!options.Parse(argc, argv)) {
+    if (!options.Parse(argc, argv, /*hasK*/ true)) {
         return 2;
     }
     size_t m = options.m, n = options.n, k = options.k;
@@ -95,14 +99,14 @@ int main(int argc, char const** argv) {
     Sample::Random random;
 
     // The operands lie on a coarse grid, so their product is exact in whatever order it is added up.
-    Sample::Values a = random.Uniform(Type::BFLOAT16, m * k, -1, 1, 0.125);
-    Sample::Buffer deviceA(Type::BFLOAT16, Sample::Pack(a, m, k, Sample::Layout::ROW_MAJOR, Type::BFLOAT16));
-    Sample::Values b = random.Uniform(Type::BFLOAT16, k * n, -1, 1, 0.125);
-    Sample::Buffer deviceB(Type::BFLOAT16, Sample::Pack(b, k, n, Sample::Layout::COLUMN_MAJOR, Type::BFLOAT16));
-    Sample::Values in_residual = random.Uniform(Type::BFLOAT16, m * n, -2, 2);
-    Sample::Buffer device_residual(Type::BFLOAT16, in_residual);
-    Sample::Buffer device_hidden(Type::BFLOAT16, m * n);
-    Sample::Buffer device_sum_of_squares(Type::FLOAT32, m);
+    Sample::Values a = random.Uniform(BFLOAT16, m * k, -1, 1, 0.125);
+    Sample::Buffer deviceA(BFLOAT16, Sample::Pack(a, m, k, Sample::Layout::ROW_MAJOR, BFLOAT16));
+    Sample::Values b = random.Uniform(BFLOAT16, k * n, -1, 1, 0.125);
+    Sample::Buffer deviceB(BFLOAT16, Sample::Pack(b, k, n, Sample::Layout::COLUMN_MAJOR, BFLOAT16));
+    Sample::Values in_residual = random.Uniform(BFLOAT16, m * n, -2, 2);
+    Sample::Buffer device_residual(BFLOAT16, in_residual);
+    Sample::Buffer device_hidden(BFLOAT16, m * n);
+    Sample::Buffer device_sum_of_squares(FLOAT32, m);
 
     catgen_residual_rmsnorm::Arguments args;
     args.m = options.m;
@@ -117,13 +121,14 @@ int main(int argc, char const** argv) {
         std::fprintf(stderr, "%s\n", refusal);
         return 2;
     }
-    Sample::Buffer workspace(Type::INT8, catgen_residual_rmsnorm::WorkspaceSize(args));
+    Sample::Buffer workspace(catgen_residual_rmsnorm::WorkspaceSize(args));
     Catlass::Status status = catgen_residual_rmsnorm::Launch(args, workspace.device, device.stream);
     Sample::Require(status == Catlass::Status::kSuccess, "Launch");
     Sample::Require(aclrtSynchronizeStream(device.stream) == ACL_SUCCESS, "aclrtSynchronizeStream");
 
-    Sample::Values acc = Sample::Matmul(a, b, 1, m, n, k, nullptr);
-    Catgen::Golden::Problem problem{1, options.m, options.n, acc.data(), nullptr, 1};
+    Catgen::Golden::Problem problem{m, options.m, options.n};
+    Sample::Values acc = Sample::Matmul(a, b, problem.lines, m, n, k, problem.groupOfRow);
+    problem.acc = acc.data();
     Sample::Values out_hidden = device_hidden.Download();
     Sample::Values out_sum_of_squares = device_sum_of_squares.Download();
     size_t mismatches = Catgen::Golden::CountMismatches(problem, in_residual.data(), out_hidden.data(), out_sum_of_squares.data());

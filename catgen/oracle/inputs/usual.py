@@ -11,6 +11,7 @@ from catgen.ir.domains import TYPICAL, acc_factors, input_range, kept_positive
 from catgen.ir.graph import Graph
 from catgen.ir.program import Program
 from catgen.ir.signature import Signature
+from catgen.ir.tensors import Role
 
 _CHUNK = 1 << 16  # elements drawn at a time, so that no array is held twice
 _LARGE = 40  # times the typical size: past where exp overflows float32, and where int8 saturates
@@ -19,10 +20,12 @@ _LARGE = 40  # times the typical size: past where exp overflows float32, and whe
 def usual_ranges(program: Program, case: Case) -> tuple[float, dict[str, tuple[float, float]]]:
     """The standard deviation of `acc`, before any boost, and the range of each input."""
     graph, ranges = program.graph, {}
-    spread = math.sqrt(case.shape[2]) * _operand_size(program, case) ** 2 / 3 / (_LARGE if case.large else 1)
+    spread = TYPICAL
+    if program.product:
+        spread = math.sqrt(case.shape[2]) * _operand_size(program, case) ** 2 / 3 / (_LARGE if case.large else 1)
     for tensor in graph.inputs:
         low, high = input_range(graph, tensor.name, spread)
-        if case.negative and (low > 0 or tensor.is_number) and tensor.name not in kept_positive(graph):
+        if case.negative and (low > 0 or not tensor.shape) and tensor.name not in kept_positive(graph):
             low, high = -high, -max(low, high / 4)
         ranges[tensor.name] = low, high
     return spread, ranges
@@ -38,17 +41,19 @@ def make_arrays(program: Program, case: Case) -> dict[str, Any]:
     """Seeded arguments, scaled so that `acc` has the spread at which the epilogue bends, whatever K is."""
     random = np.random.default_rng([*case.shape, case.large])
     m, sizes = case.shape[0], Signature(program).sizes(case.shape, case.count)
-    size, (_, ranges) = _operand_size(program, case), usual_ranges(program, case)
-    arrays = {
-        item.name: _uniform(random, item.array_shape(sizes), -size, size, item.dtype) for item in program.operands
-    }
+    _, ranges = usual_ranges(program, case)
+    arrays = {}
+    for operand in program.operands:
+        size = _operand_size(program, case)
+        arrays[operand.name] = _uniform(random, operand.array_shape(sizes), -size, size, operand.dtype)
     for tensor in program.graph.inputs:
         array = _uniform(random, tensor.array_shape(sizes), *ranges[tensor.name], tensor.dtype)
         arrays[tensor.name] = array.item() if tensor.is_number else array
     if program.groups:
         # Uneven groups, of which the second is empty.
         ends = np.sort(random.integers(0, m + 1, case.count - 2))
-        arrays[program.groups.name] = np.diff([0, ends[0], *ends, m])
+        ends = np.array([ends[0], *ends, m])
+        arrays[program.groups.name] = ends if program.groups.role is Role.GROUP_ENDS else np.diff(ends, prepend=0)
     return arrays
 
 

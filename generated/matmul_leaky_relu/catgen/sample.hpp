@@ -2,22 +2,51 @@
 #ifndef CATGEN_SAMPLE_HPP
 #define CATGEN_SAMPLE_HPP
 
+#include <algorithm>
 #include <cmath>
 #include <cstdint>
 #include <cstdio>
 #include <cstdlib>
-#include <cstring>
+#include <numeric>
+#include <string>
 #include <vector>
 
 #include <acl/acl.h>
-#include <opdev/bfloat16.h>
-#include <opdev/fp16_t.h>
 
 namespace Catgen::Sample {
 
 using Values = std::vector<double>;
 
-enum class Type { FLOAT16, BFLOAT16, FLOAT32, INT8, INT32, INT64 };
+// An element type: two's complement, or a binary float with a sign and subnormal numbers.
+struct Type {
+    int bits;
+    int precision = 0;       // the significant bits of a float; 0 for an integer
+    double smallestStep = 1; // between the neighbours of zero
+    double largest = 0;      // the codes above it are an infinity and NaNs
+
+    // A float is rounded to nearest even, and an integer towards zero. The value must be within the type's range.
+    uint64_t Encode(double value) const {
+        if (precision == 0) {
+            return static_cast<uint64_t>(static_cast<int64_t>(value)) & (~0ULL >> (64 - bits));
+        }
+        double steps = std::fabs(value) / smallestStep;
+        int shift = std::max(std::ilogb(std::fmax(steps, 1)) - (precision - 1), 0);
+        uint64_t size = (uint64_t(shift) << (precision - 1)) + uint64_t(std::nearbyint(std::ldexp(steps, -shift)));
+        return uint64_t(std::signbit(value)) << (bits - 1) | size;
+    }
+
+    double Decode(uint64_t code) const {
+        if (precision == 0) {
+            return static_cast<double>(static_cast<int64_t>(code << (64 - bits)) >> (64 - bits));
+        }
+        uint64_t sign = 1ULL << (bits - 1), one = 1ULL << (precision - 1), fraction = code & (one - 1);
+        int exponent = static_cast<int>((code & (sign - 1)) >> (precision - 1));
+        double size = smallestStep * (exponent == 0 ? double(fraction) : std::ldexp(one + fraction, exponent - 1));
+        size = size <= largest ? size : fraction == 0 ? INFINITY : NAN;
+        return code & sign ? -size : size;
+    }
+};
+
 enum class Layout { ROW_MAJOR, COLUMN_MAJOR, ZN };
 
 inline void Require(bool ok, char const* what) {
@@ -34,11 +63,15 @@ struct Options {
     uint32_t device = 0;
     uint32_t count = 1; // batches or groups
 
-    // Reads `m n k [device]`, and one more number if `countName` names it.
-    bool Parse(int argc, char const** argv, char const* countName = nullptr) {
-        uint32_t* fields[] = {&m, &n, &k, &device, &count};
+    // Reads `m n [device]` or `m n k [device]`, and one more number if `countName` names it.
+    bool Parse(int argc, char const** argv, bool hasK, char const* countName = nullptr) {
+        std::vector<uint32_t*> fields = {&m, &n, &k, &device, &count};
+        if (!hasK) {
+            fields.erase(fields.begin() + 2);
+        }
         count = countName ? 4 : 1;
-        bool ok = argc >= 4 && argc <= (countName ? 6 : 5);
+        int least = hasK ? 4 : 3;
+        bool ok = argc >= least && argc <= least + (countName ? 2 : 1);
         for (int i = 1; ok && i < argc; ++i) {
             char* end = nullptr;
             long long number = std::strtoll(argv[i], &end, 10);
@@ -46,8 +79,8 @@ struct Options {
             *fields[i - 1] = static_cast<uint32_t>(number);
         }
         if (!ok) {
-            std::fprintf(stderr, countName ? "Usage: %s m n k [device [%s]]\n" : "Usage: %s m n k [device]\n", argv[0],
-                         countName);
+            std::string last = countName ? std::string(" [") + countName + "]" : "";
+            std::fprintf(stderr, "Usage: %s m n%s [device%s]\n", argv[0], hasK ? " k" : "", last.c_str());
         }
         return ok;
     }
@@ -73,44 +106,11 @@ private:
     int32_t id;
 };
 
-inline size_t SizeOf(Type type) {
-    size_t const sizes[] = {2, 2, 4, 1, 4, 8};
-    return sizes[static_cast<int>(type)];
-}
-
-// Stores `value` as an element if `store` is set, and returns the element.
-template <class Element, class Via = Element>
-double AccessAs(uint8_t* bytes, bool store, double value) {
-    Element element{};
-    if (store) {
-        element = Element(static_cast<Via>(value));
-        std::memcpy(bytes, static_cast<void*>(&element), sizeof element);
-    }
-    std::memcpy(static_cast<void*>(&element), bytes, sizeof element);
-    return static_cast<double>(static_cast<Via>(element));
-}
-
-inline double Access(Type type, uint8_t* bytes, bool store, double value = 0) {
-    switch (type) {
-    case Type::FLOAT16:
-        return AccessAs<op::fp16_t, float>(bytes, store, value);
-    case Type::BFLOAT16:
-        return AccessAs<op::bfloat16, float>(bytes, store, value);
-    case Type::FLOAT32:
-        return AccessAs<float>(bytes, store, value);
-    case Type::INT8:
-        return AccessAs<int8_t>(bytes, store, value);
-    case Type::INT32:
-        return AccessAs<int32_t>(bytes, store, value);
-    default:
-        return AccessAs<int64_t>(bytes, store, value);
-    }
-}
-
-// An array in device memory.
+// An array in device memory. Elements lie from the lowest bit up, so those of less than a byte share one.
 class Buffer {
 public:
-    Buffer(Type type, size_t length) : type(type), bytes(length * SizeOf(type)) {
+    explicit Buffer(size_t bytes) : Buffer(Type{8}, bytes) {}
+    Buffer(Type type, size_t length) : type(type), length(length), bytes((length * type.bits + 7) / 8) {
         if (bytes > 0) {
             Require(aclrtMalloc(reinterpret_cast<void**>(&device), bytes, ACL_MEM_MALLOC_HUGE_FIRST) == ACL_SUCCESS,
                     "aclrtMalloc");
@@ -118,10 +118,13 @@ public:
     }
     Buffer(Type type, Values const& values) : Buffer(type, values.size()) {
         std::vector<uint8_t> host(bytes);
-        for (size_t i = 0, size = SizeOf(type); i < values.size(); ++i) {
-            Access(type, &host[i * size], true, values[i]);
+        for (size_t i = 0; i < length; ++i) {
+            uint64_t code = type.Encode(values[i]);
+            for (size_t bit = 0, at = i * type.bits; bit < size_t(type.bits); bit += 8) {
+                host[(at + bit) / 8] |= static_cast<uint8_t>(code >> bit << at % 8);
+            }
         }
-        Require(aclrtMemcpy(device, bytes, host.data(), bytes, ACL_MEMCPY_HOST_TO_DEVICE) == ACL_SUCCESS,
+        Require(bytes == 0 || aclrtMemcpy(device, bytes, host.data(), bytes, ACL_MEMCPY_HOST_TO_DEVICE) == ACL_SUCCESS,
                 "aclrtMemcpy");
     }
     Buffer(Buffer const&) = delete;
@@ -135,9 +138,13 @@ public:
         std::vector<uint8_t> host(bytes);
         Require(aclrtMemcpy(host.data(), bytes, device, bytes, ACL_MEMCPY_DEVICE_TO_HOST) == ACL_SUCCESS,
                 "aclrtMemcpy");
-        Values values(bytes / SizeOf(type));
-        for (size_t i = 0, size = SizeOf(type); i < values.size(); ++i) {
-            values[i] = Access(type, &host[i * size], false);
+        Values values(length);
+        for (size_t i = 0; i < length; ++i) {
+            uint64_t code = 0;
+            for (size_t bit = 0, at = i * type.bits; bit < size_t(type.bits); bit += 8) {
+                code |= uint64_t(host[(at + bit) / 8]) >> at % 8 << bit;
+            }
+            values[i] = type.Decode(code);
         }
         return values;
     }
@@ -146,6 +153,7 @@ public:
 
 private:
     Type type;
+    size_t length;
     size_t bytes;
 };
 
@@ -158,15 +166,14 @@ public:
         for (size_t i = 0; i < length; ++i) {
             state = state * 6364136223846793005ULL + 1442695040888963407ULL;
             double value = low + (high - low) * static_cast<double>(state >> 40) / (1 << 24);
-            uint8_t bytes[8];
-            values[i] = Access(type, bytes, true, step == 0 ? value : std::round(value / step) * step);
+            values[i] = type.Decode(type.Encode(step == 0 ? value : std::round(value / step) * step));
         }
         return values;
     }
 
     // Uneven row counts that add up to `m`. Of three or more groups, the second is empty.
     Values GroupSizes(uint32_t m, uint32_t groups) {
-        Values sizes = Uniform(Type::INT64, groups, 0, 2.0 * m / groups, 1);
+        Values sizes = Uniform(Type{64}, groups, 0, 2.0 * m / groups, 1);
         double left = m;
         for (uint32_t group = 0; group < groups; ++group) {
             sizes[group] = group + 1 == groups ? left : group == 1 ? 0 : std::fmin(sizes[group], left);
@@ -181,7 +188,7 @@ private:
 
 // Lays row-major matrices out as the kernel reads them. zN is strips 32 bytes wide, with rows padded to 16.
 inline Values Pack(Values const& values, size_t rows, size_t columns, Layout layout, Type type) {
-    size_t width = layout == Layout::ROW_MAJOR ? columns : layout == Layout::COLUMN_MAJOR ? 1 : 32 / SizeOf(type);
+    size_t width = layout == Layout::ROW_MAJOR ? columns : layout == Layout::COLUMN_MAJOR ? 1 : 256 / type.bits;
     size_t strip = width * (layout == Layout::ZN ? (rows + 15) / 16 * 16 : rows);
     size_t matrix = strip * ((columns + width - 1) / width);
     Values packed(values.size() / (rows * columns) * matrix);
@@ -194,6 +201,11 @@ inline Values Pack(Values const& values, size_t rows, size_t columns, Layout lay
     return packed;
 }
 
+inline Values RunningTotals(Values sizes) {
+    std::partial_sum(sizes.begin(), sizes.end(), sizes.begin());
+    return sizes;
+}
+
 inline std::vector<uint32_t> GroupOfRow(Values const& sizes) {
     std::vector<uint32_t> groups;
     for (uint32_t group = 0; group < sizes.size(); ++group) {
@@ -202,11 +214,12 @@ inline std::vector<uint32_t> GroupOfRow(Values const& sizes) {
     return groups;
 }
 
-// A x B for each batch. An operand of a single matrix serves them all; with `groupOfRow`, each row picks its B.
-inline Values Matmul(Values const& a, Values const& b, size_t batches, size_t m, size_t n, size_t k,
+// The first `lines` rows of A x B, through all batches. An operand of a single matrix serves them all; with
+// `groupOfRow`, each row picks its B.
+inline Values Matmul(Values const& a, Values const& b, size_t lines, size_t m, size_t n, size_t k,
                      uint32_t const* groupOfRow) {
-    Values product(batches * m * n);
-    for (size_t line = 0; line < batches * m; ++line) {
+    Values product(lines * n);
+    for (size_t line = 0; line < lines; ++line) {
         double const* aRow = a.data() + line * k % a.size();
         double const* bMatrix = b.data() + (groupOfRow ? groupOfRow[line] : line / m) * k * n % b.size();
         double* sums = product.data() + line * n;

@@ -21,6 +21,27 @@ struct View {
     int64_t stride = 0; // elements from one matrix to the next
 };
 
+// An axis of a tensor: one of the kernel's sizes, a part of one, or a number that the spec has fixed.
+struct Extent {
+    Extent(uint32_t* size) : size(size) {}
+
+    static Extent Part(uint32_t* size, int64_t divisor) {
+        Extent extent(size);
+        extent.divisor = divisor;
+        return extent;
+    }
+
+    static Extent Fixed(int64_t value) {
+        Extent extent(nullptr);
+        extent.fixed = value;
+        return extent;
+    }
+
+    uint32_t* size;
+    int64_t divisor = 1;
+    int64_t fixed = 0;
+};
+
 // Keeps the first fault, and prints its cause. After one, the other checks do nothing.
 class Checker {
 public:
@@ -47,7 +68,7 @@ public:
 
     // An extent that is still 0 is set from the tensor. Without `anyStride`, its matrices must follow each other.
     View Read(char const* name, aclTensor const* tensor, aclDataType type, Layout layout,
-              std::vector<uint32_t*> const& extents, bool anyStride = false) {
+              std::vector<Extent> const& extents, bool anyStride = false) {
         if (status != ACLNN_SUCCESS) {
             return {};
         }
@@ -100,7 +121,7 @@ private:
         return "[" + text + "]";
     }
 
-    bool CheckShape(char const* name, Numbers const& shape, std::vector<uint32_t*> const& extents) {
+    bool CheckShape(char const* name, Numbers const& shape, std::vector<Extent> const& extents) {
         auto refuse = [&](std::string const& rule) {
             return Fail(ACLNN_ERR_PARAM_INVALID, name, "has shape " + Text(shape) + "; " + rule);
         };
@@ -109,13 +130,14 @@ private:
         }
         Numbers wanted;
         for (size_t axis = 0; axis < shape.size(); ++axis) {
-            if (shape[axis] < 1 || shape[axis] > INT32_MAX) {
-                return refuse("each extent must be 1 to " + std::to_string(INT32_MAX));
+            Extent const& extent = extents[axis];
+            if (shape[axis] < 1 || shape[axis] > INT32_MAX / extent.divisor) {
+                return refuse("each extent must be 1 to " + std::to_string(INT32_MAX / extent.divisor));
             }
-            if (*extents[axis] == 0) {
-                *extents[axis] = static_cast<uint32_t>(shape[axis]);
+            if (extent.size != nullptr && *extent.size == 0) {
+                *extent.size = static_cast<uint32_t>(shape[axis] * extent.divisor);
             }
-            wanted.push_back(*extents[axis]);
+            wanted.push_back(extent.size != nullptr ? *extent.size / extent.divisor : extent.fixed);
         }
         return shape == wanted || refuse("it must be " + Text(wanted));
     }

@@ -12,10 +12,12 @@ from catgen.dtypes import FLOAT16, DType
 from catgen.ir.graph import Graph, Node, ordered
 from catgen.ir.ops import OPS
 from catgen.ir.printer import to_text
+from catgen.oracle.blocks import Block, Place
 from catgen.oracle.bounds import Array, Bounded, storable
 from catgen.oracle.compare import is_comparable
-from catgen.oracle.evaluate import NodeValues
+from catgen.oracle.evaluate import Evaluator
 from catgen.oracle.inputs.steering.space import Points, Space
+from catgen.oracle.terms import Terms
 
 Signs = tuple[int, ...]
 _HOLDS: dict[str, Signs] = {"lt": (-1,), "le": (-1, 0), "gt": (1,), "ge": (0, 1), "eq": (0,), "ne": (-1, 1)}
@@ -97,7 +99,8 @@ class Tracer:
         ]
         self.capacity = max(2_000_000 // len(self.nodes), 512)  # points at a time, since every node's values are kept
         self.work = 0  # so far, in elements that an op has computed
-        self._values = NodeValues(graph)
+        terms = Terms(graph)
+        self._values = Evaluator(terms.real | terms.whole)
         # As a comparison sees them.
         literals = (node for node in self.nodes if node.op == "const" and (node.attr % 1 or abs(node.attr) > 2**31))
         self._fractions = {node: Bounded(np.float64(np.float32(node.attr)), 0.0) for node in literals}
@@ -105,7 +108,9 @@ class Tracer:
     def __call__(self, points: Points) -> "Trace":
         self.work += len(self.nodes) * (len(points) + 1000)  # a call of NumPy costs as much as 1000 elements
         leaves = {leaf.tensor: Bounded(points[:, at], 0.0) for at, leaf in enumerate(self.space.leaves)}
-        return Trace(self, points, self._values(leaves) | self._fractions)
+        return Trace(
+            self, points, self._values(Block(Place({}, slice(0, len(points)), slice(0, 1)), leaves)) | self._fractions
+        )
 
 
 class Trace:
