@@ -171,7 +171,9 @@ _Op("const", "", is_internal=True)
 _Op("extent", "", is_internal=True)  # of the axis that is its setting
 _Op("matmul", "a b", is_internal=True, shape=lambda shapes, hf32: (_axes.M, _axes.N))
 _Op("convert", is_internal=True, instruction="Cast")  # one conversion of the hardware's, to the node's type
-_Op("fill", is_internal=True, instruction="Duplicate")  # a scalar, in every element
+_Op("fill", is_internal=True, instruction="Duplicate", shape=lambda shapes, held: held or ())  # a scalar, as a vector
+_Op("copy", is_internal=True, shape=lambda shapes, held: held)  # into a buffer of its own, of that shape
+_Op("repeat", is_internal=True, shape=lambda shapes, width: (*shapes[0][:-1], width), moves_columns=True)  # a period
 _Op("select", "x y if_true if_false", is_internal=True, instruction="Select")  # its setting names a comparison
 for _name in ("Adds", "Muls", "Maxs", "Mins"):
     _Op(_name.lower(), "x scalar", is_internal=True, instruction=_name, functor=f"Fusion::{_name}")

@@ -12,7 +12,7 @@ __all__ = ["Code", "Plan", "make_plan", "plan_for"]
 
 def plan_for(program: Program, schedule: Schedule) -> Plan:
     """Raises SpecError."""
-    if not program.product or not program.graph.unreduced.is_elementwise:
+    if program.product and not program.graph.unreduced.is_elementwise:
         raise SpecError("outputs: no kernel template takes this program")
     template: type[Plan] = import_module(f"{__name__}.{schedule.kind.template if program.product else 'rows'}").PLAN
     return template(program, schedule)

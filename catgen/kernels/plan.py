@@ -20,7 +20,7 @@ Sections = dict[str, Sequence[str]]  # titles, and the lines under them
 class Code(NamedTuple):
     template: str  # of the kernel's header, in templates/project
     context: dict[str, Any]
-    cores: str  # "cube", "vector" or "mix", as CATLASS's build has them
+    cores: str  # "cube", "vec" or "mix", as CATLASS's build has them
     needs_tiler: bool = False  # and so CANN's `register` library
 
 
@@ -30,6 +30,7 @@ class Plan(ABC):
     # Sizes of a small launch that has no whole tile, and of one to count the steps for.
     small_shape: tuple[int, ...]
     example_shape: tuple[int, ...]
+    upstream = False  # it needs CATLASS's block and kernel layers, which the wheel lacks
 
     def __init__(self, program: Program, schedule: Schedule) -> None:
         self.program, self.schedule, self.arch = program, schedule, schedule.arch

@@ -3,9 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from catgen.ir.axes import ANY_WIDTH, Axis, N, broadcast, columns_of
+from catgen.ir.axes import ANY_WIDTH, Axis, N, ShapeError, broadcast, columns_of
 from catgen.ir.graph import Node, ordered
 from catgen.ir.ops import OPS
+
+MAX_DIVISOR = 16
 
 
 def at_width(node: Node, width: Axis) -> Node:
@@ -26,4 +28,7 @@ def applied(op: str, operands: Sequence[Node], setting: object = None) -> Node:
         width = N
     if width and width != ANY_WIDTH:
         operands = [at_width(operand, width) for operand in operands]
-    return Node(op, tuple(operands), setting)
+    node = Node(op, tuple(operands), setting)
+    if (columns := columns_of(node.shape)) and columns.divisor > MAX_DIVISOR:
+        raise ShapeError(f"its result would be {str(columns).upper()} wide, and the narrowest is N/{MAX_DIVISOR}")
+    return node

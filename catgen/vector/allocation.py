@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from catgen.dtypes import DType
-from catgen.ir.axes import N
+from catgen.ir.axes import N, Shape
 from catgen.ir.graph import Graph, Node, ordered
 from catgen.ir.tensors import Tensor
 
@@ -31,10 +31,10 @@ class Step:
 
 @dataclass(frozen=True)
 class VectorFunction:
-    """Two hardware loops: over the tile's columns, a register at a time, and within that over its rows."""
+    """Two hardware loops: one over the rows and one along them. `outer` is what does not change in the inner one."""
 
-    per_column: tuple[Step, ...]
-    per_row: tuple[Step, ...]
+    outer: tuple[Step, ...]
+    inner: tuple[Step, ...]
     registers: dict[Node, int]  # numbered for each type apart
 
     @property
@@ -104,9 +104,13 @@ def buffer_program(graph: Graph) -> BufferProgram:
     return min((_in_buffers(graph, nodes) for nodes in _orders(graph)), key=lambda program: program.scratch_buffers)
 
 
-def register_program(graph: Graph) -> RegisterProgram:
-    """As few functions as the registers allow. Values cross from one to the next in scratch buffers."""
-    return min((_in_registers(graph, nodes) for nodes in _orders(graph)), key=lambda program: len(program.functions))
+def register_program(graph: Graph, outer: Shape = (N,), reserved: int = 0) -> RegisterProgram:
+    """As few functions as the registers allow. Values cross from one to the next in scratch buffers.
+
+    Inputs of the shape `outer` change only in the outer loop. The caller keeps `reserved` registers for itself.
+    """
+    programs = (_in_registers(graph, nodes, outer, VECTOR_REGISTERS - reserved) for nodes in _orders(graph))
+    return min(programs, key=lambda program: len(program.functions))
 
 
 def _in_buffers(graph: Graph, nodes: list[Node]) -> BufferProgram:
@@ -123,7 +127,7 @@ def _in_buffers(graph: Graph, nodes: list[Node]) -> BufferProgram:
     return BufferProgram(tuple(steps), places | scratch, count if selects else None, count + selects)
 
 
-def _in_registers(graph: Graph, nodes: list[Node]) -> RegisterProgram:
+def _in_registers(graph: Graph, nodes: list[Node], outer: Shape, most: int) -> RegisterProgram:
     outputs: defaultdict[Node, list[Tensor]] = defaultdict(list)
     for output, result in zip(graph.outputs, graph.results, strict=True):
         outputs[result].append(output)
@@ -155,9 +159,9 @@ def _in_registers(graph: Graph, nodes: list[Node]) -> RegisterProgram:
             return _function([], steps_for(start, stop, dict(scratch))).register_count
 
         stop = len(work)
-        if registers_for(stop) > VECTOR_REGISTERS:
-            stop = start + bisect_right(range(start + 1, stop), VECTOR_REGISTERS, key=registers_for)
-        functions.append(_hoisted(steps_for(start, stop, scratch)))
+        if registers_for(stop) > most:
+            stop = start + bisect_right(range(start + 1, stop), most, key=registers_for)
+        functions.append(_hoisted(steps_for(start, stop, scratch), outer, most))
         scratch_buffers = max([scratch_buffers, *(number + 1 for number in scratch.values())])
         scratch = {node: number for node, number in scratch.items() if last_use[node] >= stop}
         start = stop
@@ -169,18 +173,18 @@ def _is_source(node: Node) -> bool:
     return node.op in ("load", "fill")
 
 
-def _function(per_column: Sequence[Step], per_row: Sequence[Step]) -> VectorFunction:
-    kept = {step.node for step in per_column} & {node for step in per_row for node in step.reads}
-    registers = allocate([*per_column, *per_row], lambda node: node.dtype, kept)
-    return VectorFunction(tuple(per_column), tuple(per_row), registers)
+def _function(outer: Sequence[Step], inner: Sequence[Step]) -> VectorFunction:
+    kept = {step.node for step in outer} & {node for step in inner for node in step.reads}
+    registers = allocate([*outer, *inner], lambda node: node.dtype, kept)
+    return VectorFunction(tuple(outer), tuple(inner), registers)
 
 
-def _hoisted(steps: Sequence[Step]) -> VectorFunction:
-    """Moves what is the same for every row out of the inner loop, if the registers can hold it."""
+def _hoisted(steps: Sequence[Step], outer: Shape, most: int) -> VectorFunction:
+    """Moves what does not change out of the inner loop, if the registers can hold it."""
     invariant: dict[Node, Step] = {}
     for step in steps:
-        is_row = step.action == "load" and isinstance(step.place, Tensor) and step.place.shape == (N,)
-        if is_row or (step.action == "compute" and all(node in invariant for node in step.reads)):
+        is_outer = step.action == "load" and isinstance(step.place, Tensor) and step.place.shape == outer
+        if is_outer or (step.action == "compute" and all(node in invariant for node in step.reads)):
             invariant[step.node] = step
     function = _function(list(invariant.values()), [step for step in steps if invariant.get(step.node) is not step])
-    return function if function.register_count <= VECTOR_REGISTERS else _function([], steps)
+    return function if function.register_count <= most else _function([], steps)

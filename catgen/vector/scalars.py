@@ -49,7 +49,7 @@ def _host_form(node: Node) -> str:
         largest, argument = node.attr.dtype.largest, f"args.{node.attr.identifier}"
         return f"int32_t(std::fmin(std::fmax(std::nearbyint({argument}), {-largest - 1}.0), {largest}.0))"
     if node.op == "extent":
-        return f"float({node.attr.cpp('args.')})"
+        return f"{node.dtype.cpp}({node.attr.cpp('args.')})"
     if node.op == "select":
         return f"{{}} {OPS[node.attr].symbol} {{}} ? {{}} : {{}}"
     if node.op == "convert":

@@ -50,8 +50,8 @@ def test_the_visitor_follows_reuse_unless_it_is_chosen(text, options, style, nod
 def test_fusion_is_the_default_and_lengthens_the_pass():
     fused, stock = plan("gelu_tanh(acc + bias)"), plan("gelu_tanh(acc + bias)", vf_fusion=False)
     (function,) = fused.lowering.fused.program.functions
-    assert [step.action for step in function.per_column] == ["load"]
-    assert [step.action for step in function.per_row if step.action != "compute"] == ["load", "store"]
+    assert [step.action for step in function.outer] == ["load"]
+    assert [step.action for step in function.inner if step.action != "compute"] == ["load", "store"]
     assert fused.compute_length >= 4 * stock.compute_length
 
 

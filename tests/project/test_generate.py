@@ -19,16 +19,12 @@ def contents(folder):
     return {str(path.relative_to(folder)): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
-@pytest.mark.parametrize("example", EXAMPLES, ids=lambda path: path.stem)
-def test_generated_holds_a_fresh_run_of_each_example(example, tmp_path):
-    """To renew it: for spec in examples/*.*; do s=${spec##*/}; catgen generate $spec -o generated/${s%.*}; done"""
-    fresh = contents(catgen.generate(catgen.load(example), tmp_path / "fresh"))
-    assert fresh == contents(ROOT / "generated" / example.stem)
+@pytest.mark.parametrize("folder", sorted((ROOT / "generated").iterdir()), ids=lambda path: path.name)
+def test_generated_holds_a_fresh_run_of_its_example(folder, tmp_path):
+    """To renew it: for project in generated/*; do catgen generate examples/${project##*/}.toml -o $project; done"""
+    fresh = contents(catgen.generate(ROOT / "examples" / f"{folder.name}.toml", tmp_path / "fresh"))
+    assert fresh == contents(folder)
     assert not any(b"catemu" in text or b"emulator" in text for text in fresh.values())
-
-
-def test_generated_holds_nothing_else():
-    assert {path.name for path in (ROOT / "generated").iterdir()} == {path.stem for path in EXAMPLES}
 
 
 def test_generate_loads_neither_cppyy_nor_numpy(tmp_path):

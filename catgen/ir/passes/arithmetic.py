@@ -9,11 +9,18 @@ from dataclasses import dataclass, replace
 
 from catgen.dtypes import FLOAT32, INT32, DType
 from catgen.ir.approximations import clamp
+from catgen.ir.axes import M
 from catgen.ir.graph import Graph, Node, const, select
 from catgen.ir.ops import OPS
+from catgen.ir.tensors import Tensor
 
 _FLOAT_WHOLE = 2**24  # float32 holds every whole number below this
 _FAR = 2.0**64  # ranges are cut off here, so that they stay finite
+
+
+def is_combined_later(output: Tensor, result: Node) -> bool:
+    """Whether the cores give only parts of an output, in float32, which another kernel combines and rounds."""
+    return bool(output.reduction) or OPS[result.op].reduces == M
 
 
 def choose_types(graph: Graph) -> Graph:
@@ -23,7 +30,8 @@ def choose_types(graph: Graph) -> Graph:
         forms.add(node)
     pairs = zip(graph.outputs, graph.results, strict=True)
     return graph.with_results(
-        forms.real[result] if output.reduction else forms.stored(result, output.dtype) for output, result in pairs
+        forms.real[result] if is_combined_later(output, result) else forms.stored(result, output.dtype)
+        for output, result in pairs
     )
 
 
@@ -69,7 +77,7 @@ class _Forms:
         if node.op == "where":
             condition, if_true, if_false = node.args
             return self._choose(condition.op, *condition.args, self.real[if_true], self.real[if_false])
-        return _widen(replace(node, args=tuple(self.real[arg] for arg in node.args)))
+        return _widen(node) if node.op == "load" else Node(node.op, tuple(self.real[x] for x in node.args), node.attr)
 
     def _cast(self, node: Node, dtype: DType) -> Node:
         if node not in self.whole or dtype != INT32:

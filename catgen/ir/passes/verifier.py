@@ -7,6 +7,7 @@ from catgen.dtypes import FLOAT32, INT32
 from catgen.ir.axes import ANY_WIDTH, broadcast
 from catgen.ir.graph import Graph, Node
 from catgen.ir.ops import OPS
+from catgen.ir.passes.arithmetic import is_combined_later
 
 
 class Stage(IntEnum):
@@ -25,7 +26,7 @@ def verified(graph: Graph, stage: Stage) -> Graph:
     for output, result in zip(graph.outputs, graph.results, strict=True):
         if not output.reduction and broadcast(output.shape, result.shape) != output.shape:
             raise AssertionError(f"{output.name} is given a value of another shape")
-        if stage >= Stage.TYPED and result.dtype != (FLOAT32 if output.reduction else output.dtype):
+        if stage >= Stage.TYPED and result.dtype != (FLOAT32 if is_combined_later(output, result) else output.dtype):
             raise AssertionError(f"{output.name} is given a value of {result.dtype}")
     return graph
 

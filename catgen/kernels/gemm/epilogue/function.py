@@ -78,8 +78,8 @@ class _RegisterPrinter:
     def __init__(self, function: VectorFunction, scalars: Scalars) -> None:
         self.function, self.scalars = function, scalars
         self.arguments: dict[str, str] = {}  # by the parameter's declaration
-        self.per_column = [line for step in function.per_column for line in self.statements(step)]
-        self.per_row = [line for step in function.per_row for line in self.statements(step)]
+        self.per_column = [line for step in function.outer for line in self.statements(step)]
+        self.per_row = [line for step in function.inner for line in self.statements(step)]
         self.arguments |= {
             "uint16_t rows": "uint16_t(pass.rows)",
             "uint16_t chunks": "chunks",

@@ -1,0 +1,114 @@
+"""A kernel with no matmul: every vector core takes whole rows, or a share of a few very long ones."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from catgen.base.cpp import comment
+from catgen.base.integers import ceil_div
+from catgen.chips import Chip
+from catgen.ir.axes import Sizes
+from catgen.ir.case import Case
+from catgen.ir.limits import Rule
+from catgen.ir.passes import lower
+from catgen.ir.printer import formulas
+from catgen.ir.program import Program
+from catgen.kernels.plan import Code, Plan, Search, Sections
+from catgen.spec import Schedule
+from catgen.vector import row_code, row_explanation
+from catgen.vector.limits import of_row_program
+from catgen.vector.row_program import RowProgram
+
+_KEYS = ("kernel.cores", "epilogue.compute_length")
+_SHARED_FROM = 16384  # columns, from which rows/layout.hpp shares a few rows among cores
+
+
+class RowsPlan(Plan):
+    small_shape = (37, 45)
+    example_shape = (4096, 4096)
+
+    def __init__(self, program: Program, schedule: Schedule) -> None:
+        schedule.allow_only(_KEYS, "it is a key of a matmul, and this spec has no a and b")
+        super().__init__(program, schedule)
+        self.rows = RowProgram(lower(program.graph), self.arch)
+
+    @property
+    def title(self) -> str:
+        return "row kernel"
+
+    @property
+    def tile(self) -> tuple[int, int]:
+        return 1, self.rows.longest_chunk
+
+    def own_rules(self) -> Iterator[Rule]:
+        return of_row_program(self.program.graph, self.signature)
+
+    def workspace_bytes(self, sizes: Sizes) -> int:
+        return row_code.workspace_bytes(self.rows, sizes, self.cores)
+
+    def copies(self, sizes: Sizes) -> int:
+        return ceil_div(sizes["m"] * sizes["n"], self.rows.longest_chunk) * len(self.signature.arguments)
+
+    def code(self) -> Code:
+        rows = row_code.row_code(self.rows, "Function")
+        context = {
+            "rows": rows,
+            "own_includes": sorted({*rows.includes, "catgen/rows/kernel.hpp"}),
+            "comments": [line for formula in formulas(self.program.graph) for line in comment(formula)],
+        }
+        return Code("rows.hpp.j2", context, "mix" if self.rows.totals else "vec")
+
+    def cases(self) -> list[Case]:
+        vector_cores, chunk = 2 * self.cores, self.rows.longest_chunk
+        # With more rows than half of the cores, none is shared.
+        unshared, too_long = self.cores + 1, self.rows.longest_kept_row + 77
+        return [
+            Case("one element", (1, 1)),
+            Case("one row", (1, 277)),
+            Case("short rows", (vector_cores * 37 + 5, 3)),
+            Case("whole registers", (vector_cores, 256)),
+            Case("ragged edges", (3 * vector_cores + 5, 333), negative=True),
+            Case("padded rows", (vector_cores + 1, 259), padded=True),
+            # Three blocks for some core, so that it comes back to a buffer that it has used.
+            Case("more blocks than cores", (2 * vector_cores + 3, chunk // 2 + 21)),
+            Case("rows of several chunks", (unshared, chunk + 77)),
+            *([Case("rows longer than UB", (unshared, too_long))] if self.rows.keeps_values else []),
+            Case("shared rows", (2, _SHARED_FROM + 8269)),
+        ]
+
+    def explain(self, sizes: Sizes) -> Sections:
+        return row_explanation.sections(self.rows) | {"Workspace in GM": [f"{self.workspace_bytes(sizes):,} bytes"]}
+
+    @property
+    def remedies(self) -> Mapping[str, str]:
+        return {"buffers": "epilogue.compute_length"}
+
+    def search(self, problems: Sequence[Sizes], chip: Chip) -> Search:
+        return _RowsSearch(self)
+
+    @property
+    def pinned(self) -> Schedule:
+        return self.schedule
+
+    @property
+    def summary(self) -> str:
+        return str(self.schedule.epilogue.compute_length or "as many as fit")
+
+
+class _RowsSearch(Search):
+    """Smaller blocks fill the pipeline sooner, and larger ones start fewer instructions."""
+
+    legend = "elements that a core takes at a time"
+
+    def __init__(self, plan: RowsPlan) -> None:
+        self.plan = plan
+
+    @property
+    def untuned(self) -> Schedule:
+        return self.plan.schedule.changed(epilogue={"compute_length": None})
+
+    def ranked(self) -> Iterator[Schedule]:
+        for length in (4096, 2048, 8192, 1024, 3072, 6144, 512):
+            if length < self.plan.rows.longest_chunk:
+                yield self.untuned.changed(epilogue={"compute_length": length})
+
+
+PLAN = RowsPlan

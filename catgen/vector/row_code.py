@@ -1,0 +1,149 @@
+"""A row program as the struct that Catgen::Rows::Driver runs, with the host code around a launch."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from catgen.base.cpp import block, cpp_bool, listed
+from catgen.base.integers import round_up
+from catgen.dtypes import FLOAT32
+from catgen.ir.axes import Sizes
+from catgen.ir.graph import Node
+from catgen.ir.ops import OPS
+from catgen.ir.signature import Argument
+from catgen.ir.tensors import Role, Tensor
+from catgen.vector.phases import is_row_total
+from catgen.vector.pieces import Piece, loaded_pieces
+from catgen.vector.row_program import RowProgram
+from catgen.vector.row_steps import PhasePrinter, reducer
+from catgen.vector.scalars import Scalars
+
+_PARTIALS_CHUNK = 256
+_EXCHANGE_BYTES = 512  # for each total, in which the cores that share a row leave their parts
+
+
+@dataclass(frozen=True)
+class RowCode:
+    """The host's statements use `args`, and `cores`, the number of cube cores."""
+
+    includes: tuple[str, ...]
+    definitions: str  # of the struct, and of its vector functions
+    workspace_bytes: str  # the exchange comes first
+    params: str  # defines the variable `params`, given the address `row_workspace`
+    before_launch: str  # with `stream`
+    after_launch: str
+
+
+def row_code(program: RowProgram, name: str) -> RowCode:
+    scalars, column_totals = Scalars(program.graph), _column_totals(program)
+    fields = _fields(program, scalars)
+    statements, sizes = list(scalars.statements), [str(_EXCHANGE_BYTES * len(program.totals))]
+    address = f"row_workspace + {sizes[0]}"
+    for output in column_totals:
+        extents = f"{output.shape[0].cpp('args.')}, {output.stack.cpp('args.') if output.stack else 1}, cores"
+        statements.append(f"const auto partials_{output.name} = Catgen::Partials::At({address}, {extents});")
+        sizes.append(f"Catgen::Partials::At(nullptr, {extents}).Bytes()")
+        fields[f"Catgen::Partials partials_{output.name}"] = f"partials_{output.name}"
+        address = f"partials_{output.name}.ptr + partials_{output.name}.Bytes()"
+    statements.append(listed(f"const {name}::Params params{{", list(fields.values()), "};"))
+    headers = ["rows/driver.hpp", "rows/moves.hpp"]
+    headers += ["evg/cast_traits.hpp"] if program.arch.has_registers else []
+    headers += ["rows/column_totals.hpp"] if column_totals else []
+    return RowCode(
+        includes=tuple(f"catgen/{header}" for header in headers),
+        definitions="\n".join(_definitions(program, name, scalars, list(fields))),
+        workspace_bytes=" + ".join(sizes),
+        params="\n".join(statements),
+        before_launch="\n".join(
+            f"Catgen::BeginReduction<ArchTag, {reducer(node)}>(partials_{output.name}, stream);"
+            for output, node in column_totals.items()
+        ),
+        after_launch="\n".join(
+            f"Catgen::FinishReduction<ArchTag, {reducer(node)}, {output.dtype.cpp}>"
+            f"(args.{output.identifier}, partials_{output.name}, stream);"
+            for output, node in column_totals.items()
+        ),
+    )
+
+
+def workspace_bytes(program: RowProgram, sizes: Sizes, cores: int) -> int:
+    """What `RowCode.workspace_bytes` comes to."""
+    total = _EXCHANGE_BYTES * len(program.totals)
+    for output in _column_totals(program):
+        length = output.shape[0].extent(sizes) * (output.stack.extent(sizes) if output.stack else 1)
+        total += FLOAT32.bytes(2 * cores * round_up(length, _PARTIALS_CHUNK))
+    return total
+
+
+def _column_totals(program: RowProgram) -> dict[Tensor, Node]:
+    stores = (store for phase in program.phases for store in phase.stores)
+    return {output.whole: node for output, node in stores if OPS[node.op].reduces}
+
+
+def _fields(program: RowProgram, scalars: Scalars) -> dict[str, str]:
+    """The declaration of each member of Params, and its value."""
+    fields = {"uint32_t m": "args.m", "uint32_t n": "args.n"}
+    pieces = [*loaded_pieces(program.graph), *program.graph.outputs]
+    for tensor in dict.fromkeys(piece.whole for piece in pieces if isinstance(piece, Piece)):
+        if tensor.role is not Role.PRODUCT and tensor not in _column_totals(program):
+            argument = Argument(tensor)
+            fields[f"GM_ADDR {argument.field}"] = f"args.{argument.field}"
+            if pitch := argument.pitch:
+                fields[f"int64_t {pitch}"] = f"args.{pitch} != 0 ? args.{pitch} : {argument.line.cpp('args.')}"
+    numbers = (arg for node in program.timing.nodes for arg in node.args if arg.uniform and arg.op != "const")
+    return fields | {f"{node.dtype.cpp} {scalars.on_device(node)}": scalars.on_host(node) for node in numbers}
+
+
+def _definitions(program: RowProgram, name: str, scalars: Scalars, fields: Sequence[str]) -> list[str]:
+    printer, phases = PhasePrinter(program, scalars, name), program.phases
+    arrays = [
+        f"{{Rows::Life::{array.life.name}, {array.bits // 8}, {cpp_bool(array.has_rows)}, {array.scale}, "
+        f"{array.fixed_pitch}}}, // {array.number}: {array.name}"
+        for array in program.arrays
+    ]
+    traits = [", ".join(map(cpp_bool, (phase.loads, phase.steps or phase.stores, phase.stores))) for phase in phases]
+    totals = [
+        f"{program.timing.phase[node]}, {cpp_bool(node.op == 'row_max')}"
+        for node in filter(is_row_total, program.totals)
+    ]
+    members = [
+        *block("struct Params", (f"{field};" for field in fields), "};"),
+        "",
+        f"static constexpr uint32_t LEVELS = {program.timing.levels};",
+        f"static constexpr uint32_t TOTALS = {len(program.totals)};",
+        f"static constexpr uint32_t DIVISOR = {program.narrowest.divisor}; // columns are counted in n / DIVISOR",
+        f"static constexpr uint32_t SCALE = {program.widest_scale};",
+        f"static constexpr uint32_t GRAIN = {program.grain};",
+        f"static constexpr uint32_t CAPACITY = {program.capacity};",
+        f"static constexpr uint32_t BUFFER_COUNT = {len(arrays)};",
+        "// Each one's life, bytes in an element, whether it has rows, and its scale or else its pitch.",
+        *block("static constexpr Rows::Buffer BUFFERS[] =", arrays, "};"),
+        "",
+        *_table("Phase", "PhaseAt", traits),
+        *_table("Total", "TotalAt", totals or ["0, false"]),
+        *block(
+            f"CATLASS_DEVICE static void Prepare(Rows::Tile const&{' tile' if printer.tables() else ''})",
+            printer.tables(),
+        ),
+    ]
+    for method, print_phase in (("Load", printer.loads), ("Compute", printer.steps), ("Store", printer.stores)):
+        cases = [(number, lines) for number, phase in enumerate(phases) if (lines := print_phase(phase))]
+        body = [line for number, lines in cases for line in block(f"if (phase == {number})", lines)]
+        head = f"CATLASS_DEVICE static void {method}(Params const& params, uint32_t phase, Rows::Tile const& tile)"
+        members += ["", *block(head, body)]
+    aliases = [
+        "namespace Rows = Catgen::Rows;",
+        *(["namespace Reg = AscendC::Reg;"] if program.arch.has_registers else []),
+    ]
+    return [
+        *aliases,
+        "",
+        *(line for function in printer.functions for line in (*function.definition(), "")),
+        *block(f"struct {name}", members, "};"),
+        f"static_assert(Rows::Bytes<{name}>(1, {name}::GRAIN, 1) == {program.bytes(1, program.grain)}, "
+        '"These are not the buffers of the plan");',
+    ]
+
+
+def _table(kind: str, name: str, rows: Sequence[str]) -> list[str]:
+    body = [listed(f"Rows::{kind} const all[] = {{", [f"{{{row}}}" for row in rows], "};"), "return all[number];"]
+    return [*block(f"CATLASS_DEVICE static Rows::{kind} {name}(uint32_t number)", body), ""]

@@ -1,0 +1,275 @@
+"""Any lowered graph as a program on blocks of rows: its phases, their steps, and the buffer of each value."""
+
+import math
+from bisect import bisect_right
+from collections import defaultdict
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+from catgen.arch import Arch
+from catgen.base.integers import round_up
+from catgen.errors import SpecError
+from catgen.ir.axes import Axis, M, N, Shape, columns_of
+from catgen.ir.graph import Graph, Node
+from catgen.ir.ops import OPS
+from catgen.ir.rules import width
+from catgen.ir.tensors import Role, Tensor
+from catgen.vector.allocation import RegisterProgram, register_program
+from catgen.vector.instructions import LANES
+from catgen.vector.phases import Timing, is_call, is_copied_in, is_row_total, with_copies
+from catgen.vector.pieces import Piece, in_pieces, loaded_pieces
+from catgen.vector.ub_arrays import Life, UbArray
+
+BLOCK = 8  # elements of 32 bits in the 32 bytes that UB is addressed by
+MAX_ARRAYS = 256
+_MOST_TOTALS_IN_REGISTERS = 8
+_LEAST_TABLE = 512
+_SHORTEST_CHUNK = 512  # that rows/layout.hpp cuts a row into in order to keep it
+
+
+@dataclass(frozen=True, kw_only=True)
+class InUb(Tensor):
+    """A buffer, as a vector function sees it."""
+
+    array: UbArray
+
+
+@dataclass
+class Fused:
+    """Element-wise nodes of one shape, and the sums and maxima of their rows, as vector functions."""
+
+    shape: Shape
+    nodes: list[Node]
+    program: RegisterProgram = field(init=False)
+    spills: list[UbArray] = field(init=False)
+
+
+@dataclass
+class Phase:
+    loads: list[Node] = field(default_factory=list)
+    steps: list[Node | Fused] = field(default_factory=list)
+    stores: list[tuple[Piece, Node]] = field(default_factory=list)
+
+
+class RowProgram:
+    """Raises SpecError if even the fewest columns of one row do not fit UB, of which it may use `capacity` bytes."""
+
+    def __init__(self, lowered: Graph, arch: Arch, capacity: int | None = None) -> None:
+        self.arch, self.capacity = arch, capacity or arch.ub_end
+        self.graph = with_copies(in_pieces(lowered))
+        self.timing = timing = Timing(self.graph)
+        widths = [columns for node in timing.nodes if (columns := columns_of(node.shape)) and not columns.fixed]
+        self.narrowest = max(widths, key=lambda axis: axis.divisor, default=N)  # columns are counted in this
+        self.widest_scale = max(map(self.scale, widths), default=1)
+        self._alignment = 256 // min(node.dtype.bits for node in timing.nodes)
+        self.grain = math.lcm(self._alignment, *map(self._grain_of, timing.nodes))  # of a strip's columns
+
+        self.arrays: list[UbArray] = []
+        self.places: dict[Node, UbArray] = {}
+        self.totals = [node for node in timing.nodes if is_row_total(node)]
+        # The driver finds a total, and then the part of it that one chunk gives, by their numbers.
+        self.places |= {node: self._new(f"total{at}", Life.SINGLE, (M,)) for at, node in enumerate(self.totals)}
+        for at in range(len(self.totals)):
+            self._new(f"part{at}", Life.SINGLE, (M,))
+        self.phases = [Phase() for _ in range(1 + 2 * timing.levels)]
+        needless = self._place_copies()
+        self._order_steps([node for node in timing.nodes if node not in needless])
+        self._place_kept_values()
+        self._pool: list[UbArray] = []
+        for phase in self.phases:
+            self._place_scratch(phase)
+        self.helpers = self._helper_arrays()
+        if len(self.arrays) > MAX_ARRAYS or self.bytes(1, self.grain) > self.capacity:
+            raise SpecError(
+                f"outputs: the fewest columns that a core can take, {self.grain * self.widest_scale}, need "
+                f"{len(self.arrays)} buffers and {self.bytes(1, self.grain)} bytes of UB; there is room for "
+                f"{MAX_ARRAYS} and {self.capacity}. Use fewer inputs and outputs, or shorter runs and periods."
+            )
+
+    def scale(self, columns: Axis) -> int:
+        return self.narrowest.divisor // columns.divisor
+
+    def bytes(self, rows: int, pitch: int, chunks: int = 1) -> int:
+        return sum(array.bytes(rows, pitch, chunks) for array in self.arrays)
+
+    @cached_property
+    def longest_chunk(self) -> int:
+        """The most columns of N that UB holds of one row, with all their buffers."""
+        grains = bisect_right(
+            range(1, self.capacity), self.capacity, key=lambda count: self.bytes(1, count * self.grain)
+        )
+        return grains * self.grain * self.narrowest.divisor
+
+    @property
+    def keeps_values(self) -> bool:
+        return any(array.life is Life.KEPT for array in self.arrays)
+
+    @cached_property
+    def longest_kept_row(self) -> int:
+        """A bound on the columns of N for which what is kept between passes stays in UB."""
+        if not self.keeps_values:
+            return self.longest_chunk
+        pitch = round_up(_SHORTEST_CHUNK // self.widest_scale, self.grain)
+        chunks = bisect_right(range(1, self.capacity), self.capacity, key=lambda count: self.bytes(1, pitch, count))
+        return max(chunks * pitch * self.narrowest.divisor, self.longest_chunk)
+
+    def pitch_of_period(self, period: int) -> int:
+        return round_up(period, self._alignment)
+
+    @property
+    def windows(self) -> list[Piece]:
+        """The pieces of a matmul's product that it reads, in the order in which a tile holds them."""
+        return [piece for piece in loaded_pieces(self.graph) if piece.role is Role.PRODUCT]
+
+    def _grain_of(self, node: Node) -> int:
+        run = node.attr if node.op == "rotate_half" else width(node.args[0].shape).fixed if node.op == "repeat" else 1
+        return int(run // math.gcd(run, self.scale(width(node.shape)))) if run > 1 else 1
+
+    def _new(self, name: str, life: Life, shape: Shape, bits: int = 32) -> UbArray:
+        columns = columns_of(shape)
+        scale = self.scale(columns) if columns and not columns.fixed else 0
+        fixed_pitch = self.pitch_of_period(columns.fixed) if columns and columns.fixed else 1
+        self.arrays.append(UbArray(len(self.arrays), name, life, bits, M in shape, scale, fixed_pitch))
+        return self.arrays[-1]
+
+    def _place_copies(self) -> set[Node]:
+        """Gives loads and stores their buffers. Returns the nodes that then need no step."""
+        timing, needless = self.timing, set()
+        for node in filter(is_copied_in, timing.nodes):
+            self.places[node] = self._new(_name(node.attr), Life.LOADED, node.shape, node.dtype.bits)
+            self.phases[timing.phase[node]].loads.append(node)
+            (copy,) = timing.readers[node]
+            needless.add(node)
+            if not timing.outlives_phase(copy):
+                self.places[copy] = self.places[node]
+                needless.add(copy)
+        for output, result in zip(self.graph.outputs, self.graph.results, strict=True):
+            assert isinstance(output, Piece)
+            (value,) = result.args
+            held = value.shape if OPS[result.op].reduces else result.shape
+            self.places[result] = self._new(_name(output), Life.STORED, held, result.dtype.bits)
+            self.phases[timing.phase[result]].stores.append((output, result))
+            if result.op == "copy" and value not in self.places and not timing.outlives_phase(value):
+                self.places[value] = self.places[result]
+                needless.add(result)
+        return needless
+
+    def _order_steps(self, nodes: list[Node]) -> None:
+        timing = self.timing
+        if not self.arch.has_registers:
+            for node in nodes:
+                self.phases[timing.phase[node]].steps.append(node)
+            return
+        groups: defaultdict[tuple[int, int, Shape], list[Fused]] = defaultdict(list)
+        for node in sorted(nodes, key=lambda node: (timing.depth[node], not is_call(node))):
+            steps = self.phases[timing.phase[node]].steps
+            if is_call(node):
+                steps.append(node)
+                continue
+            shape = node.args[0].shape if is_row_total(node) else node.shape
+            alike = groups[timing.phase[node], timing.depth[node], shape]
+            if not alike or sum(map(is_row_total, alike[-1].nodes)) == _MOST_TOTALS_IN_REGISTERS:
+                alike.append(Fused(shape, []))
+                steps.append(alike[-1])
+            alike[-1].nodes.append(node)
+
+    def _place_kept_values(self) -> None:
+        timing = self.timing
+        last_needed: dict[UbArray, tuple[Shape, int]] = {}
+        for node in sorted(timing.nodes, key=timing.phase.__getitem__):
+            if node in self.places or not timing.outlives_phase(node):
+                continue
+            if not columns_of(node.shape):
+                self.places[node] = self._new(f"value{len(self.arrays)}", Life.SINGLE, node.shape)
+                continue
+            free = (
+                old for old, (shape, last) in last_needed.items() if shape == node.shape and last < timing.phase[node]
+            )
+            self.places[node] = next(free, None) or self._new(f"kept{len(last_needed)}", Life.KEPT, node.shape)
+            last_needed[self.places[node]] = node.shape, max(timing.phase[reader] for reader in timing.readers[node])
+
+    def _place_scratch(self, phase: Phase) -> None:
+        made = [step.nodes if isinstance(step, Fused) else [step] for step in phase.steps]
+        last_read = {arg: at for at, nodes in enumerate(made) for node in nodes for arg in node.args}
+        busy: dict[UbArray, int] = {}  # until that step has run
+
+        def take(at: int, until: int) -> UbArray:
+            if not (free := [array for array in self._pool if busy.get(array, -1) < at]):
+                widest = replace(self.narrowest, divisor=self.narrowest.divisor // self.widest_scale)
+                self._pool.append(self._new(f"scratch{len(self._pool)}", Life.SINGLE, (M, widest)))
+            array = free[0] if free else self._pool[-1]
+            busy[array] = until
+            return array
+
+        for at, (step, nodes) in enumerate(zip(phase.steps, made, strict=True)):
+            # A conversion reads and writes at different speeds, so it cannot work in place.
+            in_place = isinstance(step, Node) and not is_call(step) and step.op not in ("convert", "copy")
+            for node in nodes:
+                if node not in self.places and last_read.get(node, at) > at:
+                    self.places[node] = take(at + in_place, last_read[node])
+            if isinstance(step, Fused):
+                step.program = self._in_registers(step)
+                step.spills = [take(at, at) for _ in range(step.program.scratch_buffers)]
+
+    def _in_registers(self, fused: Fused) -> RegisterProgram:
+        def in_ub(node: Node) -> InUb:
+            # Only a matrix meets values of another shape.
+            shape = (M, N) if node.shape == fused.shape else (M,) if node.shape == (M,) else (N,)
+            array, reduction = (
+                self.places[node],
+                node.op.partition("_")[2] if node in own and is_row_total(node) else "",
+            )
+            return InUb(array.name, node.dtype, shape, reduction=reduction, array=array)
+
+        own, new = set(fused.nodes), dict[Node, Node]()
+        for node in fused.nodes:
+            for arg in node.args:
+                if arg not in new:
+                    new[arg] = arg if arg.uniform else Node("load", attr=in_ub(arg), dtype=arg.dtype)
+            args = tuple(new[arg] for arg in node.args)
+            is_same = node.op == "copy" or is_row_total(node)
+            new[node] = (
+                args[0] if is_same else Node(node.op, args, None if node.op == "fill" else node.attr, node.dtype)
+            )
+        stored = [node for node in fused.nodes if node in self.places]
+        graph = Graph(None, (), tuple(map(in_ub, stored)), tuple(new[node] for node in stored))
+        return register_program(graph, outer=(M,), reserved=sum(map(is_row_total, stored)))
+
+    def _helper_arrays(self) -> dict[str, UbArray]:
+        """What the library's calls work in, by name."""
+        wanted: dict[str, tuple[bool, int]] = {}  # whether it has rows, and its pitch
+        for node in (step for phase in self.phases for step in phase.steps if isinstance(step, Node)):
+            if node.op == "select":
+                wanted["chosen"] = True, 0
+            elif is_row_total(node):
+                wanted["lanes"] = True, LANES
+            elif len(node.shape) == 2 and any(arg.shape == (M,) for arg in node.args):
+                wanted["blocks"] = True, BLOCK
+            elif table := table_of(node):
+                wanted[f"{table[0]}_offsets"] = False, table[1]
+                if node.op == "rotate_half":
+                    wanted[f"{table[0]}_signs"] = False, 2 * table[1]
+        helpers = {}
+        for name, (has_rows, pitch) in wanted.items():
+            scale, bits = (0, 32) if pitch else (self.widest_scale, 8)
+            helpers[name] = UbArray(len(self.arrays), name, Life.SINGLE, bits, has_rows, scale, pitch)
+            self.arrays.append(helpers[name])
+        return helpers
+
+
+def table_of(node: Node) -> tuple[str, int] | None:
+    """The name and the length of the table that a move gathers by, where it moves no whole blocks."""
+    if node.op == "rotate_half" and node.attr % (2 * BLOCK):
+        name, cycle = f"run{node.attr}", node.attr
+    elif node.op == "repeat" and (period := width(node.args[0].shape).fixed) % BLOCK:
+        name, cycle = f"period{period}", period
+    else:
+        return None
+    length = math.lcm(cycle, BLOCK)
+    while length < _LEAST_TABLE:
+        length *= 2
+    return name, length
+
+
+def _name(piece: Piece) -> str:
+    return piece.identifier if piece.count == 1 else f"piece{piece.index}of{piece.count}_{piece.identifier}"

@@ -1,0 +1,20 @@
+"""CATGEN_ROWS=500 runs that many."""
+
+import os
+
+import pytest
+from row_programs import RandomProgram
+
+import catgen
+
+
+@pytest.mark.parametrize("seed", range(int(os.environ.get("CATGEN_ROWS", 16))))
+def test_a_random_program_agrees_with_numpy(seed):
+    program = RandomProgram(seed)
+    spec = catgen.Spec(name="random", arch=("ascend950", "atlas_a2")[seed % 2], **program.fields())
+    with catgen.compile(spec) as kernel:
+        for m, n in program.shapes():
+            arrays = program.arrays(m, n)
+            outcome = kernel.run(arrays, padded=m % 2 == 1)
+            assert not outcome.findings, "\n".join(map(str, outcome.findings))
+            program.assert_agrees(outcome.outputs, arrays, m, n)
