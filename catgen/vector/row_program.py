@@ -75,7 +75,7 @@ class RowProgram:
         needless = self._place_copies()
         self._order_steps([node for node in timing.nodes if node not in needless])
         self._place_kept_values()
-        self._pool: list[UbArray] = []
+        self._pools: defaultdict[Shape, list[UbArray]] = defaultdict(list)
         for phase in self.phases:
             self._place_scratch(phase)
         self.helpers = self._helper_arrays()
@@ -136,7 +136,8 @@ class RowProgram:
         """Gives loads and stores their buffers. Returns the nodes that then need no step."""
         timing, needless = self.timing, set()
         for node in filter(is_copied_in, timing.nodes):
-            self.places[node] = self._new(_name(node.attr), Life.LOADED, node.shape, node.dtype.bits)
+            life = Life.LOADED if M in node.shape else Life.SINGLE
+            self.places[node] = self._new(_name(node.attr), life, node.shape, node.dtype.bits)
             self.phases[timing.phase[node]].loads.append(node)
             (copy,) = timing.readers[node]
             needless.add(node)
@@ -174,42 +175,46 @@ class RowProgram:
             alike[-1].nodes.append(node)
 
     def _place_kept_values(self) -> None:
-        timing = self.timing
-        last_needed: dict[UbArray, tuple[Shape, int]] = {}
-        for node in sorted(timing.nodes, key=timing.phase.__getitem__):
-            if node in self.places or not timing.outlives_phase(node):
-                continue
-            if not columns_of(node.shape):
-                self.places[node] = self._new(f"value{len(self.arrays)}", Life.SINGLE, node.shape)
-                continue
-            free = (
-                old for old, (shape, last) in last_needed.items() if shape == node.shape and last < timing.phase[node]
-            )
-            self.places[node] = next(free, None) or self._new(f"kept{len(last_needed)}", Life.KEPT, node.shape)
-            last_needed[self.places[node]] = node.shape, max(timing.phase[reader] for reader in timing.readers[node])
+        steps = [step for phase in self.phases for step in phase.steps]
+        last_read = {arg: at for at, step in enumerate(steps) for node in _nodes_of(step) for arg in node.args}
+        kept: dict[UbArray, Node] = {}  # what each holds by now
+        for at, step in enumerate(steps):
+            for node in _nodes_of(step):
+                if node in self.places or not self.timing.outlives_phase(node):
+                    continue
+                if not columns_of(node.shape):
+                    self.places[node] = self._new(f"value{len(self.arrays)}", Life.SINGLE, node.shape)
+                    continue
+                dead = (
+                    array
+                    for array, old in kept.items()
+                    if old.shape == node.shape and last_read[old] < at + _works_in_place(step)
+                )
+                self.places[node] = next(dead, None) or self._new(f"kept{len(kept)}", Life.KEPT, node.shape)
+                kept[self.places[node]] = node
 
     def _place_scratch(self, phase: Phase) -> None:
-        made = [step.nodes if isinstance(step, Fused) else [step] for step in phase.steps]
+        made = list(map(_nodes_of, phase.steps))
         last_read = {arg: at for at, nodes in enumerate(made) for node in nodes for arg in node.args}
         busy: dict[UbArray, int] = {}  # until that step has run
 
-        def take(at: int, until: int) -> UbArray:
-            if not (free := [array for array in self._pool if busy.get(array, -1) < at]):
-                widest = replace(self.narrowest, divisor=self.narrowest.divisor // self.widest_scale)
-                self._pool.append(self._new(f"scratch{len(self._pool)}", Life.SINGLE, (M, widest)))
-            array = free[0] if free else self._pool[-1]
+        widest = replace(self.narrowest, divisor=self.narrowest.divisor // self.widest_scale)
+
+        def take(shape: Shape, at: int, until: int) -> UbArray:
+            held = (M, widest) if columns_of(shape) else (M,)
+            array = next((array for array in self._pools[held] if busy.get(array, -1) < at), None)
+            if array is None:
+                self._pools[held].append(array := self._new(f"scratch{len(self.arrays)}", Life.SINGLE, held))
             busy[array] = until
             return array
 
         for at, (step, nodes) in enumerate(zip(phase.steps, made, strict=True)):
-            # A conversion reads and writes at different speeds, so it cannot work in place.
-            in_place = isinstance(step, Node) and not is_call(step) and step.op not in ("convert", "copy")
             for node in nodes:
                 if node not in self.places and last_read.get(node, at) > at:
-                    self.places[node] = take(at + in_place, last_read[node])
+                    self.places[node] = take(node.shape, at + _works_in_place(step), last_read[node])
             if isinstance(step, Fused):
                 step.program = self._in_registers(step)
-                step.spills = [take(at, at) for _ in range(step.program.scratch_buffers)]
+                step.spills = [take(step.shape, at, at) for _ in range(step.program.scratch_buffers)]
 
     def _in_registers(self, fused: Fused) -> RegisterProgram:
         def in_ub(node: Node) -> InUb:
@@ -255,6 +260,15 @@ class RowProgram:
             helpers[name] = UbArray(len(self.arrays), name, Life.SINGLE, bits, has_rows, scale, pitch)
             self.arrays.append(helpers[name])
         return helpers
+
+
+def _nodes_of(step: Node | Fused) -> list[Node]:
+    return step.nodes if isinstance(step, Fused) else [step]
+
+
+def _works_in_place(step: Node | Fused) -> bool:
+    """A conversion does not, since it reads and writes at different speeds."""
+    return isinstance(step, Node) and not is_call(step) and step.op not in ("convert", "copy")
 
 
 def table_of(node: Node) -> tuple[str, int] | None:

@@ -210,8 +210,8 @@ def _widen(node: Node) -> Node:
 
 
 def _narrow(node: Node, dtype: DType) -> Node:
-    if dtype.narrows_via:  # of which only the last step would saturate
-        return _convert(clamp(node, -dtype.largest - (not dtype.is_float), dtype.largest), *dtype.narrows_via, dtype)
+    if dtype.narrows_via:  # each step to an integer type saturates, and no step between them overflows
+        return _convert(node, *dtype.narrows_via, dtype)
     # A value that was just widened from this type needs no second rounding. An input keeps its way through float32,
     # the type in which it is broadcast.
     if node.op == "convert" and node.args[0].op == "convert" and node.args[0].dtype == dtype and dtype.is_float:

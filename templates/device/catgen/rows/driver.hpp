@@ -45,14 +45,14 @@ public:
         tile.places = layout.places;
         tile.pitch = layout.pitch;
         Function::Prepare(tile);
-        for (uint32_t id = 0; id < CHANNELS * STAGES; ++id) {
+        for (uint32_t id = 0; id < FLAGS; ++id) {
             AscendC::SetFlag<Event::V_MTE2>(id);
             AscendC::SetFlag<Event::MTE3_V>(id);
         }
     }
 
     CATLASS_DEVICE ~Driver() {
-        for (uint32_t id = 0; id < CHANNELS * STAGES; ++id) {
+        for (uint32_t id = 0; id < FLAGS; ++id) {
             AscendC::WaitFlag<Event::V_MTE2>(id);
             AscendC::WaitFlag<Event::MTE3_V>(id);
         }
@@ -91,10 +91,12 @@ public:
 private:
     using Event = AscendC::HardEvent;
     static constexpr uint32_t STAGES = 2;
-    // Row values and matrices take turns, so each have their own stages.
+    // Matrices, row values and columns take turns, so each have their own stages. Columns are few, and have only one.
     static constexpr uint32_t OF_MATRICES = 0;
     static constexpr uint32_t OF_ROWS = 1;
-    static constexpr uint32_t CHANNELS = 2;
+    static constexpr uint32_t OF_COLUMNS = 2;
+    static constexpr uint32_t CHANNELS = 3;
+    static constexpr uint32_t FLAGS = OF_COLUMNS * STAGES + 1;
     static constexpr uint16_t ALL_TOTALS_STORED = 8;
     static constexpr uint32_t EXCHANGE_PITCH = 128; // floats, of which each core has one
 
@@ -107,7 +109,10 @@ private:
             tile.column = job.column + done;
             tile.columns = Min(job.columns - done, layout.pitch);
             tile.keptChunk = layout.keeps ? chunk : 0;
-            Run(params, OF_MATRICES, layout.keeps ? pass : 0, pass, true);
+            if (pass == 0 || !layout.keeps) {
+                Run(params, OF_COLUMNS, 0, 0, false);
+            }
+            Run(params, OF_MATRICES, layout.keeps && pass > 0 ? pass : 2, pass, true);
             for (uint32_t number = 0; chunk > 0 && number < Function::TOTALS; ++number) {
                 if (Function::TotalAt(number).phase == pass) {
                     AddPart(number);
@@ -144,7 +149,7 @@ private:
         }
         if (any.loads) {
             AscendC::SetFlag<Event::V_MTE2>(in);
-            loadStages[channel] ^= 1;
+            loadStages[channel] ^= channel != OF_COLUMNS;
         }
         if (any.stores) {
             AscendC::SetFlag<Event::V_MTE3>(out);
