@@ -1,14 +1,18 @@
 """Finds clang, and runs its front end."""
 
 import functools
+import json
 import os
 import re
 import shlex
+import shutil
 import subprocess
+import tempfile
 import threading
 from dataclasses import dataclass
 from pathlib import Path
 
+from catgen.emulator.cache import digest_of, kept
 from catgen.emulator.toolchain import CODE_FLAGS
 from catgen.emulator.tools import gcc_file, run_tool, tool_path
 from catgen.errors import SetupError
@@ -65,12 +69,12 @@ def find_clang() -> Clang:
 @functools.cache
 def _find(chosen: str, search: str) -> Clang:
     too_old = ""
-    for path in [Path(chosen)] if chosen else _candidates(search):
-        if not os.access(path, os.X_OK):
+    for path in [Path(shutil.which(chosen) or chosen)] if chosen else _candidates(search):
+        if not (os.access(path, os.X_OK) and path.is_file()):
             continue
-        version = run_tool(path, "-dumpversion").strip()
-        if int(version.partition(".")[0]) >= OLDEST:
-            return Clang(path, version, _front_end(path))
+        version, *front_end = _examined(path)
+        if front_end:
+            return Clang(path, version, tuple(front_end))
         too_old = f" ({path} is {version})"
     where = f"CATGEN_CLANG is {chosen}" if chosen else "there is none on PATH"
     raise SetupError(f"this needs clang {OLDEST} or later, and {where}{too_old}. Install it with {HOW_TO_INSTALL}.")
@@ -83,6 +87,19 @@ def _candidates(search: str) -> list[Path]:
         numbered = [path for path in folder.glob("clang-[0-9]*") if re.fullmatch(r"clang-\d+", path.name)]
         found += [folder / "clang", *sorted(numbered, key=lambda path: -int(path.name[6:]))]
     return found
+
+
+def _examined(path: Path) -> list[str]:
+    """Its version, and its front end if it is new enough. Asking takes a fifth of a cached program's whole run."""
+
+    def ask(folder: Path) -> None:
+        version = run_tool(path, "-dumpversion").strip()
+        front_end = _front_end(path) if int(version.partition(".")[0]) >= OLDEST else ()
+        (folder / "clang.json").write_text(json.dumps([version, *front_end]))
+
+    key = digest_of([], str(path.resolve()), str(path.stat().st_ctime_ns), Path(__file__).read_text(), *CODE_FLAGS)
+    with tempfile.TemporaryDirectory() as scratch:
+        return list(json.loads((kept("clang", key, ask, Path(scratch)) / "clang.json").read_text()))
 
 
 def _front_end(path: Path) -> tuple[str, ...]:

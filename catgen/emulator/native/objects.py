@@ -5,6 +5,7 @@ import json
 import tempfile
 from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, TypeVar
@@ -58,16 +59,16 @@ def compile_unit(unit: Unit, scratch: Path) -> Object:
 def compile_either(unit: Unit, arch: Arch, scratch: Path) -> Object:
     """A source with no device code is plain C++, and sees none of Ascend C's names, unless it needs them."""
     passes = Passes(find_clang(), unit, arch)
-    try:
-        vector = passes.preprocess("vector")
-    except (CompileError, KernelError):
-        vector = ""
-    if unit.path.suffix != ".asc" and not dialect.has_device_code(vector):
-        try:
+    if unit.path.suffix == ".asc":
+        return _ascend_object(passes, scratch)
+    sides = _SIDES if b"__global__" in unit.path.read_bytes() else _SIDES[-1:]  # all will most likely be needed
+    texts: dict[Side, str] = {}
+    with suppress(CompileError, KernelError):
+        texts = dict(zip(sides, each(passes.preprocess, sides), strict=True))
+    if not any(map(dialect.has_device_code, texts.values())):
+        with suppress(CompileError, KernelError):
             return _plain_object(passes.clang, replace(unit, arch=None), scratch)
-        except (CompileError, KernelError):
-            pass
-    return _ascend_object(passes, scratch, {"vector": vector} if vector else {})
+    return _ascend_object(passes, scratch, texts)
 
 
 def check_unit(unit: Unit, arch: Arch, scratch: Path) -> None:
