@@ -58,12 +58,13 @@ def run(
         names_checkout = catlass and catlass != Path(os.environ.get("CATLASS_HOME", ""))
         if sources[1:] or arch or include or define or names_checkout:
             raise InputError(f"{sources[0]} is already built, so it takes no other source, --arch, -I, -D or --catlass")
-        print(f"catgen: {sources[0].name} is {NOTICE}", file=sys.stderr)
     else:
         found = program_sources(sources, arch, catlass, include or (), define or ())
     with Executable(found or sources[0], debuggable=debug) as program:
         argv = [sources[0].stem if found else str(sources[0]), *context.meta["program_arguments"]]
         outcome = program.run_main(argv, strict=strict, capture=False, timeout=timeout, hints=hints, debug=debug)
+    if not found:
+        print(f"catgen: {sources[0].name} is {NOTICE}", file=sys.stderr)
     if outcome.findings:
         from rich.console import Console
 

@@ -32,7 +32,9 @@ _HELP = {
 
 def errors_in(log: str) -> list[str]:
     """Each with its notes."""
-    log = re.sub(r"(?m)^(In file included from .*|\d+ (warning|error)s? .*generated.*)\n", "", log)
+    log = re.sub(
+        r"(?m)^(In file included from .*|.*<stdin>.*note: expanded.*|\d+ (warning|error)s? .*generated.*)\n", "", log
+    )
     blocks = re.split(r"(?m)^(?=(?:.+?:\d+:\d+: )?(?:fatal error|error|warning): )", log)
     return [block for block in blocks if "error: " in block.partition("\n")[0]]
 

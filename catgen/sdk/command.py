@@ -22,7 +22,7 @@ _DIALECT = re.compile(r"-std=(c|gnu)\+\+(17|1z|2\w)$|-fvisibility=|-fvisibility-
 # The rest tune an NPU's code or warnings. Findings need their lines, so -s strips nothing.
 _KNOWN = re.compile(
     r"--npu-(arch|soc)|--asc-aicore-lang|--catgen-launchers|-isystem|-iquote|-include|-M[FTQ]|-[DUIx]$|-[OgWfmX]|-std="
-    r"|--cce-(?!aicore-arch)|--enable-simt|-(c|shared|lib|MM?D|MP|pthread|pipe|s|w)$"
+    r"|--cce-(?!aicore-arch)|--enable-simt|--gcc-toolchain=|-(c|shared|lib|MM?D|MP|pthread|pipe|s|w)$"
 )
 
 

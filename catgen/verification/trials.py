@@ -128,7 +128,7 @@ def _launch(
 
 
 def _stopped(findings: Sequence[Finding]) -> bool:
-    return any(finding.kind in ("crash", "deadlock") for finding in findings)
+    return any(finding.kind in ("crash", "deadlock", "unsupported") for finding in findings)
 
 
 def _compare(program: Program, arrays: Mapping[str, Any], outputs: Mapping[str, Any]) -> list[Comparison]:

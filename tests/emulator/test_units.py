@@ -8,7 +8,9 @@ from pathlib import Path
 
 import pytest
 
+import catgen
 from catgen.emulator.native.clang import find_clang
+from catgen.resources import EXAMPLES
 
 KERNEL = "__global__ __vector__ void Idle{0}() {{}}\nvoid Start{0}() {{ Idle{0}<<<1, nullptr, nullptr>>>(); }}\n"
 # Each is a source's definitions and an expression. `#` is the source's number, and `@` any small number.
@@ -185,6 +187,16 @@ def test_a_program_that_forks_keeps_its_verdict(run, tmp_path, faulty, end):
     assert (status, finding["count"], finding["locations"][0]["line"]) == (1, 1, 7 if faulty == "parent" else 8)
 
 
+def test_ndebug_turns_off_only_the_hosts_assertions(run):
+    text = '__global__ __vector__ void K(int n) { assert(n > 5, "n is %d", n); }\n'
+    status, output = run(text + 'int main() { assert(false, "never"); K<<<1, 0, 0>>>(1); }', options=["-DNDEBUG"])
+    assert (status, "(n is 1)" in output, "never" in output) == (1, True, False), output
+
+
+def test_an_executable_that_is_not_the_emulators_has_no_verdict(cli):
+    assert cli("run", "/bin/true") == (2, "error: /bin/true did not start the emulator, so nothing was checked\n")
+
+
 def test_an_endless_program_ends_at_its_time_limit(run):
     status, output = run("int main() {\nfor (volatile bool on = true; on;) {} }", options=["--timeout", "0.2"])
     assert status == 1
@@ -270,3 +282,14 @@ def test_gdb_stops_at_the_first_finding_and_at_a_kernels_line(tmp_path):
     assert (core, count) == ("vector core 2\n", "$1 = 8\n")
     assert tensor == "float at byte 64 of UB: {2.5, 2.5, 2.5}\n"
     assert done.returncode == 1
+
+
+@pytest.mark.parametrize(
+    ("header", "status", "says"),
+    [("nowhere.h", 2, "'nowhere.h' file not found"), ("simt_api/asc_simt.h", 1, "asc_simt.h is not emulated")],
+)
+def test_a_projects_missing_header_is_its_one_fault(cli, tmp_path, header, status, says):
+    path = catgen.generate(EXAMPLES / "matmul_bias.toml", tmp_path / "project") / "matmul_bias.hpp"
+    path.write_text(f'#include "{header}"\n{path.read_text()}')
+    found, output = cli("verify", path.parent, "--shape", "16x16x16")
+    assert (found, says in output, "mismatch" in output) == (status, True, False), output

@@ -1,5 +1,6 @@
 """A user's program as an executable, and the runs of it."""
 
+import hashlib
 import os
 import re
 import shutil
@@ -13,6 +14,7 @@ from pathlib import Path
 from typing import Self
 
 from catgen.arch import ASCEND950, Arch, arch_named
+from catgen.emulator.cache import digest_of, kept
 from catgen.emulator.headers import Headers
 from catgen.emulator.native.linking import link, runtime_folder
 from catgen.emulator.native.objects import Object, compile_either, each
@@ -64,7 +66,8 @@ class Executable:
                 self.path.parent.mkdir()
                 objects = program.objects(self._scratch.path, optimizes=not debuggable, has_types=debuggable)
             self.files = self.files.union(*(each.files for each in objects))
-            link([each.path for each in objects], self.path, runtime_folder())
+            with using_files():
+                _linked(objects, self._scratch.path).rename(self.path)
         except KernelError as error:
             self._unsupported = error
         except BaseException:
@@ -79,10 +82,10 @@ class Executable:
 
     def close(self) -> None:
         if self._sources and (written := set(self.path.parent.glob("*")) - {self.path}):
-            kept = tempfile.mkdtemp(prefix=f"{self.path.name}-")
+            folder = tempfile.mkdtemp(prefix=f"{self.path.name}-")
             for path in written:
-                shutil.move(path, kept)
-            print(f"catgen: the files that the program wrote beside itself are now in {kept}", file=sys.stderr)
+                shutil.move(path, folder)
+            print(f"catgen: the files that the program wrote beside itself are now in {folder}", file=sys.stderr)
         self._scratch.remove()
 
     def run_main(
@@ -126,6 +129,12 @@ class Executable:
             self.arch = arch_named(mark.name)
         libraries = self._sources.headers.include_dirs if self._sources else ()
         return read_outcome(status, folder, None, libraries, strict)
+
+
+def _linked(objects: Sequence[Object], scratch: Path) -> Path:
+    runtime, paths = runtime_folder(), [each.path for each in objects]
+    key = digest_of([], str(runtime), *(hashlib.sha256(path.read_bytes()).hexdigest() for path in paths))
+    return kept("executable", key, lambda folder: link(paths, folder / "program", runtime), scratch) / "program"
 
 
 def is_executable(path: Path) -> bool:

@@ -30,7 +30,7 @@ aclError deviceStatus() { return deviceHasFailed() ? ACL_ERROR_RT_AICORE_EXCEPTI
 bool fitsMachine(int64_t size) {
     constexpr int64_t small = 64 << 20; // not worth a look at the machine, until it adds up
     static int64_t sinceLastLook = 0;
-    if ((sinceLastLook += size) < small) {
+    if (settings.skipsData || (sinceLastLook += size) < small) { // a run that skips data touches none
         return true;
     }
     const int64_t needed = size + size / 4 + 2 * small, room = freeBytes(); // with its marks of undefined data
