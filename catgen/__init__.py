@@ -29,7 +29,8 @@ else:
         from catgen.api import checked
 
         if name in _NAMES:
-            return globals().setdefault(name, checked(_load(name)))
+            globals()[name] = checked(_load(name))  # in place of what the loader has just left there
+            return globals()[name]
         if name == "__all__":
             return __dir__()
         if name not in _functions():
