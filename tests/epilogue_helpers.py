@@ -20,8 +20,7 @@ def make_spec(outputs, inputs=None, values=None, *, dtype="float16", **fields):
 
     return catgen.Spec(
         name="case",
-        a={"dtype": dtype},
-        b={"dtype": dtype},
+        **({"a": {"dtype": dtype}, "b": {"dtype": dtype}} if dtype else {}),
         inputs={name: tensor(text) for name, text in (inputs or {}).items()},
         values=values or {},
         outputs={name: output(text) for name, text in outputs.items()},
@@ -33,6 +32,16 @@ def assert_verifies(spec, shapes=(SHAPE,)):
     report = catgen.verify(spec, shapes)
     assert not report.findings, "\n".join(map(str, report.findings))
     return report
+
+
+def verify_as(spec, built, folder, shapes=(SHAPE,)):
+    """Holds the kernel of `built` against `spec`. The host sample, which has data of its own, is left out."""
+    project = catgen.generate(spec, folder / "case")
+    other = catgen.generate(built, folder / "other")
+    for header in other.rglob("*.hpp"):
+        (copy := project / header.relative_to(other)).parent.mkdir(exist_ok=True)
+        copy.write_text(header.read_text())
+    return {case.label: case for case in catgen.verify(project, shapes).cases if case.label != "host sample"}
 
 
 def crowded(count):

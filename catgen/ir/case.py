@@ -11,3 +11,5 @@ class Case:
     large: bool = False
     padded: bool = False  # with gaps between rows and between matrices
     negative: bool = False  # scalars and scales are below zero, where the expression allows it
+    stops_short: bool = False  # the groups end before M does
+    seed: int = 0

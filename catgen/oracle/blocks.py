@@ -38,6 +38,7 @@ class Place(NamedTuple):
 class Block(NamedTuple):
     place: Place
     leaves: dict[Tensor, Bounded]
+    row_index: Array
 
 
 def launch_sizes(program: Program, arrays: Arrays) -> Sizes:
@@ -74,7 +75,7 @@ def blocks(program: Program, arrays: Arrays, size: int = BLOCK) -> Iterator[Bloc
         for rows, columns, acc in parts:
             place = Place(sizes, slice(first + rows.start, first + rows.stop), columns, number)
             leaves = {tensor: _leaf(tensor, arrays[tensor.name], place) for tensor in graph.inputs}
-            yield Block(place, leaves | ({graph.acc: acc} if graph.acc and acc else {}))
+            yield Block(place, leaves | ({graph.acc: acc} if graph.acc and acc else {}), place.along(M)[:, None] * 1.0)
 
 
 def _needs_whole_rows(graph: Graph) -> bool:

@@ -1,7 +1,7 @@
 """The graph's values, a block at a time, so that no whole output is ever held in float64."""
 
 from collections.abc import Iterator, Mapping
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -23,6 +23,11 @@ class Argmax(Bounded):
 
     allowed: Array
 
+    def __new__(cls, value: Array, error: Array, allowed: Array) -> Self:
+        self = super().__new__(cls, value, error)
+        self.allowed = allowed
+        return self
+
 
 def expected_blocks(program: Program, arrays: Arrays) -> Iterator[tuple[Tensor, Index, Bounded]]:
     """Blocks that cover each output, before it is rounded to its type."""
@@ -39,7 +44,7 @@ def expected_blocks(program: Program, arrays: Arrays) -> Iterator[tuple[Tensor, 
             if output in totals:
                 _fold_down(totals[output], index, _spread(found, place, output.columns), folds[output])
             else:
-                yield output, index, found if isinstance(found, Argmax) else _shaped(found, place, output)
+                yield output, index, _shaped(found, place, output)
     for output, total in totals.items():
         with np.errstate(all="ignore"):
             finished = from_reach(total) if folds[output] == "max" else total
@@ -63,6 +68,8 @@ def _spread(x: Bounded, place: Place, columns: Axis | None) -> Bounded:
 
 
 def _shaped(x: Bounded, place: Place, output: Tensor) -> Bounded:
+    if isinstance(x, Argmax):
+        return Argmax(x.value[:, 0], x.error[:, 0], x.allowed)
     x = _spread(x, place, output.columns)
     return x if output.columns else Bounded(x.value[:, 0], x.error[:, 0])
 
@@ -108,14 +115,15 @@ def _step(term: Term, operands: list[Bounded], block: Block) -> Bounded:
         case "extent", [axis]:
             return Bounded(np.float64(axis.extent(place.sizes)), 0.0)
         case "row_index", []:
-            return Bounded(np.minimum(place.along(M), M.extent(place.sizes) - 1.0)[:, None], 0.0)
+            return Bounded(block.row_index, 0.0)
         case "col_index", [axis]:
             return Bounded(place.along(axis).astype(np.float64), 0.0)
         case "fold", [fold, axis]:
             return Bounded(*(_FOLDS[fold].reduce(part, 1, keepdims=True) for part in _spread(operands[0], place, axis)))
         case "gather", [_]:
-            columns = operands[1].value.astype(np.intp)
-            return Bounded(*(part.take(columns, -1) if np.shape(part)[-1:] > (1,) else part for part in operands[0]))
+            # Only the search for boundaries has rows that are shorter than a rotation's run.
+            x, columns = operands[0], operands[1].value.astype(np.intp)
+            return Bounded(*(part.take(columns, -1, mode="clip") if np.shape(part)[-1:] > (1,) else part for part in x))
         case "argmax", [axis]:
             return _argmax(_spread(operands[0], place, axis))
     raise AssertionError(term)
@@ -124,6 +132,6 @@ def _step(term: Term, operands: list[Bounded], block: Block) -> Bounded:
 def _argmax(x: Bounded) -> Argmax:
     low, high = x.value - x.error, x.value + x.error
     least = low.max(1, keepdims=True)
-    result = Argmax(x.value.argmax(1).astype(np.float64), np.where(np.isnan(least[:, 0]), np.nan, 0.0))
-    result.allowed = (high > least) | ((high == least) & (np.arange(low.shape[1]) <= low.argmax(1)[:, None]))
-    return result
+    is_early = np.arange(low.shape[1]) <= low.argmax(1)[:, None]
+    allowed = (high > least) | ((high == least) & is_early)
+    return Argmax(x.value.argmax(1)[:, None] * 1.0, np.where(np.isnan(least), np.nan, 0.0), allowed)

@@ -5,13 +5,14 @@ from typing import Any, NamedTuple
 
 from catgen.dtypes import DType
 from catgen.ir.axes import Axis
-from catgen.ir.domains import TYPICAL, input_range
+from catgen.ir.domains import input_range, spread_without_matmul
 from catgen.ir.tensors import Role, Tensor
 from catgen.kernels import Plan
 from catgen.oracle.tracing import double
 from catgen.targets.golden import golden_code
 
 _SAMPLE_K = 1024  # the K at which the sample's inputs have their best range
+_SAMPLE_SIZES = {"m": 32, "n": 32}  # and for those that are compared with an index
 
 
 class _Grid(NamedTuple):
@@ -24,11 +25,11 @@ class _Grid(NamedTuple):
 def sample_context(plan: Plan) -> dict[str, Any]:
     graph = plan.program.graph
     grid = _Grid(16, 1) if graph.acc and not graph.acc.dtype.is_float else _Grid(1, 0.125)
-    acc_spread = math.sqrt(_SAMPLE_K) * grid.largest**2 / 3 if graph.acc else TYPICAL
+    acc_spread = math.sqrt(_SAMPLE_K) * grid.largest**2 / 3 if graph.acc else spread_without_matmul(graph)
     return {
         "golden": golden_code(plan.program),
         "grid": grid,
-        "ranges": {tensor.name: input_range(graph, tensor.name, acc_spread) for tensor in graph.inputs},
+        "ranges": {tensor.name: input_range(graph, tensor.name, acc_spread, _SAMPLE_SIZES) for tensor in graph.inputs},
         "buffer_of": _buffer_of,
         "length_of": lambda tensor: " * ".join(axis.cpp() for axis in tensor.axes) or "1",
         "type_of": lambda tensor: tensor.dtype.name.upper(),

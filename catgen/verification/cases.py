@@ -18,7 +18,11 @@ def choose_cases(plan: Plan, shapes: Sequence[Sequence[int]] | None) -> list[Cas
     large = Case("large values", nearest(_LARGE_VALUES[: len(plan.program.axes)]), count, large=True, negative=True)
     if shapes:
         return [*(Case("as asked", _checked(plan, shape, count), count) for shape in shapes), large]
-    return [*(replace(case, shape=nearest(case.shape)) for case in plan.cases()), large]
+    cases = plan.cases()
+    if plan.program.groups:
+        shape = (3 * plan.tile[0] + 5, *plan.small_shape[1:])
+        cases = [*cases, Case("groups that stop short", shape, count, stops_short=True)]
+    return [*(replace(case, shape=nearest(case.shape)) for case in cases), large]
 
 
 def _checked(plan: Plan, shape: Sequence[int], count: int) -> tuple[int, ...]:

@@ -7,6 +7,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import nullcontext
+from dataclasses import replace
 from typing import Any
 
 from catgen.emulator import Outcome
@@ -14,17 +15,19 @@ from catgen.findings import Finding, has_errors
 from catgen.ir.case import Case
 from catgen.ir.program import Program
 from catgen.ir.signature import shape_text
-from catgen.ir.tensors import Tensor
 from catgen.oracle.blocks import group_ends
 from catgen.oracle.compare import Comparison
 from catgen.oracle.evaluate import expected_blocks
 from catgen.oracle.inputs.data import SteeredData
+from catgen.oracle.inputs.probes import Describe
 from catgen.runner import CompiledKernel, memory
 from catgen.runner.kernel import LaunchRefused
 from catgen.verification.cases import choose_cases
 from catgen.verification.report import CaseResult, UntakenSide
 
 _LEAST_CHECKED = 0.25
+_DRAWS = 8  # of a small case's data, whose few rows may all be masked by chance
+_FEW_ELEMENTS = 1 << 12
 _BOUNDARIES = "boundaries"
 
 
@@ -53,7 +56,7 @@ def run_trials(
         if _stopped(result.findings):
             return  # the other cases would only wait for the same end
     announce(_BOUNDARIES)
-    yield (result := _run_probes(kernel, data))
+    yield (result := _run_probes(kernel, data, cases))
     if _stopped(result.findings):
         return
     samples = [("host sample", kernel.run_sample), ("operator library", kernel.run_caller)]
@@ -64,7 +67,10 @@ def run_trials(
 
 def _run_case(kernel: CompiledKernel, case: Case, data: SteeredData) -> CaseResult:
     started = time.perf_counter()
-    findings, comparisons = _launch(kernel, case.shape, data.arrays(case), case.padded)
+    for seed in range(_DRAWS if math.prod(case.shape[:2]) <= _FEW_ELEMENTS else 1):
+        findings, comparisons = _launch(kernel, case.shape, data.arrays(replace(case, seed=seed)), case.padded)
+        if findings or case.large or all(comparison.checked >= _LEAST_CHECKED for comparison in comparisons):
+            break
     for comparison in comparisons:
         if comparison.checked < _LEAST_CHECKED and not case.large:
             subject = f"{comparison.output.name} at {shape_text(case.shape)}"
@@ -79,20 +85,22 @@ def _run_case(kernel: CompiledKernel, case: Case, data: SteeredData) -> CaseResu
     return CaseResult(case.label, case.shape, worst, time.perf_counter() - started, tuple(findings), compared)
 
 
-def _run_probes(kernel: CompiledKernel, data: SteeredData) -> CaseResult:
+def _run_probes(kernel: CompiledKernel, data: SteeredData, cases: Sequence[Case]) -> CaseResult:
     """One case of several launches, since each has its own scalars. It ends at the first that fails."""
     started, untaken, shape = time.perf_counter(), data.tracer.sides, (0,) * len(kernel.plan.program.axes)
     findings: list[Finding] = []
     worsts: list[float] = []
-    for probe in data.probes():
-        found, comparisons = _launch(kernel, probe.shape, probe.arrays, values=probe.values_at)
+    for probe in data.probes([case.shape[1] for case in cases]):
+        found, comparisons = _launch(kernel, probe.shape, probe.arrays, values=probe.describe)
         findings += found
         worsts += [comparison.worst for comparison in comparisons]
         if has_errors(tuple(found)):
             shape, untaken = probe.shape, []
             break
-        shape, trace = max(shape, probe.shape), data.tracer(probe.points)
-        untaken = [side for side in untaken if not trace.takes(side).any()]
+        shape, untaken = max(shape, probe.shape), data.untaken(untaken, probe.arrays, probe.points)
+    for case in cases:  # a side may be a matter of the place
+        if untaken and data.space.has_rows and not case.large:
+            untaken = data.untaken(untaken, data.arrays(case))
     sides = tuple(dict.fromkeys(UntakenSide(side.expression, side.condition) for side in untaken))
     seconds = time.perf_counter() - started
     return CaseResult(_BOUNDARIES, shape, max(worsts, default=None), seconds, tuple(findings), untaken=sides)
@@ -103,9 +111,8 @@ def _launch(
     shape: tuple[int, ...],
     arrays: Mapping[str, Any],
     padded: bool = False,
-    values: Callable[[Tensor, Sequence[int]], str] | None = None,
+    values: Describe | None = None,
 ) -> tuple[list[Finding], list[Comparison]]:
-    """`values` says what the epilogue was given at an element of an output."""
     try:
         outcome = kernel.run(arrays, padded=padded)
     except LaunchRefused:

@@ -40,6 +40,18 @@ def test_an_int32_output_is_numpys_int32(options):
 
 
 @BACK_ENDS
+def test_an_integer_is_compared_exactly_with_any_literal(options):
+    conditions = ["p < 2147483648", "p > 16777216.5", "20000000.5 <= p", "p != 20000000.5", "p > -2147483649"]
+    conditions += ["p + q >= 4294967294", "p * q == 400000020000000", "zp >= 127.000000001", "p < 1e15", "p <= -0.5"]
+    outputs = {f"d{i}": f"float32: where({text}, 1, 0) + 0 * p" for i, text in enumerate(conditions)}
+    actual, expected = run(outputs, options)
+    for name in expected:
+        np.testing.assert_array_equal(actual[name], expected[name], outputs[name])
+    if options == {"arch": "ascend950", "epilogue": {"vf_fusion": True}}:  # the reference agrees
+        assert_verifies(make_spec(outputs, {"p": "int32", "q": "int32", "zp": "int8 m"}, dtype="int8", **options))
+
+
+@BACK_ENDS
 def test_comparisons_of_integers_are_exact(options):
     conditions = [f"p {symbol} q" for symbol in ("<", "<=", ">", ">=", "==", "!=")]
     conditions += ["p == s", "p < 20000001", "p - q == 1", "p + 1 > q", "p * zp >= q * zp"]

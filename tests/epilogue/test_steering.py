@@ -4,7 +4,7 @@ import json
 
 import numpy as np
 import pytest
-from epilogue_helpers import SHAPE, SMALL_TILES, assert_verifies, make_spec
+from epilogue_helpers import SHAPE, SMALL_TILES, assert_verifies, make_spec, verify_as
 
 import catgen
 from catgen.dtypes import DTYPES
@@ -16,16 +16,6 @@ X = {"x": "float16"}
 S = {"s": "float32 scalar"}
 INT8 = {"dtype": "int8"}
 A2 = {"arch": "atlas_a2"}
-
-
-def verify_as(spec, built, folder, shapes=(SHAPE,)):
-    """Holds the kernel of `built` against `spec`. The host sample, which has data of its own, is left out."""
-    project = catgen.generate(spec, folder / "case")
-    other = catgen.generate(built, folder / "other")
-    for header in other.rglob("*.hpp"):
-        (copy := project / header.relative_to(other)).parent.mkdir(exist_ok=True)
-        copy.write_text(header.read_text())
-    return {case.label: case for case in catgen.verify(project, shapes).cases if case.label != "host sample"}
 
 
 @pytest.mark.parametrize(

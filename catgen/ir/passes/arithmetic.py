@@ -5,6 +5,7 @@ form says how far it has gone. Together they decide a comparison or a saturation
 """
 
 import functools
+import math
 from dataclasses import dataclass, replace
 
 from catgen.dtypes import FLOAT32, INT32, DType
@@ -16,6 +17,7 @@ from catgen.ir.tensors import Tensor
 
 _FLOAT_WHOLE = 2**24  # float32 holds every whole number below this
 _FAR = 2.0**64  # ranges are cut off here, so that they stay finite
+_MIRRORED = {"lt": "gt", "le": "ge", "gt": "lt", "ge": "le", "eq": "eq", "ne": "ne"}
 
 
 def is_combined_later(output: Tensor, result: Node) -> bool:
@@ -180,8 +182,25 @@ class _Forms:
         lost = self.real[node].apply("sub", _convert(self.whole[node].low_bits, FLOAT32))  # a multiple of 2**32
         return select("lt", lost.apply("abs"), const(2**31), inside, outside)
 
+    def _is_odd_literal(self, node: Node) -> bool:
+        """A fraction, or a number outside int32, that is near enough for a whole value to be compared with."""
+        return node.op == "const" and node not in self.whole and abs(node.attr) < _FAR
+
+    def _whole_literal(self, number: int) -> Node:
+        node = self.add(const(number))
+        if node not in self.whole:
+            low_bits = const((number + 2**31) % 2**32 - 2**31, INT32)
+            self.whole[node] = _Whole(number, number, low_bits, low_bits, False)
+        return node
+
     def _choose(self, comparison: str, *operands: Node) -> Node:
         left, right, if_true, if_false = operands
+        if right in self.whole and right.op != "const" and self._is_odd_literal(left):
+            return self._choose(_MIRRORED[comparison], right, left, if_true, if_false)
+        if left in self.whole and left.op != "const" and self._is_odd_literal(right):
+            if comparison in ("eq", "ne") and right.attr % 1:  # a whole value is no fraction, even when it is rounded
+                return select(comparison, self.real[left], const(0.5), if_true, if_false)
+            right = self._whole_literal((math.floor if comparison in ("le", "gt") else math.ceil)(right.attr))
         if left not in self.whole or right not in self.whole:
             return select(comparison, self.real[left], self.real[right], if_true, if_false)
         p, q = self.whole[left], self.whole[right]

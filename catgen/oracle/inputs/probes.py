@@ -1,6 +1,6 @@
 """Lays the points that the search has found out as the arrays of a few small launches."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -8,67 +8,109 @@ import numpy as np
 from catgen.ir.axes import Axis, M, N
 from catgen.ir.program import Program
 from catgen.ir.signature import Signature
-from catgen.ir.tensors import ACC, Tensor
+from catgen.ir.tensors import Tensor
+from catgen.oracle.bounds import Array
 from catgen.oracle.inputs.products import factors, largest_product
 from catgen.oracle.inputs.steering import Points, Space
+from catgen.oracle.inputs.usual import as_groups
 
 _MOST_SCALAR_SETS = 48
 _MOST_POINTS = 768  # in a launch, whose size can grow with their square
-_LEAST_WIDTH = 3
+_MOST_ELEMENTS = 1 << 18  # in the rows that share their scalars
+LEAST_WIDTH = 3
+
+Describe = Callable[[Tensor, Sequence[int]], str]  # what the kernel was given at an element of an output
 
 
 class Probe(NamedTuple):
     shape: tuple[int, ...]
     arrays: dict[str, Any]
-    points: Points  # each is at some element
-    inputs: tuple[Tensor, ...]
+    describe: Describe
+    points: Points | None = None  # if each element follows from one of these alone
 
-    def values_at(self, output: Tensor, place: Sequence[int]) -> str:
-        """The leaves at an element of an output. For a reduction, at the first of its terms."""
-        at = {M: 0, N: 0} | dict(zip(output.shape, place[-len(output.shape) :], strict=True))
-        a, b = (self.arrays[name].reshape(self.arrays[name].shape[-2:]).astype(float) for name in "ab")
-        values = {ACC: a[at[M]] @ b[:, at[N]]}
-        for tensor in self.inputs:
-            index = (*([0] if tensor.stack else []), *(at[axis] for axis in tensor.shape))
-            values[tensor.name] = np.asarray(self.arrays[tensor.name])[index]
-        return ", ".join(f"{name} = {float(value):.10g}" for name, value in values.items())
+
+def place_in(output: Tensor, place: Sequence[int], axis: Axis) -> int:
+    """For a reduction, that of the first of its terms."""
+    return dict(zip(output.shape, place[-len(output.shape) :], strict=True)).get(axis, 0)
 
 
 def make_probes(program: Program, space: Space, points: Points) -> Iterator[Probe]:
     """A point fills a row, so that a row's sum or maximum shows that point alone. For columns it fills a column."""
+    if space.has_rows:
+        width = Signature(program).nearest((1, LEAST_WIDTH))[1]
+        for some in _launches(program, points, space.per_launch):
+            yield _row_probe(program, space, some[: max(_MOST_ELEMENTS // width, 1)], width)
+        return
     reduced = {output.shape[0] for output in program.graph.unreduced.outputs if output.reduction}
-    short_sum = largest_product(program.operands[0].dtype, 64)  # larger ones have a launch, and a long K, of their own
     for along in sorted(reduced, key=str) or [M]:
         across = np.array([leaf.tensor.shape == (N if along == M else M,) for leaf in space.leaves])
-        fixed = space.scalars | (across & bool(reduced))
-        launches: dict[tuple[bytes, bool], list[int]] = {}
-        for number, point in enumerate(points):
-            launches.setdefault((point[fixed].tobytes(), abs(point[0]) > short_sum), []).append(number)
-        for numbers in list(launches.values())[:_MOST_SCALAR_SETS]:
-            for first in range(0, len(numbers), _MOST_POINTS):
-                yield _probe(program, space, points[numbers[first : first + _MOST_POINTS]], along, across)
+        for some in _launches(program, points, space.scalars | (across & bool(reduced))):
+            for first in range(0, len(some), _MOST_POINTS):
+                yield _probe(program, space, some[first : first + _MOST_POINTS], along, across)
 
 
-def _probe(program: Program, space: Space, points: Points, along: Axis, across: Any) -> Probe:
+def _launches(program: Program, points: Points, fixed: Array) -> Iterator[Points]:
+    needs_long_k = np.zeros(len(points), bool)
+    if program.product:
+        needs_long_k = np.abs(points[:, 0]) > largest_product(program.operands[0].dtype, 64)
+    launches: dict[tuple[bytes, bool], list[int]] = {}
+    for number, point in enumerate(points):
+        launches.setdefault((point[fixed].tobytes(), needs_long_k[number]), []).append(number)
+    return (points[numbers] for numbers in list(launches.values())[:_MOST_SCALAR_SETS])
+
+
+def launch_of(program: Program, m: int, n: int, values: Mapping[str, Any]) -> tuple[tuple[int, ...], dict[str, Any]]:
+    """The shape and the arrays of one batch or group, from values that broadcast to them."""
+    shape = (m, n, np.shape(values["a"])[-1]) if program.product else (m, n)
+    sizes, arrays = Signature(program).sizes(shape), {}
+    for tensor in (*program.operands, *program.graph.inputs):
+        array = np.broadcast_to(values[tensor.name], tensor.array_shape(sizes)).astype(tensor.dtype.numpy, order="C")
+        arrays[tensor.name] = array.item() if tensor.is_number else array
+    if program.groups:
+        arrays[program.groups.name] = as_groups(program.groups, [m])
+    return shape, arrays
+
+
+def _probe(program: Program, space: Space, points: Points, along: Axis, across: Array) -> Probe:
     # Every line meets every crossing line, so each is needed only once.
     lines, crossing = (points[np.unique(points * keep, axis=0, return_index=True)[1]] for keep in (~across, across))
-    crossing = np.resize(crossing, (max(len(crossing), _LEAST_WIDTH), crossing.shape[1]))
-    operand = program.operands[0].dtype
-    digits, weights = factors(lines[:, 0], operand)
+    crossing = np.resize(crossing, (max(len(crossing), LEAST_WIDTH), crossing.shape[1]))
     m, n = (len(lines), len(crossing)) if along == M else (len(crossing), len(lines))
-    shapes = Signature(program).given_shapes((m, n, len(weights)))
-    a, b = (digits, weights[:, None]) if along == M else (weights, digits.T)
-    arrays: dict[str, Any] = {
-        name: np.broadcast_to(array, shapes[name]).astype(operand.numpy, order="C")
-        for name, array in (("a", a), ("b", b))
-    }
-    for at, leaf in enumerate(space.leaves[1:], 1):
-        tensor, values = leaf.tensor, (crossing if across[at] else lines)[:, at]
-        if tensor.is_number:
-            arrays[tensor.name] = values[:1].astype(tensor.dtype.numpy).item()
-        else:
-            values = values[:, None] if tensor.is_matrix and along == M else values
-            arrays[tensor.name] = np.broadcast_to(values, shapes[tensor.name]).astype(tensor.dtype.numpy, order="C")
-    if program.groups:
-        arrays[program.groups.name] = np.array([m])
-    return Probe((m, n, len(weights)), arrays, points, program.graph.inputs)
+    values = {}
+    for at, leaf in enumerate(space.leaves):
+        line = (crossing if across[at] else lines)[:, at]
+        is_upright = leaf.tensor.is_matrix and along == M
+        values[leaf.tensor.name] = line[0] if space.scalars[at] else line[:, None] if is_upright else line
+    if program.product:
+        digits, weights = factors(lines[:, 0], program.operands[0].dtype)
+        values["a"], values["b"] = (digits, weights[:, None]) if along == M else (weights, digits.T)
+
+    def describe(output: Tensor, place: Sequence[int]) -> str:
+        line, crossed = (place_in(output, place, axis) for axis in ((M, N) if along == M else (N, M)))
+        point = np.where(across, crossing[crossed], lines[line])
+        return ", ".join(f"{leaf.tensor.name} = {value:.10g}" for leaf, value in zip(space.leaves, point, strict=True))
+
+    return Probe(*launch_of(program, m, n, values), describe, points)
+
+
+def _row_probe(program: Program, space: Space, points: Points, width: int) -> Probe:
+    values = {}
+    for tensor in program.graph.inputs:
+        rows = space.rows(points, tensor, tensor.axes[-1].extent({"n": width}) if tensor.columns else 1)
+        rows = rows if tensor.columns else rows[:, 0]
+        values[tensor.name] = rows if M in tensor.shape else rows[0]
+    if program.graph.acc:
+        both = space.rows(points, program.graph.acc, 2).T
+        (own, own_weights), (rest, rest_weights) = (factors(line, program.operands[0].dtype) for line in both)
+        is_own = np.arange(width) == 0
+        values["a"] = np.hstack([own, rest])
+        values["b"] = np.vstack([np.outer(own_weights, is_own), np.outer(rest_weights, ~is_own)])
+
+    def describe(output: Tensor, place: Sequence[int]) -> str:
+        point = points[place_in(output, place, M)]
+        return ", ".join(
+            f"{leaf.tensor.name} = " + " and then ".join(f"{value:.10g}" for value in point[space.twins[at]])
+            for at, leaf in enumerate(space.leaves[: space.tensors])
+        )
+
+    return Probe(*launch_of(program, len(points), width, values), describe)

@@ -1,6 +1,7 @@
 """Finds the values at which an epilogue does each thing that it can do.
 
-It works on points, which give one number to each leaf of the graph, and knows nothing of matmuls or arrays.
+It works on points, which give one number to each leaf of the graph, or two if it looks along rows, and knows nothing of
+matmuls.
 """
 
 from catgen.oracle.inputs.steering.regions import choose_regions, pick_regions

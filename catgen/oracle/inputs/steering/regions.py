@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from catgen.ir.ops import OPS
 from catgen.oracle.bounds import Array
 from catgen.oracle.inputs.steering.space import Points, Region
 from catgen.oracle.inputs.steering.trace import Side, Trace, Tracer
@@ -38,16 +39,20 @@ def choose_regions(tracer: Tracer, usual: Region, anchors: Points) -> list[Regio
     All have the same scalars. `anchors` are the points that a region may be built around, the most usual first.
     """
     space, home, work_limit = tracer.space, usual, tracer.work + _WORK
-    reduces = any(output.reduction for output in tracer.graph.outputs)  # then one bad element spoils a row
+    # Then one bad element spoils a line.
+    reduces = any(output.reduction for output in tracer.graph.outputs) or any(OPS[x.op].reduces for x in tracer.nodes)
 
     def soundness(points: Points) -> float:
-        return float(tracer(points).sound.mean())
+        return _soundness(tracer, points)
 
     trace = tracer(space.sample(usual, _SAMPLES))
     sound = soundness(space.sample(usual, _SAMPLES, tails=True)) == 1 if reduces else trace.sound.mean() > 1 - _RARE
     if not len(anchors) or (sound and not _rare_goals(trace, usual)):
         return [usual]
 
+    if space.has_rows:  # a region is one range for a whole array
+        both = np.stack([space.levelled(anchors), space.levelled(anchors, -1)], 1)
+        anchors = both.reshape(-1, len(space.leaves))
     anchors = anchors[:: len(anchors) // tracer.capacity + 1]
     as_found, moved = tracer(anchors), tracer(np.where(space.scalars, usual.centre, anchors))
     # The scalars that were drawn stay, unless with them an array, or every output, has no part to play.
@@ -75,6 +80,19 @@ def choose_regions(tracer: Tracer, usual: Region, anchors: Points) -> list[Regio
     return regions
 
 
+def _soundness(tracer: Tracer, points: Points) -> float:
+    """A point's row is short. What spoils a row only by filling it, as a mask does, will not spoil a real one."""
+    space, share = tracer.space, float(tracer(points).sound.mean())
+    if share == 1 or not space.has_rows:
+        return share
+    level = space.levelled(points)
+    if not len(good := level[tracer(level).sound]):
+        return share
+    has_twin, is_first = np.array([len(twins) > 1 for twins in space.twins]), np.arange(level.shape[1]) < space.tensors
+    first, others = (tracer(np.where(has_twin & part, good[0], level)).sound for part in (is_first, ~is_first))
+    return max(share, float((first & others).mean()))
+
+
 def pick_regions(random: np.random.Generator, count: int, shape: tuple[int, ...]) -> Array:
     """The region of each element. Half are of the main one."""
     return np.maximum(random.integers(2 - count, count, shape, np.int8), 0) if count > 1 else np.zeros(shape, np.int8)
@@ -89,19 +107,20 @@ def _mixed(tracer: Tracer, regions: list[Region], tails: bool) -> Points:
 def _rare_goals(trace: Trace, home: Region) -> list[list[_Attempt]]:
     """For each thing that hardly happens in `home`, the ways to ask for it, the best first."""
 
+    tracer, space = trace.tracer, trace.tracer.space
+
     def feels(leaf: int, growth: float) -> _Attempt:
-        radius = home.radius * np.where(np.arange(len(home.radius)) == leaf, growth, 1)
+        radius = home.radius * np.where(np.isin(np.arange(len(home.radius)), space.twins[leaf]), growth, 1)
         return _Attempt(
             lambda trace: trace.felt[leaf] & (leaf >= _MOST_MOVED or trace.responds(leaf, radius[leaf])),
             Region(home.centre, radius),
         )
 
     def takes(side: Side) -> _Attempt:
-        return _Attempt(lambda trace: trace.sound & trace.takes(side), home)
+        return _Attempt(lambda trace: trace.takes(side) & (space.has_rows or trace.sound), home)
 
-    tracer = trace.tracer
-    read = {node.attr for node in tracer.nodes if node.op == "load" and not node.uniform}
-    leaves = [at for at, leaf in enumerate(tracer.space.leaves) if leaf.tensor in read]
+    read = {node.attr for node in tracer.nodes if node.op == "load" and node.shape}
+    leaves = [at for at, leaf in enumerate(space.leaves[: space.tensors]) if leaf.tensor in read]
     goals = [[feels(leaf, growth) for growth in _GROWTHS] for leaf in leaves]
     goals += [[takes(side)] for side in tracer.sides if side.is_comparison]
     return [attempts for attempts in goals if attempts[0].goal(trace).mean() < _RARE]
@@ -110,6 +129,7 @@ def _rare_goals(trace: Trace, home: Region) -> list[list[_Attempt]]:
 def _region_for(goal: Goal, anchors: Trace, usual: Region) -> Region:
     """Starts from the anchor with the most room, and gives each leaf in turn as much of its usual range as it can."""
     tracer, space = anchors.tracer, anchors.tracer.space
+    assert anchors.points is not None
     centres = anchors.points[goal(anchors)]
     if not len(centres):
         raise _Unreachable
@@ -122,11 +142,12 @@ def _region_for(goal: Goal, anchors: Trace, usual: Region) -> Region:
     room = sum((shares(centres, shrink * usual.radius[None], 16) for shrink in _SHRINKS[:4]), np.zeros(len(centres)))
     centre = centres[room.argmax()]
     radius = np.zeros(len(centre))
-    for leaf in np.flatnonzero(usual.radius).tolist():
+    for leaf in np.flatnonzero(usual.radius[: space.tensors]).tolist():
         # An input can be one exact value. A sum has rounding errors, so it needs room.
         shrinks = np.array([1, *_SHRINKS, *[0] * (not space.leaves[leaf].is_sum)])
         centres, radii = np.tile(centre, (len(shrinks), 1)), np.tile(radius, (len(shrinks), 1))
-        centres[0, leaf], radii[:, leaf] = usual.centre[leaf], usual.radius[leaf] * shrinks
+        twins = space.twins[leaf]
+        centres[0, twins], radii[:, twins] = usual.centre[leaf], usual.radius[leaf] * shrinks[:, None]
         best = (met := shares(centres, radii, 64)).argmax()
         if met[best] < 0.5:
             raise _Unreachable

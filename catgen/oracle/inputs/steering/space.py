@@ -7,6 +7,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from catgen.dtypes import DType
+from catgen.ir.axes import M
 from catgen.ir.tensors import Tensor
 from catgen.oracle.bounds import Array, step
 
@@ -44,10 +45,26 @@ class Region(NamedTuple):
 
 
 class Space:
-    def __init__(self, leaves: Sequence[Leaf]) -> None:
-        self.leaves = tuple(leaves)
-        self.scalars = np.array([not leaf.tensor.shape for leaf in leaves], bool)
-        self._sums = np.array([leaf.is_sum for leaf in leaves], bool)
+    """With `has_rows` a point is a row. A tensor with columns then has a second leaf, for all of them but the first."""
+
+    def __init__(self, leaves: Sequence[Leaf], has_rows: bool) -> None:
+        self.has_rows, self.tensors = has_rows, len(leaves)
+        self.leaves = (*leaves, *(leaf for leaf in leaves if has_rows and leaf.tensor.columns))
+        self._leaves_of: dict[Tensor, list[int]] = {}
+        for at, leaf in enumerate(self.leaves):
+            self._leaves_of.setdefault(leaf.tensor, []).append(at)
+        self.twins = [self._leaves_of[leaf.tensor] for leaf in self.leaves]
+        self.scalars = np.array([not leaf.tensor.shape for leaf in self.leaves], bool)
+        self.per_launch = self.scalars | [has_rows and M not in leaf.tensor.shape for leaf in self.leaves]
+        self._sums = np.array([leaf.is_sum for leaf in self.leaves], bool)
+
+    def rows(self, points: Points, tensor: Tensor, width: int) -> Array:
+        twins = self._leaves_of[tensor]
+        return points[:, [twins[0], *[twins[-1]] * (width - 1)]]
+
+    def levelled(self, points: Points, to: int = 0) -> Points:
+        """With each row made the same all along: as in its first column or, for -1, as in the others."""
+        return points[:, [twins[to] for twins in self.twins]]
 
     def nearest(self, points: Points) -> Points:
         return np.stack([leaf.nearest(points[..., at]) for at, leaf in enumerate(self.leaves)], -1)

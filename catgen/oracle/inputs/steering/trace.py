@@ -4,11 +4,12 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from catgen.dtypes import FLOAT16, DType
+from catgen.ir.axes import M, N, columns_of
 from catgen.ir.graph import Graph, Node, ordered
 from catgen.ir.ops import OPS
 from catgen.ir.printer import to_text
@@ -17,7 +18,7 @@ from catgen.oracle.bounds import Array, Bounded, storable
 from catgen.oracle.compare import is_comparable
 from catgen.oracle.evaluate import Evaluator
 from catgen.oracle.inputs.steering.space import Points, Space
-from catgen.oracle.terms import Terms
+from catgen.oracle.terms import Term, Terms, sources
 
 Signs = tuple[int, ...]
 _HOLDS: dict[str, Signs] = {"lt": (-1,), "le": (-1, 0), "gt": (1,), "ge": (0, 1), "eq": (0,), "ne": (-1, 1)}
@@ -68,7 +69,7 @@ def _boundaries(graph: Graph) -> Iterator[Boundary]:
     either = ((-1,), (1,))
     varying: set[Node] = set()
     for node in graph.nodes:
-        if node.op == "load" or varying.intersection(node.args):
+        if node.op in ("load", "row_index", "col_index") or varying.intersection(node.args):
             varying.add(node)
         if node not in varying:
             continue
@@ -91,57 +92,93 @@ def _saturation(node: Node, value: Node, dtype: DType) -> list[Boundary]:
 
 
 class Tracer:
-    def __init__(self, graph: Graph, space: Space) -> None:
-        self.graph, self.space, self.nodes = graph, space, graph.nodes
+    """`width` is that of a point's row."""
+
+    def __init__(self, graph: Graph, space: Space, width: int) -> None:
+        self.graph, self.space, self.nodes, self.width = graph, space, graph.nodes, width
         self.boundaries = list(_boundaries(graph))
         self.sides = [
             Side(n, boundary, signs) for n, boundary in enumerate(self.boundaries) for signs in boundary.sides
         ]
-        self.capacity = max(2_000_000 // len(self.nodes), 512)  # points at a time, since every node's values are kept
+        # Points at a time, since every node's values are kept.
+        self.capacity = max(2_000_000 // (len(self.nodes) * width), 512)
         self.work = 0  # so far, in elements that an op has computed
         terms = Terms(graph)
-        self._values = Evaluator(terms.real | terms.whole)
-        # As a comparison sees them.
-        literals = (node for node in self.nodes if node.op == "const" and (node.attr % 1 or abs(node.attr) > 2**31))
-        self._fractions = {node: Bounded(np.float64(np.float32(node.attr)), 0.0) for node in literals}
+        self.integers = set(terms.whole)
+        roots: dict[Any, Term] = {**terms.real, **terms.whole}
+        roots |= {(node, side): term for node, pair in terms.compared.items() for side, term in enumerate(pair)}
+        roots |= {(node, "sources"): sources(node) for node in self.nodes if OPS[node.op].moves_columns}
+        self._values = Evaluator(roots)
 
     def __call__(self, points: Points) -> "Trace":
-        self.work += len(self.nodes) * (len(points) + 1000)  # a call of NumPy costs as much as 1000 elements
-        leaves = {leaf.tensor: Bounded(points[:, at], 0.0) for at, leaf in enumerate(self.space.leaves)}
-        return Trace(
-            self, points, self._values(Block(Place({}, slice(0, len(points)), slice(0, 1)), leaves)) | self._fractions
-        )
+        """Each point stands in the last row of a square, which a causal mask keeps whole."""
+        self.work += len(self.nodes) * (len(points) * self.width + 1000)  # a call of NumPy costs as much as 1000
+        sizes, leaves = {"m": self.width, "n": self.width}, {}
+        for tensor in self.graph.leaves:
+            width = tensor.columns.extent(sizes) if tensor.columns else 1
+            leaves[tensor] = Bounded(self.space.rows(points, tensor, width), 0.0)
+        place = Place(sizes, slice(0, len(points)), slice(0, self.width))
+        return Trace(self, place, self._values(Block(place, leaves, np.float64(self.width - 1))), points)
+
+    def of_block(self, block: Block) -> "Trace":
+        """What happens in rows of a launch."""
+        return Trace(self, block.place, self._values(block), None)
 
 
 class Trace:
-    """Each array has an element for each point."""
+    """Each array has an element for each point, or row. What is told of a boundary is of the first column."""
 
-    def __init__(self, tracer: Tracer, points: Points, values: dict[Node, Bounded]) -> None:
-        self.tracer, self.points, self.values = tracer, points, values
-        self._none = np.zeros(len(points), bool)
+    def __init__(self, tracer: Tracer, place: Place, values: dict[Any, Bounded], points: Points | None) -> None:
+        self.tracer, self.place, self.values, self.points = tracer, place, values, points
+        self._count = place.rows.stop - place.rows.start
+
+    def _spread(self, array: Array, node: Node) -> Array:
+        columns = columns_of(node.shape)
+        return np.broadcast_to(array, (self._count, len(self.place.along(columns)) if columns else 1))
+
+    def _first(self, array: Array) -> Array:
+        return np.broadcast_to(np.atleast_2d(array)[:, 0], self._count)
+
+    def _operands(self, boundary: Boundary) -> tuple[Bounded, Bounded]:
+        node, left, right, _ = boundary
+        if node.op in _HOLDS:
+            return self.values[node, 0], self.values[node, 1]
+        return self.values[left], self.values[right] if isinstance(right, Node) else Bounded(right, 0.0)
+
+    def operands(self, boundary: Boundary) -> list[Array]:
+        return [self._first(operand.value) for operand in self._operands(boundary)]
 
     @np.errstate(all="ignore")
-    def gap(self, boundary: Boundary) -> Bounded:
-        left = self.values[boundary.left]
-        right = self.values[boundary.right] if isinstance(boundary.right, Node) else Bounded(boundary.right, 0.0)
+    def gap(self, boundary: Boundary) -> Array:
+        return np.subtract(*self.operands(boundary))
+
+    @np.errstate(all="ignore")
+    def _shown(self, boundary: Boundary) -> Array:
+        """Whether it is certain where an element lies, and an output depends on the boundary's node there."""
+        left, right = self._operands(boundary)
         if boundary.node.op in _HOLDS:  # the reference knows best whether it can be called
-            doubt = np.where(self.values[boundary.node].error == 0, 0.0, np.inf)
-        else:
-            doubt = left.error + right.error
-        return Bounded(np.subtract(left.value, right.value) + np.zeros(len(self.points)), doubt)
+            return self.live[boundary.node] & (self.values[boundary.node].error == 0)
+        doubt = left.error + right.error
+        return self.live[boundary.node] & ((np.abs(left.value - right.value) > doubt) | (doubt == 0))
 
     def shows(self, boundary: Boundary) -> Array:
-        """Whether it is certain where a point lies, and an output depends on the boundary's node."""
-        gap, doubt = self.gap(boundary)
-        return self.live[boundary.node] & ((np.abs(gap) > doubt) | (doubt == 0))
+        return self._first(self._shown(boundary))
 
+    @np.errstate(all="ignore")
     def takes(self, side: Side) -> Array:
-        return self.shows(side.boundary) & np.isin(np.sign(self.gap(side.boundary).value), side.signs)
+        """In any column."""
+        left, right = (operand.value for operand in self._operands(side.boundary))
+        signs = np.where(left == right, 0, np.sign(left - right))
+        return (self._shown(side.boundary) & np.isin(signs, side.signs)).any(1)
+
+    @cached_property
+    def _comparable(self) -> list[Array]:
+        return [self._spread(is_comparable(self.values[result]), result) for result in self.tracer.graph.results]
 
     @cached_property
     def compared(self) -> Array:
         """A row for each output."""
-        return np.array([self._none | is_comparable(self.values[result]) for result in self.tracer.graph.results])
+        return np.array([elements.all(1) for elements in self._comparable])
 
     @cached_property
     def sound(self) -> Array:
@@ -149,39 +186,61 @@ class Trace:
 
     @cached_property
     def defined_nodes(self) -> Array:
-        return sum((np.isfinite(value.error) for value in self.values.values()), self._none.astype(int))
+        return sum(self._first(np.isfinite(self.values[node].error)) for node in self.tracer.nodes)
 
     @cached_property
     def felt(self) -> Array:
-        """A row for each leaf: whether it has a part in an output, and no output saturates."""
+        """A row for each leaf: whether its tensor has a part in an output, and no output saturates."""
         graph, unsaturated = self.tracer.graph, self.sound
         for output, result in zip(graph.outputs, graph.results, strict=True):
-            unsaturated = unsaturated & (np.abs(self.values[result].value) <= output.dtype.largest)
-        loads = {node.attr: node for node in self.tracer.nodes if node.op == "load"}
-        leaves = self.tracer.space.leaves
-        return np.array([unsaturated & (leaf.tensor in loads and self.live[loads[leaf.tensor]]) for leaf in leaves])
+            unsaturated = unsaturated & (np.abs(self._first(self.values[result].value)) < output.dtype.largest + 0.5)
+        live = {node.attr: self.live[node].any(1) for node in self.tracer.nodes if node.op == "load"}
+        return np.array([unsaturated & live.get(leaf.tensor, False) for leaf in self.tracer.space.leaves])
 
     @np.errstate(all="ignore")
     def responds(self, leaf: int, by: Array) -> Array:
-        """Whether moving a leaf changes an output by more than its tolerance. A flat tail of a sigmoid does not."""
-        points, graph, changed = self.points.copy(), self.tracer.graph, self._none
-        points[:, leaf] = self.tracer.space.leaves[leaf].nearest(points[:, leaf] + by)
-        moved = self.tracer(points)
-        for output, result in zip(graph.outputs, graph.results, strict=True):
-            before, after = (storable(trace.values[result], output.dtype) for trace in (self, moved))
-            changed = changed | (np.abs(before.value - after.value) > before.error + after.error)
+        """Whether moving a tensor changes an output by more than its tolerance. A flat tail of a sigmoid does not."""
+        assert self.points is not None
+        space, graph, changed = self.tracer.space, self.tracer.graph, np.zeros(self._count, bool)
+        for twin in space.twins[leaf]:
+            points = self.points.copy()
+            points[:, twin] = space.leaves[twin].nearest(points[:, twin] + by)
+            moved = self.tracer(points)
+            for output, result in zip(graph.outputs, graph.results, strict=True):
+                before, after = (storable(trace.values[result], output.dtype) for trace in (self, moved))
+                differs = np.abs(before.value - after.value) > before.error + after.error
+                changed = changed | self._spread(differs, result).any(1)
         return changed
 
     @cached_property
     def live(self) -> dict[Node, Array]:
-        """Whether a node's value reaches an output that is compared, and no choice on the way drops it."""
-        live = dict.fromkeys(self.tracer.nodes, self._none)
-        for result, compared in zip(self.tracer.graph.results, self.compared, strict=True):
-            live[result] = compared
+        """Whether each of a node's elements reaches an output that is compared, and nothing on the way drops it."""
+        graph = self.tracer.graph
+        live = {node: self._spread(False, node) for node in self.tracer.nodes}
+        for output, result, shown in zip(graph.outputs, graph.results, self._comparable, strict=True):
+            axis = int(M in output.shape)
+            if output.reduction and (axis or self.points is None):  # points have launches' columns to themselves
+                values = self._spread(self.values[result].value, result)
+                counts = output.reduction == "sum" or values == values.max(axis, keepdims=True)
+                shown = self._spread(shown.all(axis, keepdims=True) & counts, result)
+            live[result] = live[result] | shown
         for node in reversed(self.tracer.nodes):
-            for arg, passes in zip(node.args, _passes(node.op, [self.values[arg] for arg in node.args]), strict=True):
-                live[arg] = live[arg] | (live[node] & passes)
+            for arg, reached in zip(node.args, self._reached(node, live[node]), strict=True):
+                live[arg] = live[arg] | (reached if columns_of(arg.shape) else reached.any(1, keepdims=True))
         return live
+
+    def _reached(self, node: Node, live: Array) -> list[Array]:
+        """The elements of each operand that the node's live ones depend on."""
+        if OPS[node.op].moves_columns:
+            reached = self._spread(False, node.args[0]).copy()
+            columns = self.values[node, "sources"].value.astype(np.intp)
+            reached[:, np.minimum(columns, reached.shape[1] - 1)] = live
+            return [reached]
+        if OPS[node.op].reduces == N:
+            values = self._spread(self.values[node.args[0]].value, node.args[0])
+            extreme = {"row_max": np.max, "row_argmax": np.max, "row_min": np.min}.get(node.op)
+            return [live & (values == extreme(values, 1, keepdims=True) if extreme else True)]
+        return [live & passes for passes in _passes(node.op, [self.values[arg] for arg in node.args])]
 
 
 @np.errstate(all="ignore")
@@ -201,6 +260,8 @@ def _passes(op: str, operands: list[Bounded]) -> list[Array]:
             return [x >= 0]
         case "leaky_relu", [x, slope]:
             return [(x >= 0) | (slope != 0), x < 0]
+        case "add" | "sub", [x, y]:
+            return [np.isfinite(y), np.isfinite(x)]
         case "mul", [x, y]:
             return [y != 0, x != 0]
     return [True] * len(operands)
