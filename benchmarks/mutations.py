@@ -46,11 +46,14 @@ _SPLIT_A2 = Probe("acc * 2", {"arch": "atlas_a2", "mmad": _TILES, "kernel": _SPL
 # Only A2 needs barriers between vector instructions.
 _STOCK_A2 = {"arch": "atlas_a2", "epilogue": {"vf_fusion": False}}
 _VECTORS = {"inputs": {"row": {"dtype": "int8", "shape": "n"}, "column": {"dtype": "float32", "shape": "m"}}}
+_WITH_BACK = Probe("acc - row_max(acc)", {"arch": "atlas_a2", "mmad": _TILES, "kernel": {"cores": 2}}, (64, 256, 16))
+_WITH_TABLES = _SPLIT_A2._replace(expr="rotate_pairs(acc)")
 PROBES = {
     "main_loop.hpp": (_MAIN_LOOP, _ON_CUBE),
     "epilogue_driver.hpp": (_MANY_PASSES,),
     "partial_sums.hpp": (_SPLIT_A2,),
-    "matmul_kernel.hpp": (_MAIN_LOOP, _SPLIT_A2, _ON_CUBE),
+    "matmul_kernel.hpp": (_MAIN_LOOP, _SPLIT_A2, _ON_CUBE, _WITH_BACK),
+    "row_output.hpp": (_WITH_TABLES,),
     "evg/broadcast.hpp": (Probe("acc * row + column", _STOCK_A2 | _VECTORS, (32, 64, 16)),),
     "evg/compute.hpp": (Probe("where(acc > 0, 2 / acc, acc)", _STOCK_A2, (32, 64, 16)),),
     "evg/reduce.hpp": tuple(Probe(f"{axis}_sum(acc)", _STOCK_A2, (32, 256, 16)) for axis in ("col", "row")),

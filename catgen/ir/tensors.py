@@ -14,6 +14,7 @@ class Role(Enum):
     GROUP_SIZES = "group sizes"
     GROUP_ENDS = "group ends"  # the running totals of the sizes
     PRODUCT = "product"  # which no caller sees
+    TEMPORARY = "temporary"  # nor this, which a kernel keeps in its workspace
     INPUT = "input"
     OUTPUT = "output"
 
@@ -57,7 +58,7 @@ class Tensor:
     @property
     def identifier(self) -> str:
         """Its name in C++. Prefixes keep users' names apart from ours and from the language's."""
-        if prefix := {Role.INPUT: "in", Role.OUTPUT: "out"}.get(self.role):
+        if prefix := {Role.INPUT: "in", Role.OUTPUT: "out", Role.TEMPORARY: "tmp"}.get(self.role):
             return f"{prefix}_{self.name}"
         first, *others = self.name.split("_")
         return first + "".join(map(str.capitalize, others))

@@ -14,8 +14,8 @@ class Batched(Kind):
     def is_stacked(self, operand: str, shared: bool) -> bool:
         return not shared
 
-    def most_tiles(self, tile_m: int, tile_n: int) -> tuple[Factor, ...]:
-        return (*super().most_tiles(tile_m, tile_n), extent(BATCHES))
+    def most_tiles(self, tile_m: int, across: Factor) -> tuple[Factor, ...]:
+        return (*super().most_tiles(tile_m, across), extent(BATCHES))
 
 
 KIND = Batched()

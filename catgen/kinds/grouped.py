@@ -2,8 +2,8 @@
 
 from catgen.base.integers import ceil_div
 from catgen.dtypes import INT64
-from catgen.ir.axes import GROUPS, M, N, Sizes
-from catgen.ir.limits import Factor, tiles
+from catgen.ir.axes import GROUPS, M, Sizes
+from catgen.ir.limits import Factor
 from catgen.ir.tensors import Role, Tensor
 from catgen.kinds.kind import Kind
 
@@ -21,10 +21,10 @@ class Grouped(Kind):
         name, role = ("group_ends", Role.GROUP_ENDS) if as_ends else ("group_sizes", Role.GROUP_SIZES)
         return Tensor(name, INT64, (GROUPS,), role)
 
-    def most_tiles(self, tile_m: int, tile_n: int) -> tuple[Factor, ...]:
+    def most_tiles(self, tile_m: int, across: Factor) -> tuple[Factor, ...]:
         cpp = f"Min(args.m, args.m / {tile_m} + args.groups)"
         down = Factor("the tiles of all groups along m", cpp, lambda at: min(at["m"], at["m"] // tile_m + at["groups"]))
-        return down, tiles(N, tile_n)
+        return down, across
 
     def typical_rows(self, sizes: Sizes) -> int:
         return ceil_div(M.extent(sizes), GROUPS.extent(sizes))

@@ -1,6 +1,6 @@
 """What a kind decides: which tiles there are, and how their K is shared out. The defaults are a plain matmul's."""
 
-from catgen.ir.axes import Axis, M, N, Sizes
+from catgen.ir.axes import Axis, M, Sizes
 from catgen.ir.limits import Factor, tiles
 from catgen.ir.tensors import Tensor
 from catgen.kinds.k_split import KSplit, TailSplit, WholeK
@@ -33,9 +33,9 @@ class Kind:
             raise ValueError(f'kernel.tail_split: a "{self.name}" kernel already shares K out in its own way')
         return own or (TailSplit() if tail_split else WholeK())
 
-    def most_tiles(self, tile_m: int, tile_n: int) -> tuple[Factor, ...]:
+    def most_tiles(self, tile_m: int, across: Factor) -> tuple[Factor, ...]:
         """Down, across, and any further factor. Their product is the tile order's MostTiles."""
-        return tiles(M, tile_m), tiles(N, tile_n)
+        return tiles(M, tile_m), across
 
     def typical_rows(self, sizes: Sizes) -> int:
         """Those of one matrix."""

@@ -28,12 +28,12 @@ class RowCode:
     includes: tuple[str, ...]
     definitions: str  # of the struct, and of its vector functions
     workspace_bytes: str  # the exchange comes first
-    params: str  # defines the variable `params`, given the address `row_workspace`
+    params: str  # defines the variable of the struct's Params, given the address `row_workspace`
     before_launch: str  # with `stream`
     after_launch: str
 
 
-def row_code(program: RowProgram, name: str) -> RowCode:
+def row_code(program: RowProgram, name: str, variable: str = "params") -> RowCode:
     scalars, column_totals = Scalars(program.graph), _column_totals(program)
     fields = _fields(program, scalars)
     statements, sizes = list(scalars.statements), [str(_EXCHANGE_BYTES * len(program.totals))]
@@ -44,7 +44,7 @@ def row_code(program: RowProgram, name: str) -> RowCode:
         sizes.append(f"Catgen::Partials::At(nullptr, {extents}).Bytes()")
         fields[f"Catgen::Partials partials_{output.name}"] = f"partials_{output.name}"
         address = f"partials_{output.name}.ptr + partials_{output.name}.Bytes()"
-    statements.append(listed(f"const {name}::Params params{{", list(fields.values()), "};"))
+    statements.append(listed(f"const {name}::Params {variable}{{", list(fields.values()), "};"))
     headers = ["rows/driver.hpp", "rows/moves.hpp"]
     headers += ["evg/cast_traits.hpp"] if program.arch.has_registers else []
     headers += ["rows/column_totals.hpp"] if column_totals else []
@@ -54,12 +54,12 @@ def row_code(program: RowProgram, name: str) -> RowCode:
         workspace_bytes=" + ".join(sizes),
         params="\n".join(statements),
         before_launch="\n".join(
-            f"Catgen::BeginReduction<ArchTag, {reducer(node)}>(partials_{output.name}, stream);"
+            f"Catgen::BeginReduction<ArchTag, {reducer(node)}>({variable}.partials_{output.name}, stream);"
             for output, node in column_totals.items()
         ),
         after_launch="\n".join(
             f"Catgen::FinishReduction<ArchTag, {reducer(node)}, {output.dtype.cpp}>"
-            f"(args.{output.identifier}, partials_{output.name}, stream);"
+            f"(args.{output.identifier}, {variable}.partials_{output.name}, stream);"
             for output, node in column_totals.items()
         ),
     )

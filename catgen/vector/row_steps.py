@@ -29,10 +29,13 @@ class PhasePrinter:
         self._declared: dict[str, str] = {}
 
     def loads(self, phase: Phase) -> list[str]:
-        return [
-            f"Rows::Load({self._tensor(node)}, {self._in_gm(node.attr)}, {self._extent(node.shape)});"
-            for node in phase.loads
-        ]
+        return [self._load(node) for node in phase.loads]
+
+    def _load(self, node: Node) -> str:
+        if node.attr.role is not Role.PRODUCT:
+            return f"Rows::Load({self._tensor(node)}, {self._in_gm(node.attr)}, {self._extent(node.shape)});"
+        window, scale = self.program.windows.index(node.attr), self.program.scale(width(node.shape))
+        return f"Rows::LoadWindow({self._tensor(node)}, tile, /*window*/ {window}, /*scale*/ {scale});"
 
     def stores(self, phase: Phase) -> list[str]:
         lines = []
@@ -121,11 +124,6 @@ class PhasePrinter:
         return f"int64_t{{tile.matrix}} * {piece.whole.axes[1].cpp('params.')}" if piece.stack else "0"
 
     def _in_gm(self, piece: Piece) -> str:
-        if piece.role is Role.PRODUCT:
-            windows = self.program.windows
-            scales = [self.program.scale(width(window.shape)) for window in windows]
-            at = windows.index(piece)
-            return f"tile.Product({sum(scales[:at])}, {scales[at]})"
         first, pitch = [self._stack_offset(piece), "tile.row" if M in piece.shape else "0"], "0"
         if piece.is_matrix:
             rows, pitch = " + ".join(term for term in first if term != "0"), f"params.ld_{piece.name}"

@@ -119,8 +119,8 @@ constexpr uint32_t computeLength = 5632;
 using BlockScheduler = Catgen::BandSwizzle<3, 0>;
 using Workspace = Catgen::GmWorkspace</*stages*/ 2>;
 using BlockEpilogue = Catgen::VectorOutput<ArchTag, EVG, computeLength, Workspace>;
-using MatmulKernel =
-    Catgen::MatmulKernel<BlockMmad, BlockEpilogue, Catgen::BatchTiles<BlockScheduler>, Catgen::WholeK>;
+using Tiles = Catgen::BatchTiles<BlockScheduler>;
+using MatmulKernel = Catgen::MatmulKernel<BlockMmad, BlockEpilogue, Tiles, Catgen::WholeK>;
 using Matmul = Catgen::Launcher<MatmulKernel>;
 
 inline BlockMmad::LayoutA LayoutOfA(Arguments const& args) {

@@ -84,8 +84,8 @@ constexpr uint32_t computeLength = 1024;
 using BlockScheduler = Catgen::BandSwizzle<3, 1>;
 using Workspace = Catgen::GmWorkspace</*stages*/ 2>;
 using BlockEpilogue = Catgen::VectorOutput<ArchTag, EVG, computeLength, Workspace>;
-using MatmulKernel =
-    Catgen::MatmulKernel<BlockMmad, BlockEpilogue, Catgen::BatchTiles<BlockScheduler>, Catgen::SplitK<>>;
+using Tiles = Catgen::BatchTiles<BlockScheduler>;
+using MatmulKernel = Catgen::MatmulKernel<BlockMmad, BlockEpilogue, Tiles, Catgen::SplitK<>>;
 using Matmul = Catgen::Launcher<MatmulKernel>;
 
 inline BlockMmad::LayoutA LayoutOfA(Arguments const& args) {

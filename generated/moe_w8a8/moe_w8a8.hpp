@@ -155,8 +155,8 @@ struct EvgSeek {
 using BlockScheduler = Catgen::BandSwizzle<3, 0>;
 using Workspace = Catgen::GmWorkspace</*stages*/ 2>;
 using BlockEpilogue = Catgen::VectorOutput<ArchTag, EVG, computeLength, Workspace, EvgSeek>;
-using MatmulKernel =
-    Catgen::MatmulKernel<BlockMmad, BlockEpilogue, Catgen::GroupTiles<BlockScheduler>, Catgen::WholeK>;
+using Tiles = Catgen::GroupTiles<BlockScheduler>;
+using MatmulKernel = Catgen::MatmulKernel<BlockMmad, BlockEpilogue, Tiles, Catgen::WholeK>;
 using Matmul = Catgen::Launcher<MatmulKernel>;
 
 inline BlockMmad::LayoutA LayoutOfA(Arguments const& args) {

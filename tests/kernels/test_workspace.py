@@ -11,12 +11,15 @@ from catgen.emulator import Program, Sources, catlass_headers
 from catgen.kernels import make_plan
 
 TOTALS = {"r": {"dtype": "float32", "expr": "row_sum(acc)"}, "c": {"dtype": "float16", "expr": "col_max(acc)"}}
+HALVES = {"d": {"dtype": "int8", "expr": "left(acc) * right(acc)"}}
 SPECS = {
     "bounded": {"kernel": {"workspace_stages": 3}},
     "batched": {"kernel": {"kind": "batched", "tail_split": True}, "outputs": TOTALS},
     "grouped": {"kernel": {"kind": "grouped"}, "outputs": TOTALS, "arch": "atlas_a2"},
     "split_k": {"kernel": {"kind": "split_k", "splits": 5, "cores": 7}},
     "stream_k": {"kernel": {"kind": "stream_k"}, "dtype": "int8"},
+    "halves": {"b": {"dtype": "float16", "layout": "zN"}, "outputs": HALVES, "kernel": {"kind": "stream_k"}},
+    "back": {"outputs": HALVES | TOTALS, "kernel": {"kind": "batched"}, "arch": "atlas_a2"},
     "ub": {"kernel": {"kind": "batched"}, "epilogue": {"workspace": "ub"}, "outputs": TOTALS},
 }
 

@@ -94,7 +94,7 @@ class GemmSearch(Search):
 
     def _tiles(self) -> list[Extent]:
         dtype, grain, cores = self.plan.loop.mma.dtype, self.plan.loop.grain, self.chip.cores
-        largest = Extent(*map(max, zip(*map(Extent.of, self.problems), strict=True)))
+        largest = Extent(*map(max, zip(*map(self.plan.loop.multiplied, self.problems), strict=True)))
 
         def edges(extent: int) -> list[int]:
             # Besides the usual ones: the edge that gives each core one tile.
@@ -102,4 +102,6 @@ class GemmSearch(Search):
             return sorted({round_up(min(edge, extent), grain) for edge in wanted if edge >= min(extent / cores, 64)})
 
         chunks = sorted({round_up(min(dtype.count(size), largest.k), grain) for size in _CHUNK_BYTES})
-        return list(itertools.starmap(Extent, itertools.product(edges(largest.m), edges(largest.n), chunks)))
+        columns = self.plan.loop.columns
+        widths = sorted({columns.tile_near(round_up(edge, columns.unit)) for edge in edges(largest.n)})
+        return list(itertools.starmap(Extent, itertools.product(edges(largest.m), widths, chunks)))

@@ -2,11 +2,13 @@
 
 from typing import TYPE_CHECKING
 
-from catgen.base.cpp import cpp_bool
+from catgen.base.cpp import comment, cpp_bool
+from catgen.ir.printer import formulas
 from catgen.ir.signature import Argument
 from catgen.ir.tensors import Role, Tensor
 from catgen.kernels.gemm.epilogue.evg import epilogue_code
 from catgen.kernels.plan import Code
+from catgen.vector.row_code import row_code
 
 if TYPE_CHECKING:
     from catgen.kernels.gemm.plan import GemmPlan
@@ -15,18 +17,25 @@ if TYPE_CHECKING:
 def code(plan: "GemmPlan") -> Code:
     groups = _groups(plan.program.groups)
     epilogue = epilogue_code(plan.epilogue, groups) if plan.epilogue else None
-    includes = sorted({*_includes(plan), *(epilogue.includes if epilogue else ())})
+    route = plan.loop.route
+    programs = zip(("front", "back"), route.programs, strict=False) if route else ()
+    parts = {part: row_code(program, part.capitalize(), part) for part, program in programs}
+    of_parts = (path for rows in parts.values() for path in (*rows.includes, "catgen/row_output.hpp"))
+    includes = sorted({*_includes(plan), *(epilogue.includes if epilogue else ()), *of_parts})
     context = {
         "loop": plan.loop,
         "operands": plan.signature.of(Role.OPERAND),
         "matrix_length": _matrix_length,
         "epilogue": epilogue,
         "groups": groups,
-        "syncs": plan.arch.needs_sync_address and epilogue is not None,
+        "parts": parts,
+        "temporaries": route.cut.temporaries if route else (),
+        "comments": [line for formula in formulas(plan.program.graph) for line in comment(formula)] if route else [],
+        "syncs": plan.arch.needs_sync_address and not plan.loop.on_cube,
         "catlass_includes": [path for path in includes if not path.startswith("catgen/")],
         "own_includes": [path for path in includes if path.startswith("catgen/")],
     }
-    return Code("gemm/kernel.hpp.j2", context, "mix" if epilogue else "cube")
+    return Code("gemm/kernel.hpp.j2", context, "cube" if plan.loop.on_cube else "mix")
 
 
 def _groups(tensor: Tensor | None) -> str:

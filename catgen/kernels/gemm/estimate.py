@@ -1,12 +1,15 @@
 """A kernel's time in closed form, from its MMA steps. It is quick enough to rank thousands of choices."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from catgen.base.integers import ceil_div
 from catgen.chips import CROSS_CORE_CYCLES, Chip, fitted_rates
-from catgen.ir.axes import Sizes
+from catgen.ir import rules as ir_rules
+from catgen.ir.axes import BATCHES, Sizes
 from catgen.ir.program import Program
+from catgen.ir.tensors import Tensor
 from catgen.kernels.gemm.main_loop import MainLoop
 from catgen.kernels.gemm.steps import FRACTAL_ROW_BYTES, FRACTAL_ROWS, Extent, Load, Tiling
 from catgen.vector.instructions import LANES
@@ -25,9 +28,10 @@ class Estimator:
     def time_us(self, tiling: Tiling, k_stagger: bool, sizes: Sizes) -> float:
         rates, loop, schedule = fitted_rates(self.chip.arch), self.loop, self.loop.schedule
         count = self.program.stack.extent(sizes) if self.program.stack else 1
-        shape = Extent.of(sizes)._replace(m=schedule.kind.typical_rows(sizes))
+        shape = loop.multiplied(sizes)._replace(m=schedule.kind.typical_rows(sizes))
         block, chunk_k = tiling.l0, tiling.l1.k
-        down, across, chunks = ceil_div(shape.m, block.m), ceil_div(shape.n, block.n), ceil_div(shape.k, chunk_k)
+        down, chunks = ceil_div(shape.m, block.m), ceil_div(shape.k, chunk_k)
+        across = loop.columns.across(block.n).value(sizes)
         chunk = Extent(min(block.m, shape.m), min(block.n, shape.n), min(chunk_k, shape.k))
         cores = min(self.chip.cores, schedule.kernel.cores or self.chip.cores)
         share = schedule.k_split.share(count * down * across, chunks, cores)
@@ -58,7 +62,7 @@ class Estimator:
         operands = count * (shape.m + shape.n) * shape.k * loop.mma.dtype.size
         from_hbm = operands / self.chip.per_cycle(self.chip.hbm_bandwidth * rates.hbm_efficiency) + computing + store
         # Near the point where HBM and the cores take turns as the limit, both count a little.
-        cycles = (cycles**8 + from_hbm**8) ** (1 / 8) + ending
+        cycles = (cycles**8 + from_hbm**8) ** (1 / 8) + ending + self._back(sizes, cores)
         return float(rates.launch_us + rates.mixed_launch_us * (not self.loop.on_cube) + cycles / self.chip.megahertz)
 
     @property
@@ -82,6 +86,8 @@ class Estimator:
         rates, size, width = fitted_rates(self.chip.arch), load.work(tiling, chunk).bytes_read, load.dtype.size
         axis = "mnk".index({"A": "km", "B": "nk"}[load.side][load.tensor.layout == "column_major"])  # along a row in GM
         row_bytes, pitch = chunk[axis] * width, shape[axis] * width
+        if axis == 1:
+            row_bytes = max(row_bytes // len(self.loop.columns.windows), width)
         if load.tensor.layout == "zN":
             row_bytes, pitch = chunk.k * FRACTAL_ROW_BYTES, shape.k * FRACTAL_ROW_BYTES
         waiting = rates.miss_cycles * at_once / readers + rates.contention_cycles * (1 - 1 / at_once)
@@ -111,9 +117,24 @@ class Estimator:
         """On each of a tile's two vector cores. A function such as GELU counts as one op, which is too few."""
         if self.loop.on_cube:
             return 0
-        rates, graph, elements = fitted_rates(self.chip.arch), self.program.graph, tile.m * tile.n / 2
-        read = sum(tensor.dtype.size for tensor in graph.inputs if tensor.is_matrix)
+        rates, elements = fitted_rates(self.chip.arch), tile.m * tile.n / 2
+        graph = self.loop.route.cut.front if self.loop.route else self.program.graph
+        read = _matrix_bytes(graph.inputs)
         read += self.loop.mma.accumulator.size * (self.loop.schedule.epilogue.workspace != "ub")
-        written = sum(tensor.dtype.size for tensor in graph.outputs if tensor.is_matrix)
+        written = _matrix_bytes(graph.outputs)
         busiest = max(read / rates.l2_read_rate, written / rates.write_rate, len(graph.nodes) / LANES)
         return elements * busiest + 2 * rates.gm_latency_cycles + CROSS_CORE_CYCLES
+
+    def _back(self, sizes: Sizes, cores: int) -> float:
+        """What follows the last tile, on all vector cores."""
+        if not self.loop.route or not (back := self.loop.route.cut.back):
+            return 0
+        rates = fitted_rates(self.chip.arch)
+        elements = sizes["m"] * sizes["n"] * sizes.get(BATCHES.name, 1) / (2 * cores)
+        read, written = _matrix_bytes(back.inputs) / rates.l2_read_rate, _matrix_bytes(back.outputs) / rates.write_rate
+        return elements * max(read, written, len(back.nodes) / LANES) + 2 * rates.gm_latency_cycles + CROSS_CORE_CYCLES
+
+
+def _matrix_bytes(tensors: Iterable[Tensor]) -> float:
+    """For each element of the product."""
+    return sum(tensor.dtype.size / ir_rules.width(tensor.shape).divisor for tensor in tensors if tensor.is_matrix)

@@ -1,16 +1,21 @@
 """A matmul's plan in words: what it chose and why, its MMA steps, and its buffers."""
 
+import math
 from typing import TYPE_CHECKING
 
+from catgen.ir.axes import Sizes
 from catgen.kernels.gemm.epilogue import EpiloguePlan
-from catgen.kernels.gemm.steps import Extent, Work
+from catgen.kernels.gemm.routes import Route
+from catgen.kernels.gemm.steps import Work
 from catgen.kernels.plan import Sections
+from catgen.vector import row_explanation
 
 if TYPE_CHECKING:
     from catgen.kernels.gemm.plan import GemmPlan
 
 
-def sections(plan: "GemmPlan", problem: Extent) -> Sections:
+def sections(plan: "GemmPlan", sizes: Sizes) -> Sections:
+    problem = plan.loop.multiplied(sizes)
     steps = [(step.text(plan.tiling, plan.arch), step.work(plan.tiling, problem)) for step in plan.loop.steps]
     return {
         "Choices": [f"{choice}: {why}" for choice, why in plan.choices.items()],
@@ -21,9 +26,35 @@ def sections(plan: "GemmPlan", problem: Extent) -> Sections:
             f"{buffer.name:<4} {buffer.used:>7} of {buffer.capacity:>7} bytes  {buffer.holds}"
             for buffer in plan.loop.buffers(plan.tiling)
         ],
-        "Workspace in GM": [_workspace(plan)],
+        "Workspace in GM": [_workspace(plan), *_temporaries(plan, sizes)],
         **(_of_epilogue(plan.epilogue) if plan.epilogue else {}),
+        **(_of_route(plan.loop.route) if plan.loop.route else {}),
     }
+
+
+def route_choices(plan: "GemmPlan") -> dict[str, str]:
+    if not (route := plan.loop.route):
+        return {}
+    choices = {}
+    if len(route.windows) > 1:
+        choices[f"a tile holds {plan.loop.columns.text(plan.l1_tile.n)}"] = "each column is then beside its partner"
+    if route.back:
+        choices["a front on each tile, and a back on whole rows after the last tile"] = route.why
+    return choices
+
+
+def _temporaries(plan: "GemmPlan", sizes: Sizes) -> list[str]:
+    return [
+        f"{tensor.name}, from the front to the back: {tensor.dtype} [{', '.join(map(str, tensor.axes))}], "
+        f"{tensor.dtype.bytes(math.prod(tensor.array_shape(sizes))):,} bytes"
+        for tensor in (plan.loop.route.cut.temporaries if plan.loop.route else ())
+    ]
+
+
+def _of_route(route: Route) -> Sections:
+    front = row_explanation.sections(route.front)
+    back = row_explanation.sections(route.back) if route.back else {}
+    return {"Front, on each tile": front["Phases"], **{f"Back: {title}": lines for title, lines in back.items()}}
 
 
 def _totals(work: Work) -> str:

@@ -10,7 +10,7 @@ from catgen.ir.axes import Axis, K, N
 from catgen.ir.limits import INT32_MAX, UINT32_MAX, Factor, Rule, at_most, extent, pitch
 from catgen.ir.tensors import Role
 from catgen.kernels.gemm.steps import FRACTAL_ROWS
-from catgen.vector.limits import IN_BYTES, pitch_in_bytes
+from catgen.vector.limits import IN_BYTES, of_row_program, pitch_in_bytes
 
 if TYPE_CHECKING:
     from catgen.kernels.gemm.plan import GemmPlan
@@ -20,7 +20,7 @@ _LARGEST_INT8_PRODUCT = 128 * 128
 
 
 def rules(plan: "GemmPlan") -> Iterator[Rule]:
-    for part in (of_accumulator, _of_operands, _of_epilogue, _of_tiles):
+    for part in (of_accumulator, _of_operands, _of_route if plan.loop.route else _of_epilogue, _of_tiles):
         yield from part(plan)
 
 
@@ -67,8 +67,17 @@ def _of_epilogue(plan: "GemmPlan") -> Iterator[Rule]:
         yield at_most((extent(N),), plan.loop.mma.accumulator.count(UINT32_MAX), IN_BYTES)
 
 
+def _of_route(plan: "GemmPlan") -> Iterator[Rule]:
+    yield from of_row_program(plan.program.graph, plan.signature)
+    for tensor in plan.loop.route.cut.temporaries if plan.loop.route else ():
+        *lines, columns = map(extent, tensor.axes)
+        yield at_most((columns,), tensor.dtype.count(UINT32_MAX), IN_BYTES)
+        if tensor.stack:
+            yield at_most(tuple(lines), INT32_MAX, "the rows of all batches are numbered in 32 bits")
+
+
 def _of_tiles(plan: "GemmPlan") -> Iterator[Rule]:
-    kernel, factors = plan.schedule.kernel, plan.schedule.kind.most_tiles(*plan.tile)
+    kernel, factors = plan.schedule.kernel, plan.most_tiles
     yield at_most(factors, INT32_MAX // (kernel.splits or 1), "the work is numbered in 32 bits")
     band, most = factors[1 - plan.swizzle_direction], UINT32_MAX // kernel.swizzle_offset
     if plan.upstream and most < ceil_div(INT32_MAX, min(plan.tile)):

@@ -1,15 +1,31 @@
 """The steps of a program's main loop, and what they hold in the cube core's buffers."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from catgen.base.integers import round_up
 from catgen.dtypes import FLOAT32
 from catgen.errors import SpecError
+from catgen.ir.axes import Sizes
 from catgen.ir.program import Program
+from catgen.kernels.gemm.columns import Columns
 from catgen.kernels.gemm.epilogue import CubeEpilogue, cube_epilogue
-from catgen.kernels.gemm.steps import Extent, Fill, Load, Mma, MmaStep, Store, Tiling, tile_grain
+from catgen.kernels.gemm.routes import Route, routes
+from catgen.kernels.gemm.steps import (
+    FRACTAL_ROW_BYTES,
+    Extent,
+    Fill,
+    Load,
+    LoadWindows,
+    Mma,
+    MmaStep,
+    Store,
+    Tiling,
+    tile_grain,
+)
 from catgen.spec import BlockEpilogue, Schedule
+
+_WIDEST_TILE = 512  # past this, L0C has room for so few rows that B is read too often
 
 
 class CubeBuffer(NamedTuple):
@@ -34,6 +50,8 @@ class MainLoop:
     on_cube: CubeEpilogue | None  # the epilogue, if the steps are all of it
     why_there: str
     why_unit_flag: str
+    columns: Columns
+    route: Route | None = None  # of an epilogue that is more than element-wise
 
     @property
     def load_a(self) -> Load:
@@ -50,6 +68,10 @@ class MainLoop:
     @property
     def grain(self) -> int:
         return tile_grain(self.mma.dtype)
+
+    def multiplied(self, sizes: Sizes) -> Extent:
+        """The matmul as the cube sees it."""
+        return Extent.of(sizes)._replace(n=self.columns.multiplied(sizes["n"]))
 
     def buffers(self, tiling: Tiling) -> tuple[CubeBuffer, ...]:
         mmad, arch, acc = self.schedule.mmad, self.schedule.arch, self.mma.accumulator
@@ -83,10 +105,10 @@ class MainLoop:
                 tiling = Tiling(tiling.l1, halve(tiling.l0_k))
             elif buffer.name == "L1" and k > self.grain:
                 tiling = Tiling(Extent(m, n, halve(k)), min(tiling.l0_k, halve(k)))
-            elif m >= n and buffer.name != "BT":
+            elif (m >= n and buffer.name != "BT") or n <= self.columns.narrowest_tile:
                 tiling = Tiling(Extent(halve(m), n, k), tiling.l0_k)
             else:
-                tiling = Tiling(Extent(m, halve(n), k), tiling.l0_k)
+                tiling = Tiling(Extent(m, self.columns.tile_near(halve(n)), k), tiling.l0_k)
         return tiling
 
     def fitting(self, l1: Extent) -> Tiling | None:
@@ -110,7 +132,26 @@ def main_loop(program: Program, schedule: Schedule) -> MainLoop:
     else:
         store = Store(acc, acc, f"{(schedule.epilogue.workspace or 'gm').upper()} workspace")
     fill = Fill(acc, on_cube.bias if on_cube else None)
-    return MainLoop(schedule, fill, Mma(a, b, acc, hf32, unit_flag), store, on_cube, why_there, why_unit_flag)
+    mma, plain = Mma(a, b, acc, hf32, unit_flag), Columns(tile_grain(a.dtype))
+    loop = MainLoop(schedule, fill, mma, store, on_cube, why_there, why_unit_flag, plain)
+    return loop if on_cube or program.graph.unreduced.is_elementwise else _routed(loop, program)
+
+
+def _routed(loop: MainLoop, program: Program) -> MainLoop:
+    """With the first route whose windows fit a tile. Those of the last fit any."""
+    b, given = loop.load_b.tensor, loop.schedule.mmad.l1_tile or loop.schedule.mmad.l0_tile
+    start = b.dtype.count(FRACTAL_ROW_BYTES) if b.layout == "zN" else 1
+    arch, in_ub = loop.schedule.arch, loop.schedule.epilogue.workspace == "ub"
+    for route in routes(program.graph, arch, arch.ub_end - in_ub * arch.l0c // 2):
+        columns = Columns(loop.grain, route.windows, route.front.narrowest.divisor, route.front.grain, start)
+        load = loop.load_b if columns.is_plain else LoadWindows(b, columns)
+        routed = replace(loop, mma=replace(loop.mma, b=load), columns=columns, route=route)
+        least = Tiling(Extent(loop.grain, columns.narrowest_tile, loop.grain), loop.grain)
+        if least.l1.n <= (given[1] if given else _WIDEST_TILE) and not routed.overflow(least):
+            break
+    if in_ub and columns.may_skew:
+        raise SpecError('epilogue.workspace: half of a zN `b` may start within a block of UB; use "gm"')
+    return routed
 
 
 def _on_cube(program: Program, schedule: Schedule) -> tuple[CubeEpilogue | None, str]:

@@ -7,7 +7,7 @@ from catgen.chips import Chip
 from catgen.errors import SpecError
 from catgen.ir.axes import Sizes
 from catgen.ir.case import Case
-from catgen.ir.limits import Rule
+from catgen.ir.limits import Factor, Rule
 from catgen.ir.program import Program
 from catgen.kernels.gemm import code, explanation, limits, workspace
 from catgen.kernels.gemm.candidates import GemmSearch
@@ -19,6 +19,7 @@ from catgen.kernels.plan import Code, Plan, Search, Sections
 from catgen.spec import Schedule
 
 _FREE_EVENT_IDS = 6  # CATLASS's main loop takes one for each stage of A and of B
+_SHARED_ROW = 33_001  # columns, half of which are still enough for several cores
 
 
 class GemmPlan(Plan):
@@ -36,7 +37,9 @@ class GemmPlan(Plan):
         self.k_stagger, why_stagger = choose_stagger(loop, self.l1_tile)
         self.swizzle_direction, why_direction = _choose_swizzle(schedule)
         self.epilogue: EpiloguePlan | None = None  # on the vector cores
-        if not loop.on_cube:
+        if loop.route:
+            _check_row_options(schedule)
+        elif not loop.on_cube:
             self.epilogue = plan_epilogue(program.graph, schedule.epilogue, self.arch, *self.tile, self.ub_workspace)
         self.upstream, why_classes = self._choose_classes()
         bands = f"{schedule.kernel.swizzle_offset} {('rows', 'columns')[self.swizzle_direction]}"
@@ -46,6 +49,7 @@ class GemmPlan(Plan):
             f"unit flag {'on' if loop.mma.unit_flag else 'off'}": loop.why_unit_flag,
             f"swizzle in bands of {bands}": why_direction,
             f"epilogue on the {'cube core' if loop.on_cube else 'vector cores'}": loop.why_there,
+            **explanation.route_choices(self),
             f"{'CATLASS' if self.upstream else 'catgen'}'s main loop and kernel": why_classes,
         }
 
@@ -54,6 +58,7 @@ class GemmPlan(Plan):
         schedule, loop = self.schedule, self.loop
         lacks = {
             "an epilogue on the cube core": loop.on_cube,
+            "an epilogue that is more than element-wise": loop.route,
             self.arch.name: not self.arch.has_visitor_kernels,
             f'kind = "{schedule.kind.name}"': self.program.stack or schedule.kind.own_k_split(None),
             "a tail split": schedule.kernel.tail_split,
@@ -80,7 +85,11 @@ class GemmPlan(Plan):
 
     @property
     def tile(self) -> tuple[int, int]:
-        return self.l1_tile[:2]
+        return self.l1_tile.m, self.loop.columns.strip(0, self.l1_tile.n)
+
+    @property
+    def most_tiles(self) -> tuple[Factor, ...]:
+        return self.schedule.kind.most_tiles(self.l1_tile.m, self.loop.columns.across(self.l1_tile.n))
 
     def own_rules(self) -> Iterator[Rule]:
         return limits.rules(self)
@@ -93,7 +102,7 @@ class GemmPlan(Plan):
         return "kernel.workspace_stages bounds that" if self.upstream else ""
 
     def copies(self, sizes: Sizes) -> int:
-        _, across, chunks = map(ceil_div, Extent.of(sizes), self.l1_tile)
+        across, chunks = self.most_tiles[1].value(sizes), ceil_div(sizes["k"], self.l1_tile.k)
         count = self.program.stack.extent(sizes) if self.program.stack else 1
         down = workspace.most_tiles(self, sizes) // across
         return count * chunks * across + down * (chunks + across * (len(self.signature.arguments) - 1))
@@ -118,10 +127,18 @@ class GemmPlan(Plan):
             # Three tiles for some core, so that it comes back to a buffer that it has used.
             Case("more tiles than cores", (ceil_div(2 * self.cores, stack) * m + 3, 9, 24), count),
             *([split] if self.schedule.k_split.splits else []),
+            *self._cases_of_back(),
         ]
 
+    def _cases_of_back(self) -> Iterator[Case]:
+        if self.loop.route and (back := self.loop.route.back):
+            count = self.schedule.kind.trial_count
+            unshared = self.cores // (count if self.schedule.kind.stacks_product else 1) + 1
+            yield Case("rows longer than UB", (unshared, back.longest_kept_row + 77, 8), count)
+            yield Case("shared rows", (2, _SHARED_ROW, 8), count)
+
     def explain(self, sizes: Sizes) -> Sections:
-        return explanation.sections(self, Extent.of(sizes))
+        return explanation.sections(self, sizes)
 
     @property
     def remedies(self) -> Mapping[str, str] | None:
@@ -134,7 +151,8 @@ class GemmPlan(Plan):
             ("block", "mmad.l0_tile"): True,
             ("accumulators", "mmad.l0c_stages = 2"): self.schedule.mmad.l0c_stages == 1,
             ("fusion", "epilogue.vf_fusion = true"): self.epilogue and not self.epilogue.lowering.fused,
-            ("ub", 'epilogue.workspace = "ub"'): self.arch.l0c_to_ub and not self.ub_workspace and not splits,
+            ("ub", 'epilogue.workspace = "ub"'): self.arch.l0c_to_ub
+            and not (self.ub_workspace or splits or self.loop.columns.may_skew),
         }
         return dict(remedy for remedy, is_open in open_remedies.items() if is_open)
 
@@ -168,6 +186,14 @@ def _check_ub_workspace(schedule: Schedule) -> None:
         raise SpecError('epilogue.workspace: the parts of a split K come from several cores and meet in GM; use "gm"')
     if schedule.kernel.workspace_stages:
         raise SpecError('kernel.workspace_stages: it counts tiles in GM, and epilogue.workspace is "ub"')
+
+
+def _check_row_options(schedule: Schedule) -> None:
+    why = "an epilogue that is more than element-wise is a row program, and no graph of visitors; remove it"
+    if schedule.epilogue.visitor != "auto":
+        raise SpecError(f"epilogue.visitor: {why}")
+    if schedule.epilogue.vf_fusion is False:
+        raise SpecError(f"epilogue.vf_fusion: {why}")
 
 
 def _choose_swizzle(schedule: Schedule) -> tuple[int, str]:

@@ -10,6 +10,7 @@ from catgen.base.integers import ceil_div, round_up
 from catgen.dtypes import DType
 from catgen.ir.axes import Sizes
 from catgen.ir.tensors import Tensor
+from catgen.kernels.gemm.columns import Columns
 
 FRACTAL_ROWS = 16
 FRACTAL_ROW_BYTES = 32
@@ -136,10 +137,14 @@ class Load(MmaStep):
         """The one that is not K."""
         return extent.m if self.side == "A" else extent.n
 
-    def cpp(self, tiling: Tiling) -> str:
+    @property
+    def _cpp_type(self) -> str:
         side = self.side
         arguments = f"Catgen::Operand::{side}, ArchTag, Element{side}, LayoutTag{side}, L1TileShape, L0TileShape"
-        return f"using Load{side} = Catgen::Load<{arguments}>;"
+        return f"Catgen::Load<{arguments}>"
+
+    def cpp(self, tiling: Tiling) -> str:
+        return f"using Load{self.side} = {self._cpp_type};"
 
     def text(self, tiling: Tiling, arch: Arch) -> str:
         m, n, k = tiling.l0
@@ -156,6 +161,20 @@ class Load(MmaStep):
 
     def l0_bytes(self, block: Extent) -> int:
         return self.dtype.bytes(self.edge(block) * block.k)
+
+
+@dataclass(frozen=True)
+class LoadWindows(Load):
+    """Lays a strip of each of B's windows side by side in L1, so that a column and its partner are in one tile."""
+
+    columns: Columns
+
+    def cpp(self, tiling: Tiling) -> str:
+        step = f"using LoadB = Catgen::LoadWindows<\n    {self._cpp_type}, Columns>;"
+        return f"{self.columns.cpp(tiling.l1.n)}\n{step}"
+
+    def text(self, tiling: Tiling, arch: Arch) -> str:
+        return f"{super().text(tiling, arch)}: {self.columns.text(tiling.l1.n)}"
 
 
 @dataclass(frozen=True)

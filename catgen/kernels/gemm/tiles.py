@@ -1,5 +1,7 @@
 """The choice of tiles, and of K staggering, which follows from them."""
 
+import math
+
 from catgen.base.integers import ceil_div, round_up
 from catgen.chips import choose_chip
 from catgen.errors import SpecError
@@ -73,12 +75,14 @@ def _check_given(loop: MainLoop) -> None:
 def _default_tiling(program: Program, loop: MainLoop, largest: Extent) -> tuple[Tiling, str]:
     schedule, (m, n, chunk) = loop.schedule, largest
     if schedule.shape is None:
-        return Tiling(largest, chunk), "the largest accumulator that L0C holds, which reads the operands least often"
+        tile = largest._replace(n=loop.columns.tile_near(n))
+        return Tiling(tile, chunk), "the largest accumulator that L0C holds, which reads the operands least often"
     typical = Extent(*schedule.shape)
     # A typical shape does not say how many batches or groups there are to fill the cores, so their tiles stay large.
     divisors = (1,) if program.stack else (1, 2, 4)
+    widest = round_up(loop.columns.multiplied(typical.n), math.lcm(32, loop.columns.unit))
     edges = {
-        (min(m // i, round_up(typical.m, loop.grain)), min(n // j, round_up(typical.n, 32)))
+        (min(m // i, round_up(typical.m, loop.grain)), loop.columns.tile_near(min(n // j, widest)))
         for i in divisors
         for j in divisors
     }

@@ -5,28 +5,40 @@ from typing import TYPE_CHECKING
 
 from catgen.base.integers import ceil_div, round_up
 from catgen.dtypes import FLOAT32
-from catgen.ir.axes import Sizes
+from catgen.ir.axes import BATCHES, Sizes
 from catgen.kernels.gemm.steps import Extent
+from catgen.vector import row_code
 
 if TYPE_CHECKING:
     from catgen.kernels.gemm.plan import GemmPlan
 
 _PARTIALS_CHUNK = 256
+_ELEMENTS_OF_A_BLOCK = 8192  # of a back
 
 
 def most_tiles(plan: "GemmPlan", sizes: Sizes) -> int:
-    return math.prod(factor.value(sizes) for factor in plan.schedule.kind.most_tiles(*plan.tile))
+    return math.prod(factor.value(sizes) for factor in plan.most_tiles)
 
 
 def workspace_bytes(plan: "GemmPlan", sizes: Sizes) -> int:
-    if not plan.epilogue:
+    if plan.loop.on_cube:
         return 0
     (m, n, k), tile, k_split = Extent.of(sizes), plan.l1_tile, plan.schedule.k_split
     tiles, chunks = most_tiles(plan, sizes), ceil_div(k, tile.k)
-    blocks = min(tiles * (chunks if k_split.splits else 1), plan.cores)
+    route = plan.loop.route
+    for_back = ceil_div(m * n * sizes.get(BATCHES.name, 1), _ELEMENTS_OF_A_BLOCK) if route and route.back else 0
+    blocks = min(max(tiles * (chunks if k_split.splits else 1), for_back), plan.cores)
     slots = min(tiles, blocks * plan.workspace_stages) + k_split.most_slots(tiles, chunks, blocks)
-    elements = m * n if plan.upstream else slots * min(m, tile.m) * round_up(min(n, tile.n), 32)
+    elements = (
+        m * n if plan.upstream else slots * min(m, tile.m) * round_up(plan.loop.columns.widest_in_tile(n, tile.n), 32)
+    )
     own = 0 if plan.ub_workspace else plan.loop.mma.accumulator.bytes(elements)
-    totals = [math.prod(output.array_shape(sizes)) for output in plan.epilogue.graph.outputs if output.reduction]
+    if route:
+        kept = (tensor.dtype.bytes(math.prod(tensor.array_shape(sizes))) for tensor in route.cut.temporaries)
+        of_programs = (row_code.workspace_bytes(program, sizes, blocks) for program in route.programs)
+        return sum(round_up(size, 512) for size in (own, *kept, *of_programs))
+    totals = [
+        math.prod(output.array_shape(sizes)) for output in plan.program.graph.unreduced.outputs if output.reduction
+    ]
     partials = sum(FLOAT32.bytes(2 * blocks * round_up(length, _PARTIALS_CHUNK)) for length in totals)
     return round_up(own, 512) + partials if totals else own

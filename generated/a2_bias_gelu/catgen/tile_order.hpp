@@ -22,6 +22,14 @@ struct Tile {
     uint32_t column;
     uint32_t m;
     uint32_t n;
+    uint32_t span = 0; // the columns of its accumulator, which the kernel fills in
+};
+
+// The rows from one on to the end of its batch or group.
+struct RowRun {
+    uint32_t matrix;
+    uint32_t row;
+    uint32_t rows;
 };
 
 template <class Swizzle>
@@ -40,8 +48,11 @@ public:
         return uint64_t{problem.count} * CeilDiv(problem.shape.m(), tileM) * CeilDiv(problem.shape.n(), tileN);
     }
 
+    // Lines are the rows of all matrices, one after the other.
+    static uint32_t MostLines(Problem const& problem) { return problem.count * problem.shape.m(); }
+
     CATLASS_DEVICE BatchTiles(Problem const& problem, Catlass::MatrixCoord const& tileShape)
-        : swizzle(problem.shape, tileShape), tileShape(tileShape), batches(problem.count) {}
+        : swizzle(problem.shape, tileShape), tileShape(tileShape), batches(problem.count), m(problem.shape.m()) {}
 
     CATLASS_DEVICE uint32_t Count() { return batches * swizzle.GetCoreLoops(); }
 
@@ -50,10 +61,15 @@ public:
         return TileOf(swizzle, index % perBatch, tileShape, index / perBatch, 0);
     }
 
+    CATLASS_DEVICE uint32_t Lines() { return batches * m; }
+
+    CATLASS_DEVICE RowRun RunAt(uint32_t line) { return {line / m, line % m, m - line % m}; }
+
 private:
     Swizzle swizzle;
     Catlass::MatrixCoord tileShape;
     uint32_t batches;
+    uint32_t m;
 };
 
 // Runs of rows whose lengths only the device knows. A tile's row counts from the top of the first group.
@@ -64,6 +80,8 @@ public:
         uint64_t m = problem.shape.m();
         return Min(m, m / tileM + problem.count) * CeilDiv(problem.shape.n(), tileN);
     }
+
+    static uint32_t MostLines(Problem const& problem) { return problem.shape.m(); }
 
     CATLASS_DEVICE GroupTiles(Problem const& problem, Catlass::MatrixCoord const& tileShape)
         : problem(problem), tileShape(tileShape) {
@@ -87,6 +105,21 @@ public:
         }
         Swizzle swizzle(Catlass::GemmCoord(rows, problem.shape.n(), problem.shape.k()), tileShape);
         return TileOf(swizzle, index - firstTile, tileShape, group, firstRow);
+    }
+
+    CATLASS_DEVICE uint32_t Lines() {
+        Count();
+        return firstRow + rows;
+    }
+
+    CATLASS_DEVICE RowRun RunAt(uint32_t line) {
+        if (line < firstRow) {
+            Enter(0, 0, 0);
+        }
+        while (line >= firstRow + rows) {
+            Enter(group + 1, firstRow + rows, endTile);
+        }
+        return {group, line, firstRow + rows - line};
     }
 
 private:

@@ -7,12 +7,24 @@
 #include "catlass/gemm_coord.hpp"
 #include "catlass/status.hpp"
 
+#include "columns.hpp"
 #include "epilogue_driver.hpp"
+#include "tile_order.hpp"
 
 namespace Catgen {
 
+// For an output that has nothing to do after the last tile.
+struct NoBack {
+    static constexpr bool EXISTS = false;
+
+    struct Params {};
+};
+
 // The cube core writes the output itself, after the bias, the ReLU and the cast of its main loop.
 struct CubeOutput {
+    using Back = NoBack;
+    template <uint32_t TILE_N>
+    using Columns = PlainColumns<TILE_N>;
     static constexpr bool ON_CUBE = true;
     static constexpr uint32_t GM_STAGES = 0;
 
@@ -56,13 +68,14 @@ struct NoSeek {
 };
 
 // The vector cores run the graph EVG. `Seek` moves the graph's pointers to a batch or group.
-template <class ArchTag, class EVG, uint32_t COMPUTE_LENGTH, class Workspace_, class Seek_ = NoSeek>
+template <class ArchTag, class EVG, uint32_t COMPUTE_LENGTH, class Workspace_, class Seek = NoSeek>
 struct VectorOutput {
     using Workspace = Workspace_;
-    using Seek = Seek_;
+    using Back = NoBack;
+    template <uint32_t TILE_N>
+    using Columns = PlainColumns<TILE_N>;
     using Arguments = typename EVG::Arguments;
     using Params = typename EVG::Params;
-    using Driver = EpilogueDriver<ArchTag, EVG, COMPUTE_LENGTH, Workspace::IN_UB ? ArchTag::L0C_SIZE / 2 : 0>;
     static constexpr bool ON_CUBE = false;
     static constexpr uint32_t GM_STAGES = Workspace::IN_UB ? 0 : Workspace::STAGES;
 
@@ -78,6 +91,23 @@ struct VectorOutput {
         EVG::initialize_workspace(shape, args, workspace);
         return EVG::to_underlying_arguments(shape, args, workspace);
     }
+
+    class Driver {
+    public:
+        CATLASS_DEVICE Driver(Catlass::Arch::Resource<ArchTag>& resource, Params const& params)
+            : params(params), driver(resource) {}
+
+        template <class Tensor>
+        CATLASS_DEVICE void operator()(Tensor const& accumulator, Tile const& rows) {
+            auto evg = params;
+            Seek::Advance(evg, rows.matrix);
+            driver(evg, accumulator, Catlass::MatrixCoord{rows.row, rows.column});
+        }
+
+    private:
+        Params const& params;
+        EpilogueDriver<ArchTag, EVG, COMPUTE_LENGTH, Workspace::IN_UB ? ArchTag::L0C_SIZE / 2 : 0> driver;
+    };
 };
 
 } // namespace Catgen

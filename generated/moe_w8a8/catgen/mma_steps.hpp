@@ -98,9 +98,7 @@ public:
     template <class TensorGm>
     CATLASS_DEVICE static void ToL1(AscendC::LocalTensor<Element> const& l1, TensorGm const& gm, uint32_t edge,
                                     uint32_t kStart, uint32_t k) {
-        using Copy = std::conditional_t<IS_A, typename Copies::template CopyGmToL1A<TensorGm>,
-                                        typename Copies::template CopyGmToL1B<TensorGm>>;
-        Copy{}(InL1(l1), Slice(gm, edge, kStart, k));
+        CopyToL1<TensorGm>{}(InL1(l1), Slice(gm, edge, kStart, k));
     }
 
     CATLASS_DEVICE static auto ToL0(AscendC::LocalTensor<Element> const& l0, AscendC::LocalTensor<Element> const& l1,
@@ -113,7 +111,11 @@ public:
         return block;
     }
 
-private:
+protected:
+    template <class TensorGm>
+    using CopyToL1 = std::conditional_t<IS_A, typename Copies::template CopyGmToL1A<TensorGm>,
+                                        typename Copies::template CopyGmToL1B<TensorGm>>;
+
     CATLASS_DEVICE static auto InL1(AscendC::LocalTensor<Element> const& l1) {
         auto layout =
             tla::MakeLayout<Element, LayoutTagL1>(tla::Int<(IS_A ? EDGE : L1_K)>{}, tla::Int<(IS_A ? L1_K : EDGE)>{});
@@ -126,6 +128,22 @@ private:
             return tla::GetTile(tensor, tla::MakeCoord(0U, kStart), tla::MakeShape(edge, k));
         } else {
             return tla::GetTile(tensor, tla::MakeCoord(kStart, 0U), tla::MakeShape(k, edge));
+        }
+    }
+};
+
+// Lays a strip of each of B's windows side by side in L1. From there on they are one tile. Columns is a SideBySide.
+template <class LoadB, class Columns>
+struct LoadWindows : LoadB {
+    template <class Strip>
+    CATLASS_DEVICE static void ToL1(AscendC::LocalTensor<typename LoadB::Element> const& l1, Strip const& strip,
+                                    uint32_t /*edge*/, uint32_t kStart, uint32_t k) {
+        for (uint32_t window = 0; window < Columns::COUNT; ++window) {
+            auto place = Columns::At(window, strip.n, strip.column, strip.width);
+            auto shape = tla::MakeShape(k, place.skew + place.width);
+            auto from = tla::GetTile(strip.b, tla::MakeCoord(strip.kStart + kStart, place.inB), shape);
+            auto to = tla::GetTile(LoadB::InL1(l1), tla::MakeCoord(0U, place.inTile), shape);
+            typename LoadB::template CopyToL1<decltype(from)>{}(to, from);
         }
     }
 };

@@ -52,15 +52,14 @@ public:
     }
 
     Catlass::Status operator()(aclrtStream stream, uint32_t blocks, uint64_t syncAddress = 0) {
-        if constexpr (Kernel::SPLITS_K) {
+        if constexpr (Kernel::HAS_BARRIER) {
 #if CATGEN_HAS_BATCH_MODE
             BatchModeEntry<Kernel><<<blocks, nullptr, stream>>>(params, syncAddress);
 #else
-            // The parts get a launch of their own, and the stream's order takes the place of the barrier.
-            typename Kernel::Params parts = params;
-            parts.partsOnly = true;
-            KernelEntry<Kernel><<<blocks, nullptr, stream>>>(parts, syncAddress);
-            KernelEntry<Kernel><<<blocks, nullptr, stream>>>(params, syncAddress);
+            // Each step gets a launch of its own, and the stream's order takes the place of the barriers.
+            for (typename Kernel::Params own = params; own.step < Kernel::EndStep(params); ++own.step) {
+                KernelEntry<Kernel><<<blocks, nullptr, stream>>>(own, syncAddress);
+            }
 #endif
         } else {
             KernelEntry<Kernel><<<blocks, nullptr, stream>>>(params, syncAddress);

@@ -2,7 +2,7 @@
 #ifndef CATGEN_ROWS_COLUMN_TOTALS_HPP
 #define CATGEN_ROWS_COLUMN_TOTALS_HPP
 
-#include "catgen/evg/reduce.hpp"
+#include "../evg/reduce.hpp"
 
 #include "tile.hpp"
 

@@ -7,7 +7,7 @@
 #include "catlass/arch/resource.hpp"
 #include "catlass/status.hpp"
 
-#include "catgen/batch_mode.hpp"
+#include "../batch_mode.hpp"
 #include "driver.hpp"
 
 namespace Catgen::Rows {

@@ -34,6 +34,14 @@ struct InGm {
     }
 };
 
+// After a matmul, the job's rows of a tile.
+struct Product {
+    GM_ADDR inGm = nullptr;
+    AscendC::LocalTensor<uint8_t> inUb; // if it is not in GM
+    int64_t pitch = 0;
+    uint32_t const* windows = nullptr; // the column at which each starts
+};
+
 // A part of one batch or group. Columns are counted in those of the narrowest value.
 struct Job {
     uint32_t matrix;
@@ -41,8 +49,7 @@ struct Job {
     uint32_t rows;
     uint32_t column;
     uint32_t columns;
-    InGm product = {};   // after a matmul, the job's first element. Its windows lie side by side,
-    uint32_t window = 0; // each this many columns wide for each unit of its scale
+    Product product = {};
 };
 
 // A block of a job's rows, and a chunk of its columns.
@@ -90,13 +97,6 @@ struct Tile {
     CATLASS_DEVICE Extent OfMatrix(uint32_t scale) const { return {rows, columns * scale, pitch * scale}; }
     CATLASS_DEVICE Extent OfColumns(uint32_t scale) const { return {1, columns * scale, pitch * scale}; }
     CATLASS_DEVICE Extent OfRows() const { return {1, rows, RoundUp<LANES>(rows)}; }
-
-    // The window of the product that starts after `before` units of scale.
-    CATLASS_DEVICE InGm Product(uint32_t before, uint32_t scale) const {
-        int64_t inRow = before * job->window + (column - job->column) * scale;
-        return {job->product.start, job->product.offset + (row - job->row) * job->product.pitch + inRow,
-                job->product.pitch};
-    }
 };
 
 template <class Element>
@@ -120,6 +120,23 @@ template <class Element>
 CATLASS_DEVICE void Load(AscendC::LocalTensor<Element> const& ub, InGm const& gm, Extent const& extent) {
     AscendC::DataCopyPad(ub, gm.As<Element>(), Bursts<Element>(gm, extent, true),
                          AscendC::DataCopyPadExtParams<Element>(false, 0, 0, 0));
+}
+
+template <class Element>
+CATLASS_DEVICE void LoadWindow(AscendC::LocalTensor<Element> const& ub, Tile const& tile, uint32_t window,
+                               uint32_t scale) {
+    Product const& product = tile.job->product;
+    Extent extent = tile.OfMatrix(scale);
+    int64_t first =
+        (tile.row - tile.job->row) * product.pitch + product.windows[window] + (tile.column - tile.job->column) * scale;
+    if (product.inGm != nullptr) {
+        Load(ub, {product.inGm, first, product.pitch}, extent);
+        return;
+    }
+    uint32_t blocks = CeilDiv<BLOCK>(extent.columns);
+    AscendC::DataCopyParams bursts(extent.rows, blocks, product.pitch / BLOCK - blocks, extent.pitch / BLOCK - blocks);
+    AscendC::DataCopy(ub, product.inUb.template ReinterpretCast<Element>()[first], bursts);
+    AscendC::PipeBarrier<PIPE_V>();
 }
 
 template <class Element>
