@@ -11,6 +11,10 @@ PQ = {"p": "int32", "q": "int32"}
 S = {"s": "int32 scalar"}
 
 
+def kinds_at_boundaries(*arguments):
+    return {finding.kind for finding in verify_as(*arguments)["boundaries"].findings}
+
+
 @pytest.mark.parametrize("name", FORMULAS)
 def test_an_ordinary_formula_verifies_with_every_side_taken(name):
     spec = row_spec(*FORMULAS[name], arch="atlas_a2" if len(name) % 2 else "ascend950")
@@ -40,9 +44,7 @@ def test_an_ordinary_formula_verifies_with_every_side_taken(name):
 def test_a_fault_along_rows_is_found(tmp_path, dtype, right, wrong):
     values = {"v": "x", "s": "v", "c": "v - row_mean(v)"} | SOFTMAX
     spec, built = (row_spec({"d": f"{dtype}: {text}"}, X, values) for text in (right, wrong))
-    assert {finding.kind for finding in verify_as(spec, built, tmp_path, [(2, 78)])["boundaries"].findings} == {
-        "mismatch"
-    }
+    assert kinds_at_boundaries(spec, built, tmp_path, [(2, 78)]) == {"mismatch"}
 
 
 @pytest.mark.parametrize(
@@ -66,7 +68,7 @@ def test_a_fault_along_rows_is_found(tmp_path, dtype, right, wrong):
 )
 def test_a_fault_where_two_variables_meet_is_found(tmp_path, right, wrong, inputs, operands):
     spec, built = (make_spec({"d": f"int32: {text}"}, inputs, dtype=operands) for text in (right, wrong))
-    assert {finding.kind for finding in verify_as(spec, built, tmp_path)["boundaries"].findings} == {"mismatch"}
+    assert kinds_at_boundaries(spec, built, tmp_path) == {"mismatch"}
 
 
 @pytest.mark.parametrize("formula", ["row_max(where(k != 0, acc, -1e30))", "col_max(acc + where(k != 0, 0, -1e9))"])
