@@ -27,7 +27,7 @@ KERNELS = [
 def random_spec(program, chance):
     dtype, arch = chance.choice(["float16", "float32", "int8"]), chance.choice(["ascend950", "atlas_a2"])
     layout, kernel = chance.choice(["row_major", "column_major", "zN"]), chance.choice(KERNELS)
-    may_use_ub = arch == "ascend950" and layout != "zN" and set(kernel.values()) <= {"grouped", "batched"}
+    may_use_ub = arch == "ascend950" and set(kernel.values()) <= {"grouped", "batched"}
     return catgen.Spec(
         name="k",
         arch=arch,

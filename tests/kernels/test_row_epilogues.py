@@ -32,7 +32,7 @@ def test_partner_columns_meet_in_one_tile(arch, dtype, layout):
 
 def test_the_product_never_goes_to_gm_whole():
     m, n, k = 300, 2048, 32
-    spec = make_spec(GATED, out="bfloat16", kernel={"cores": 2}, epilogue={"workspace": "ub"})
+    spec = make_spec(GATED, out="bfloat16", kernel={"cores": 2})
     arrays = whole_numbers(spec, m, n, k)
     with catgen.compile(spec) as kernel:
         counters = assert_exact(kernel, arrays, in_numpy(GATED)).counters
@@ -48,7 +48,7 @@ def test_the_product_never_goes_to_gm_whole():
 
 def test_only_the_gated_half_waits_for_a_row_reduction():
     m, n, expr = 300, 1024, f"{GATED} - row_max(abs({GATED}))"
-    spec = make_spec(expr, out="bfloat16", epilogue={"workspace": "ub"})
+    spec = make_spec(expr, out="bfloat16")
     with catgen.compile(spec) as kernel:
         counters = assert_exact(kernel, whole_numbers(spec, m, n, 32), in_numpy(expr)).counters
     assert counters["gm_write_bytes"] == m * n // 2 * (4 + 2)
@@ -141,7 +141,6 @@ def test_an_output_head_is_one_launch_whose_cores_share_the_rows():
         ({"kernel": {"kind": "matmul_api"}}, "kernel.kind"),
         ({"epilogue": {"visitor": "tree"}}, "epilogue.visitor"),
         ({"epilogue": {"vf_fusion": False}}, "epilogue.vf_fusion"),
-        ({"epilogue": {"workspace": "ub"}, "b": {"dtype": "float16", "layout": "zN"}}, "epilogue.workspace"),
     ],
 )
 def test_what_cannot_go_with_halves_is_refused_by_name(fields, message):

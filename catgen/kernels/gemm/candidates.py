@@ -78,7 +78,7 @@ class GemmSearch(Search):
         plain = self.untuned
         ways: list[tuple[dict[str, Any], str | None]] = [({}, None)]
         if plain.arch.l0c_to_ub:
-            ways.append(({}, "ub"))
+            ways.append(({}, "gm" if self.plan.loop.route else "ub"))  # whichever is not the default
         if plain.kind.is_interchangeable:
             others = (kind for kind in KINDS.values() if kind.is_interchangeable and kind is not plain.kind)
             ways += [({"kind": kind.name}, None) for kind in others]

@@ -38,11 +38,6 @@ class Columns:
         return self.scales * self.grain
 
     @property
-    def may_skew(self) -> bool:
-        """Whether for some N, a window starts where B's layout cannot be entered."""
-        return self._slack(self.divisor * self.epilogue_grain) > 0
-
-    @property
     def narrowest_tile(self) -> int:
         return round_up(self.unit + self._slack(self.divisor * self.epilogue_grain), self.unit)
 

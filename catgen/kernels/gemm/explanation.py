@@ -38,6 +38,8 @@ def route_choices(plan: "GemmPlan") -> dict[str, str]:
     choices = {}
     if len(route.windows) > 1:
         choices[f"a tile holds {plan.loop.columns.text(plan.l1_tile.n)}"] = "each column is then beside its partner"
+    if plan.ub_workspace and not plan.schedule.epilogue.workspace:
+        choices["tiles handed over in UB"] = "the product then never reaches GM"
     if route.back:
         choices["a front on each tile, and a back on whole rows after the last tile"] = route.why
     return choices

@@ -120,6 +120,18 @@ class MainLoop:
 
 
 def main_loop(program: Program, schedule: Schedule) -> MainLoop:
+    """A front gets its tiles through UB where that is open to it, so that the product never reaches GM."""
+    loop = _main_loop(program, schedule)
+    is_settled = schedule.epilogue.workspace or schedule.kernel.workspace_stages or schedule.k_split.splits
+    if not loop.route or is_settled or not schedule.arch.l0c_to_ub:
+        return loop
+    in_ub = _main_loop(program, schedule.changed(epilogue={"workspace": "ub"}))
+    given = schedule.mmad.l1_tile or schedule.mmad.l0_tile
+    fits = not given or not in_ub.overflow(Tiling(Extent(*given[:2], loop.grain), loop.grain))
+    return in_ub if fits and in_ub.route and in_ub.route.why == loop.route.why else loop
+
+
+def _main_loop(program: Program, schedule: Schedule) -> MainLoop:
     assert program.product
     a, b = (Load(operand.attr) for operand in program.product.args)
     acc, hf32 = program.product.dtype, program.product.attr
@@ -149,8 +161,6 @@ def _routed(loop: MainLoop, program: Program) -> MainLoop:
         least = Tiling(Extent(loop.grain, columns.narrowest_tile, loop.grain), loop.grain)
         if least.l1.n <= (given[1] if given else _WIDEST_TILE) and not routed.overflow(least):
             break
-    if in_ub and columns.may_skew:
-        raise SpecError('epilogue.workspace: half of a zN `b` may start within a block of UB; use "gm"')
     return routed
 
 

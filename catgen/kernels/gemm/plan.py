@@ -28,11 +28,11 @@ class GemmPlan(Plan):
 
     def __init__(self, program: Program, schedule: Schedule) -> None:
         super().__init__(program, schedule)
-        self.ub_workspace = schedule.epilogue.workspace == "ub"
         self.workspace_stages = schedule.kernel.workspace_stages or 2
-        if self.ub_workspace:
+        if schedule.epilogue.workspace == "ub":
             _check_ub_workspace(schedule)
         self.loop = loop = main_loop(program, schedule)
+        self.ub_workspace = loop.schedule.epilogue.workspace == "ub"
         self.tiling, why_tiles = choose_tiling(program, loop)
         self.k_stagger, why_stagger = choose_stagger(loop, self.l1_tile)
         self.swizzle_direction, why_direction = _choose_swizzle(schedule)
@@ -151,8 +151,7 @@ class GemmPlan(Plan):
             ("block", "mmad.l0_tile"): True,
             ("accumulators", "mmad.l0c_stages = 2"): self.schedule.mmad.l0c_stages == 1,
             ("fusion", "epilogue.vf_fusion = true"): self.epilogue and not self.epilogue.lowering.fused,
-            ("ub", 'epilogue.workspace = "ub"'): self.arch.l0c_to_ub
-            and not (self.ub_workspace or splits or self.loop.columns.may_skew),
+            ("ub", 'epilogue.workspace = "ub"'): self.arch.l0c_to_ub and not self.ub_workspace and not splits,
         }
         return dict(remedy for remedy, is_open in open_remedies.items() if is_open)
 

@@ -8,6 +8,7 @@
 #include "batch_mode.hpp"
 #include "outputs.hpp"
 #include "rows/driver.hpp"
+#include "rows/windows.hpp"
 #include "tile_order.hpp"
 
 namespace Catgen {

@@ -38,7 +38,7 @@ struct InGm {
 struct Product {
     GM_ADDR inGm = nullptr;
     AscendC::LocalTensor<uint8_t> inUb; // if it is not in GM
-    int64_t pitch = 0;
+    uint32_t pitch = 0;
     uint32_t const* windows = nullptr; // the column at which each starts
 };
 
@@ -120,23 +120,6 @@ template <class Element>
 CATLASS_DEVICE void Load(AscendC::LocalTensor<Element> const& ub, InGm const& gm, Extent const& extent) {
     AscendC::DataCopyPad(ub, gm.As<Element>(), Bursts<Element>(gm, extent, true),
                          AscendC::DataCopyPadExtParams<Element>(false, 0, 0, 0));
-}
-
-template <class Element>
-CATLASS_DEVICE void LoadWindow(AscendC::LocalTensor<Element> const& ub, Tile const& tile, uint32_t window,
-                               uint32_t scale) {
-    Product const& product = tile.job->product;
-    Extent extent = tile.OfMatrix(scale);
-    int64_t first =
-        (tile.row - tile.job->row) * product.pitch + product.windows[window] + (tile.column - tile.job->column) * scale;
-    if (product.inGm != nullptr) {
-        Load(ub, {product.inGm, first, product.pitch}, extent);
-        return;
-    }
-    uint32_t blocks = CeilDiv<BLOCK>(extent.columns);
-    AscendC::DataCopyParams bursts(extent.rows, blocks, product.pitch / BLOCK - blocks, extent.pitch / BLOCK - blocks);
-    AscendC::DataCopy(ub, product.inUb.template ReinterpretCast<Element>()[first], bursts);
-    AscendC::PipeBarrier<PIPE_V>();
 }
 
 template <class Element>
