@@ -43,6 +43,10 @@ LIMITS = {
         make_spec("row_sum(acc)", kernel={"kind": "batched"}),
         [("args.batches = 4", "m", 2**28 - 1), ("args.batches = 4", "strideA", 2**46)],
     ),
+    "back": (
+        make_spec("left(acc) - row_max(acc)", kernel={"kind": "batched"}),
+        [("args.n = 2, args.batches = 4", "m", 2**29 - 1), ("args.n = 2", "ld_d", UINT32 // 4)],
+    ),
     "splits": (
         make_spec(mmad=NARROW, kernel={"kind": "split_k", "splits": 64}),
         [("", "m", (2**25 - 1) * 16)],

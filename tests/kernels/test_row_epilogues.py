@@ -1,5 +1,6 @@
 """Halves, rotations and row reductions after a matmul, against plain NumPy."""
 
+import itertools
 import re
 
 import numpy as np
@@ -8,7 +9,8 @@ from kernel_specs import ROOT, assert_exact, broadcast, make_spec, whole_numbers
 from row_programs import NUMPY
 
 import catgen
-from catgen.kernels import make_plan
+from catgen.chips import choose_chip
+from catgen.kernels import make_plan, plan_for
 
 ARCHS = ["ascend950", "atlas_a2"]
 SMALL_TILES = {"l1_tile": (32, 128, 32)}
@@ -152,3 +154,12 @@ def test_explain_names_the_windows_and_what_is_kept():
     text = catgen.explain(ROOT / "examples/moe_swiglu_quant.toml")
     assert "128 columns of part 1 of 2 | 128 columns of part 2 of 2" in text
     assert "from the front to the back: float32 [m, n/2]" in text
+
+
+def test_the_tuner_keeps_tiles_whole_in_runs():
+    spec = make_spec("rotate_half(left(acc), 48) * right(acc)", arch="atlas_a2")
+    plan = make_plan(spec)
+    ranked = plan.search([plan.signature.sizes((64, 1920, 256))], choose_chip(plan.arch)).ranked()
+    plans = [plan_for(spec.program, schedule) for schedule in itertools.islice(ranked, 20)]
+    assert len({each.l1_tile.n for each in plans}) > 1
+    assert all(each.l1_tile.n % 96 == 0 and not each.loop.route.back for each in plans)
