@@ -1,3 +1,4 @@
+import re
 import sys
 
 import pytest
@@ -11,12 +12,16 @@ def pytest_addoption(parser):
 
 @pytest.fixture
 def cli(monkeypatch, capfd):
-    """Runs the command line in this process. Returns its status, and what it printed to either stream."""
+    """Runs the command line in this process. Returns its status, and what it printed to either stream.
+
+    That leaves out what a cold cache adds.
+    """
 
     def run(*arguments):
         monkeypatch.setattr(sys, "argv", ["catgen", *map(str, arguments)])
         with pytest.raises(SystemExit) as stop:
             main()
-        return stop.value.code, "".join(capfd.readouterr())
+        printed = "".join(capfd.readouterr())
+        return stop.value.code, re.sub(r"catgen: (compiling the emulator|waiting for another).*\n", "", printed)
 
     return run

@@ -51,8 +51,8 @@ def run(
     check_writable("--report", report, sources)
     if report and report.is_file():  # an earlier run's verdict must not outlive a run that never starts
         write_file(report, json.dumps({"ok": False, "findings": []}) + "\n")
-    if debug and timeout:
-        raise InputError("--debug takes no --timeout, which would run on while the program is stopped")
+    if debug and (timeout or report):
+        raise InputError("--debug takes no --timeout or --report, since you may stop the program anywhere")
     found = None
     if is_executable(sources[0]):
         names_checkout = catlass and catlass != Path(os.environ.get("CATLASS_HOME", ""))

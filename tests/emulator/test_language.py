@@ -94,7 +94,8 @@ TAKEN = (
         """
     struct Tiling { int count; };
     __aicore__ inline constexpr int Half(int n) { return n / 2; }
-    constexpr int two = Half(4);
+    constexpr int __aicore__ Third(int n) { return n / 3; }
+    constexpr int two = Half(4) * Third(3);
     constexpr int table[] = {1, 2};
     constexpr int Factorial(int n) { return n ? n * Factorial(n - 1) : 1; }
     template <int n> __aicore__ inline int Depth() { if constexpr (n) return Depth<n - 1>(); else return 0; }

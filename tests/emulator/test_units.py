@@ -269,9 +269,7 @@ int main() {
 
 def test_gdb_stops_at_the_first_finding_and_at_a_kernels_line(tmp_path):
     (tmp_path / "fill.asc").write_text(DEBUGGED)
-    commands = (
-        'break fill.asc:7 if $_core("vector core 2")\nrun\ncontinue\ncore\nprint count\ntensor local, 3\ncontinue'
-    )
+    commands = 'break fill.asc:7 if $_core("vector core 2")\nrun\ncontinue\ncore\nprint count\ntensor local, 3\nkill'
     command = [sys.executable, "-m", "catgen", "run", "--debug", tmp_path / "fill.asc"]
     done = subprocess.run(command, input=commands, capture_output=True, text=True, timeout=300, check=False)
     _, finding, line, core, count, tensor, *_ = done.stdout.split("(gdb) ")[1:]

@@ -13,7 +13,6 @@ _VARIABLE = re.compile(r"__gm__(?:[\w\s:]|<[^<>;]*>)+(?:\[[^\[\];]*\]\s*)*[=;{]"
 _FUNCTION = re.compile(  # up to the bracket of its parameters
     r"(?:__aicore__|__global__)(?:__attribute__\(\((?:[^()]|\((?:[^()]|\([^()]*\))*\))*\)\)|operator\s*\(\)|[^;{}(])*+\("
 )
-_CONSTEXPR = re.compile(r"constexpr(?:\s+(?:inline|static))*\s+__aicore__|__aicore__(?:\s+\w+){0,3}?\s+constexpr\b")
 _NEEDED_ON_HOST = re.compile(r"\b(?:host|__host__|constexpr|auto)\b")
 _BEFORE_BODY = re.compile(r"(?:\s|#.*|const\b|noexcept\b)*\{")
 _ROUND, _CURLY = re.compile(r"[()]"), re.compile(r"[{}]")
@@ -31,10 +30,8 @@ def rewritten(text: str, *, for_host: bool) -> str:
     """Every line keeps its number."""
     text = edited(text, _brackets(blanked(text))) if "aicore]" in text or "aicore ]" in text else text
     code = blanked(text)
-    return edited(
-        text,
-        [*_kernels(code), *_variables(code), *_constexpr_functions(code), *(_device_bodies(code) if for_host else ())],
-    )
+    edits = [*_kernels(code), *_variables(code), *_constexpr_functions(code)]
+    return edited(text, [*edits, *_device_bodies(code)] if for_host else edits)
 
 
 def files_in(text: str) -> set[str]:
@@ -51,10 +48,8 @@ def _brackets(code: str) -> Iterator[Edit]:
     """`[aicore]` is the compiler's own spelling of `__aicore__`, which CATLASS uses."""
     for found in _BRACKETS.finditer(code):
         if re.match(r"\s*[\w~#:]", code[found.end() : found.end() + 200]):  # and otherwise it is an index
-            yield (
-                *found.span(),
-                f" {'__attribute__((host)) ' * bool(found[1])}__aicore__ " + "\n" * found[0].count("\n"),
-            )
+            host = "__attribute__((host)) " if found[1] else ""
+            yield *found.span(), f" {host}__aicore__ " + "\n" * found[0].count("\n")
 
 
 def _kernels(code: str) -> Iterator[Edit]:
@@ -67,22 +62,26 @@ def _kernels(code: str) -> Iterator[Edit]:
 
 def _constexpr_functions(code: str) -> Iterator[Edit]:
     """They may work out a constant outside any function, which to clang is host code."""
-    for found in _CONSTEXPR.finditer(code):
-        yield found.start(), found.start(), "__attribute__((host)) "
+    for found in _FUNCTION.finditer(code):
+        if re.search(r"\bconstexpr\b", _head(code, found)):
+            yield found.start(), found.start(), "__attribute__((host)) "
 
 
 def _device_bodies(code: str) -> Iterator[Edit]:
     """The host's pass must not read them: they may use what is declared only under `__NPU_ARCH__`."""
     done = 0
     for found in _FUNCTION.finditer(code):
-        head = code[_statement_start(code, found.start()) : found.end()] if found.start() >= done else "host"
-        if _NEEDED_ON_HOST.search(re.sub(r"(?m)^#.*", "", head)):
+        if found.start() < done or _NEEDED_ON_HOST.search(_head(code, found)):
             continue
         body = _BEFORE_BODY.match(code, _closing(code, found.end() - 1, _ROUND))
         if body and (done := _closing(code, body.end() - 1, _CURLY)) < len(code) + 1:
             # Line markers stay, since they also say which file includes which.
             for lines in re.finditer(r"(?m)^(?!# \d).+", code[body.end() : done - 1]):
                 yield body.end() + lines.start(), body.end() + lines.end(), ""
+
+
+def _head(code: str, function: re.Match[str]) -> str:
+    return re.sub(r"(?m)^#.*", "", code[_statement_start(code, function.start()) : function.end()])
 
 
 def _closing(code: str, start: int, brackets: re.Pattern[str]) -> int:

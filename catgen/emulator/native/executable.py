@@ -123,7 +123,9 @@ class Executable:
             else:
                 streams = (subprocess.DEVNULL, output.fileno(), output.fileno()) if capture else (None, None, None)
                 status = _run(self.path, argv, environment, streams, timeout)
-        if not (folder / "started").exists() and not debug:
+        if not (folder / "started").exists():
+            if debug:
+                return Outcome(0)
             raise InputError(f"{self.path} did not start the emulator, so nothing was checked")
         for mark in folder.glob("dav-*"):
             self.arch = arch_named(mark.name)

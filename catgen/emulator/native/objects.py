@@ -107,9 +107,10 @@ class _Translated:
 
 def _ascend_object(passes: Passes, scratch: Path, known: Mapping[Side, str] | None = None) -> Object:
     unit = passes.unit
-    texts = dict(
-        zip(_SIDES, each(lambda side: (known or {}).get(side) or passes.preprocess(side), _SIDES), strict=True)
-    )
+    known = known or {}
+    missing = [side for side in _SIDES if side not in known]
+    found = {**known, **dict(zip(missing, each(passes.preprocess, missing), strict=True))}
+    texts = {side: found[side] for side in _SIDES}
     key = _key(passes.key, unit, *texts.values())
 
     def build(folder: Path) -> None:
@@ -153,9 +154,8 @@ def _plain_object(clang: Clang, unit: Unit, scratch: Path) -> Object:
         run(*_code_flags(unit), unit.debug_information, "-main-file-name", unit.path.name, "-o", folder / "unit.o")
 
     text = run("-E")
-    return Object(
-        kept("object", _key(clang.identity, unit, text), build, scratch) / "unit.o", frozenset(dialect.files_in(text))
-    )
+    folder = kept("object", _key(clang.identity, unit, text), build, scratch)
+    return Object(folder / "unit.o", frozenset(dialect.files_in(text)))
 
 
 def _described(modules: Mapping[Side, Module], kernels: list[Kernel], key: str) -> list[Any]:

@@ -98,14 +98,14 @@ void report(Finding finding) {
     const std::string identity = finding.kind + (stacks.empty() ? finding.message : finding.hint);
     const std::lock_guard lock(mutex);
     Folded& folded = findings[{identity, stacks}];
-    if (folded.count == 0) {
-        anyNew = true;
-        anyError |= finding.severity == Severity::Error;
-        showFinding(finding);
-    }
+    anyNew |= folded.count == 0;
+    anyError |= finding.severity == Severity::Error;
     if (folded.count++ == 0 || finding.core < folded.finding.core) {
         folded.finding = std::move(finding);
         folded.launch = launchSite;
+    }
+    if (folded.count == 1) {
+        showFinding(folded.finding);
     }
 }
 

@@ -2,6 +2,7 @@
 
 #include <cstdlib>
 
+#include "host/process.h"
 #include "machine/core.h"
 
 extern "C" {
@@ -34,6 +35,7 @@ void showCore(Core* core) {
 
 void showFinding(const Finding& finding) {
     if (isDebugged) {
+        publishFindings(); // the session may end here
         catemu_finding(asJson(finding).c_str());
     }
 }
