@@ -12,4 +12,5 @@ class Case:
     padded: bool = False  # with gaps between rows and between matrices
     negative: bool = False  # scalars and scales are below zero, where the expression allows it
     stops_short: bool = False  # the groups end before M does
+    may_be_undefined: bool = False  # by its shape, whatever the data, so too little compared is no failure
     seed: int = 0

@@ -22,7 +22,14 @@ def choose_cases(plan: Plan, shapes: Sequence[Sequence[int]] | None) -> list[Cas
     if plan.program.groups:
         shape = (3 * plan.tile[0] + 5, *plan.small_shape[1:])
         cases = [*cases, Case("groups that stop short", shape, count, stops_short=True)]
-    return [*(replace(case, shape=nearest(case.shape)) for case in cases), large]
+    return [*(_fitted(plan, case) for case in cases), large]
+
+
+def _fitted(plan: Plan, case: Case) -> Case:
+    """A row of one element has no spread to divide by, and a strict causal mask keeps nothing of the first row."""
+    shape = plan.signature.nearest(case.shape)
+    is_least = shape[0] == 1 or shape[1] == plan.signature.nearest((1, 1))[1]
+    return replace(case, shape=shape, may_be_undefined=is_least and not plan.program.graph.unreduced.is_elementwise)
 
 
 def _checked(plan: Plan, shape: Sequence[int], count: int) -> tuple[int, ...]:

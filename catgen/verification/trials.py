@@ -72,7 +72,7 @@ def _run_case(kernel: CompiledKernel, case: Case, data: SteeredData) -> CaseResu
         if findings or case.large or all(comparison.checked >= _LEAST_CHECKED for comparison in comparisons):
             break
     for comparison in comparisons:
-        if comparison.checked < _LEAST_CHECKED and not case.large:
+        if comparison.checked < _LEAST_CHECKED and not (case.large or case.may_be_undefined):
             subject = f"{comparison.output.name} at {shape_text(case.shape)}"
             message = f"{subject}: only {math.floor(100 * comparison.checked)}% of the elements could be compared"
             hint = (

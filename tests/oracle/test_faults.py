@@ -4,6 +4,7 @@ import pytest
 from epilogue_helpers import assert_verifies, make_spec, verify_as
 from row_formulas import FORMULAS, SOFTMAX, X, row_spec
 
+import catgen
 from catgen.ir.signature import Signature
 
 SHAPES = [(1, 1), (9, 77), (3, 20001)]
@@ -76,12 +77,19 @@ def test_a_masked_maximum_is_compared(formula):
     assert assert_verifies(make_spec(formula, {"k": "int8"})).cases[0].compared > 0.9
 
 
+def test_a_formula_may_be_undefined_for_one_column_unless_that_shape_is_asked_for():
+    spec = row_spec("(x - row_min(x)) / (row_max(x) - row_min(x))", X)
+    assert assert_verifies(spec, None).cases[0].compared == 0
+    assert not catgen.verify(spec, [(1, 1)]).ok
+
+
 @pytest.mark.parametrize(
     ("formula", "untaken"),
     [
         ("where(x > row_max(x), 1, x)", ["x > row_max(x)"]),
         ("left(where(col_index() < 100, x, 1))", ["col_index() >= 100"]),
         ("right(where(col_index() < 100, x, 1))", []),
+        ("row_max(where(col_index() <= row_index(), x, -inf))", []),
         ("where(row_index() < 2000, x, 1)", []),
         ("x + row_max(where(col_index() == 1, -6 - relu(x), 0))", ["col_index() == 1", "x < 0", "x > 0"]),
     ],

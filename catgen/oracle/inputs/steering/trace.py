@@ -220,27 +220,40 @@ class Trace:
         for output, result, shown in zip(graph.outputs, graph.results, self._comparable, strict=True):
             axis = int(M in output.shape)
             if output.reduction and (axis or self.points is None):  # points have launches' columns to themselves
-                values = self._spread(self.values[result].value, result)
-                counts = output.reduction == "sum" or values == values.max(axis, keepdims=True)
-                shown = self._spread(shown.all(axis, keepdims=True) & counts, result)
+                shown = self._spread(shown.all(axis, keepdims=True), result)
+                shown = self._at_extreme(live, result, shown, 1, axis) if output.reduction == "max" else shown
             live[result] = live[result] | shown
         for node in reversed(self.tracer.nodes):
-            for arg, reached in zip(node.args, self._reached(node, live[node]), strict=True):
-                live[arg] = live[arg] | (reached if columns_of(arg.shape) else reached.any(1, keepdims=True))
+            for arg, reached in zip(node.args, self._reached(node, live), strict=True):
+                _mark(live, arg, reached)
         return live
 
-    def _reached(self, node: Node, live: Array) -> list[Array]:
+    @np.errstate(all="ignore")
+    def _at_extreme(self, live: dict[Node, Array], node: Node, lines: Array, sign: int, axis: int) -> Array:
+        """The elements that give the maximum of sign * node. A mask is live too where it keeps a larger one out."""
+        values = sign * self._spread(self.values[node].value, node)
+        extreme = values.max(axis, keepdims=True)
+        if node.op == "where":
+            condition, p, q = (self.values[arg].value for arg in node.args)
+            _mark(live, node.args[0], lines & (sign * np.where(condition, q, p) > extreme))
+        return lines & (values == extreme)
+
+    def _reached(self, node: Node, so_far: dict[Node, Array]) -> list[Array]:
         """The elements of each operand that the node's live ones depend on."""
+        live = so_far[node]
         if OPS[node.op].moves_columns:
             reached = self._spread(False, node.args[0]).copy()
             columns = self.values[node, "sources"].value.astype(np.intp)
             reached[:, np.minimum(columns, reached.shape[1] - 1)] = live
             return [reached]
         if OPS[node.op].reduces == N:
-            values = self._spread(self.values[node.args[0]].value, node.args[0])
-            extreme = {"row_max": np.max, "row_argmax": np.max, "row_min": np.min}.get(node.op)
-            return [live & (values == extreme(values, 1, keepdims=True) if extreme else True)]
+            sign = {"row_max": 1, "row_argmax": 1, "row_min": -1}.get(node.op)
+            return [self._at_extreme(so_far, node.args[0], live, sign, 1) if sign else live]
         return [live & passes for passes in _passes(node.op, [self.values[arg] for arg in node.args])]
+
+
+def _mark(live: dict[Node, Array], node: Node, elements: Array) -> None:
+    live[node] = live[node] | (elements if columns_of(node.shape) else elements.any(1, keepdims=True))
 
 
 @np.errstate(all="ignore")
