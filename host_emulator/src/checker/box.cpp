@@ -5,12 +5,6 @@
 
 namespace catemu {
 
-Box Box::normalised() const {
-    const Box ascending = stride < 0 ? Box{row(rows - 1), bytes, rows, -stride} : *this;
-    const bool solid = rows == 1 || ascending.stride <= bytes;
-    return solid ? Box{ascending.offset, ascending.end() - ascending.offset} : ascending;
-}
-
 std::optional<Box> Box::firstOverlap(const Box& other) const {
     if (end() <= other.offset || other.end() <= offset) {
         return std::nullopt;

@@ -1,6 +1,7 @@
 // The bytes that an instruction touches: evenly spaced rows of one length.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <optional>
 #include <vector>
@@ -22,7 +23,11 @@ struct Box {
     }
 
     // The same bytes as ascending rows with gaps between them. The two functions below need that form.
-    Box normalised() const;
+    Box normalised() const {
+        const Box ascending = stride < 0 ? Box{row(rows - 1), bytes, rows, -stride} : *this;
+        const bool solid = rows == 1 || ascending.stride <= bytes;
+        return solid ? Box{ascending.offset, ascending.end() - ascending.offset} : ascending;
+    }
     std::optional<Box> firstOverlap(const Box& other) const;
     bool covers(const Box& other) const;
 };
@@ -36,6 +41,16 @@ public:
         } else {
             runs.push_back({offset, bytes});
         }
+    }
+    // The same where a loop takes turns among a few arrays, or goes over one again.
+    void addInTurn(int64_t offset, int64_t bytes) {
+        for (size_t back = 1; back <= runs.size() && back <= 8; ++back) {
+            if (Box& run = runs[runs.size() - back]; uint64_t(offset - run.offset) <= uint64_t(run.bytes)) {
+                run.bytes = std::max(run.bytes, offset + bytes - run.offset);
+                return;
+            }
+        }
+        runs.push_back({offset, bytes});
     }
     std::vector<Box> boxes(); // leaves it empty
 

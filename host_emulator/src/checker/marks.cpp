@@ -2,54 +2,49 @@
 
 #include <immintrin.h>
 
+#include <cstring>
+
 namespace catemu {
 
 namespace {
 
-// Splits each row into a head, whole words and a tail.
-template <class Edge, class Words>
-void walk(const Box& box, Edge edge, Words whole) {
-    if (box.empty()) {
-        return;
-    }
-    const Box rows = box.normalised();
-    for (int64_t row = 0; row < rows.rows; ++row) {
-        const int64_t start = rows.row(row), end = start + rows.bytes;
-        const int64_t first = std::min(roundUp(start, 64), end), last = std::max(end & ~int64_t{63}, first);
-        if (start < first) {
-            edge(start, first - start);
-        }
-        whole(first >> 6, last >> 6);
-        if (last < end) {
-            edge(last, end - last);
-        }
-    }
-}
+// Nearly every box is whole blocks, whose marks are whole bytes.
+bool isWholeBytes(const Box& box) { return ((box.offset | box.bytes | box.stride) & 7) == 0; }
 
 } // namespace
 
 bool Marks::any(const Box& box) const {
+    if (words.empty() || box.empty()) {
+        return false;
+    }
+    const Box rows = box.normalised();
     uint64_t found = 0;
-    if (!words.empty()) {
-        walk(
-            box, [&](int64_t offset, int64_t count) { found |= get(offset, count); },
-            [&](int64_t first, int64_t last) {
-                uint64_t bits = 0;
-                for (int64_t index = first; index < last; ++index) {
-                    bits |= words[index];
-                }
-                found |= bits;
-            });
+    for (int64_t row = 0; row < rows.rows; ++row) {
+        const int64_t start = rows.row(row), end = start + rows.bytes, first = start >> 6, last = (end - 1) >> 6;
+        const uint64_t head = ~uint64_t{0} << (start & 63), tail = ~uint64_t{0} >> (-end & 63);
+        found |= first == last ? words[first] & head & tail : (words[first] & head) | (words[last] & tail);
+        for (int64_t index = first + 1; index < last; ++index) {
+            found |= words[index];
+        }
     }
     return found;
 }
 
 void Marks::assign(const Box& box, bool undefined) {
+    if (words.empty() || box.empty()) {
+        return;
+    }
+    const Box rows = box.normalised();
     const uint64_t bits = undefined ? ~uint64_t{0} : 0;
-    if (!words.empty()) {
-        walk(
-            box, [&](int64_t offset, int64_t count) { put(offset, count, bits); },
-            [&](int64_t first, int64_t last) { std::fill(words.begin() + first, words.begin() + last, bits); });
+    for (int64_t row = 0; row < rows.rows; ++row) {
+        int64_t start = rows.row(row), end = start + rows.bytes;
+        if (!isWholeBytes(rows)) {
+            const int64_t head = std::min(-start & 7, end - start), tail = (end - start - head) & 7;
+            put(start, head, bits);
+            put(end - tail, tail, bits);
+            start += head;
+        }
+        std::memset(reinterpret_cast<uint8_t*>(words.data()) + (start >> 3), bits, (end - start) >> 3);
     }
 }
 

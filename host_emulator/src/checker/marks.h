@@ -32,7 +32,7 @@ constexpr uint64_t touchedLanes(uint64_t bits, int width) {
 class Marks {
 public:
     // With no bytes, nothing is ever marked: that is how checking is switched off.
-    explicit Marks(int64_t bytes = 0) : words(bytes ? bytes / 64 + 2 : 0, ~uint64_t{0}) {}
+    explicit Marks(int64_t bytes = 0) : words(bytes ? bytes / 64 + 5 : 0, ~uint64_t{0}) {}
 
     // Up to 64 bytes' marks.
     uint64_t get(int64_t offset, int64_t count) const {
@@ -55,6 +55,13 @@ public:
         if (shift + count > 64) {
             word[1] = (word[1] & ~(mask >> (64 - shift))) | (bits & mask) >> (64 - shift);
         }
+    }
+
+    // Those of 256 bytes from a multiple of 8 on, which may reach past the end.
+    const void* from(int64_t offset) const {
+        static constexpr uint64_t none[4] = {};
+        return words.empty() ? static_cast<const void*>(none)
+                             : reinterpret_cast<const uint8_t*>(words.data()) + offset / 8;
     }
 
     bool any(const Box& box) const;

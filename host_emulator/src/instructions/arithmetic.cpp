@@ -169,9 +169,11 @@ void saturate(To* to, const From* from, int64_t count) {
     using Wide = std::conditional_t<sizeof(To) == 8 || sizeof(From) == 8, long double, double>;
     using Real = std::conditional_t<sizeof(To) <= 2, float, Wide>; // holds both limits exactly
     constexpr Real lowest = std::numeric_limits<To>::min(), highest = std::numeric_limits<To>::max();
+    using Whole = std::conditional_t<sizeof(To) <= 2, int32_t, To>; // which the processor converts many at a time
     for (int64_t index = 0; index < count; ++index) {
-        const Real value = from[index];
-        to[index] = To(value != value ? 0 : value < lowest ? lowest : value > highest ? highest : value);
+        const Real value = from[index], number = value == value ? value : 0;
+        const Real raised = number > lowest ? number : lowest;
+        to[index] = Whole(raised < highest ? raised : highest);
     }
 }
 

@@ -82,7 +82,8 @@ VectorModes& vectorModes() { return Core::current().extension<ModesOfCore>().mod
 
 void convertElements(Type toType, void* to, Type fromType, const void* from, int64_t count, Rounding rounding,
                      bool saturate) {
-    if (saturate != isFloat(toType) || toType == Type::F32 || toType == fromType) { // what convert() does anyway
+    const bool alwaysFits = toType == Type::F32 || toType == fromType || (isFloat(toType) && fromType <= Type::I16);
+    if (saturate != isFloat(toType) || alwaysFits) { // what convert() does anyway
         convert(toType, to, fromType, from, count, rounding);
         return;
     }
@@ -94,8 +95,9 @@ void convertElements(Type toType, void* to, Type fromType, const void* from, int
         convert(Type::F32, values, fromType, source, here, Rounding::None);
         if (isFloat(toType)) {
             const float largest = toType == Type::F16 ? 0x1.ffcp15f : 0x1.fep127f;
-            std::transform(values, values + here, values,
-                           [=](float value) { return std::isnan(value) ? 0 : std::clamp(value, -largest, largest); });
+            std::transform(values, values + here, values, [=](float value) {
+                return value != value ? 0 : value < -largest ? -largest : value > largest ? largest : value;
+            });
             convert(toType, target, Type::F32, values, here, rounding);
             continue;
         }

@@ -29,24 +29,13 @@ void blendBytes(uint8_t* to, const uint8_t* a, const uint8_t* b, const ByteBits&
 
 void choose(int width, Register& to, const Register& a, const Register& b, const Predicate& mask) {
     ByteBits picks;
-    for (int word = 0; word < registerWords; ++word) {
-        const uint64_t pick = picks.words[word] = activeLanes(mask.on.words[word], width);
-        to.undefined.words[word] = (a.undefined.words[word] & pick) | (b.undefined.words[word] & ~pick) |
-                                   activeLanes(mask.undefined.words[word], width);
-    }
+    const Words pick = wordsOf(picks) = activeLanes(wordsOf(mask.on), width);
+    wordsOf(to.undefined) =
+        (wordsOf(a.undefined) & pick) | (wordsOf(b.undefined) & ~pick) | activeLanes(wordsOf(mask.undefined), width);
     blendBytes(to.bytes, a.bytes, b.bytes, picks);
 }
 
-__m256i wordsOf(const ByteBits& bits) { return _mm256_loadu_si256(reinterpret_cast<const __m256i*>(bits.words)); }
-
-bool isFull(const Predicate& mask, int width) {
-    const __m256i active = _mm256_andnot_si256(wordsOf(mask.undefined), wordsOf(mask.on));
-    return _mm256_testc_si256(active, _mm256_set1_epi64x(laneStarts(width)));
-}
-
-bool isDefined(const Register* operand) {
-    return !operand || _mm256_testz_si256(wordsOf(operand->undefined), wordsOf(operand->undefined));
-}
+bool isDefined(const Register* operand) { return !operand || isZero(wordsOf(operand->undefined)); }
 
 const Register& registerOrScalar(const Register* operand, Type type, uint64_t scalar, Register& storage) {
     if (!operand) {
@@ -61,8 +50,8 @@ const Register& registerOrScalar(const Register* operand, Type type, uint64_t sc
 void makePredicate(Predicate& to, int width, uint32_t count, int step) {
     to = {{}, {}};
     const int64_t bytes = std::min<int64_t>(int64_t{count} * width, registerBytes);
-    for (int word = 0; step == 1 && word * 64 < bytes; ++word) {
-        to.on.words[word] = lowBits(bytes - word * 64) & laneStarts(width);
+    if (step == 1) {
+        wordsOf(to.on) = firstBits(bytes) & laneStarts(width);
     }
     for (int byte = 0; step > 1 && byte < bytes; byte += step * width) {
         to.on.words[byte / 64] |= uint64_t{1} << byte % 64;
@@ -148,33 +137,47 @@ void convertRegister(Conversion cast, Register& to, const Register& from, const 
     const int toWidth = widthOf(cast.to) * (widens ? together : 1),
               fromWidth = widthOf(cast.from) * (widens ? 1 : together), lane = std::max(toWidth, fromWidth);
     const int toPosition = toWidth < lane ? cast.position : 0, fromPosition = fromWidth < lane ? cast.position : 0;
-    if (!VectorFunction::current().perform(lane)) {
+    VectorFunction& function = VectorFunction::current();
+    if (!function.perform(lane)) {
         return;
     }
-    alignas(32) uint8_t source[registerBytes], result[registerBytes];
-    packLanes(source, from.bytes, fromWidth, lane, fromPosition);
-    const VectorModes& modes = *VectorFunction::current().modes;
+    const int lanes = registerBytes >> __builtin_ctz(lane);
+    alignas(32) uint8_t packed[registerBytes], unpacked[registerBytes];
+    const uint8_t* source = from.bytes;
+    uint8_t* result = toWidth == lane ? to.bytes : unpacked;
+    if (fromWidth < lane || result == source) {
+        packLanes(packed, from.bytes, fromWidth, lane, fromPosition);
+        source = packed;
+    }
+    const VectorModes& modes = *function.modes;
     const bool toFloat = isFloat(cast.to) || (isNarrow && cast.narrow != Narrow::Int4);
     const bool always = !isFloat(cast.from) && (toFloat || toWidth > fromWidth);
     const bool saturate =
         always || (modes.has(VectorModes::overridesTraitsBit) ? saturates(modes, toFloat) : cast.saturate);
     if (!isNarrow) {
-        convertElements(cast.to, result, cast.from, source, registerBytes / lane, cast.rounding, saturate);
+        convertElements(cast.to, result, cast.from, source, lanes, cast.rounding, saturate);
     } else if (widens) {
-        widenNarrow(cast.to, result, cast.narrow, source, registerBytes / lane);
+        widenNarrow(cast.to, result, cast.narrow, source, lanes);
     } else {
-        encodeNarrow(cast.narrow, result, cast.from, source, registerBytes / lane, cast.rounding, saturate,
+        encodeNarrow(cast.narrow, result, cast.from, source, lanes, cast.rounding, saturate,
                      modes.has(VectorModes::keepsNanBit));
     }
-    unpackLanes(to.bytes, result, toWidth, lane, toPosition);
+    if (toWidth < lane) {
+        unpackLanes(to.bytes, result, toWidth, lane, toPosition);
+    }
 
     // The mask picks source elements, so its bits and the source's marks move to the start of their lanes.
+    const int shift = fromPosition * fromWidth;
     Predicate active;
-    for (int word = 0, shift = fromPosition * fromWidth; word < registerWords; ++word) {
-        active.on.words[word] = mask.on.words[word] >> shift;
-        active.undefined.words[word] = mask.undefined.words[word] >> shift;
-        const uint64_t undefined = touchedLanes(from.undefined.words[word], fromWidth) >> shift & laneStarts(lane);
-        to.undefined.words[word] = undefined * lowBits(toWidth) << toPosition * toWidth;
+    wordsOf(active.on) = wordsOf(mask.on) >> shift;
+    wordsOf(active.undefined) = wordsOf(mask.undefined) >> shift;
+    if (isDefined(&from)) {
+        to.undefined = {};
+    } else {
+        for (int word = 0; word < registerWords; ++word) {
+            const uint64_t undefined = touchedLanes(from.undefined.words[word], fromWidth) >> shift & laneStarts(lane);
+            to.undefined.words[word] = undefined * lowBits(toWidth) << toPosition * toWidth;
+        }
     }
     if (!isFull(active, lane)) {
         choose(lane, to, to, zeros, active);

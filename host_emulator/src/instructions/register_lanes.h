@@ -1,6 +1,8 @@
 // Lanes of a register: moving narrow elements in and out of them, and their bits in a word of ByteBits.
 #pragma once
 
+#include <immintrin.h>
+
 #include <cstring>
 
 #include "catemu/registers.h"
@@ -9,6 +11,28 @@
 namespace catemu {
 
 constexpr int registerWords = registerBytes / 64;
+
+// All the words at once. The processor stalls on reading them whole after they were written one by one.
+using Words = uint64_t __attribute__((vector_size(sizeof(ByteBits)), aligned(1), may_alias));
+
+inline Words& wordsOf(ByteBits& bits) { return reinterpret_cast<Words&>(bits); }
+inline const Words& wordsOf(const ByteBits& bits) { return reinterpret_cast<const Words&>(bits); }
+inline bool isZero(Words bits) { return _mm256_testz_si256(__m256i(bits), __m256i(bits)); }
+
+inline Words firstBits(int64_t count) {
+    const Words starts{0, 64, 128, 192}, left = count - starts;
+    return starts >= count ? 0 : left >= 64 ? ~uint64_t{0} : (1 << (left & 63)) - 1;
+}
+
+inline Words activeLanes(Words bits, int width) {
+    const Words starts = bits & laneStarts(width);
+    return (starts << width) - starts;
+}
+
+inline bool isFull(Words on, Words undefined, int width) { return isZero((~on | undefined) & laneStarts(width)); }
+inline bool isFull(const Predicate& mask, int width) {
+    return isFull(wordsOf(mask.on), wordsOf(mask.undefined), width);
+}
 
 inline bool bitAt(const ByteBits& bits, int byte) { return bits.words[byte / 64] >> byte % 64 & 1; }
 
@@ -48,7 +72,8 @@ void withLanes(int width, int laneWidth, Visit visit) {
 }
 
 // Gives each packed element a lane of a register, at `position` within it. The rest of the lane is zero.
-inline void unpackLanes(void* __restrict lanes, const void* __restrict packed, int width, int laneWidth, int position) {
+__attribute__((flatten)) inline void unpackLanes(void* __restrict lanes, const void* __restrict packed, int width,
+                                                 int laneWidth, int position) {
     if (width == laneWidth) {
         std::memcpy(lanes, packed, registerBytes);
         return;
@@ -58,12 +83,13 @@ inline void unpackLanes(void* __restrict lanes, const void* __restrict packed, i
 #pragma GCC ivdep
         for (size_t index = 0; index < registerBytes / sizeof(Lane); ++index) {
             static_cast<Lane*>(lanes)[index] = Lane{static_cast<const decltype(element)*>(packed)[index]}
-                                               << 8 * width * position;
+                                               << (8 * sizeof(element) * position & (8 * sizeof(Lane) - 1));
         }
     });
 }
 
-inline void packLanes(void* __restrict packed, const void* __restrict lanes, int width, int laneWidth, int position) {
+__attribute__((flatten)) inline void packLanes(void* __restrict packed, const void* __restrict lanes, int width,
+                                               int laneWidth, int position) {
     if (width == laneWidth) {
         std::memcpy(packed, lanes, registerBytes);
         return;
@@ -73,7 +99,7 @@ inline void packLanes(void* __restrict packed, const void* __restrict lanes, int
 #pragma GCC ivdep
         for (size_t index = 0; index < registerBytes / sizeof(Lane); ++index) {
             static_cast<decltype(element)*>(packed)[index] =
-                static_cast<const Lane*>(lanes)[index] >> 8 * width * position;
+                static_cast<const Lane*>(lanes)[index] >> (8 * sizeof(element) * position & (8 * sizeof(Lane) - 1));
         }
     });
 }

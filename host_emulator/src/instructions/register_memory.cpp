@@ -12,7 +12,7 @@ using Kind = Distribution::Kind;
 int loadedBytes(Distribution how) {
     return how.kind == Kind::Broadcast ? how.width
            : how.kind == Kind::Skip    ? registerBytes * how.spread
-                                       : registerBytes / how.spread;
+                                       : registerBytes >> __builtin_ctz(how.spread);
 }
 
 // Which of the loaded bytes a byte of the register gets, or -1 for a zero.
@@ -58,11 +58,10 @@ void loadRegister(Register& to, const void* from, Distribution how) {
     }
 
     const Marks& marks = function.ub->undefined;
-    const bool asItIs = how.kind == Kind::Plain && how.spread == 1;
-    for (int word = 0; word < registerWords; ++word) {
-        to.undefined.words[word] = asItIs ? marks.get(offset + 64 * word, 64) : 0;
-    }
-    if (!asItIs && marks.any({offset, bytes})) {
+    const bool isPlain = how.kind == Kind::Plain;
+    const Words loaded = isPlain ? *static_cast<const Words*>(marks.from(offset)) & firstBits(bytes) : Words{};
+    wordsOf(to.undefined) = how.spread == 1 ? loaded : Words{};
+    if (isPlain ? how.spread > 1 && !isZero(loaded) : marks.any({offset, bytes})) {
         for (int byte = 0; byte < registerBytes; ++byte) {
             const int origin = sourceOf(how, byte);
             to.undefined.words[byte / 64] |= (origin < 0 ? 0 : marks.get(offset + origin, 1)) << byte % 64;
@@ -76,7 +75,15 @@ void storeRegister(void* to, const Register& from, Distribution how, const Predi
         return;
     }
     const bool firstOnly = how.kind == Kind::FirstElement;
-    const int width = how.width, laneWidth = width * how.spread, lanes = firstOnly ? 1 : registerBytes / laneWidth;
+    const int width = how.width, laneWidth = width * how.spread;
+    const int lanes = firstOnly ? 1 : registerBytes >> __builtin_ctz(laneWidth);
+    if (!firstOnly && isFull(mask, laneWidth) && isZero(wordsOf(from.undefined))) { // most are
+        const int64_t start = function.locate("StoreAlign", to, lanes * width, VectorFunction::blockBytes);
+        function.noteStore(start, lanes * width, from);
+        packLanes(to, from.bytes, width, laneWidth, 0);
+        function.ub->undefined.assign({start, lanes * width}, false);
+        return;
+    }
     alignas(32) uint8_t packed[registerBytes];
     packLanes(packed, from.bytes, width, laneWidth, 0);
 

@@ -11,7 +11,7 @@ void elementwise(const char* name, const Formula& formula, const Extent& extent,
     if (!onVectorCore(name)) {
         return;
     }
-    Walk walk(name, extent, {to, a, b});
+    Walk walk(name, extent, {to, a, b}, 1, true);
     const VectorModes modes = vectorModes();
     walk.instruction.require(modes.hasScale || a.type != Type::I32 || to.type != Type::F16,
                              "from int32_t to half it needs SetDeqScale first");
@@ -21,7 +21,13 @@ void elementwise(const char* name, const Formula& formula, const Extent& extent,
         const auto& [to, a, b] = walk.cursors;
         const Source x(a), y(b);
         walk.propagateMarks(formula.feed != Formula::Feed::None);
+        const bool isPlain =
+            formula.isOneOp() && formula.op != Op::Copy && to.operand.type == Type::F32 && a.operand.type == Type::F32;
         walk.inPieces(Source::pieceElements, [&, &to = to, &a = a](const Run& run) {
+            if (isPlain && run.count == 64) {
+                computeFloats64(formula.op, to.at(run), x.at(run), y.at(run));
+                return;
+            }
             applyFormula(formula, modes, to.operand.type, to.at(run), a.operand.type, x.at(run), y.at(run), run.count);
         });
     });

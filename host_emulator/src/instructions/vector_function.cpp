@@ -81,8 +81,7 @@ void VectorFunction::close() {
     on.issue(std::move(instruction), [] {});
 }
 
-int64_t VectorFunction::locate(const char* name, const void* pointer, int64_t bytes, int64_t alignment) {
-    const int64_t offset = static_cast<const uint8_t*>(pointer) - ub->data;
+void VectorFunction::refuseAddress(const char* name, int64_t offset, int64_t bytes, int64_t alignment) {
     if (offset < -ub->size || offset > 2 * ub->size) {
         leave().stop("out_of_bounds", format("%s is given a pointer that is not into UB", name));
     }
@@ -90,17 +89,11 @@ int64_t VectorFunction::locate(const char* name, const void* pointer, int64_t by
         leave().stop("out_of_bounds",
                      format("%s touches %s, which has %ld", name, ub->describe({offset, bytes}).c_str(), ub->size));
     }
-    if (offset & (alignment - 1)) {
-        leave().stop("misaligned",
-                     format("%s starts at byte %ld of UB, which is not a multiple of %ld", name, offset, alignment));
-    }
-    ub->poisonUpTo(offset + bytes);
-    return offset;
+    leave().stop("misaligned",
+                 format("%s starts at byte %ld of UB, which is not a multiple of %ld", name, offset, alignment));
 }
 
-void VectorFunction::noteLoad(int64_t offset, int64_t bytes, const Register& to) {
-    reads.add(offset, bytes);
-    moved += bytes;
+void VectorFunction::checkLoad(int64_t offset, int64_t bytes, const Register& to) {
     for (int64_t block = offset / blockBytes, end = blocksUpTo(offset + bytes); block < end; ++block) {
         const Store& store = stores[block];
         if (store.barriers == barriers && store.source != &to && store.bytes & bytesIn(block, offset, bytes)) {
@@ -118,8 +111,14 @@ void VectorFunction::noteLoad(int64_t offset, int64_t bytes, const Register& to)
 }
 
 void VectorFunction::noteStore(int64_t offset, int64_t bytes, const Register& from) {
-    writes.add(offset, bytes);
+    writes.addInTurn(offset, bytes);
     moved += bytes;
+    unorderedFrom = std::min(unorderedFrom, offset);
+    unorderedEnd = std::max(unorderedEnd, offset + bytes);
+    if ((offset | bytes) % blockBytes == 0) {
+        std::fill_n(&stores[offset / blockBytes], bytes / blockBytes, Store{barriers, &from, lowBits(blockBytes)});
+        return;
+    }
     for (int64_t block = offset / blockBytes, end = blocksUpTo(offset + bytes); block < end; ++block) {
         Store& store = stores[block];
         store = {barriers, &from, (store.barriers == barriers ? store.bytes : 0) | bytesIn(block, offset, bytes)};

@@ -23,10 +23,27 @@ public:
     void close();
 
     // The offset in UB. Stops the core if the bytes are outside it, or misaligned.
-    int64_t locate(const char* name, const void* pointer, int64_t bytes, int64_t alignment);
-    void noteLoad(int64_t offset, int64_t bytes, const Register& to);
+    int64_t locate(const char* name, const void* pointer, int64_t bytes, int64_t alignment) {
+        const int64_t offset = static_cast<const uint8_t*>(pointer) - ub->data;
+        if (offset < 0 || offset + bytes > ub->size || offset & (alignment - 1)) {
+            refuseAddress(name, offset, bytes, alignment);
+        }
+        ub->poisonUpTo(offset + bytes);
+        return offset;
+    }
+    void noteLoad(int64_t offset, int64_t bytes, const Register& to) {
+        reads.addInTurn(offset, bytes);
+        moved += bytes;
+        if (offset < unorderedEnd && offset + bytes > unorderedFrom) {
+            checkLoad(offset, bytes, to);
+        }
+    }
     void noteStore(int64_t offset, int64_t bytes, const Register& from);
-    void orderStores() { ++barriers; }
+    void orderStores() {
+        ++barriers;
+        unorderedFrom = INT64_MAX;
+        unorderedEnd = 0;
+    }
     // Counts one operation on a register with lanes of `width` bytes. False if the run skips its arithmetic.
     bool perform(int width, bool slow = false) {
         work += registerBytes >> __builtin_ctz(width);
@@ -48,6 +65,8 @@ private:
     };
 
     [[noreturn]] static void refuseOutside();
+    [[noreturn]] void refuseAddress(const char* name, int64_t offset, int64_t bytes, int64_t alignment);
+    void checkLoad(int64_t offset, int64_t bytes, const Register& to);
     Core& leave();
 
     // A vector function never waits, so a host thread has at most one open.
@@ -57,6 +76,7 @@ private:
     Footprint reads, writes;
     int64_t moved = 0, passes = 0, slowPasses = 0;
     uint64_t barriers = 0;
+    int64_t unorderedFrom = 0, unorderedEnd = 0; // around the stores since the last barrier
     std::vector<Store> stores;
 };
 

@@ -4,7 +4,7 @@
 
 namespace catemu {
 
-Walk::Walk(const char* name, const Extent& extent, const std::array<Operand, 3>& operands, int maskBits)
+Walk::Walk(const char* name, const Extent& extent, const std::array<Operand, 3>& operands, int maskBits, bool folds)
     : instruction(name, Pipe::V), usesMask(extent.repeats >= 0) {
     int widest = 1;
     for (size_t index = 0; index < operands.size(); ++index) {
@@ -22,10 +22,10 @@ Walk::Walk(const char* name, const Extent& extent, const std::array<Operand, 3>&
         }
     }
     perRepeat = 256 / widest;
-    findRuns(extent, maskBits);
+    findRuns(extent, maskBits, folds);
     for (const int index : {1, 2, 0}) {
         if (const Cursor& cursor = cursors[index]; cursor.isTensor() && runs.size() == 1) {
-            instruction.access(cursor.place, {cursor.offset(runs[0]), runs[0].count * cursor.width},
+            instruction.access(cursor.place, cursor.box(runs[0], alike).shifted(-cursor.place.offset),
                                index ? Use::Read : Use::Write);
         } else if (cursor.isTensor()) {
             Footprint footprint;
@@ -36,13 +36,15 @@ Walk::Walk(const char* name, const Extent& extent, const std::array<Operand, 3>&
         }
     }
     for (const Run& run : runs) {
-        instruction.work += run.count;
+        instruction.work += run.count * alike;
     }
-    checkOverlap(cursors[1]);
-    checkOverlap(cursors[2]);
+    if (alike == 1) {
+        checkOverlap(cursors[1]);
+        checkOverlap(cursors[2]);
+    }
 }
 
-void Walk::findRuns(const Extent& extent, int maskBits) {
+void Walk::findRuns(const Extent& extent, int maskBits, bool folds) {
     if (extent.repeats < 0) {
         if (instruction.ranged("count", exactly(extent.count), 0, INT32_MAX)) {
             instruction.require(extent.count % maskBits == 0, "the count of 4-bit elements must be even");
@@ -51,7 +53,7 @@ void Walk::findRuns(const Extent& extent, int maskBits) {
         return;
     }
     const Modes& state = Core::current().modes;
-    int64_t unbroken = perRepeat;
+    unbroken = perRepeat;
     for (const Cursor& cursor : cursors) {
         if (cursor.isTensor() && cursor.operand.blockStride != 1) {
             unbroken = std::min<int64_t>(unbroken, 32 / cursor.width);
@@ -64,6 +66,9 @@ void Walk::findRuns(const Extent& extent, int maskBits) {
     if (state.countMask && extent.countsEachRepeat) {
         perRepeat = total;
         total *= repeats;
+    }
+    if (folds && !state.countMask && fold(repeats)) {
+        return;
     }
     std::vector<Run> pattern;
     for (int64_t lane = 0; lane < perRepeat; ++lane) {
@@ -84,6 +89,33 @@ void Walk::findRuns(const Extent& extent, int maskBits) {
             }
         }
     }
+}
+
+// Only where the mask takes the first lanes, and no rule about overlaps can be broken.
+bool Walk::fold(int64_t repeats) {
+    const uint64_t* mask = Core::current().modes.mask;
+    const uint64_t low = mask[0] & lowBits(perRepeat), high = mask[1] & lowBits(std::max<int64_t>(perRepeat - 64, 0));
+    const Run run{0, 0, __builtin_popcountll(low) + __builtin_popcountll(high)};
+    const Cursor& to = cursors[0];
+    if (repeats < 2 || perRepeat > 128 || run.count == 0 || low != lowBits(run.count) || high & (high + 1) ||
+        to.operand.blockStride != 1) {
+        return false;
+    }
+    const Box written = to.box(run, repeats).normalised();
+    const auto isPlain = [&](const Cursor& source) {
+        const Box read = source.box(run, repeats);
+        const bool apart = read.normalised().end() <= written.offset || written.end() <= read.normalised().offset;
+        const bool inPlace =
+            source.operand.blockStride == 1 && source.width == to.width && read == to.box(run, repeats);
+        return (source.operand.blockStride == 0 || source.operand.blockStride == 1) &&
+               (apart || (inPlace && (read.stride >= read.bytes || accumulates(source))));
+    };
+    if ((cursors[1].isTensor() && !isPlain(cursors[1])) || (cursors[2].isTensor() && !isPlain(cursors[2]))) {
+        return false;
+    }
+    runs.push_back(run);
+    alike = repeats;
+    return true;
 }
 
 // A source may be the destination itself. It may not trail it, and read what the same instruction has just written.
@@ -116,16 +148,18 @@ void Walk::checkOverlap(Cursor& source) const {
 }
 
 // Only a few instructions are sure to see in one repeat what an earlier one wrote, and only in their second source.
+bool Walk::accumulates(const Cursor& source) const {
+    static const std::set<std::string_view> accumulating{"Add", "Sub", "Mul", "Max", "Min", "AddRelu", "SubRelu"};
+    const Operand& to = cursors[0].operand;
+    return &source == &cursors[2] && (to.repeatStride == 0 || source.operand.repeatStride == 0) &&
+           (to.type == Type::F16 || to.type == Type::F32 || to.type == Type::I32) &&
+           accumulating.count(instruction.name);
+}
+
 void Walk::checkOverlapOfRepeats(const Cursor& source) const {
     const Cursor& to = cursors[0];
     if (to.box(runs.back()).end() <= source.box(runs.front()).offset ||
-        source.box(runs.back()).end() <= to.box(runs.front()).offset) {
-        return;
-    }
-    static const std::set<std::string> accumulating{"Add", "Sub", "Mul", "Max", "Min", "AddRelu", "SubRelu"};
-    const Type type = to.operand.type;
-    if (&source == &cursors[2] && (to.operand.repeatStride == 0 || source.operand.repeatStride == 0) &&
-        (type == Type::F16 || type == Type::F32 || type == Type::I32) && accumulating.count(instruction.name)) {
+        source.box(runs.back()).end() <= to.box(runs.front()).offset || accumulates(source)) {
         return;
     }
     std::vector<bool> written(to.place.memory->size / 32);
@@ -149,13 +183,15 @@ void Walk::hintAtCountForm() const {
         return;
     }
     int64_t count = 0;
-    for (const Run& run : runs) {
+    bool neighbours = true;
+    inPieces(unbroken, [&](const Run& run) {
         for (const Cursor& cursor : cursors) {
-            if (cursor.isTensor() && cursor.offset(run) != count * cursor.width) {
-                return;
-            }
+            neighbours &= !cursor.isTensor() || cursor.offset(run) == count * cursor.width;
         }
         count += run.count;
+    });
+    if (!neighbours) {
+        return;
     }
     const Core& core = Core::current();
     report({"performance",
@@ -170,7 +206,7 @@ void Walk::hintAtCountForm() const {
 void Walk::propagateMarks(bool readsDestination) const {
     const Cursor& to = cursors[0];
     if (instruction.readsUndefined()) {
-        inPieces(64, [&](const Run& run) {
+        inPieces(std::min<int64_t>(unbroken, 64), [&](const Run& run) {
             to.place.memory->undefined.putLanes(to.box(run).offset, run.count, to.width,
                                                 cursors[1].undefinedLanes(run) | cursors[2].undefinedLanes(run) |
                                                     (readsDestination ? to.undefinedLanes(run) : 0));
@@ -178,7 +214,7 @@ void Walk::propagateMarks(bool readsDestination) const {
         return;
     }
     for (size_t index = 0; index < runs.size() && !readsDestination; ++index) {
-        to.place.memory->define(to.box(runs[index]));
+        to.place.memory->define(to.box(runs[index], alike));
     }
 }
 

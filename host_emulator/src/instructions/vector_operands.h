@@ -1,12 +1,14 @@
 // Walks the operands of a vector instruction, in either of its two forms, as runs of neighbouring elements.
 #pragma once
 
+#include <cstring>
+
 #include "catemu/vector.h"
 #include "machine/core.h"
 
 namespace catemu {
 
-// Elements [first, first + count) of one repeat. No operand has a gap inside a run.
+// Elements [first, first + count) of one repeat. No operand has a gap inside a run, but see Walk::alike.
 struct Run {
     int64_t repeat, first, count;
 };
@@ -24,7 +26,11 @@ public:
             const int64_t byte = run.first * width;
             return (run.repeat * operand.repeatStride + byte / 32 * operand.blockStride) * 32 + byte % 32;
         }
-        Box box(const Run& run) const { return {place.offset + offset(run), run.count * width}; }
+        bool repeatsBlock(const Run& run) const { return operand.blockStride == 0 && run.count * width > 32; }
+        Box box(const Run& run, int64_t repeats = 1) const {
+            const int64_t bytes = repeatsBlock(run) ? 32 : run.count * width;
+            return {place.offset + offset(run), bytes, repeats, operand.repeatStride * 32};
+        }
         uint8_t* at(const Run& run) const { return place.at(offset(run)); }
         uint64_t undefinedLanes(const Run& run) const {
             if (!isTensor()) {
@@ -35,8 +41,10 @@ public:
     };
 
     // `operands` are the destination, then the sources; an unused one has Type::Other. Where elements are walked in
-    // pairs, as 4-bit ones are, each takes two bits of the mask.
-    Walk(const char* name, const Extent& extent, const std::array<Operand, 3>& operands, int maskBits = 1);
+    // pairs, as 4-bit ones are, each takes two bits of the mask. With `folds`, the caller promises to use only inPieces
+    // and Source, and so `alike` may exceed 1.
+    Walk(const char* name, const Extent& extent, const std::array<Operand, 3>& operands, int maskBits = 1,
+         bool folds = false);
 
     // Counts elements through all repeats.
     int64_t indexOf(const Run& run) const { return run.repeat * perRepeat + run.first; }
@@ -45,8 +53,10 @@ public:
     template <class Visit>
     void inPieces(int64_t limit, Visit visit) const {
         for (const Run& run : runs) {
-            for (int64_t done = 0; done < run.count; done += limit) {
-                visit(Run{run.repeat, run.first + done, std::min(limit, run.count - done)});
+            for (int64_t repeat = run.repeat; repeat < run.repeat + alike; ++repeat) {
+                for (int64_t done = 0; done < run.count; done += limit) {
+                    visit(Run{repeat, run.first + done, std::min(limit, run.count - done)});
+                }
             }
         }
     }
@@ -60,13 +70,19 @@ public:
     std::array<Cursor, 3> cursors;
     std::vector<Run> runs;
     int64_t perRepeat;
+    // The usual instruction is folded into one run that stands for this many repeats, so that checking it takes the
+    // same time however many they are. A source may then be one block, over and over.
+    int64_t alike = 1;
 
 private:
-    void findRuns(const Extent& extent, int maskBits);
+    void findRuns(const Extent& extent, int maskBits, bool folds);
+    bool fold(int64_t repeats);
+    bool accumulates(const Cursor& source) const;
     void checkOverlap(Cursor& source) const;
     void checkOverlapOfRepeats(const Cursor& source) const;
 
     bool usesMask;
+    int64_t unbroken = INT64_MAX; // neighbouring elements in a block, where an operand's blocks are not neighbours
 };
 
 inline bool onVectorCore(const char* name) { return Core::current().executes(CoreKind::Vector, name); }
@@ -89,6 +105,12 @@ public:
 
     explicit Source(const Walk::Cursor& cursor);
     const uint8_t* at(const Run& run) const {
+        if (cursor.isTensor() && cursor.repeatsBlock(run)) {
+            for (int byte = 0; byte < 256; byte += 32) {
+                std::memcpy(repeated + byte, cursor.at(run), 32);
+            }
+            return repeated;
+        }
         if (cursor.isOvertaken) {
             return &saved[cursor.offset(run)];
         }
@@ -98,7 +120,7 @@ public:
 private:
     const Walk::Cursor& cursor;
     std::vector<uint8_t> saved;
-    alignas(32) uint8_t repeated[pieceElements * 8];
+    alignas(32) mutable uint8_t repeated[pieceElements * 8];
 };
 
 } // namespace catemu
