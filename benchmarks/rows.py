@@ -5,13 +5,14 @@ python -m benchmarks.rows [MxN]
 
 import math
 import sys
-import time
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+import psutil
 
 import catgen
+from benchmarks.timing import best_times, print_header, print_row
 from catgen.resources import EXAMPLES
 from catgen.spec import parse_shape
 
@@ -57,16 +58,16 @@ JOBS: dict[str, Callable[..., tuple[Array, ...]]] = {
 }
 
 
-def best_of_three(job: Callable[[], object]) -> float:
-    times = []
-    for _ in range(3):
-        started = time.perf_counter()
+def cpu_seconds(job: Callable[[], object]) -> float:
+    """Of seven calls, in this process and all below it. A busy machine moves this less than it does the clock."""
+    processes = [psutil.Process(), *psutil.Process().children(recursive=True)]
+    before = sum(sum(process.cpu_times()[:2]) for process in processes)
+    for _ in range(7):
         job()
-        times.append(time.perf_counter() - started)
-    return min(times)
+    return float(sum(sum(process.cpu_times()[:2]) for process in processes) - before)
 
 
-def measure(name: str, arch: str, shape: tuple[int, ...]) -> str:
+def measure(name: str, arch: str, shape: tuple[int, ...]) -> None:
     spec = catgen.load(EXAMPLES / f"{name}.toml").model_copy(update={"arch": arch})
     signature, random = spec.signature, np.random.default_rng(0)
     sizes, outputs = signature.sizes(shape), spec.program.graph.outputs
@@ -84,14 +85,16 @@ def measure(name: str, arch: str, shape: tuple[int, ...]) -> str:
 
     with catgen.compile(spec) as kernel:
         counters = kernel.run(arrays).counters
-        checked = best_of_three(lambda: kernel(**arrays)) / best_of_three(with_numpy)
+        times = best_times({"call": lambda: kernel(**arrays), "numpy": with_numpy})
+        cpu = cpu_seconds(lambda: kernel(**arrays)) / cpu_seconds(with_numpy)
     profile = catgen.profile(spec, shape)
     moved, floor = counters["gm_read_bytes"] + counters["gm_write_bytes"], 1e6 * held / profile.chip.hbm_bandwidth
-    return f"{name:<22}{arch:<11}{moved / held:>7.3f}{profile.time_us:>14.1f}{profile.time_us / floor:>12.2f}{checked:>16.2f}"
+    device = (f"{moved / held:.3f}", profile.time_us, profile.time_us / floor)
+    print_row(name, arch, *device, 1e3 * times["call"], times["call"] / times["numpy"], cpu)
 
 
 if __name__ == "__main__":
-    print(f"{'':<33}{'bytes':>7}{'predicted us':>14}{'/ roofline':>12}{'call / NumPy':>16}")
+    print_header("Example", "Chip", "Bytes", "Predicted µs", "To roofline", "Call, ms", "To NumPy", "In CPU time")
     for arch in ("ascend950", "atlas_a2"):
         for name in JOBS:
-            print(measure(name, arch, parse_shape(sys.argv[1] if len(sys.argv) > 1 else "4096x4096")), flush=True)
+            measure(name, arch, parse_shape(sys.argv[1] if len(sys.argv) > 1 else "4096x4096"))

@@ -217,3 +217,42 @@ def test_scalar_cast_makes_an_inexact_half_odd(steps, rounded):
 def test_bfloat16_scalars_round_to_even_and_widen_exactly(wide, narrow):
     assert to_bfloat16(np.uint32(wide), np.uint16) == [narrow]
     assert to_float(np.uint16(narrow), np.uint32) == [narrow << 16]
+
+
+# The fourth block of A is never filled. y has the mask, the repeats, the sources' block strides and all repeat strides.
+strided = kernels.add("""
+    auto p = Gm<int32_t>(y);
+    auto a = At<float>(0), b = At<float>(4096), c = At<float>(8192);
+    DataCopy(a, Gm<float>(x), 24);
+    DataCopy(a[32], Gm<float>(x)[32], 3072 - 32);
+    Drain();
+    Sub(c, a, option ? c : b, uint64_t(p.GetValue(0)), p.GetValue(1),
+        BinaryRepeatParams(1, p.GetValue(2), p.GetValue(3), p.GetValue(4), p.GetValue(5), p.GetValue(6)));
+    Drain();
+    DataCopy(Gm<float>(out), c, 1024);
+    Drain();
+""")
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_strides_place_each_value_and_each_undefined_mark(seed):
+    rng, in_place = np.random.default_rng(seed), seed % 4 == 0
+    x = rng.integers(-99, 99, 3072).astype(np.float32)
+    mask, repeats = rng.choice([5, 24, 41, 64]), rng.integers(1, 7)
+    blocks, steps = rng.integers(0, 3, 2), rng.choice([0, 8, 11], 3)
+    if in_place:
+        blocks[1], steps[2] = 1, steps[0]
+    a, b, c = x.copy().reshape(3, -1)
+    a[24:32] = np.nan
+    lanes = np.arange(mask)
+    for repeat in range(repeats):
+        to, first, second = (
+            8 * (repeat * step + lanes // 8 * block) + lanes % 8
+            for step, block in zip(steps, [1, *blocks], strict=True)
+        )
+        c[to] = a[first] - (c if in_place else b)[second]
+    outcome = strided(x, np.int32([mask, repeats, *blocks, *steps]), out=(1024, np.float32), option=in_place)
+    assert_array_equal(outcome.outputs["out"], c)
+    expected = [f"gets {4 * np.isnan(c).sum()} bytes that come from undefined"] * int(np.isnan(c).any())
+    assert len(outcome.findings) == len(expected)
+    assert all(text in str(finding) for text, finding in zip(expected, outcome.findings, strict=True))
