@@ -48,11 +48,15 @@ _STOCK_A2 = {"arch": "atlas_a2", "epilogue": {"vf_fusion": False}}
 _VECTORS = {"inputs": {"row": {"dtype": "int8", "shape": "n"}, "column": {"dtype": "float32", "shape": "m"}}}
 _WITH_BACK = Probe("acc - row_max(acc)", {"arch": "atlas_a2", "mmad": _TILES, "kernel": {"cores": 2}}, (64, 256, 16))
 _WITH_TABLES = _SPLIT_A2._replace(expr="rotate_pairs(acc)")
+_TABLES_IN_BACK = Probe("rotate_pairs(acc - row_max(acc))", {"kernel": {"cores": 1}}, (256, 256, 16))
+_SHARED_ROWS = Probe("acc - row_max(acc)", {"arch": "atlas_a2", "kernel": {"cores": 2}}, (1, 65536, 16))
 PROBES = {
     "main_loop.hpp": (_MAIN_LOOP, _ON_CUBE),
     "epilogue_driver.hpp": (_MANY_PASSES,),
     "partial_sums.hpp": (_SPLIT_A2,),
-    "matmul_kernel.hpp": (_MAIN_LOOP, _SPLIT_A2, _ON_CUBE, _WITH_BACK),
+    "matmul_kernel.hpp": (_MAIN_LOOP, _SPLIT_A2, _ON_CUBE, _WITH_BACK, _TABLES_IN_BACK),
+    "rows/driver.hpp": (_WITH_BACK, _SHARED_ROWS),
+    "rows/moves.hpp": (_WITH_TABLES,),
     "row_output.hpp": (_WITH_TABLES,),
     "evg/broadcast.hpp": (Probe("acc * row + column", _STOCK_A2 | _VECTORS, (32, 64, 16)),),
     "evg/compute.hpp": (Probe("where(acc > 0, 2 / acc, acc)", _STOCK_A2, (32, 64, 16)),),
