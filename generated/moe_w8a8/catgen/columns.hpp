@@ -57,7 +57,8 @@ struct SideBySide {
     CATLASS_HOST_DEVICE static uint32_t Width(uint32_t n) { return n / DIVISOR; }
 
     CATLASS_HOST_DEVICE static uint32_t Strip(uint32_t n) {
-        return (TILE_N - COUNT * Slack(n)) / SCALES / GRAIN * GRAIN;
+        // Only an n that Launch refuses can leave no room, and the refusal must not divide by zero.
+        return Max((TILE_N - COUNT * Slack(n)) / SCALES / GRAIN, 1U) * GRAIN;
     }
 
     CATLASS_HOST_DEVICE static uint32_t InTile(uint32_t n, uint32_t width) {
