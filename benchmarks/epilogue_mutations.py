@@ -116,6 +116,8 @@ def verdict(project: Path, original: dict[str, Any]) -> str:
 
 
 def verdicts(spec: catgen.Spec, seen: set[str]) -> Iterator[tuple[Mutant, str]]:
+    if not spec.program.product or not spec.program.graph.unreduced.is_elementwise:
+        return  # a row program has other lines than those that `epilogue_lines` finds
     with tempfile.TemporaryDirectory() as scratch:
         project = catgen.generate(spec, Path(scratch, spec.name))
         path = project / f"{spec.name}.hpp"
