@@ -29,7 +29,7 @@ _FLAGS = (
     "-fno-discard-value-names",
     "-fno-color-diagnostics",
 )
-_turns = threading.Semaphore(len(os.sched_getaffinity(0)))
+_turns = threading.Semaphore(len(os.sched_getaffinity(0)) + 1)  # so a source's three passes share two cores evenly
 
 
 @dataclass(frozen=True)
