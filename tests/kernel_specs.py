@@ -1,11 +1,15 @@
 """Small specs, and inputs on which a kernel's result is exact, with NumPy's answer."""
 
+import random
 from pathlib import Path
 
 import numpy as np
 
+import catgen
 from catgen import Spec
 from catgen.dtypes import DTYPES
+from catgen.emulator import Program, Sources, catlass_headers
+from catgen.kernels import make_plan
 
 ROOT = Path(__file__).parent.parent
 
@@ -64,3 +68,23 @@ def assert_exact(kernel, arrays, formula, **options):
         assert got.dtype == DTYPES[kernel.spec.outputs[name].dtype].numpy
         np.testing.assert_array_equal(got.astype(float), values.astype(got.dtype).astype(float), strict=True)
     return outcome
+
+
+def assert_workspace_is_the_plans(spec, folder):
+    plan, chance = make_plan(spec), random.Random(0)
+    fields = [field for field in plan.signature.fields if field.cpp in ("uint32_t", "GM_ADDR")]
+    values = ("arguments[{}].integer", "reinterpret_cast<uint8_t*>(512)")
+    statements = (
+        f"args.{field.name} = {values[field.cpp == 'GM_ADDR'].format(at)};" for at, field in enumerate(fields)
+    )
+    harness = f"""int catemu_entry(const catemu::Argument* arguments) {{
+        catgen_{spec.name}::Arguments args; {" ".join(statements)}
+        return catgen_{spec.name}::WorkspaceSize(args) != size_t(arguments[{len(plan.signature.axes)}].integer);
+    }}"""
+    header = catgen.generate(spec, folder) / f"{spec.name}.hpp"
+    with Program(Sources((header,), plan.arch, catlass_headers(None), text=harness)) as program:
+        for _ in range(40):
+            shape = plan.signature.nearest([int(np.exp(chance.uniform(0, 10))) for _ in plan.program.axes])
+            sizes = plan.signature.sizes(shape, chance.randint(1, 9))
+            assert program.call([*sizes.values(), plan.workspace_bytes(sizes)]).status == 0, sizes
+        assert program.call([*sizes.values(), plan.workspace_bytes(sizes) + 1]).status == 1

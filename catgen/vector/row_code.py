@@ -110,6 +110,7 @@ def _definitions(program: RowProgram, name: str, scalars: Scalars, fields: Seque
         "",
         f"static constexpr uint32_t LEVELS = {program.timing.levels};",
         f"static constexpr uint32_t TOTALS = {len(program.totals)};",
+        f"static constexpr Rows::Online ONLINE{{{', '.join(map(str, program.online or ()))}}};",
         f"static constexpr uint32_t DIVISOR = {program.narrowest.divisor}; // columns are counted in n / DIVISOR",
         f"static constexpr uint32_t SCALE = {program.widest_scale};",
         f"static constexpr uint32_t GRAIN = {program.grain};",

@@ -10,8 +10,8 @@ def sections(program: RowProgram) -> dict[str, Sequence[str]]:
     chunk, kept = program.longest_chunk, program.longest_kept_row
     passes = sum(bool(phase.steps or phase.stores) for phase in program.phases[2::2])
     rows = [f"A core takes up to {chunk:,} elements at a time: many short rows, or a chunk of a long one."]
-    if passes > 1:
-        rows.append(f"A row of up to about {kept:,} columns is read once, and a longer one {passes} times.")
+    if (reads := passes - bool(program.online)) > 1:
+        rows.append(f"A row of up to about {kept:,} columns is read once, and a longer one {reads} times.")
     pitch = chunk // program.narrowest.divisor
     sizes = [(array.name, array.bytes(1, pitch), array.life.name.lower()) for array in program.arrays]
     sizes += [("used", program.bytes(1, pitch), ""), ("available", program.capacity, "")]

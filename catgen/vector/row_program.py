@@ -5,6 +5,7 @@ from bisect import bisect_right
 from collections import defaultdict
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import NamedTuple
 
 from catgen.arch import Arch
 from catgen.base.integers import round_up
@@ -44,6 +45,15 @@ class Fused:
     spills: list[UbArray] = field(init=False)
 
 
+class Online(NamedTuple):
+    """As in rows/driver.hpp."""
+
+    phase: int
+    maximum: int
+    sum: int
+    peak: int
+
+
 @dataclass
 class Phase:
     loads: list[Node] = field(default_factory=list)
@@ -79,6 +89,7 @@ class RowProgram:
         for phase in self.phases:
             self._place_scratch(phase)
         self.helpers = self._helper_arrays()
+        self.online = self._online()
         if len(self.arrays) > MAX_ARRAYS or self.bytes(1, self.grain) > self.capacity:
             raise SpecError(
                 f"outputs: the fewest columns that a core can take, {self.grain * self.widest_scale}, need "
@@ -239,6 +250,23 @@ class RowProgram:
         stored = [node for node in fused.nodes if node in self.places]
         graph = Graph(None, (), tuple(map(in_ub, stored)), tuple(new[node] for node in stored))
         return register_program(graph, outer=(M,), reserved=sum(map(is_row_total, stored)))
+
+    def _online(self) -> Online | None:
+        """A pass that finds nothing but the maximum that the next one's exponents are taken about."""
+        timing = self.timing
+        for total in self.totals:
+            (power,), phase = total.args, timing.phase[total]
+            if total.op != "row_sum" or power.op != "exp" or power.args[0].op != "sub":
+                continue
+            x, maximum = power.args[0].args
+            if maximum.op != "row_max" or maximum.args[0] is not x:
+                continue
+            before, between, own = self.phases[phase - 2 : phase + 1]
+            together = [other for other in self.totals if timing.phase[other] in (phase - 2, phase)]
+            if together == [maximum, total] and not (before.stores or between.steps or own.stores):
+                peak = self._new("peak", Life.SINGLE, (M,))
+                return Online(phase, self.totals.index(maximum), self.totals.index(total), peak.number)
+        return None
 
     def _helper_arrays(self) -> dict[str, UbArray]:
         """What the library's calls work in, by name."""

@@ -18,6 +18,15 @@ struct Phase {
     bool stores;
 };
 
+// A maximum, and the sum of exp(x - maximum) in the pass after it. Where rows are not kept, one pass finds both: the
+// sum is scaled down whenever the maximum rises.
+struct Online {
+    uint32_t pass = 0; // of the sum, or 0 if there is none
+    uint32_t maximum = 0;
+    uint32_t sum = 0;
+    uint32_t peak = 0; // a buffer for the true maximum, which may be minus infinity
+};
+
 struct Total {
     uint32_t phase;
     bool isMaximum;
@@ -61,6 +70,7 @@ public:
     CATLASS_DEVICE void operator()(Params const& params, Job const& job, Sharing const& sharing = {}) {
         tile.job = &job;
         tile.matrix = job.matrix;
+        onlinePass = !layout.keeps && sharing.segments == 1 ? Function::ONLINE.pass : 0;
         if (layout.keeps && job.rows > 0) {
             Pass(params, 0);
         }
@@ -101,7 +111,7 @@ private:
     static constexpr uint32_t EXCHANGE_PITCH = 128; // floats, of which each core has one
 
     CATLASS_DEVICE void Pass(Params const& params, uint32_t pass) {
-        if (!Function::PhaseAt(pass).works) {
+        if (!Function::PhaseAt(pass).works || pass + 2 == onlinePass) {
             return;
         }
         Job const& job = *tile.job;
@@ -118,6 +128,10 @@ private:
                     AddPart(number);
                 }
             }
+        }
+        if (pass > 0 && pass == onlinePass) {
+            AscendC::Adds(Values(Function::ONLINE.maximum), Values(Function::ONLINE.peak), -0.0f, tile.rows);
+            AscendC::PipeBarrier<PIPE_V>();
         }
     }
 
@@ -146,6 +160,9 @@ private:
         for (uint32_t phase = first; phase <= last; phase += 2) {
             tile.firstTotal = phase == last && tile.column == tile.job->column ? 0 : Function::TOTALS;
             Function::Compute(params, phase, tile);
+            if (last == onlinePass && phase + 2 == last) {
+                RaiseMaximum();
+            }
         }
         if (any.loads) {
             AscendC::SetFlag<Event::V_MTE2>(in);
@@ -162,12 +179,33 @@ private:
         }
     }
 
-    CATLASS_DEVICE Floats PartOf(uint32_t number) const {
-        return tile.template Single<float>(Function::TOTALS + number);
+    CATLASS_DEVICE Floats Values(uint32_t buffer) const { return tile.template Single<float>(buffer); }
+
+    CATLASS_DEVICE Floats PartOf(uint32_t number) const { return Values(Function::TOTALS + number); }
+
+    // The maximum that is subtracted stays finite, so that a chunk of minus infinities adds nothing to the sum.
+    CATLASS_DEVICE void RaiseMaximum() {
+        constexpr float LOWEST = -3.4028234663852886e38f;
+        Floats maximum = Values(Function::ONLINE.maximum), part = PartOf(Function::ONLINE.maximum);
+        Floats peak = Values(Function::ONLINE.peak), sum = Values(Function::ONLINE.sum);
+        bool isFirst = tile.column == tile.job->column;
+        AscendC::Max(peak, isFirst ? part : peak, part, tile.rows);
+        AscendC::PipeBarrier<PIPE_V>();
+        if (!isFirst) {
+            AscendC::Maxs(part, peak, LOWEST, tile.rows);
+            AscendC::PipeBarrier<PIPE_V>();
+            AscendC::Sub(part, maximum, part, tile.rows);
+            AscendC::PipeBarrier<PIPE_V>();
+            AscendC::Exp(part, part, tile.rows);
+            AscendC::PipeBarrier<PIPE_V>();
+            AscendC::Mul(sum, sum, part, tile.rows);
+        }
+        AscendC::Maxs(maximum, peak, LOWEST, tile.rows);
+        AscendC::PipeBarrier<PIPE_V>();
     }
 
     CATLASS_DEVICE void AddPart(uint32_t number) {
-        Floats total = tile.template Single<float>(number);
+        Floats total = Values(number);
         if (Function::TotalAt(number).isMaximum) {
             AscendC::Max(total, total, PartOf(number), tile.rows);
         } else {
@@ -188,7 +226,7 @@ private:
         for (uint32_t number = 0; gives && number < Function::TOTALS; ++number) {
             if (Function::TotalAt(number).phase == pass) {
                 InGm own{sharing.exchange, number * EXCHANGE_PITCH + sharing.firstCore + sharing.segment, 0};
-                Store(own, tile.template Single<float>(number), {1, 1, 1});
+                Store(own, Values(number), {1, 1, 1});
             }
         }
         if (gives && takes) {
@@ -204,9 +242,9 @@ private:
         for (uint32_t number = 0; takes && number < Function::TOTALS; ++number) {
             Total total = Function::TotalAt(number);
             if (total.phase == pass && total.isMaximum) {
-                Maximum::OfRepeats(tile.template Single<float>(number), PartOf(number), sharing.segments, 1, LANES);
+                Maximum::OfRepeats(Values(number), PartOf(number), sharing.segments, 1, LANES);
             } else if (total.phase == pass) {
-                Sum::OfRepeats(tile.template Single<float>(number), PartOf(number), sharing.segments, 1, LANES);
+                Sum::OfRepeats(Values(number), PartOf(number), sharing.segments, 1, LANES);
             }
         }
         AscendC::PipeBarrier<PIPE_V>();
@@ -214,6 +252,7 @@ private:
 
     Layout<Function> const& layout;
     Tile tile{};
+    uint32_t onlinePass = 0;
     uint32_t loadStages[CHANNELS] = {};
     uint32_t storeStages[CHANNELS] = {};
 };

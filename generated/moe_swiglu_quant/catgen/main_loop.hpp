@@ -1,0 +1,201 @@
+// The main loop: it orders the steps that make one tile of C, and owns their buffers and flags.
+#ifndef CATGEN_MAIN_LOOP_HPP
+#define CATGEN_MAIN_LOOP_HPP
+
+#include "catlass/arch/resource.hpp"
+#include "catlass/gemm_coord.hpp"
+
+#include "mma_steps.hpp"
+
+namespace Catgen {
+
+// How many buffers each level has. A buffer's number is also the id of the flags that guard it.
+template <uint32_t L1_, uint32_t L0_, uint32_t L0C_>
+struct Stages {
+    static constexpr uint32_t L1 = L1_;
+    static constexpr uint32_t L0 = L0_;
+    static constexpr uint32_t L0C = L0C_;
+};
+
+// With K_STAGGER, each core starts at its own chunk of K and wraps around, so that cores which share rows of A or
+// columns of B do not ask for the same addresses at the same time.
+template <class Fill, class LoadA, class LoadB, class Mma, class Store, class Stages, bool K_STAGGER>
+class MainLoop {
+public:
+    using ArchTag = typename LoadA::ArchTag;
+    using L1TileShape = typename LoadA::L1TileShape;
+    using ElementA = typename LoadA::Element;
+    using LayoutA = typename LoadA::Layout;
+    using ElementB = typename LoadB::Element;
+    using LayoutB = typename LoadB::Layout;
+    using ElementC = typename Store::Element;
+    using LayoutC = Catlass::detail::TagToLayout_t<ElementC, Catlass::layout::RowMajor>;
+    using ElementBias = typename Fill::Element;
+
+    CATLASS_DEVICE explicit MainLoop(Catlass::Arch::Resource<ArchTag>& resource) : resource(resource) {
+        if ASCEND_IS_AIC {
+            AscendC::SetHF32Mode(Mma::HF32);
+            if constexpr (Mma::UNIT_FLAG) {
+                AscendC::SetMMLayoutTransform(true); // finish fractals in the order that a row-major store wants them
+            }
+            for (uint32_t stage = 0; stage < Stages::L1; ++stage) {
+                AscendC::SetFlag<Event::MTE1_MTE2>(stage);
+            }
+            for (uint32_t stage = 0; stage < Stages::L0; ++stage) {
+                AscendC::SetFlag<Event::M_MTE1>(stage);
+            }
+            if constexpr (Fill::HAS_BIAS) {
+                AscendC::SetFlag<Event::M_MTE1>(BIAS_TABLE);
+            }
+            for (uint32_t stage = 0; stage < FLAGGED_L0C_STAGES; ++stage) {
+                AscendC::SetFlag<Event::FIX_M>(stage);
+            }
+        }
+    }
+
+    CATLASS_DEVICE ~MainLoop() {
+        if ASCEND_IS_AIC {
+            for (uint32_t stage = 0; stage < FLAGGED_L0C_STAGES; ++stage) {
+                AscendC::WaitFlag<Event::FIX_M>(stage);
+            }
+            if constexpr (Fill::HAS_BIAS) {
+                AscendC::WaitFlag<Event::M_MTE1>(BIAS_TABLE);
+            }
+            for (uint32_t stage = 0; stage < Stages::L0; ++stage) {
+                AscendC::WaitFlag<Event::M_MTE1>(stage);
+            }
+            for (uint32_t stage = 0; stage < Stages::L1; ++stage) {
+                AscendC::WaitFlag<Event::MTE1_MTE2>(stage);
+            }
+            if constexpr (Mma::UNIT_FLAG) {
+                AscendC::SetMMLayoutTransform(false);
+            }
+            if constexpr (Mma::HF32) {
+                AscendC::SetHF32Mode(false);
+            }
+        }
+    }
+
+    template <class TensorA, class TensorB, class TensorC, class TensorBias = Catlass::EmptyClass>
+    CATLASS_DEVICE void operator()(TensorA const& a, TensorB const& b, TensorC const& c,
+                                   Catlass::GemmCoord const& shape, TensorBias const& bias = {}) {
+        uint32_t m = LoadA::Padded(shape.m());
+        uint32_t n = LoadB::Padded(shape.n());
+        auto accumulator = tla::MakeTensor(resource.l0CBuf.template GetBufferByByte<Accumulator>(l0cStage * L0C_BYTES),
+                                           tla::MakeLayoutL0C(m, n), Catlass::Arch::PositionL0C{});
+        if constexpr (!Mma::UNIT_FLAG) {
+            AscendC::WaitFlag<Event::FIX_M>(l0cStage);
+        }
+
+        uint32_t chunks = CeilDiv<L1_K>(shape.k());
+        uint32_t firstChunk = K_STAGGER ? static_cast<uint32_t>(AscendC::GetBlockIdx()) % chunks : 0;
+        // The loads from GM are issued this many chunks before the cube needs them.
+        constexpr uint32_t LEAD = Stages::L1 - 1;
+        for (uint32_t turn = 0; turn < chunks + LEAD; ++turn) {
+            if (turn < chunks) {
+                uint32_t kStart = (firstChunk + turn) % chunks * L1_K;
+                uint32_t k = Min(shape.k() - kStart, L1_K);
+                AscendC::WaitFlag<Event::MTE1_MTE2>(fillStage);
+                LoadA::ToL1(L1<ElementA>(fillStage, 0), a, shape.m(), kStart, k);
+                LoadB::ToL1(L1<ElementB>(fillStage, L1_B_START), b, shape.n(), kStart, k);
+                if constexpr (Fill::HAS_BIAS) {
+                    if (turn == 0) {
+                        Fill::ToL1(L1<ElementBias>(fillStage, L1_BIAS_START), bias, shape.n());
+                    }
+                }
+                AscendC::SetFlag<Event::MTE2_MTE1>(fillStage);
+                fillStage = (fillStage + 1) % Stages::L1;
+            }
+            if (turn >= LEAD) {
+                uint32_t done = turn - LEAD;
+                uint32_t k = Min(shape.k() - (firstChunk + done) % chunks * L1_K, L1_K);
+                MultiplyChunk(accumulator, m, n, k, done == 0, done == chunks - 1);
+            }
+        }
+
+        if constexpr (Mma::UNIT_FLAG) {
+            Store::From(accumulator, c, Mma::UnitFlag(true));
+        } else {
+            AscendC::SetFlag<Event::M_FIX>(l0cStage);
+            AscendC::WaitFlag<Event::M_FIX>(l0cStage);
+            Store::From(accumulator, c, 0);
+            AscendC::SetFlag<Event::FIX_M>(l0cStage);
+            l0cStage = (l0cStage + 1) % Stages::L0C;
+        }
+    }
+
+private:
+    using Event = AscendC::HardEvent;
+    using Accumulator = typename LoadA::Accumulator;
+
+    static constexpr uint32_t L1_K = LoadA::L1_K;
+    static constexpr uint32_t L0_K = LoadA::L0_K;
+    static constexpr uint32_t L1_B_START = LoadA::L1_BYTES;
+    static constexpr uint32_t L1_BIAS_START = L1_B_START + LoadB::L1_BYTES;
+    static constexpr uint32_t L1_STAGE_BYTES = L1_BIAS_START + Fill::L1_BYTES;
+    static constexpr uint32_t L0C_BYTES = LoadA::EDGE * LoadB::EDGE * sizeof(Accumulator);
+    static constexpr uint32_t FLAGGED_L0C_STAGES = Mma::UNIT_FLAG ? 0 : Stages::L0C;
+    static constexpr uint32_t BIAS_TABLE = Stages::L0; // the flag id after those of the L0 buffers
+
+    static_assert(Max(Stages::L1, Max(Stages::L0 + Fill::HAS_BIAS, Stages::L0C)) <= 6,
+                  "Event ids 6 and 7 are reserved");
+    static_assert(Stages::L1 * L1_STAGE_BYTES <= ArchTag::L1_SIZE, "The L1 tiles do not fit L1");
+    static_assert(Stages::L0 * LoadA::L0_BYTES <= ArchTag::L0A_SIZE, "The L0 tiles do not fit L0A");
+    static_assert(Stages::L0 * LoadB::L0_BYTES <= ArchTag::L0B_SIZE, "The L0 tiles do not fit L0B");
+    static_assert(Stages::L0C * L0C_BYTES <= ArchTag::L0C_SIZE, "The accumulators do not fit L0C");
+    static_assert(!Mma::UNIT_FLAG || Stages::L0C == 1, "The unit flag needs a single accumulator");
+
+    template <class Element>
+    CATLASS_DEVICE AscendC::LocalTensor<Element> L1(uint32_t stage, uint32_t start) {
+        return resource.l1Buf.template GetBufferByByte<Element>(stage * L1_STAGE_BYTES + start);
+    }
+
+    template <class TensorL0C>
+    CATLASS_DEVICE void MultiplyChunk(TensorL0C const& accumulator, uint32_t m, uint32_t n, uint32_t chunkK,
+                                      bool firstChunk, bool lastChunk) {
+        AscendC::WaitFlag<Event::MTE2_MTE1>(drainStage);
+        auto biasTable = resource.btBuf.template GetBufferByByte<Accumulator>(0);
+        if constexpr (Fill::HAS_BIAS) {
+            if (firstChunk) {
+                AscendC::WaitFlag<Event::M_MTE1>(BIAS_TABLE);
+                Fill::ToTable(biasTable, L1<ElementBias>(drainStage, L1_BIAS_START), n);
+            }
+        }
+        for (uint32_t kStart = 0; kStart < chunkK; kStart += L0_K) {
+            uint32_t k = Min(chunkK - kStart, L0_K);
+            bool first = firstChunk && kStart == 0;
+            uint8_t unitFlag = Mma::UnitFlag(lastChunk && kStart + k == chunkK);
+
+            AscendC::WaitFlag<Event::M_MTE1>(l0Stage);
+            auto blockA = LoadA::ToL0(resource.l0ABuf.template GetBufferByByte<ElementA>(l0Stage * LoadA::L0_BYTES),
+                                      L1<ElementA>(drainStage, 0), m, kStart, k);
+            auto blockB = LoadB::ToL0(resource.l0BBuf.template GetBufferByByte<ElementB>(l0Stage * LoadB::L0_BYTES),
+                                      L1<ElementB>(drainStage, L1_B_START), n, kStart, k);
+            AscendC::SetFlag<Event::MTE1_M>(l0Stage);
+
+            AscendC::WaitFlag<Event::MTE1_M>(l0Stage);
+            if (!Fill::HAS_BIAS || !first) {
+                mma(accumulator, blockA, blockB, m, n, k, first, unitFlag);
+            } else if constexpr (Fill::HAS_BIAS) {
+                auto row = tla::MakeTensor(biasTable, tla::MakeLayout(n), Catlass::Arch::PositionBias{});
+                mma(accumulator, blockA, blockB, row, m, n, k, first, unitFlag);
+                AscendC::SetFlag<Event::M_MTE1>(BIAS_TABLE);
+            }
+            AscendC::SetFlag<Event::M_MTE1>(l0Stage);
+            l0Stage = (l0Stage + 1) % Stages::L0;
+        }
+        AscendC::SetFlag<Event::MTE1_MTE2>(drainStage);
+        drainStage = (drainStage + 1) % Stages::L1;
+    }
+
+    Catlass::Arch::Resource<ArchTag>& resource;
+    Mma mma;
+    uint32_t fillStage = 0;  // the L1 buffer that GM fills next
+    uint32_t drainStage = 0; // the L1 buffer that L0 reads next
+    uint32_t l0Stage = 0;
+    uint32_t l0cStage = 0;
+};
+
+} // namespace Catgen
+
+#endif // CATGEN_MAIN_LOOP_HPP
