@@ -1,6 +1,8 @@
 """The element types. A record holds all that catgen knows of one, but for which chips can multiply it."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, field
+from functools import partial
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -79,14 +81,30 @@ INT8 = DType(
 INT32 = DType("int32", "int32_t", 32, 2**31 - 1, acl="INT32", letter="i", aliases=("i32", "s32"))
 INT64 = DType("int64", "int64_t", 64, 2**63 - 1, acl="INT64")
 
-DTYPES = {dtype.name: dtype for dtype in (FLOAT16, BFLOAT16, FLOAT32, INT8, INT32)}  # that a spec may name
-ALIASES = {alias: dtype for dtype in DTYPES.values() for alias in (dtype.name, dtype.cpp, *dtype.aliases)}
+
+_narrow = partial(DType, letter="q", library="ml_dtypes")
+INT4 = _narrow("int4", "AscendC::int4b_t", 4, 7, acl="INT4", aliases=("i4", "s4", "int4b_t"))
+FLOAT8_E4M3FN = _narrow("float8_e4m3fn", "float8_e4m3_t", 8, 448, 4, 2.0**-9, "FLOAT8_E4M3FN", aliases=("e4m3",))
+FLOAT8_E5M2 = _narrow("float8_e5m2", "float8_e5m2_t", 8, 57344, 3, 2.0**-16, "FLOAT8_E5M2", aliases=("e5m2",))
+FLOAT4_E2M1FN = _narrow("float4_e2m1fn", "float4_e2m1x2_t", 4, 6, 2, 0.5, "FLOAT4_E2M1", aliases=("e2m1",))
+FLOAT8_E8M0FNU = _narrow("float8_e8m0fnu", "float8_e8m0_t", 8, 2.0**127, 1, 2.0**-127, "FLOAT8_E8M0")
+FLOAT8_TYPES = (FLOAT8_E4M3FN, FLOAT8_E5M2)
+
+# Those that a spec may name: for values in the epilogue, for scales, and for operands.
+VALUE_TYPES = (FLOAT16, BFLOAT16, FLOAT32, INT8, INT32)
+SCALE_TYPES = (FLOAT16, BFLOAT16, FLOAT32)
+DTYPES = {dtype.name: dtype for dtype in (*VALUE_TYPES, INT4, *FLOAT8_TYPES, FLOAT4_E2M1FN)}
+ALIASES = {
+    alias: dtype for dtype in DTYPES.values() for alias in (dtype.name, dtype.cpp, *dtype.aliases) if "::" not in alias
+}
 
 
-def dtype_named(name: object) -> DType:
+def dtype_named(name: object, among: Collection[DType] = VALUE_TYPES) -> DType:
     """The type for a name in any usual spelling, or for a NumPy type. Raises ValueError."""
-    text = str(getattr(name, "__name__", name))
+    text, names = str(getattr(name, "__name__", name)), [dtype.name for dtype in among]
     key = text.strip().lower().rpartition(".")[2]
     if key not in ALIASES:
-        raise ValueError(f"unknown type {text!r:.60}; the types are {', '.join(DTYPES)}.{did_you_mean(key, DTYPES)}")
+        raise ValueError(f"unknown type {text!r:.60}; the types are {', '.join(names)}.{did_you_mean(key, names)}")
+    if ALIASES[key] not in among:
+        raise ValueError(f"{ALIASES[key]} cannot stand here; the types are {', '.join(names)}.")
     return ALIASES[key]

@@ -22,6 +22,7 @@ from .spec import Input as Input
 from .spec import Kernel as Kernel
 from .spec import Matrix as Matrix
 from .spec import Output as Output
+from .spec import Scale as Scale
 from .spec import Spec as Spec
 from .spec import dump as dump
 from .spec import load as load

@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
+from catgen.base.integers import ceil_div
+
 Sizes = Mapping[str, int]  # the extents of one launch, by the axes' names
 
 
@@ -15,20 +17,28 @@ class Axis:
     name: str  # also the field of a kernel's Arguments that gives its extent
     divisor: int = 1
     fixed: int = 0  # an extent that is the same in every launch
+    rounds_up: bool = False  # it counts blocks, of which the last may be partial
 
     def extent(self, sizes: Sizes) -> int:
-        return self.fixed or sizes[self.name] // self.divisor
+        return self.fixed or ceil_div(sizes[self.name], self.divisor)
 
     @property
     def halved(self) -> "Axis":
         return replace(self, divisor=2 * self.divisor)
 
+    def in_blocks(self, edge: int) -> "Axis":
+        return replace(self, divisor=edge * self.divisor, rounds_up=edge > 1)
+
     def cpp(self, prefix: str = "") -> str:
         if self.fixed:
             return str(self.fixed)
+        if self.rounds_up:
+            return f"(({prefix}{self.name} + {self.divisor - 1}) / {self.divisor})"
         return f"{prefix}{self.name}" if self.divisor == 1 else f"({prefix}{self.name} / {self.divisor})"
 
     def __str__(self) -> str:
+        if self.rounds_up:
+            return f"ceil({self.name}/{self.divisor})"
         return str(self.fixed or (self.name if self.divisor == 1 else f"{self.name}/{self.divisor}"))
 
 

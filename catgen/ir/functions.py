@@ -170,6 +170,7 @@ _Op("load", "", is_internal=True, shape=lambda shapes, tensor: tensor.shape)
 _Op("const", "", is_internal=True)
 _Op("extent", "", is_internal=True)  # of the axis that is its setting
 _Op("matmul", "a b", is_internal=True, shape=lambda shapes, hf32: (_axes.M, _axes.N))
+_Op("dequantise", "stored scale offset", is_internal=True, shape=lambda shapes, setting: shapes[0])
 _Op("convert", is_internal=True, instruction="Cast")  # one conversion of the hardware's, to the node's type
 _Op("fill", is_internal=True, instruction="Duplicate", shape=lambda shapes, held: held or ())  # a scalar, as a vector
 _Op("copy", is_internal=True, shape=lambda shapes, held: held)  # into a buffer of its own, of that shape

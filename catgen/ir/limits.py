@@ -42,11 +42,12 @@ def at_most(factors: tuple[Factor, ...], most: int, why: str) -> Rule:
 
 
 def multiple_of(multiple: Multiple) -> Rule:
-    text = f"must be a multiple of {multiple.of}: {multiple.why}"
+    (of, why, axis), name = multiple, multiple.axis.name
+    text = f"must be a multiple of {of}: {why}"
     return Rule(
-        f"args.n % {multiple.of} == 0",
-        f"n {text}",
-        lambda at: f"n is {at['n']}, and {text}" if at["n"] % multiple.of else "",
+        f"args.{name} % {of} == 0",
+        f"{axis} {text}",
+        lambda at: f"{axis} is {at[name]}, and {text}" if at[name] % of else "",
     )
 
 
@@ -82,5 +83,8 @@ def of_signature(signature: Signature) -> Iterator[Rule]:
             yield in_cpp(
                 f"args.{name} == 0 || args.{name} >= {line.cpp('args.')}", f"{name} must be 0, or at least {line}"
             )
+    for argument in signature.arguments:
+        for name in filter(None, (argument.pitch, argument.stride)) if argument.tensor.dtype.bits < 8 else ():
+            yield in_cpp(f"args.{name} % 2 == 0", f"{name} must be even: a byte holds two elements")
     yield from (at_most((extent(axis),), INT32_MAX, "sizes are rounded up in 32 bits") for axis in signature.axes)
     yield from map(multiple_of, signature.program.multiples)

@@ -5,16 +5,18 @@ from functools import cached_property
 from typing import NamedTuple
 
 from catgen.ir.axes import Axis, K, M, N, Shape, columns_of
-from catgen.ir.graph import Graph, Node, load, ordered
+from catgen.ir.factors import Operand
+from catgen.ir.graph import Graph, Node, load
 from catgen.ir.ops import OPS
 from catgen.ir.tensors import Tensor
 
 
 class Multiple(NamedTuple):
-    """N must be a multiple of `of`."""
+    """An extent must be a multiple of `of`."""
 
     of: int
     why: str
+    axis: Axis = N
 
 
 @dataclass(frozen=True)
@@ -31,8 +33,19 @@ class Program:
         return (M, N, K) if self.product else (M, N)
 
     @cached_property
+    def factors(self) -> tuple[Operand, ...]:
+        """A and B."""
+        return tuple(map(Operand.of, self.product.args if self.product else ()))
+
+    @property
     def operands(self) -> tuple[Tensor, ...]:
-        return tuple(node.attr for node in ordered([self.product] if self.product else []) if node.op == "load")
+        """A and B as they are stored."""
+        return tuple(operand.stored for operand in self.factors)
+
+    @property
+    def scales(self) -> tuple[Tensor, ...]:
+        """And offsets."""
+        return tuple(tensor for operand in self.factors for tensor in operand.tensors[1:])
 
     @cached_property
     def multiples(self) -> tuple[Multiple, ...]:
@@ -51,7 +64,12 @@ class Program:
         for tensor in self.graph.inputs:  # even one that nothing reads has its shape
             if tensor.columns:
                 found.setdefault(tensor.columns.divisor * (tensor.period or 1), _run_of(load(tensor))[1])
-        return tuple(Multiple(of, why) for of, why in sorted(found.items()) if of > 1)
+        in_pairs = (
+            Multiple(2, f"a byte of {tensor.name} holds two neighbours", tensor.shape[tensor.layout == "row_major"])
+            for tensor in self.operands
+            if tensor.dtype.bits < 8 and tensor.layout != "zN"
+        )
+        return (*(Multiple(of, why) for of, why in sorted(found.items()) if of > 1), *in_pairs)
 
 
 def _run_of(node: Node) -> tuple[int, str]:

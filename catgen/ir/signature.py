@@ -8,7 +8,7 @@ from typing import Literal
 
 from catgen.base.integers import round_up
 from catgen.errors import InputError
-from catgen.ir.axes import Axis, Sizes
+from catgen.ir.axes import Axis, K, M, N, Sizes
 from catgen.ir.program import Program
 from catgen.ir.tensors import Role, Tensor
 
@@ -79,9 +79,8 @@ class Argument:
         elif tensor.role in _GROUP_ROWS:
             yield Field(self.field, "GM_ADDR", f"{self.about}: {_GROUP_ROWS[tensor.role]}")
         else:
-            yield Field(
-                self.field, "GM_ADDR", f"{self.about}, {self.layout}" if tensor.role is Role.OPERAND else self.about
-            )
+            has_layout = tensor.role is Role.OPERAND or self.layout.startswith("pairs")
+            yield Field(self.field, "GM_ADDR", f"{self.about}, {self.layout}" if has_layout else self.about)
         if self.pitch:
             line = self.layout.removesuffix("_major")
             yield Field(self.pitch, "int64_t", f"elements from one {line} to the next; 0 if dense")
@@ -93,7 +92,7 @@ class Signature:
     def __init__(self, program: Program) -> None:
         self.program = program
         self.axes = (*program.axes, program.stack) if program.stack else program.axes
-        tensors = (*program.operands, program.groups, *program.graph.inputs, *program.graph.outputs)
+        tensors = (*program.operands, *program.scales, program.groups, *program.graph.inputs, *program.graph.outputs)
         self.arguments = tuple(Argument(tensor) for tensor in tensors if tensor)  # in the order of a call
 
     def of(self, *roles: Role) -> tuple[Argument, ...]:
@@ -129,9 +128,9 @@ class Signature:
             what = "a matmul" if self.program.product else "no matmul"
             raise InputError(f"{name} has {what}, so its shape is {self.shape_form}, and not {shape_text(shape)}")
         sizes = {axis.name: extent for axis, extent in zip(self.axes, (*shape, count), strict=False)}
-        for multiple in self.program.multiples:
-            if sizes["n"] % multiple.of:
-                raise InputError(f"{name}: n is {sizes['n']}, and must be a multiple of {multiple.of}: {multiple.why}")
+        for of, why, axis in self.program.multiples:
+            if axis.extent(sizes) % of:
+                raise InputError(f"{name}: {axis} is {axis.extent(sizes)}, and must be a multiple of {of}: {why}")
         return sizes
 
     def given_shapes(self, shape: Sequence[int], count: int = 1) -> dict[str, tuple[int, ...]]:
@@ -140,9 +139,11 @@ class Signature:
         return {tensor.name: tensor.array_shape(sizes) for tensor in self.given}
 
     def nearest(self, shape: Sequence[int]) -> tuple[int, ...]:
-        """With N rounded up to one that the program can have."""
-        m, n, *others = shape
-        return (m, round_up(n, math.lcm(*(multiple.of for multiple in self.program.multiples))), *others)
+        """With each extent rounded up to one that the program can have."""
+        return tuple(
+            round_up(extent, math.lcm(*(multiple.of for multiple in self.program.multiples if multiple.axis == axis)))
+            for axis, extent in zip((M, N, K), shape, strict=False)
+        )
 
     def shape(self, sizes: Sizes) -> tuple[int, ...]:
         return tuple(axis.extent(sizes) for axis in self.program.axes)

@@ -11,6 +11,7 @@ ACC = "acc"
 
 class Role(Enum):
     OPERAND = "operand"  # of the matmul
+    SCALE = "scale"  # or offset, of an operand
     GROUP_SIZES = "group sizes"
     GROUP_ENDS = "group ends"  # the running totals of the sizes
     PRODUCT = "product"  # which no caller sees
@@ -26,7 +27,7 @@ class Tensor:
     shape: Shape = (M, N)
     role: Role = Role.INPUT
     stack: Axis | None = None  # a leading batch or group axis
-    layout: str = "row_major"  # of a matrix; or column_major, or zN
+    layout: str = "row_major"  # of a matrix; or column_major or zN; or, with no pitch, dense or MX's pairs_by_*
     period: int = 0  # its array has only this many columns, which repeat
     on_device: bool = False  # a scalar that is an array of one element
     reduction: str = field(default="", compare=False)  # "sum" or "max", for an output of `Graph.unreduced`

@@ -3,7 +3,7 @@
 from catgen.spec.files import as_spec, dump, json_schema, load
 from catgen.spec.schedule import BlockEpilogue, BlockMmad, Kernel, Schedule, parse_shape
 from catgen.spec.spec import Spec
-from catgen.spec.tensors import Input, Matrix, Output
+from catgen.spec.tensors import Input, Matrix, Output, Scale
 
 __all__ = [
     "BlockEpilogue",
@@ -12,6 +12,7 @@ __all__ = [
     "Kernel",
     "Matrix",
     "Output",
+    "Scale",
     "Schedule",
     "Spec",
     "as_spec",

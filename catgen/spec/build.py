@@ -5,10 +5,10 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from catgen.arch import ARCHS
-from catgen.dtypes import DTYPES, INT32
+from catgen.dtypes import DTYPES, FLOAT8_E8M0FNU, INT32
 from catgen.errors import SpecError
 from catgen.ir.axes import BATCHES, GROUPS, K, M, N, columns_of
+from catgen.ir.factors import MX_BLOCK, Operand, check_pair, product_of
 from catgen.ir.graph import Graph, Node, const, load, ordered
 from catgen.ir.ops import OPS
 from catgen.ir.program import Program
@@ -16,7 +16,7 @@ from catgen.ir.rules import width
 from catgen.ir.tensors import ACC, Role, Tensor
 from catgen.kinds.kind import Kind
 from catgen.spec.parser import parse
-from catgen.spec.tensors import SHAPES, Input, Matrix, Output
+from catgen.spec.tensors import SHAPES, Input, Matrix, Output, Scale
 from catgen.spec.widths import at_width
 
 if TYPE_CHECKING:
@@ -35,7 +35,8 @@ def build_program(spec: "Spec") -> Program:
     product = _product(spec, kind)
     stack = kind.stack if kind.stacks_product else None
     acc = Tensor(ACC, product.dtype, role=Role.PRODUCT, stack=stack) if product else None
-    arguments = [*(("a", "b") if product else ()), *([groups.name] if groups else [])]
+    operands = (node.attr for node in ordered([product] if product else []) if node.op == "load")
+    arguments = [tensor.name for tensor in (*operands, groups) if tensor]
     _check_names(spec, dict.fromkeys(arguments, "an argument of the kernel"), {ACC: "the product A x B"} if acc else {})
     inputs = tuple(_input(name, item, kind) for name, item in spec.inputs.items())
     if not acc and not any(tensor.is_matrix and not tensor.period for tensor in inputs):
@@ -51,25 +52,29 @@ def _product(spec: "Spec", kind: Kind) -> Node | None:
         raise SpecError(
             f"{'b' if a else 'a'}: this is required beside {'a' if a else 'b'}. A kernel with no matmul has neither"
         )
-    types = dict(ARCHS[spec.arch].mmad_types)
-    if a.dtype not in types:
-        raise SpecError(f"a.dtype: the cube core cannot multiply {a.dtype}; it takes {', '.join(types)}")
-    if b.dtype != a.dtype:
-        raise SpecError(f"b.dtype: the cube core needs one type for both; a is {a.dtype}, b {b.dtype}")
     if a.layout == "zN":
         raise SpecError('a.layout: only b, the weights, can be prepacked; use "row_major" or "column_major"')
     if a.shared and b.shared:
         raise SpecError("b.shared: a is shared too, so every batch would have the same product")
-    return Node("matmul", (_operand("a", a, kind), _operand("b", b, kind)), spec.mmad.hf32, DTYPES[types[a.dtype]])
+    factors = _operand("a", a, kind), _operand("b", b, kind)
+    check_pair(*factors)
+    return product_of(*factors, spec.mmad.hf32)
 
 
-def _operand(name: str, matrix: Matrix, kind: Kind) -> Node:
+def _operand(name: str, matrix: Matrix, kind: Kind) -> Operand:
     if matrix.shared and kind.stack != BATCHES:
         raise SpecError(f'{name}.shared: only a batched kernel shares an operand; kernel.kind is not "batched"')
+    if matrix.offset and not isinstance(matrix.scale, Scale):
+        raise SpecError(
+            f"{name}.offset: it takes its type and block from {name}.scale, so give that a dtype and a block"
+        )
     stack = kind.stack if kind.is_stacked(name, matrix.shared) else None
-    return load(
-        Tensor(name, DTYPES[matrix.dtype], (M, K) if name == "a" else (K, N), Role.OPERAND, stack, matrix.layout)
-    )
+    stored = Tensor(name, DTYPES[matrix.dtype], (M, K) if name == "a" else (K, N), Role.OPERAND, stack, matrix.layout)
+    if isinstance(matrix.scale, Scale):
+        return Operand.scaled(stored, DTYPES[matrix.scale.dtype], matrix.scale.block, matrix.offset)
+    if matrix.scale:
+        return Operand.scaled(stored, FLOAT8_E8M0FNU, (1, MX_BLOCK) if name == "a" else (MX_BLOCK, 1), False)
+    return Operand(stored)
 
 
 def _check_names(spec: "Spec", arguments: Mapping[str, str], read: Mapping[str, str]) -> None:

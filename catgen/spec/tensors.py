@@ -1,19 +1,20 @@
 """The arrays that a spec declares."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import Annotated, Literal, get_args
 
 from pydantic import BeforeValidator, Field, WrapValidator, field_validator
 
-from catgen.dtypes import ALIASES, DTYPES, dtype_named
+from catgen.dtypes import ALIASES, DTYPES, SCALE_TYPES, VALUE_TYPES, DType, dtype_named
 from catgen.ir.axes import M, N, Shape
 from catgen.ir.rules import MAX_RUN
 from catgen.ir.tensors import ACC
-from catgen.spec.base import Model, one_of
+from catgen.spec.base import AnyCase, Model, one_of
 from catgen.spec.front_ends import is_python
 from catgen.spec.schema import Spelled
 
 SHAPES: dict[str, Shape] = {"mn": (M, N), "n": (N,), "m": (M,), "scalar": (), "mn/2": (M, N.halved), "n/2": (N.halved,)}
+MAX_BLOCK = 1 << 16
 Layout = Literal["row_major", "column_major", "zN"]
 _LAYOUTS = {"row": "row_major", "col": "column_major", "column": "column_major", "colmajor": "column_major"}
 _LAYOUT_SPELLINGS = Spelled(get_args(Layout), [*_LAYOUTS, "(fractal)?nz"])
@@ -24,18 +25,45 @@ def _keep_python(expr: object, as_text: Callable[[object], str]) -> object:
     return expr if is_python(expr) else as_text(expr)
 
 
-_DTYPE_SPELLINGS = Spelled(DTYPES, [rf"(.*\.)?({'|'.join(ALIASES).replace('_', '')})"])
-DTypeName = Annotated[str, BeforeValidator(lambda name: dtype_named(name).name), _DTYPE_SPELLINGS]
+def _type_among(types: Collection[DType]) -> tuple[BeforeValidator, Spelled]:
+    aliases = "|".join(alias for alias, dtype in ALIASES.items() if dtype in types).replace("_", "")
+    spellings = Spelled([dtype.name for dtype in types], [rf"(.*\.)?({aliases})"])
+    return BeforeValidator(lambda name: dtype_named(name, types).name), spellings
+
+
+DTypeName = Annotated[str, *_type_among(VALUE_TYPES)]
+_OperandType = Annotated[str, *_type_among(DTYPES.values())]
+_ScaleType = Annotated[str, *_type_among(SCALE_TYPES)]
+_Edge = Annotated[int, Field(ge=0, le=MAX_BLOCK)]
+_Mx = Annotated[Literal["mx"], AnyCase, Spelled(["mx"])]
+
+
+class Scale(Model):
+    """What the stored numbers of an operand are multiplied by."""
+
+    dtype: _ScaleType = Field(description="float16, bfloat16 or float32")
+    block: tuple[_Edge, _Edge] = Field(description="The rows and columns that share an entry. 0 is the whole axis")
+
+
+def _scale_or_mx(scale: object, _: object) -> object:
+    """One error, where a union would give one for each of its members."""
+    if isinstance(scale, str):
+        return one_of(["mx"])(scale)
+    return scale if scale is None or isinstance(scale, Scale) else Scale.model_validate(scale)
 
 
 class Matrix(Model):
     """An operand of the matmul."""
 
-    dtype: DTypeName = Field(description="float16, bfloat16, float32 or int8, the same for a and b")
+    dtype: _OperandType = Field(description="The type that it is stored as")
     layout: Annotated[Layout, BeforeValidator(one_of(get_args(Layout), **_LAYOUTS)), _LAYOUT_SPELLINGS] = Field(
         "row_major", description="How it lies in memory. Only b can be zN"
     )
     shared: bool = Field(False, description="In a batched kernel, one matrix serves the whole batch")
+    scale: Annotated[Scale | _Mx | None, WrapValidator(_scale_or_mx)] = Field(
+        None, description="Its value is (stored + offset) * scale"
+    )
+    offset: bool = Field(False, description="It has offsets, of the type and shape of its scales")
 
     @field_validator("layout", mode="before")
     @classmethod

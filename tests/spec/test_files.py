@@ -88,7 +88,7 @@ def test_a_python_epilogue_survives_saving(tmp_path):
         ('"split_k"', '"basic"\nkernel.splits = 4', "kernel.splits: it applies to"),
         ('"split_k"', '"stream_k"\nkernel.tail_split = true', "kernel.tail_split"),
         ('layout = "column_major"', "shared = true", "b.shared: only a batched"),
-        ('a = { dtype = "float16" }', 'a = { dtype = "bf16" }', "b.dtype: .*one type"),
+        ('a = { dtype = "float16" }', 'a = { dtype = "bf16" }', "b.dtype: a is bfloat16, so b can be"),
         ('a = { dtype = "float16" }', 'a = { dtype = "int32" }', "a.dtype: .*cannot multiply int32"),
         ('a = { dtype = "float16" }', 'a = { dtype = "half", layout = "zN" }', "a.layout: only b"),
         ('"column_major"', '"nZ"', "b.layout: unknown value"),

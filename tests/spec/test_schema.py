@@ -6,7 +6,7 @@ import pytest
 from jsonschema import Draft7Validator
 
 import catgen
-from catgen.dtypes import ALIASES
+from catgen.dtypes import ALIASES, VALUE_TYPES
 from catgen.spec import json_schema
 
 SCHEMA = json_schema()
@@ -16,7 +16,10 @@ HALF = {"dtype": "float16"}
 BASE = {"name": "k", "a": HALF, "b": HALF, "outputs": {"d": HALF}}
 
 GOOD = [
-    *({"inputs": {"x": {"dtype": name}}} for name in [*ALIASES, "FLOAT16", " Half ", "torch.bfloat16"]),
+    *({"inputs": {"x": {"dtype": name}}} for name, dtype in ALIASES.items() if dtype in VALUE_TYPES),
+    {"b": {"dtype": "E4M3", "scale": {"dtype": "bf16", "block": [128, 1]}, "offset": True}},
+    {key: {"dtype": "float4_e2m1fn", "scale": "MX"} for key in "ab"},
+    *({"inputs": {"x": {"dtype": name}}} for name in ["FLOAT16", " Half ", "torch.bfloat16"]),
     *({"arch": name} for name in ["910B", "Ascend910B3", "A2", "Atlas A3", "dav-3510", "Ascend950PR_9589", 950, 2201]),
     *({"b": HALF | {"layout": name}} for name in ["ColumnMajor", "col", "row-major", "zN", "NZ", "FRACTAL_NZ"]),
     *({"shape": text} for text in ["256x256x128", "256 X 256 X 128", "1, 2, 3", "8*8*8", "8\u00d78\u00d78", [1, 2, 3]]),

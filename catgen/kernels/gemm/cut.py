@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from catgen.dtypes import DTYPES
+from catgen.dtypes import VALUE_TYPES
 from catgen.ir.graph import Graph, Node, load, ordered
 from catgen.ir.rules import width
 from catgen.ir.tensors import Role, Tensor
@@ -68,7 +68,7 @@ def _narrowest(acc: Node, nodes: Sequence[Node], late: set[Node]) -> list[Node]:
     """
     room: dict[_End, dict[_End, float]] = defaultdict(lambda: defaultdict(float))
     for node in nodes:
-        is_storable = node not in late and node.dtype.name in DTYPES
+        is_storable = node not in late and node.dtype in VALUE_TYPES
         room[node, True][node, False] = node.dtype.size / width(node.shape).divisor if is_storable else math.inf
         for arg in node.args:
             room[node, False][arg, True] = math.inf

@@ -133,7 +133,10 @@ def main_loop(program: Program, schedule: Schedule) -> MainLoop:
 
 def _main_loop(program: Program, schedule: Schedule) -> MainLoop:
     assert program.product
-    a, b = (Load(operand.attr) for operand in program.product.args)
+    a, b = map(Load, program.operands)
+    if program.scales or a.dtype != b.dtype or a.dtype.name not in dict(schedule.arch.mmad_types):
+        scaled = " with scales" if program.scales else ""
+        raise SpecError(f"b: catgen has no main loop for {a.dtype} x {b.dtype}{scaled} on {schedule.arch.name}")
     acc, hf32 = program.product.dtype, program.product.attr
     if hf32 and a.dtype != FLOAT32:
         raise SpecError(f"mmad.hf32: HF32 is a mode for float32 operands, and these are {a.dtype}")
