@@ -60,8 +60,7 @@ void narrow(Type type, void* destination, const float* from, int64_t count) {
     }
 #pragma GCC ivdep
     for (index = 0; index < count; ++index) {
-        const uint32_t word = reinterpret_cast<const uint32_t*>(from)[index];
-        to[index] = (word & 0x7fffffff) > 0x7f800000 ? word >> 16 | 0x40 : (word + 0x7fff + (word >> 16 & 1)) >> 16;
+        to[index] = bfloatOf(reinterpret_cast<const uint32_t*>(from)[index]);
     }
 }
 

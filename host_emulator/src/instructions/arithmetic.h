@@ -34,6 +34,11 @@ void reduceTree(Op op, Type type, uint8_t* values, int64_t count);
 
 void fill(Type type, void* to, uint64_t bits, int64_t count);
 
+// A float's bits, rounded to nearest even.
+inline uint32_t bfloatOf(uint32_t word) {
+    return (word & 0x7fffffff) > 0x7f800000 ? word >> 16 | 0x40 : (word + 0x7fff + (word >> 16 & 1)) >> 16;
+}
+
 // Exact, and inline for the loop that feeds Mmad.
 template <Type type>
 inline void widen(float* to, const uint8_t* from, int64_t count) {

@@ -45,6 +45,24 @@ const Register& registerOrScalar(const Register* operand, Type type, uint64_t sc
     return operand ? *operand : storage;
 }
 
+// Between float and a bfloat16 in the low half of each lane, with no packing. False for any other conversion.
+bool convertInLanes(Conversion cast, Register& to, const Register& from) {
+    const auto eachLane = [&](auto convertOne) {
+#pragma GCC ivdep
+        for (int lane = 0; lane < 64; ++lane) {
+            reinterpret_cast<uint32_t*>(to.bytes)[lane] =
+                convertOne(reinterpret_cast<const uint32_t*>(from.bytes)[lane]);
+        }
+        to.undefined = {};
+        return true;
+    };
+    if (cast.from == Type::BF16 && cast.to == Type::F32) {
+        return eachLane([](uint32_t word) { return word << 16; });
+    }
+    return cast.from == Type::F32 && cast.to == Type::BF16 && cast.rounding == Rounding::Nearest &&
+           eachLane([](uint32_t word) { return bfloatOf(word); });
+}
+
 } // namespace
 
 void makePredicate(Predicate& to, int width, uint32_t count, int step) {
@@ -132,12 +150,18 @@ void compareRegisters(Comparison comparison, Type type, Predicate& to, const Reg
 }
 
 void convertRegister(Conversion cast, Register& to, const Register& from, const Predicate& mask) {
+    VectorFunction& function = VectorFunction::current();
+    const VectorModes& modes = *function.modes;
+    const bool clamps = modes.has(VectorModes::overridesTraitsBit) ? saturates(modes, true) : cast.saturate;
+    if (cast.position == 0 && !clamps && isFull(mask, 4) && isDefined(&from) && convertInLanes(cast, to, from)) {
+        function.perform(4);
+        return;
+    }
     const bool isNarrow = cast.narrow != Narrow::None, widens = cast.from == Type::U8;
     const int together = isNarrow ? elementsPerByte(cast.narrow) : 1; // 4-bit elements move in pairs
     const int toWidth = widthOf(cast.to) * (widens ? together : 1),
               fromWidth = widthOf(cast.from) * (widens ? 1 : together), lane = std::max(toWidth, fromWidth);
     const int toPosition = toWidth < lane ? cast.position : 0, fromPosition = fromWidth < lane ? cast.position : 0;
-    VectorFunction& function = VectorFunction::current();
     if (!function.perform(lane)) {
         return;
     }
@@ -149,7 +173,6 @@ void convertRegister(Conversion cast, Register& to, const Register& from, const 
         packLanes(packed, from.bytes, fromWidth, lane, fromPosition);
         source = packed;
     }
-    const VectorModes& modes = *function.modes;
     const bool toFloat = isFloat(cast.to) || (isNarrow && cast.narrow != Narrow::Int4);
     const bool always = !isFloat(cast.from) && (toFloat || toWidth > fromWidth);
     const bool saturate =

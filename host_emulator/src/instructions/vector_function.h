@@ -48,7 +48,9 @@ public:
     bool perform(int width, bool slow = false) {
         work += registerBytes >> __builtin_ctz(width);
         ++passes;
-        slowPasses += slow;
+        if (slow) {
+            ++slowPasses;
+        }
         return !settings.skipsData;
     }
 
