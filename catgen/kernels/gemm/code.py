@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 def code(plan: "GemmPlan") -> Code:
     groups = _groups(plan.program.groups)
     epilogue = epilogue_code(plan.epilogue, groups) if plan.epilogue else None
-    route = plan.loop.route
+    route, graph = plan.loop.route, plan.loop.program.graph
     programs = zip(("front", "back"), route.programs, strict=False) if route else ()
     parts = {part: row_code(program, part.capitalize(), part) for part, program in programs}
     of_parts = (path for rows in parts.values() for path in (*rows.includes, "catgen/row_output.hpp"))
@@ -30,7 +30,7 @@ def code(plan: "GemmPlan") -> Code:
         "groups": groups,
         "parts": parts,
         "temporaries": route.cut.temporaries if route else (),
-        "comments": [line for formula in formulas(plan.program.graph) for line in comment(formula)] if route else [],
+        "comments": [line for formula in formulas(graph) for line in comment(formula)] if route else [],
         "syncs": plan.arch.needs_sync_address and not plan.loop.on_cube,
         "catlass_includes": [path for path in includes if not path.startswith("catgen/")],
         "own_includes": [path for path in includes if path.startswith("catgen/")],
@@ -46,7 +46,8 @@ def _groups(tensor: Tensor | None) -> str:
 def _includes(plan: "GemmPlan") -> list[str]:
     if not plan.upstream:
         own = ("launcher", "main_loop", "matmul_kernel", "swizzle")
-        return ["catlass/catlass.hpp", *(f"catgen/{header}.hpp" for header in own)]
+        of_steps = (path for step in plan.loop.steps for path in step.includes)
+        return ["catlass/catlass.hpp", *(f"catgen/{header}.hpp" for header in own), *of_steps]
     return [
         "catlass/catlass.hpp",
         "catlass/epilogue/block/block_epilogue.hpp",

@@ -68,7 +68,7 @@ def _of_epilogue(plan: "GemmPlan") -> Iterator[Rule]:
 
 
 def _of_route(plan: "GemmPlan") -> Iterator[Rule]:
-    yield from of_row_program(plan.program.graph, plan.signature)
+    yield from of_row_program(plan.loop.program.graph, plan.signature)
     for tensor in plan.loop.route.cut.temporaries if plan.loop.route else ():
         *lines, columns = map(extent, tensor.axes)
         yield at_most((columns,), tensor.dtype.count(UINT32_MAX), IN_BYTES)

@@ -1,48 +1,37 @@
 """The steps of a program's main loop, and what they hold in the cube core's buffers."""
 
 from dataclasses import dataclass, replace
-from typing import NamedTuple
 
 from catgen.base.integers import round_up
-from catgen.dtypes import FLOAT32
+from catgen.dtypes import FLOAT32, DType
 from catgen.errors import SpecError
 from catgen.ir.axes import Sizes
 from catgen.ir.program import Program
+from catgen.kernels.gemm import narrow
 from catgen.kernels.gemm.columns import Columns
 from catgen.kernels.gemm.epilogue import CubeEpilogue, cube_epilogue
 from catgen.kernels.gemm.routes import Route, routes
 from catgen.kernels.gemm.steps import (
     FRACTAL_ROW_BYTES,
+    CubeBuffer,
     Extent,
     Fill,
     Load,
-    LoadWindows,
     Mma,
     MmaStep,
     Store,
     Tiling,
-    tile_grain,
 )
 from catgen.spec import BlockEpilogue, Schedule
 
 _WIDEST_TILE = 512  # past this, L0C has room for so few rows that B is read too often
 
 
-class CubeBuffer(NamedTuple):
-    name: str
-    used: int
-    capacity: int
-    holds: str
-
-    @property
-    def fits(self) -> bool:
-        return self.used <= self.capacity
-
-
 @dataclass(frozen=True)
 class MainLoop:
     """For each tile: fill; for each block of K, load, load and mma; store. It holds for any tiling."""
 
+    program: Program  # with the scales that the steps do not apply as inputs of its epilogue
     schedule: Schedule
     fill: Fill
     mma: Mma
@@ -67,7 +56,7 @@ class MainLoop:
 
     @property
     def grain(self) -> int:
-        return tile_grain(self.mma.dtype)
+        return self.mma.grain
 
     def multiplied(self, sizes: Sizes) -> Extent:
         """The matmul as the cube sees it."""
@@ -85,7 +74,8 @@ class MainLoop:
         ]
         if self.fill.bias:
             buffers.append(CubeBuffer("BT", acc.bytes(round_up(n, 32)), arch.bias_table, f"a bias of {n}"))
-        if self.schedule.epilogue.workspace == "ub":
+        buffers += self.mma.buffers(tiling, arch)
+        if self.schedule.epilogue.workspace == "ub" and not self.mma.sums_in_ub:
             half = f"half of the accumulator, {m // 2}x{round_up(n, 32)}"
             buffers.append(CubeBuffer("UB workspace", acc.bytes(m // 2 * round_up(n, 32)), arch.l0c // 2, half))
         return tuple(buffers)
@@ -121,6 +111,13 @@ class MainLoop:
 
 def main_loop(program: Program, schedule: Schedule) -> MainLoop:
     """A front gets its tiles through UB where that is open to it, so that the product never reaches GM."""
+    if narrow.sums_in_ub(program):
+        if schedule.epilogue.workspace == "gm" or schedule.kernel.workspace_stages:
+            key = "kernel.workspace_stages" if schedule.kernel.workspace_stages else "epilogue.workspace"
+            raise SpecError(f"{key}: with scales by blocks, the vector cores sum each tile in UB; remove it")
+        return _main_loop(program, schedule.changed(epilogue={"workspace": "ub"}))
+    if narrow.is_narrow(program):
+        program = narrow.with_cheapest_scales(program)
     loop = _main_loop(program, schedule)
     is_settled = schedule.epilogue.workspace or schedule.kernel.workspace_stages or schedule.k_split.splits
     if not loop.route or is_settled or not schedule.arch.l0c_to_ub:
@@ -133,33 +130,42 @@ def main_loop(program: Program, schedule: Schedule) -> MainLoop:
 
 def _main_loop(program: Program, schedule: Schedule) -> MainLoop:
     assert program.product
-    a, b = map(Load, program.operands)
-    if program.scales or a.dtype != b.dtype or a.dtype.name not in dict(schedule.arch.mmad_types):
-        scaled = " with scales" if program.scales else ""
-        raise SpecError(f"b: catgen has no main loop for {a.dtype} x {b.dtype}{scaled} on {schedule.arch.name}")
-    acc, hf32 = program.product.dtype, program.product.attr
-    if hf32 and a.dtype != FLOAT32:
-        raise SpecError(f"mmad.hf32: HF32 is a mode for float32 operands, and these are {a.dtype}")
+    dtype, acc = program.operands[0].dtype, program.product.dtype
+    if program.product.attr and dtype != FLOAT32:
+        raise SpecError(f"mmad.hf32: HF32 is a mode for float32 operands, and these are {dtype}")
+    unit_flag, why_unit_flag = _choose_unit_flag(schedule, dtype)
+    mma = _mma(program, schedule, unit_flag)
     on_cube, why_there = _on_cube(program, schedule)
-    unit_flag, why_unit_flag = _choose_unit_flag(schedule, a)
+    if mma.sums_in_ub:
+        why_there = "they scale each piece of K, and so hold the sum"
     if on_cube:
         store = Store(acc, on_cube.output.dtype, on_cube.output.name, on_cube.relu)
     else:
         store = Store(acc, acc, f"{(schedule.epilogue.workspace or 'gm').upper()} workspace")
     fill = Fill(acc, on_cube.bias if on_cube else None)
-    mma, plain = Mma(a, b, acc, hf32, unit_flag), Columns(tile_grain(a.dtype))
-    loop = MainLoop(schedule, fill, mma, store, on_cube, why_there, why_unit_flag, plain)
+    loop = MainLoop(program, schedule, fill, mma, store, on_cube, why_there, why_unit_flag, Columns(mma.grain))
     return loop if on_cube or program.graph.unreduced.is_elementwise else _routed(loop, program)
+
+
+def _mma(program: Program, schedule: Schedule, unit_flag: bool) -> Mma:
+    assert program.product
+    if narrow.is_narrow(program):
+        return narrow.narrow_mma(program, schedule, unit_flag)
+    a, b = map(Load, program.operands)
+    if program.scales or a.dtype != b.dtype:
+        scaled = " with scales" if program.scales else ""
+        raise SpecError(f"b: catgen has no main loop for {a.dtype} x {b.dtype}{scaled} on {schedule.arch.name}")
+    return Mma(a, b, program.product.dtype, program.product.attr, unit_flag)
 
 
 def _routed(loop: MainLoop, program: Program) -> MainLoop:
     """With the first route whose windows fit a tile. Those of the last fit any."""
     b, given = loop.load_b.tensor, loop.schedule.mmad.l1_tile or loop.schedule.mmad.l0_tile
-    start = b.dtype.count(FRACTAL_ROW_BYTES) if b.layout == "zN" else 1
+    start = {"zN": b.dtype.count(FRACTAL_ROW_BYTES), "row_major": max(b.dtype.count(1), 1)}.get(b.layout, 1)
     arch, in_ub = loop.schedule.arch, loop.schedule.epilogue.workspace == "ub"
     for route in routes(program.graph, arch, arch.ub_end - in_ub * arch.l0c // 2):
         columns = Columns(loop.grain, route.windows, route.front.narrowest.divisor, route.front.grain, start)
-        load = loop.load_b if columns.is_plain else LoadWindows(b, columns)
+        load = loop.load_b if columns.is_plain else loop.load_b.of_windows(columns)
         routed = replace(loop, mma=replace(loop.mma, b=load), columns=columns, route=route)
         least = Tiling(Extent(loop.grain, columns.narrowest_tile, loop.grain), loop.grain)
         if least.l1.n <= (given[1] if given else _WIDEST_TILE) and not routed.overflow(least):
@@ -186,16 +192,16 @@ def _on_cube(program: Program, schedule: Schedule) -> tuple[CubeEpilogue | None,
     return form, "the bias table and Fixpipe do all of it, with no workspace and no vector core"
 
 
-def _choose_unit_flag(schedule: Schedule, load: Load) -> tuple[bool, str]:
+def _choose_unit_flag(schedule: Schedule, dtype: DType) -> tuple[bool, str]:
     mmad = schedule.mmad
     if mmad.unit_flag and mmad.l0c_stages > 1:
         raise SpecError(f"mmad.unit_flag: it needs l0c_stages = 1, not {mmad.l0c_stages}")
-    if mmad.unit_flag and not load.dtype.is_float:
-        raise SpecError(f"mmad.unit_flag: it is not allowed for {load.dtype}")
+    if mmad.unit_flag and not dtype.is_float:
+        raise SpecError(f"mmad.unit_flag: it is not allowed for {dtype}")
     if mmad.unit_flag is not None:
         return mmad.unit_flag, "as in the spec"
-    if not load.dtype.is_float:
-        return False, f"it is not allowed for {load.dtype}"
+    if not dtype.is_float:
+        return False, f"it is not allowed for {dtype}"
     if mmad.l0c_stages > 1:
         return False, "a second accumulator already hides the store"
     return True, "the store of a tile then overlaps the mma steps around it"

@@ -29,9 +29,9 @@ class GemmPlan(Plan):
     def __init__(self, program: Program, schedule: Schedule) -> None:
         super().__init__(program, schedule)
         self.workspace_stages = schedule.kernel.workspace_stages or 2
-        if schedule.epilogue.workspace == "ub":
-            _check_ub_workspace(schedule)
         self.loop = loop = main_loop(program, schedule)
+        if schedule.epilogue.workspace == "ub" and not loop.mma.sums_in_ub:
+            _check_ub_workspace(schedule)
         self.ub_workspace = loop.schedule.epilogue.workspace == "ub"
         self.tiling, why_tiles = choose_tiling(program, loop)
         self.k_stagger, why_stagger = choose_stagger(loop, self.l1_tile)
@@ -40,7 +40,9 @@ class GemmPlan(Plan):
         if loop.route:
             _check_row_options(schedule)
         elif not loop.on_cube:
-            self.epilogue = plan_epilogue(program.graph, schedule.epilogue, self.arch, *self.tile, self.ub_workspace)
+            self.epilogue = plan_epilogue(
+                loop.program.graph, schedule.epilogue, self.arch, *self.tile, self.ub_workspace
+            )
         self.upstream, why_classes = self._choose_classes()
         bands = f"{schedule.kernel.swizzle_offset} {('rows', 'columns')[self.swizzle_direction]}"
         self.choices = {
@@ -61,6 +63,7 @@ class GemmPlan(Plan):
             "an epilogue that is more than element-wise": loop.route,
             self.arch.name: not self.arch.has_visitor_kernels,
             f'kind = "{schedule.kind.name}"': self.program.stack or schedule.kind.own_k_split(None),
+            "quantised operands": any(step.includes for step in loop.steps),
             "a tail split": schedule.kernel.tail_split,
             "K staggering": self.k_stagger,
             "a bounded workspace": schedule.kernel.workspace_stages,

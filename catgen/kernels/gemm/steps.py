@@ -1,7 +1,7 @@
 """MMA steps: the hooks of a main loop. Each works on one block, and none has a loop of its own."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from catgen.arch import Arch
@@ -63,6 +63,17 @@ class Work:
     padded_flops: int = 0
 
 
+class CubeBuffer(NamedTuple):
+    name: str
+    used: int
+    capacity: int
+    holds: str
+
+    @property
+    def fits(self) -> bool:
+        return self.used <= self.capacity
+
+
 class MmaStep(ABC):
     @abstractmethod
     def cpp(self, tiling: Tiling) -> str:
@@ -78,6 +89,11 @@ class MmaStep(ABC):
     def l1_bytes(self, tile: Extent) -> int:
         """What it holds in one stage of L1."""
         return 0
+
+    @property
+    def includes(self) -> tuple[str, ...]:
+        """The headers that it needs beyond those of any main loop."""
+        return ()
 
 
 @dataclass(frozen=True)
@@ -109,6 +125,11 @@ class Load(MmaStep):
     """Brings a block of one operand from GM, through L1, into L0A or L0B."""
 
     tensor: Tensor
+    # With these it lays a strip of each of B's windows side by side in L1, so that partners are in one tile.
+    columns: Columns | None = field(default=None, kw_only=True)
+
+    def of_windows(self, columns: Columns) -> "Load":
+        return replace(self, columns=columns)
 
     @property
     def side(self) -> str:
@@ -138,18 +159,27 @@ class Load(MmaStep):
         return extent.m if self.side == "A" else extent.n
 
     @property
-    def _cpp_type(self) -> str:
+    def _cpp_class(self) -> str:
+        return "Load"
+
+    def cpp_columns(self, tiling: Tiling) -> str:
+        return "Columns" if self.columns else f"Catgen::PlainColumns<{self.edge(tiling.l1)}>"
+
+    def cpp_type(self, tiling: Tiling) -> str:
         side = self.side
         arguments = f"Catgen::Operand::{side}, ArchTag, Element{side}, LayoutTag{side}, L1TileShape, L0TileShape"
-        return f"Catgen::Load<{arguments}>"
+        load = f"Catgen::{self._cpp_class}<{arguments}>"
+        return f"Catgen::LoadWindows<\n    {load}, Columns>" if self.columns else load
 
     def cpp(self, tiling: Tiling) -> str:
-        return f"using Load{self.side} = {self._cpp_type};"
+        step = f"using Load{self.side} = {self.cpp_type(tiling)};"
+        return f"{self.columns.cpp(tiling.l1.n)}\n{step}" if self.columns else step
 
     def text(self, tiling: Tiling, arch: Arch) -> str:
         m, n, k = tiling.l0
         extent, fractals = (f"{m}x{k}", arch.l0a_layout) if self.side == "A" else (f"{k}x{n}", "nZ")
-        return f"load L0{self.side}[{extent}] {self.dtype} {fractals} = {self.tensor.name} ({self.tensor.layout})"
+        text = f"load L0{self.side}[{extent}] {self.dtype} {fractals} = {self.tensor.name} ({self.tensor.layout})"
+        return f"{text}: {self.columns.text(n)}" if self.columns else text
 
     def work(self, tiling: Tiling, problem: Extent) -> Work:
         blocks = tiling.blocks(problem)
@@ -161,20 +191,6 @@ class Load(MmaStep):
 
     def l0_bytes(self, block: Extent) -> int:
         return self.dtype.bytes(self.edge(block) * block.k)
-
-
-@dataclass(frozen=True)
-class LoadWindows(Load):
-    """Lays a strip of each of B's windows side by side in L1, so that a column and its partner are in one tile."""
-
-    columns: Columns
-
-    def cpp(self, tiling: Tiling) -> str:
-        step = f"using LoadB = Catgen::LoadWindows<\n    {self._cpp_type}, Columns>;"
-        return f"{self.columns.cpp(tiling.l1.n)}\n{step}"
-
-    def text(self, tiling: Tiling, arch: Arch) -> str:
-        return f"{super().text(tiling, arch)}: {self.columns.text(tiling.l1.n)}"
 
 
 @dataclass(frozen=True)
@@ -191,6 +207,34 @@ class Mma(MmaStep):
     def dtype(self) -> DType:
         return self.a.dtype
 
+    @property
+    def grain(self) -> int:
+        """Of a tile's edges."""
+        return tile_grain(self.dtype)
+
+    @property
+    def k_grain(self) -> int:
+        """What the cube rounds K up to."""
+        return self.dtype.count(FRACTAL_ROW_BYTES)
+
+    @property
+    def sums_in_ub(self) -> bool:
+        """Whether the vector cores hold the accumulator."""
+        return False
+
+    @property
+    def piece(self) -> int:
+        """How much of K the cube sums before it stores, or 0 for all."""
+        return 0
+
+    def buffers(self, tiling: Tiling, arch: Arch) -> tuple[CubeBuffer, ...]:
+        """Those of its own."""
+        return ()
+
+    def cpp_loop(self, loop: str, tiling: Tiling, k_stagger: bool) -> str:
+        """The class that runs a Catgen::MainLoop with this step."""
+        return loop
+
     def cpp(self, tiling: Tiling) -> str:
         modes = f"/*hf32*/ {cpp_bool(self.hf32)}, /*unit flag*/ {cpp_bool(self.unit_flag)}"
         return f"using Mma = Catgen::Mma<LoadA, {modes}>;"
@@ -203,7 +247,7 @@ class Mma(MmaStep):
         (m, n, k), blocks = problem, tiling.blocks(problem)
         operands = sum(load.work(tiling, problem).bytes_written for load in (self.a, self.b))
         sums = self.accumulator.bytes(m * n * blocks.k)
-        padded_k = round_up(k, self.dtype.count(FRACTAL_ROW_BYTES))
+        padded_k = round_up(k, self.k_grain)
         padded = 2 * round_up(m, self.a.padding) * round_up(n, self.b.padding) * padded_k
         return Work(blocks.m * blocks.n * blocks.k, operands + sums, sums, 2 * m * n * k, padded)
 

@@ -19,6 +19,7 @@ def choose_tiling(program: Program, loop: MainLoop) -> tuple[Tiling, str]:
     arch, l1, l0 = loop.schedule.arch, loop.schedule.mmad.l1_tile, loop.schedule.mmad.l0_tile
     _check_given(loop)
     chunk = loop.mma.dtype.count(arch.default_chunk_bytes)
+    chunk = min(chunk, loop.mma.piece or chunk)
     if l1:
         wanted = Tiling(Extent(*l1), l0[2] if l0 else l1[2])
         why = "as in the spec" if l0 else "the L1 tile is the spec's, and its K is halved until it fits L0"

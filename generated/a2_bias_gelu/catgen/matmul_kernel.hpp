@@ -13,6 +13,7 @@
 #include "k_split.hpp"
 #include "outputs.hpp"
 #include "partial_sums.hpp"
+#include "stretch.hpp"
 #include "tile_order.hpp"
 
 namespace Catgen {
@@ -28,7 +29,9 @@ class MatmulKernel {
     using Columns = typename Output::template Columns<tla::get<1>(typename BlockMmad::L1TileShape{})>;
     static constexpr uint32_t TILE_M = tla::get<0>(typename BlockMmad::L1TileShape{});
     static constexpr uint32_t TILE_K = tla::get<2>(typename BlockMmad::L1TileShape{});
-    static_assert(!KSplit::SPLITS || Output::GM_STAGES > 0, "The parts of a split K meet in a GM workspace");
+    static constexpr bool SUMS_IN_UB = BlockMmad::SUMS_IN_UB;
+    static_assert(!KSplit::SPLITS || SUMS_IN_UB || Output::GM_STAGES > 0,
+                  "The parts of a split K meet in a GM workspace");
 
 public:
     static constexpr bool USES_VECTOR_CORES = !Output::ON_CUBE;
@@ -42,6 +45,7 @@ public:
         GM_ADDR b;
         typename BlockMmad::LayoutB layoutB;
         int64_t strideB;
+        Scales scales = {};
     };
 
     struct Arguments {
@@ -103,6 +107,9 @@ public:
         }
         if constexpr (!Output::ON_CUBE) {
             if ASCEND_IS_AIV {
+                if (ONE_LAUNCH || params.step == PARTS) {
+                    SumParts(params);
+                }
                 if (ONE_LAUNCH || params.step == TILES) {
                     RunVector(params);
                 }
@@ -177,7 +184,8 @@ private:
     template <class Element>
     CATLASS_DEVICE static AscendC::GlobalTensor<Element> InGm(GM_ADDR start, int64_t offset) {
         AscendC::GlobalTensor<Element> gm;
-        gm.SetGlobalBuffer(reinterpret_cast<__gm__ Element*>(start) + offset);
+        gm.SetGlobalBuffer(
+            reinterpret_cast<__gm__ Element*>(start + offset * int64_t{Catlass::SizeOfBits<Element>::value} / 8));
         return gm;
     }
 
@@ -209,6 +217,12 @@ private:
         return {tile.matrix, tile.row + start, tile.column, Min(rows, tile.m - start), tile.n, tile.span};
     }
 
+    CATLASS_DEVICE static Stretch StretchOf(Operands const& in, Tile const& tile, uint32_t kStart, uint32_t kEnd) {
+        uint32_t matrixA = in.strideA != 0 ? tile.matrix : 0;
+        uint32_t matrixB = in.strideB != 0 ? tile.matrix : 0;
+        return {in.problem.shape, in.scales, matrixA, matrixB, tile, kStart, kEnd};
+    }
+
     template <class TensorC, class... Bias>
     CATLASS_DEVICE static void Multiply(BlockMmad& blockMmad, Operands const& in, Tile const& tile, uint32_t kStart,
                                         uint32_t kEnd, TensorC const& c, Bias const&... bias) {
@@ -227,6 +241,7 @@ private:
                               tla::MakeCoord(tile.row, kStart), tla::MakeShape(tile.m, k));
         auto b = Columns::Of(tla::MakeTensor(gmB, in.layoutB, Catlass::Arch::PositionGM{}), n, tile.column, tile.n,
                              kStart, k);
+        blockMmad.Seek(StretchOf(in, tile, kStart, kEnd));
         blockMmad(a, b, c, Catlass::GemmCoord(tile.m, tile.span, k), bias...);
     }
 
@@ -287,6 +302,25 @@ private:
         }
     }
 
+    // Where the vector cores hold the accumulator, it is they who leave the parts of K in their slots.
+    CATLASS_DEVICE void SumParts([[maybe_unused]] Params const& params) {
+        if constexpr (SUMS_IN_UB && KSplit::SPLITS) {
+            uint32_t halves = AscendC::GetSubBlockNum();
+            uint32_t core = AscendC::GetBlockIdx() / halves;
+            uint32_t k = params.operands.problem.shape.k();
+            Tiles tiles = TilesOf(params);
+            KSplit split(tiles.Count(), Chunks(params.operands.problem), AscendC::GetBlockNum());
+            for (uint32_t turn = 0; split.splitTiles > 0 && turn < split.PartsOf(core); ++turn) {
+                Part part = split.PartAt(core, turn);
+                Tile tile = TileAt(params, tiles, split.wholeTiles + part.splitTile);
+                Tile rows = ShareOf(tile, AscendC::GetSubBlockIdx(), halves);
+                uint32_t kEnd = Min(part.endChunk * TILE_K, k);
+                BlockMmad::Sum(resource, StretchOf(params.operands, rows, part.firstChunk * TILE_K, kEnd));
+                BlockMmad::ToGm(resource, InSlot(params, params.firstPartSlot + part.slot, rows.row - tile.row, rows));
+            }
+        }
+    }
+
     CATLASS_DEVICE void RunVector(Params const& params) {
         constexpr uint32_t STAGES = Output::Workspace::STAGES;
         constexpr pipe_t READER = Output::Workspace::READER;
@@ -304,7 +338,7 @@ private:
         // The rows of the split tiles are dealt out to all vector cores, in `shares` shares a tile.
         [[maybe_unused]] uint32_t shares = 0;
         if constexpr (KSplit::SPLITS) {
-            shares = split.splitTiles > 0 ? Max(cores * halves / split.splitTiles, 1U) : 0;
+            shares = split.splitTiles > 0 ? Max(cores * halves / split.splitTiles, SUMS_IN_UB ? halves : 1U) : 0;
             if (ONE_LAUNCH && split.splitTiles > 0) {
                 AscendC::CrossCoreWaitFlag<WITHIN_BLOCK, PIPE_MTE2>(PARTS_STORED);
                 AscendC::CrossCoreSetFlag<AMONG_VECTOR_CORES, PIPE_MTE2>(ALL_PARTS_STORED);
@@ -325,13 +359,21 @@ private:
             for (uint32_t job = vectorCore; job < split.splitTiles * shares; job += cores * halves) {
                 Tile rows;
                 auto sum = SplitShare(params, tiles, split, job, shares, rows);
-                driver(sum, rows);
+                if constexpr (SUMS_IN_UB) {
+                    BlockMmad::FromGm(resource, sum);
+                    driver(HandedOver(params, 0, 0, rows), rows);
+                } else {
+                    driver(sum, rows);
+                }
             }
         }
         for (uint32_t index = vectorCore / halves; index < split.wholeTiles; index += cores) {
             Tile tile = TileAt(params, tiles, index);
             Tile rows = ShareOf(tile, AscendC::GetSubBlockIdx(), halves);
             uint16_t stage = index / cores % STAGES;
+            if constexpr (SUMS_IN_UB) {
+                BlockMmad::Sum(resource, StretchOf(params.operands, rows, 0, params.operands.problem.shape.k()));
+            }
             AscendC::CrossCoreWaitFlag<WITHIN_BLOCK, READER>(TILE_STORED + stage);
             driver(HandedOver(params, index, rows.row - tile.row, rows), rows);
             if (index + cores * STAGES < split.wholeTiles) {

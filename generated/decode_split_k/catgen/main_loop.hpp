@@ -6,6 +6,7 @@
 #include "catlass/gemm_coord.hpp"
 
 #include "mma_steps.hpp"
+#include "stretch.hpp"
 
 namespace Catgen {
 
@@ -31,6 +32,7 @@ public:
     using ElementC = typename Store::Element;
     using LayoutC = Catlass::detail::TagToLayout_t<ElementC, Catlass::layout::RowMajor>;
     using ElementBias = typename Fill::Element;
+    static constexpr bool SUMS_IN_UB = false; // see BlockScaledLoop
 
     CATLASS_DEVICE explicit MainLoop(Catlass::Arch::Resource<ArchTag>& resource) : resource(resource) {
         if ASCEND_IS_AIC {
@@ -76,6 +78,9 @@ public:
         }
     }
 
+    // Comes before each call, for loops that build on this one.
+    CATLASS_DEVICE void Seek(Stretch const& /*stretch*/) {}
+
     template <class TensorA, class TensorB, class TensorC, class TensorBias = Catlass::EmptyClass>
     CATLASS_DEVICE void operator()(TensorA const& a, TensorB const& b, TensorC const& c,
                                    Catlass::GemmCoord const& shape, TensorBias const& bias = {}) {
@@ -96,8 +101,8 @@ public:
                 uint32_t kStart = (firstChunk + turn) % chunks * L1_K;
                 uint32_t k = Min(shape.k() - kStart, L1_K);
                 AscendC::WaitFlag<Event::MTE1_MTE2>(fillStage);
-                LoadA::ToL1(L1<ElementA>(fillStage, 0), a, shape.m(), kStart, k);
-                LoadB::ToL1(L1<ElementB>(fillStage, L1_B_START), b, shape.n(), kStart, k);
+                loadA.ToL1(L1<ElementA>(fillStage, 0), a, shape.m(), kStart, k);
+                loadB.ToL1(L1<ElementB>(fillStage, L1_B_START), b, shape.n(), kStart, k);
                 if constexpr (Fill::HAS_BIAS) {
                     if (turn == 0) {
                         Fill::ToL1(L1<ElementBias>(fillStage, L1_BIAS_START), bias, shape.n());
@@ -124,7 +129,7 @@ public:
         }
     }
 
-private:
+protected:
     using Event = AscendC::HardEvent;
     using Accumulator = typename LoadA::Accumulator;
 
@@ -167,10 +172,10 @@ private:
             uint8_t unitFlag = Mma::UnitFlag(lastChunk && kStart + k == chunkK);
 
             AscendC::WaitFlag<Event::M_MTE1>(l0Stage);
-            auto blockA = LoadA::ToL0(resource.l0ABuf.template GetBufferByByte<ElementA>(l0Stage * LoadA::L0_BYTES),
-                                      L1<ElementA>(drainStage, 0), m, kStart, k);
-            auto blockB = LoadB::ToL0(resource.l0BBuf.template GetBufferByByte<ElementB>(l0Stage * LoadB::L0_BYTES),
-                                      L1<ElementB>(drainStage, L1_B_START), n, kStart, k);
+            auto blockA = loadA.ToL0(resource.l0ABuf.template GetBufferByByte<ElementA>(l0Stage * LoadA::L0_BYTES),
+                                     L1<ElementA>(drainStage, 0), m, kStart, k);
+            auto blockB = loadB.ToL0(resource.l0BBuf.template GetBufferByByte<ElementB>(l0Stage * LoadB::L0_BYTES),
+                                     L1<ElementB>(drainStage, L1_B_START), n, kStart, k);
             AscendC::SetFlag<Event::MTE1_M>(l0Stage);
 
             AscendC::WaitFlag<Event::MTE1_M>(l0Stage);
@@ -189,6 +194,8 @@ private:
     }
 
     Catlass::Arch::Resource<ArchTag>& resource;
+    LoadA loadA;
+    LoadB loadB;
     Mma mma;
     uint32_t fillStage = 0;  // the L1 buffer that GM fills next
     uint32_t drainStage = 0; // the L1 buffer that L0 reads next

@@ -79,8 +79,8 @@ public:
     static constexpr uint32_t EDGE = tla::get<(IS_A ? 0 : 1)>(L1TileShape{});
     static constexpr uint32_t L1_K = tla::get<2>(L1TileShape{});
     static constexpr uint32_t L0_K = tla::get<2>(L0TileShape{});
-    static constexpr uint32_t L1_BYTES = EDGE * L1_K * sizeof(Element);
-    static constexpr uint32_t L0_BYTES = EDGE * L0_K * sizeof(Element);
+    static constexpr uint32_t L1_BYTES = EDGE * L1_K * Catlass::SizeOfBits<Element>::value / 8;
+    static constexpr uint32_t L0_BYTES = EDGE * L0_K * Catlass::SizeOfBits<Element>::value / 8;
 
     // The edge as the cube is to see it.
     CATLASS_DEVICE static uint32_t Padded(uint32_t edge) {

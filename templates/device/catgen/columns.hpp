@@ -7,6 +7,14 @@
 
 namespace Catgen {
 
+// Of one window's strip.
+struct Place {
+    uint32_t inB;    // the first column to load
+    uint32_t inTile; // where that goes
+    uint32_t skew;   // how many of the loaded columns come before the strip
+    uint32_t width;  // of the strip
+};
+
 // Neighbouring columns, as in any matmul.
 template <uint32_t TILE_N>
 struct PlainColumns {
@@ -19,6 +27,10 @@ struct PlainColumns {
     // The columns of the accumulator, for a strip that is `width` wide.
     CATLASS_HOST_DEVICE static uint32_t InTile(uint32_t /*n*/, uint32_t width) { return width; }
 
+    CATLASS_DEVICE static Place At(uint32_t /*window*/, uint32_t /*n*/, uint32_t column, uint32_t width) {
+        return {column, 0, 0, width};
+    }
+
     // The column of the accumulator at which a window's strip starts.
     CATLASS_DEVICE static uint32_t FirstInTile(uint32_t /*window*/, uint32_t /*n*/, uint32_t /*column*/,
                                                uint32_t /*width*/) {
@@ -30,6 +42,12 @@ struct PlainColumns {
     CATLASS_DEVICE static auto Of(Tensor const& b, uint32_t /*n*/, uint32_t column, uint32_t width, uint32_t kStart,
                                   uint32_t k) {
         return tla::GetTile(b, tla::MakeCoord(kStart, column), tla::MakeShape(k, width));
+    }
+
+    // A part of its K.
+    template <class Tensor>
+    CATLASS_DEVICE static auto Part(Tensor const& b, uint32_t width, uint32_t kStart, uint32_t k) {
+        return Of(b, 0, 0, width, kStart, k);
     }
 };
 
@@ -46,13 +64,6 @@ struct Window {
 template <uint32_t TILE_N, uint32_t DIVISOR, uint32_t GRAIN, uint32_t FRACTAL, uint32_t START, class... Windows>
 struct SideBySide {
     static constexpr uint32_t COUNT = sizeof...(Windows);
-
-    struct Place {
-        uint32_t inB;    // the first column to load
-        uint32_t inTile; // where that goes
-        uint32_t skew;   // how many of the loaded columns come before the strip
-        uint32_t width;  // of the strip
-    };
 
     CATLASS_HOST_DEVICE static uint32_t Width(uint32_t n) { return n / DIVISOR; }
 
@@ -78,6 +89,12 @@ struct SideBySide {
     CATLASS_DEVICE static StripOf<Tensor> Of(Tensor const& b, uint32_t n, uint32_t column, uint32_t width,
                                              uint32_t kStart, uint32_t /*k*/) {
         return {b, n, column, width, kStart};
+    }
+
+    template <class Tensor>
+    CATLASS_DEVICE static StripOf<Tensor> Part(StripOf<Tensor> const& strip, uint32_t /*width*/, uint32_t kStart,
+                                               uint32_t k) {
+        return Of(strip.b, strip.n, strip.column, strip.width, strip.kStart + kStart, k);
     }
 
     CATLASS_DEVICE static Place At(uint32_t window, uint32_t n, uint32_t column, uint32_t width) {

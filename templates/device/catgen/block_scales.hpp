@@ -1,0 +1,330 @@
+// Float scales by blocks, on the Ascend 950. The cube cannot apply them, so it multiplies one piece of K at a time,
+// within which no scale changes, and hands each product to the vector cores. They scale it and hold the sum in UB.
+#ifndef CATGEN_BLOCK_SCALES_HPP
+#define CATGEN_BLOCK_SCALES_HPP
+
+#include <type_traits>
+
+#include "catlass/arch/resource.hpp"
+#include "catlass/catlass.hpp"
+#include "tla/tensor.hpp"
+
+#include "columns.hpp"
+#include "mma_steps.hpp"
+#include "stretch.hpp"
+
+namespace Catgen {
+
+namespace Blocks {
+
+namespace Reg = AscendC::Reg;
+
+constexpr uint32_t LANES = 64;
+constexpr uint32_t GROUP = 16;       // pieces, whose scales come from GM together
+constexpr uint32_t WHOLE = 1U << 31; // as a block's edge, it holds any axis
+
+// lines[i] = table[(skipped + i) / block * stride]
+__simd_vf__ inline void Spread(__ubuf__ float* lines, __ubuf__ float* table, uint32_t skipped, uint32_t block,
+                               uint32_t stride, uint32_t count, uint16_t chunks) {
+    Reg::RegTensor<int32_t> counted;
+    Reg::RegTensor<uint32_t> index, edge;
+    Reg::RegTensor<float> scales;
+    Reg::MaskReg mask = Reg::CreateMask<float>();
+    Reg::Duplicate(edge, block, mask);
+    for (uint16_t chunk = 0; chunk < chunks; ++chunk) {
+        mask = Reg::UpdateMask<float>(count);
+        Reg::Arange(counted, static_cast<int32_t>(skipped + chunk * LANES));
+        Reg::Div(index, (Reg::RegTensor<uint32_t>&)counted, edge, mask);
+        Reg::Muls(index, index, stride, mask);
+        Reg::Gather(scales, table, index, mask);
+        Reg::StoreAlign(lines + chunk * LANES, scales, mask);
+    }
+}
+
+// sum += piece * ofRows * ofColumns, or for the first piece, sum = that.
+template <bool FIRST>
+__simd_vf__ inline void AddScaled(__ubuf__ float* sum, __ubuf__ float* piece, __ubuf__ float* ofRows,
+                                  __ubuf__ float* ofColumns, uint16_t rows, uint32_t columns, uint16_t chunks,
+                                  uint32_t pitch) {
+    Reg::RegTensor<float> total, product, ofRow, ofChunk;
+    for (uint16_t chunk = 0; chunk < chunks; ++chunk) {
+        Reg::MaskReg mask = Reg::UpdateMask<float>(columns);
+        Reg::LoadAlign(ofChunk, ofColumns + chunk * LANES);
+        for (uint16_t row = 0; row < rows; ++row) {
+            uint32_t at = row * pitch + chunk * LANES;
+            Reg::LoadAlign<float, Reg::LoadDist::DIST_BRC_B32>(ofRow, ofRows + row);
+            Reg::LoadAlign(product, piece + at);
+            Reg::Mul(product, product, ofRow, mask);
+            if constexpr (FIRST) {
+                Reg::Mul(total, product, ofChunk, mask);
+            } else {
+                Reg::LoadAlign(total, sum + at);
+                Reg::MulAddDst(total, product, ofChunk, mask);
+            }
+            Reg::StoreAlign(sum + at, total, mask);
+        }
+    }
+}
+
+CATLASS_DEVICE __ubuf__ float* Floats(AscendC::LocalTensor<uint8_t> const& ub) {
+    return (__ubuf__ float*)ub.GetPhyAddr();
+}
+
+} // namespace Blocks
+
+// Gives each of the EDGE lines of a vector core its scale for a piece. A block is LINES x DEPTH, where 0 is the whole
+// axis. UB holds those scales, and then two tables with the entries for a group of pieces.
+template <Operand SIDE, class Element, uint32_t LINES, uint32_t DEPTH, uint32_t EDGE,
+          class Columns = PlainColumns<EDGE>>
+class BlockScales {
+    using Bytes = AscendC::LocalTensor<uint8_t>;
+    static constexpr bool IS_A = SIDE == Operand::A;
+    static constexpr uint32_t BLOCK = LINES != 0 ? LINES : Blocks::WHOLE;
+    static constexpr uint32_t K_BLOCK = DEPTH != 0 ? DEPTH : Blocks::WHOLE;
+    static constexpr uint32_t PITCH = IS_A ? Blocks::GROUP : EDGE; // a table lies as the scales do in GM
+    static constexpr uint32_t ENTRIES = EDGE * Blocks::GROUP;
+    static constexpr uint32_t TABLES = RoundUp<Blocks::LANES>(EDGE) * sizeof(float);
+    static constexpr uint32_t WIDENED = TABLES + 2 * ENTRIES * sizeof(Element);
+
+public:
+    static constexpr uint32_t UB_BYTES = TABLES + 2 * ENTRIES * sizeof(float);
+
+    // The entries from `kFirst` to `kLast`, which is included.
+    CATLASS_DEVICE static void Fetch(Bytes const& ub, uint32_t table, Lines const& lines, uint32_t k, uint32_t kFirst,
+                                     uint32_t kLast) {
+        uint64_t allAlongK = CeilDiv(k, K_BLOCK);
+        uint64_t allAcross = CeilDiv(lines.all, BLOCK);
+        uint32_t alongK = kLast / K_BLOCK - kFirst / K_BLOCK + 1;
+        AscendC::GlobalTensor<Element> gm;
+        gm.SetGlobalBuffer(reinterpret_cast<__gm__ Element*>(lines.scales) + lines.matrix * allAlongK * allAcross);
+        for (uint32_t window = 0; window < Columns::COUNT; ++window) {
+            Place place = Columns::At(window, lines.all, lines.first, lines.count);
+            uint32_t first = place.inB / BLOCK;
+            uint32_t across = (place.inB + place.skew + place.width - 1) / BLOCK - first + 1;
+            uint32_t bytes = (IS_A ? alongK : across) * sizeof(Element);
+            AscendC::DataCopyExtParams copy;
+            copy.blockCount = IS_A ? across : alongK;
+            copy.blockLen = bytes;
+            copy.srcStride = (IS_A ? allAlongK : allAcross) * sizeof(Element) - bytes;
+            copy.dstStride = (PITCH * sizeof(Element) - bytes) / Catlass::BYTE_PER_BLK;
+            uint64_t start = IS_A ? first * allAlongK + kFirst / K_BLOCK : kFirst / K_BLOCK * allAcross + first;
+            AscendC::DataCopyPad(Table(ub, table)[place.inTile], gm[start], copy,
+                                 AscendC::DataCopyPadExtParams<Element>{});
+        }
+    }
+
+    // Once a table has arrived.
+    CATLASS_DEVICE static void Widen([[maybe_unused]] Bytes const& ub, [[maybe_unused]] uint32_t table) {
+        if constexpr (!std::is_same_v<Element, float>) {
+            AscendC::Cast(ub[WIDENED].template ReinterpretCast<float>(), Table(ub, table),
+                          AscendC::RoundMode::CAST_NONE, ENTRIES);
+        }
+    }
+
+    // For the piece at `k`, from the table that starts at `kFirst`.
+    CATLASS_DEVICE static void Spread(Bytes const& ub, uint32_t table, Lines const& lines, uint32_t kFirst,
+                                      uint32_t k) {
+        uint32_t start = std::is_same_v<Element, float> ? TABLES + table * ENTRIES * sizeof(float) : WIDENED;
+        __ubuf__ float* entries = Blocks::Floats(ub[start]) + (k / K_BLOCK - kFirst / K_BLOCK) * (IS_A ? 1 : PITCH);
+        for (uint32_t window = 0; window < Columns::COUNT; ++window) {
+            Place place = Columns::At(window, lines.all, lines.first, lines.count);
+            uint32_t count = place.skew + place.width;
+            asc_vf_call<Blocks::Spread>(Blocks::Floats(ub) + place.inTile, entries + place.inTile, place.inB % BLOCK,
+                                        BLOCK, IS_A ? PITCH : 1, count,
+                                        static_cast<uint16_t>(CeilDiv<Blocks::LANES>(count)));
+        }
+    }
+
+private:
+    CATLASS_DEVICE static AscendC::LocalTensor<Element> Table(Bytes const& ub, uint32_t table) {
+        return ub[TABLES + table * ENTRIES * sizeof(Element)].template ReinterpretCast<Element>();
+    }
+};
+
+// For an operand that has none, beside one that has.
+template <uint32_t EDGE>
+struct NoScales {
+    using Bytes = AscendC::LocalTensor<uint8_t>;
+    static constexpr uint32_t UB_BYTES = RoundUp<Blocks::LANES>(EDGE) * sizeof(float);
+
+    CATLASS_DEVICE static void Fetch(Bytes const&, uint32_t, Lines const&, uint32_t, uint32_t, uint32_t) {}
+
+    CATLASS_DEVICE static void Widen(Bytes const& ub, uint32_t /*table*/) {
+        AscendC::Duplicate(ub.template ReinterpretCast<float>(), 1.0F, EDGE);
+    }
+
+    CATLASS_DEVICE static void Spread(Bytes const&, uint32_t, Lines const&, uint32_t, uint32_t) {}
+};
+
+// Runs Loop on each piece of DEPTH along K. The sum lies at the start of UB, where a UbWorkspace has its tile, and the
+// rest of that workspace holds two pieces and the scales.
+template <class Loop, class ScalesA, class ScalesB, class Columns, uint32_t DEPTH, bool K_STAGGER>
+class BlockScaledLoop : public Loop {
+    using Resource = Catlass::Arch::Resource<typename Loop::ArchTag>;
+
+public:
+    static constexpr bool SUMS_IN_UB = true;
+
+    CATLASS_DEVICE explicit BlockScaledLoop(Resource& resource) : Loop(resource) {}
+
+    CATLASS_DEVICE void Seek(Stretch const& next) { stretch = next; }
+
+    // The cube core's part. It stores nothing to `c`.
+    template <class TensorA, class TensorB, class TensorC>
+    CATLASS_DEVICE void operator()(TensorA const& a, TensorB const& b, TensorC const& /*c*/,
+                                   Catlass::GemmCoord const& shape) {
+        auto layout = tla::MakeLayout(tla::MakeShape(shape.m(), shape.n()),
+                                      tla::MakeStride(int64_t{Pitch(shape.n())}, tla::Int<1>{}));
+        Pieces pieces(stretch, AscendC::GetBlockIdx());
+        for (uint32_t turn = 0; turn < pieces.count; ++turn) {
+            uint32_t kStart = Max(pieces.At(turn), stretch.kStart) - stretch.kStart;
+            uint32_t k = Min(pieces.At(turn) + STEP, stretch.kEnd) - stretch.kStart - kStart;
+            auto ub = this->resource.ubBuf.template GetBufferByByte<float>(PieceStart(turn));
+            AscendC::CrossCoreWaitFlag<WITHIN_BLOCK, PIPE_FIX>(PIECE_READ + turn % 2);
+            Loop::operator()(tla::GetTile(a, tla::MakeCoord(0U, kStart), tla::MakeShape(shape.m(), k)),
+                             Columns::Part(b, shape.n(), kStart, k),
+                             tla::MakeTensor(ub, layout, Catlass::Arch::PositionUB{}),
+                             Catlass::GemmCoord(shape.m(), shape.n(), k));
+            AscendC::CrossCoreSetFlag<WITHIN_BLOCK, PIPE_FIX>(PIECE_STORED + turn % 2);
+        }
+    }
+
+    // A vector core's part. The stretch's tile is that core's half of the rows, and may be empty.
+    CATLASS_DEVICE static void Sum(Resource& resource, Stretch const& stretch) {
+        auto ub = resource.ubBuf.template GetBufferByByte<uint8_t>(0);
+        Pieces pieces(stretch, AscendC::GetBlockIdx() / AscendC::GetSubBlockNum());
+        for (uint32_t turn = 0; turn < Min(pieces.count, 2U); ++turn) {
+            AscendC::CrossCoreSetFlag<WITHIN_BLOCK, PIPE_V>(PIECE_READ + turn);
+        }
+        bool hasRows = stretch.tile.m > 0;
+        if (hasRows) {
+            Fetch(ub, stretch, pieces, 0);
+        }
+        for (uint32_t turn = 0; turn < pieces.count; ++turn) {
+            if (hasRows) {
+                Prepare(ub, stretch, pieces, turn);
+            }
+            AscendC::CrossCoreWaitFlag<WITHIN_BLOCK, PIPE_V>(PIECE_STORED + turn % 2);
+            if (hasRows && turn == 0) {
+                Add<true>(ub, stretch.tile, turn);
+            } else if (hasRows) {
+                Add<false>(ub, stretch.tile, turn);
+            }
+            if (turn + 2 < pieces.count) {
+                AscendC::CrossCoreSetFlag<WITHIN_BLOCK, PIPE_V>(PIECE_READ + turn % 2);
+            }
+        }
+    }
+
+    // The parts of a split K meet in GM, in slots whose rows are as far apart as those of the sum.
+    template <class Tensor>
+    CATLASS_DEVICE static void ToGm(Resource& resource, Tensor const& slot) {
+        if (uint32_t length = Length(slot); length > 0) {
+            Order<Event::V_MTE3>();
+            AscendC::DataCopy(slot.data(), resource.ubBuf.template GetBufferByByte<float>(0), length);
+            AscendC::PipeBarrier<PIPE_ALL>();
+        }
+    }
+
+    template <class Tensor>
+    CATLASS_DEVICE static void FromGm(Resource& resource, Tensor const& slot) {
+        if (uint32_t length = Length(slot); length > 0) {
+            AscendC::PipeBarrier<PIPE_ALL>();
+            AscendC::DataCopy(resource.ubBuf.template GetBufferByByte<float>(0), slot.data(), length);
+            Order<Event::MTE2_V>();
+        }
+    }
+
+private:
+    using Event = AscendC::HardEvent;
+    using Bytes = AscendC::LocalTensor<uint8_t>;
+
+    static constexpr uint32_t STEP = DEPTH != 0 ? DEPTH : Blocks::WHOLE;
+    // A load takes a whole register, and so may read past the last row.
+    static constexpr uint32_t TILE_BYTES =
+        (tla::get<0>(typename Loop::L1TileShape{}) / 2 * tla::get<1>(typename Loop::L1TileShape{}) + Blocks::LANES) *
+        sizeof(float);
+    static constexpr uint32_t SCALES_A = 3 * TILE_BYTES;
+    static constexpr uint32_t SCALES_B = SCALES_A + ScalesA::UB_BYTES;
+    static_assert(SCALES_B + ScalesB::UB_BYTES <= Loop::ArchTag::L0C_SIZE / 2, "The sums do not fit the UB workspace");
+
+    // Two ids each. They are those of the later stages of a GM workspace, which this kernel does not have.
+    static constexpr uint16_t PIECE_STORED = 1;
+    static constexpr uint16_t PIECE_READ = 4;
+    static constexpr uint8_t WITHIN_BLOCK = 2;
+    static constexpr int32_t EVENT = 4; // and 5, above those that an epilogue holds
+
+    // The order in which the cores of a block take the pieces of a stretch. Staggering turns each group round.
+    struct Pieces {
+        CATLASS_DEVICE Pieces(Stretch const& stretch, uint32_t core)
+            : first(stretch.kStart / STEP), count((stretch.kEnd - 1) / STEP - first + 1), lead(K_STAGGER ? core : 0) {}
+
+        CATLASS_DEVICE uint32_t InGroup(uint32_t group) const {
+            return Min(count - group * Blocks::GROUP, Blocks::GROUP);
+        }
+
+        CATLASS_DEVICE uint32_t StartOf(uint32_t group) const { return (first + group * Blocks::GROUP) * STEP; }
+
+        CATLASS_DEVICE uint32_t At(uint32_t turn) const {
+            uint32_t group = turn / Blocks::GROUP;
+            return StartOf(group) + (turn % Blocks::GROUP + lead) % InGroup(group) * STEP;
+        }
+
+        uint32_t first;
+        uint32_t count;
+        uint32_t lead;
+    };
+
+    CATLASS_DEVICE static uint32_t Pitch(uint32_t n) { return RoundUp<Catlass::BYTE_PER_C0>(n); }
+
+    CATLASS_DEVICE static uint32_t PieceStart(uint32_t turn) { return (1 + turn % 2) * TILE_BYTES; }
+
+    template <class Tensor>
+    CATLASS_DEVICE static uint32_t Length(Tensor const& slot) {
+        return tla::get<0>(slot.shape()) * tla::get<0>(slot.stride());
+    }
+
+    template <Event EDGE>
+    CATLASS_DEVICE static void Order() {
+        AscendC::SetFlag<EDGE>(EVENT);
+        AscendC::WaitFlag<EDGE>(EVENT);
+    }
+
+    CATLASS_DEVICE static void Fetch(Bytes const& ub, Stretch const& stretch, Pieces const& pieces, uint32_t group) {
+        uint32_t kFirst = pieces.StartOf(group);
+        uint32_t kLast = kFirst + (pieces.InGroup(group) - 1) * STEP;
+        Order<Event::V_MTE2>();
+        ScalesA::Fetch(ub[SCALES_A], group % 2, stretch.OfA(), stretch.whole.k(), kFirst, kLast);
+        ScalesB::Fetch(ub[SCALES_B], group % 2, stretch.OfB(), stretch.whole.k(), kFirst, kLast);
+        AscendC::SetFlag<Event::MTE2_V>(EVENT + group % 2);
+    }
+
+    CATLASS_DEVICE static void Prepare(Bytes const& ub, Stretch const& stretch, Pieces const& pieces, uint32_t turn) {
+        uint32_t group = turn / Blocks::GROUP;
+        if (turn % Blocks::GROUP == 0) {
+            if (turn + Blocks::GROUP < pieces.count) {
+                Fetch(ub, stretch, pieces, group + 1);
+            }
+            AscendC::WaitFlag<Event::MTE2_V>(EVENT + group % 2);
+            ScalesA::Widen(ub[SCALES_A], group % 2);
+            ScalesB::Widen(ub[SCALES_B], group % 2);
+        }
+        ScalesA::Spread(ub[SCALES_A], group % 2, stretch.OfA(), pieces.StartOf(group), pieces.At(turn));
+        ScalesB::Spread(ub[SCALES_B], group % 2, stretch.OfB(), pieces.StartOf(group), pieces.At(turn));
+    }
+
+    template <bool FIRST>
+    CATLASS_DEVICE static void Add(Bytes const& ub, Tile const& rows, uint32_t turn) {
+        using Blocks::Floats;
+        asc_vf_call<Blocks::AddScaled<FIRST>>(Floats(ub), Floats(ub[PieceStart(turn)]), Floats(ub[SCALES_A]),
+                                              Floats(ub[SCALES_B]), static_cast<uint16_t>(rows.m), rows.span,
+                                              static_cast<uint16_t>(CeilDiv<Blocks::LANES>(rows.span)),
+                                              Pitch(rows.span));
+    }
+
+    Stretch stretch = {};
+};
+
+} // namespace Catgen
+
+#endif // CATGEN_BLOCK_SCALES_HPP
