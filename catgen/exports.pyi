@@ -15,6 +15,7 @@ from .kernels.explanation import explain as explain
 from .project import generate as generate
 from .runner import CompiledKernel as CompiledKernel
 from .runner import compile as compile
+from .runner.packing import pack as pack
 from .runner.packing import pack_zn as pack_zn
 from .spec import BlockEpilogue as BlockEpilogue
 from .spec import BlockMmad as BlockMmad

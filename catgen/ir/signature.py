@@ -8,7 +8,7 @@ from typing import Literal
 
 from catgen.base.integers import round_up
 from catgen.errors import InputError
-from catgen.ir.axes import Axis, K, M, N, Sizes
+from catgen.ir.axes import Axis, K, M, N, Shape, Sizes
 from catgen.ir.program import Program
 from catgen.ir.tensors import Role, Tensor
 
@@ -68,8 +68,18 @@ class Argument:
         return self.tensor.axes[-2 if self.layout == "row_major" else -1]
 
     @property
+    def axes(self) -> Shape:
+        """Those of its array on the device, where MX's scales lie in pairs."""
+        if not self.layout.startswith("pairs"):
+            return self.tensor.axes
+        *stack, rows, columns = self.tensor.axes
+        lines, blocks = (rows, columns) if columns.rounds_up else (columns, rows)
+        pairs, two = blocks.in_blocks(2), Axis("", fixed=2)
+        return (*stack, lines, pairs, two) if self.layout == "pairs_by_line" else (*stack, pairs, lines, two)
+
+    @property
     def about(self) -> str:
-        return "a scalar" if self.tensor.is_number else f"{self.tensor.dtype} [{', '.join(map(str, self.tensor.axes))}]"
+        return "a scalar" if self.tensor.is_number else f"{self.tensor.dtype} [{', '.join(map(str, self.axes))}]"
 
     def fields(self) -> Iterator[Field]:
         tensor = self.tensor
@@ -79,8 +89,9 @@ class Argument:
         elif tensor.role in _GROUP_ROWS:
             yield Field(self.field, "GM_ADDR", f"{self.about}: {_GROUP_ROWS[tensor.role]}")
         else:
-            has_layout = tensor.role is Role.OPERAND or self.layout.startswith("pairs")
-            yield Field(self.field, "GM_ADDR", f"{self.about}, {self.layout}" if has_layout else self.about)
+            yield Field(
+                self.field, "GM_ADDR", f"{self.about}, {self.layout}" if tensor.role is Role.OPERAND else self.about
+            )
         if self.pitch:
             line = self.layout.removesuffix("_major")
             yield Field(self.pitch, "int64_t", f"elements from one {line} to the next; 0 if dense")

@@ -12,6 +12,7 @@ from catgen.ir.ops import OPS
 from catgen.ir.program import Program
 from catgen.ir.tensors import Role, Tensor
 from catgen.oracle.bounds import Array, Bounded
+from catgen.oracle.operands import operand_values
 from catgen.oracle.product import BLOCK, cut, product_blocks
 
 Index = tuple[int | slice, ...]
@@ -67,8 +68,9 @@ def blocks(program: Program, arrays: Arrays, size: int = BLOCK) -> Iterator[Bloc
     for number, (first, last) in enumerate([(0, m)] * count if ends is None else zip([0, *ends], ends, strict=False)):
         parts: Iterator[tuple[slice, slice, Bounded | None]]
         if program.product:
-            a, b = (arrays[item.name][number] if item.stack else arrays[item.name] for item in program.operands)
-            parts = product_blocks(a[first:last], b, program.product.attr, size, whole_rows)
+            (a, b), product = program.factors, program.product
+            values = operand_values(a, b, arrays, number, slice(first, last))
+            parts = product_blocks(values, not product.dtype.is_float, product.attr, size, whole_rows)
         else:
             across = list(cut(n, n if whole_rows else size))
             parts = ((rows, columns, None) for rows in cut(m, math.ceil(size / n)) for columns in across)

@@ -11,6 +11,7 @@ import numpy as np
 
 from catgen.dtypes import FLOAT32
 from catgen.oracle.bounds import EPSILON, Array, Bounded, step
+from catgen.oracle.operands import Operands
 
 _PANEL_EDGE = 1024  # BLAS is at full speed, and a panel of A, of B or of the product takes 8 MiB
 BLOCK = 1 << 14  # elements of the epilogue at a time, so that its temporaries stay in the cache
@@ -21,10 +22,11 @@ _Panel = tuple[Array, Array, Array]  # the product, and the norms of A's rows an
 
 
 def product_blocks(
-    a: Array, b: Array, hf32: bool, size: int, whole_rows: bool
+    operands: Operands, exact: bool, hf32: bool, size: int, whole_rows: bool
 ) -> Iterator[tuple[slice, slice, Bounded]]:
     """Blocks of about `size` elements that cover the product, each with its rows and columns."""
-    (m, k), n, exact = a.shape, b.shape[1], a.dtype == np.int8
+    a, b, b_rounding = operands
+    (m, k), n = a.shape, b.shape[1]
     relative = 0.0 if exact else 4 * EPSILON * math.sqrt(k)
     scale = 0.0 if exact else 4 * EPSILON + hf32 * 5 * _HF32_EPSILON / math.sqrt(k)
     height = min(_PANEL_EDGE, _LONG_PANEL // n) if whole_rows else _PANEL_EDGE
@@ -34,12 +36,20 @@ def product_blocks(
         if whole_rows:
             across, panels = [slice(0, n)], [_side_by_side(list(panels))]
         for columns, (panel, row_norms, column_norms) in zip(across, panels, strict=True):
+            walk = None if b_rounding is None else _walk(a[rows], b_rounding[:, columns])
             for part in cut(len(panel), max(size // panel.shape[1], 1)):
                 value = panel[part]
                 error = np.outer(scale * row_norms[part], column_norms) + relative * np.abs(value)
                 if k <= _FEW_TERMS and not exact:
                     error[_never_rounds(a[rows][part], b[:, columns])] = 0
+                if walk is not None:
+                    error += walk[part]
                 yield slice(rows.start + part.start, rows.start + part.stop), columns, Bounded(value, error)
+
+
+def _walk(a: Array, b_rounding: Array) -> Array:
+    """What two roundings of each element of B add up to."""
+    return 6 * np.sqrt(np.square(a, dtype=np.float64) @ np.square(b_rounding, dtype=np.float64))
 
 
 def _never_rounds(a: Array, b: Array) -> Array:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping
+from dataclasses import replace
 from numbers import Real
 
 import numpy as np
@@ -13,7 +14,7 @@ from catgen.ir.axes import M, Sizes
 from catgen.ir.signature import Signature, shape_text
 from catgen.ir.tensors import Role, Tensor
 from catgen.runner.memory import require_countable
-from catgen.runner.packing import device_shape, packed
+from catgen.runner.packing import device_shape, in_bytes, laid_out, require_type
 from catgen.runner.tensors import Array, as_array
 from catgen.suggest import did_you_mean
 
@@ -29,16 +30,14 @@ class Call:
             if array.shape != (shape := tensor.array_shape(self.sizes)):
                 problem = shape_text(signature.shape(self.sizes))
                 raise InputError(f"{tensor.name} has shape {array.shape}; for {problem} it must be {shape}")
-            if tensor.role in (Role.OPERAND, Role.INPUT) and not tensor.is_number and array.dtype != tensor.dtype.numpy:
-                raise InputError(
-                    f"{tensor.name} is {array.dtype}, and the spec says {tensor.dtype}; convert it with astype"
-                )
+            if not tensor.is_number and tensor != signature.program.groups:
+                require_type(tensor, array)
         self.rows = M.extent(self.sizes)  # that the kernel works on
         if groups := signature.program.groups:
             self.rows = _end_of_groups(groups, self.arrays[groups], self.rows)
 
     def fields(self) -> dict[str, Argument]:
-        """The emulator's argument for each field of the signature, in its order. Arrays are dense."""
+        """The emulator's argument for each field of the signature, in its order. `packed` finishes the arrays."""
         return _fields(
             self.signature, self.sizes, {item.field: self._argument(item.tensor) for item in self.signature.arguments}
         )
@@ -52,7 +51,7 @@ class Call:
             return _scalar(tensor, array)
         if tensor == self.signature.program.groups:
             return In(tensor.name, array.astype(np.int64))
-        return In(tensor.name, packed(tensor, array))
+        return In(tensor.name, laid_out(tensor, array))
 
     def with_all_rows(self, outputs: Mapping[str, Array]) -> dict[str, Array]:
         """Those past the last group are zeros."""
@@ -71,6 +70,10 @@ class Call:
         return {output.name: np.zeros(output.array_shape(self.sizes), output.dtype.numpy) for output in outputs}
 
 
+def packed(fields: Mapping[str, Argument]) -> dict[str, Argument]:
+    return {name: replace(it, array=in_bytes(it.array)) if isinstance(it, In) else it for name, it in fields.items()}
+
+
 def blank_fields(signature: Signature, sizes: Sizes) -> dict[str, Argument]:
     """The same for a run that skips data. Groups are as even as they can be."""
     require_countable(signature, sizes)
@@ -81,7 +84,9 @@ def blank_fields(signature: Signature, sizes: Sizes) -> dict[str, Argument]:
             ends = np.arange(count + 1, dtype=np.int64) * M.extent(sizes) // count
             arguments[argument.field] = In(tensor.name, np.diff(ends) if tensor.role is Role.GROUP_SIZES else ends[1:])
         elif not tensor.is_number:
-            arguments[argument.field] = Blank(tensor.name, device_shape(tensor, sizes), tensor.dtype.numpy)
+            arguments[argument.field] = Blank(
+                tensor.name, (tensor.dtype.bytes(math.prod(device_shape(tensor, sizes))),), np.uint8
+            )
     return _fields(signature, sizes, arguments)
 
 

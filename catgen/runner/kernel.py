@@ -68,7 +68,7 @@ class CompiledKernel:
         self, arrays: Mapping[str, object], *, trace: bool = False, padded: bool = False, check: bool = True
     ) -> Outcome:
         """Runs under the strict checker, and leaves it to the caller to look at the findings."""
-        from catgen.runner.arrays import Call  # NumPy loads while the kernel compiles
+        from catgen.runner.arrays import Call, packed  # NumPy loads while the kernel compiles
         from catgen.runner.memory import require_memory
         from catgen.runner.padding import Padded
 
@@ -78,7 +78,9 @@ class CompiledKernel:
         require_memory(self.plan, call.sizes)
         fields = call.fields()
         padding = Padded(self.plan.signature.arguments, fields) if padded else None
-        outcome = self._program.call([*(padding.fields if padding else fields).values()], check=check, trace=trace)
+        outcome = self._program.call(
+            [*(padding.fields if padding else packed(fields)).values()], check=check, trace=trace
+        )
         outcome = padding.judged(outcome) if padding else outcome
         return self._launched(replace(outcome, outputs=call.with_all_rows(outcome.outputs)))
 

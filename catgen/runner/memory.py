@@ -52,8 +52,8 @@ def require_memory(plan: Plan, sizes: Sizes, *, makes_inputs: bool = False) -> i
 
 def _copies(tensor: Tensor) -> int:
     """How many the host makes on the way to the device, or from it."""
-    if tensor.role is Role.INPUT or tensor.role is Role.OPERAND:
-        return 2 if tensor.layout == "zN" else 0
+    if tensor.role in (Role.INPUT, Role.OPERAND, Role.SCALE):
+        return (2 if tensor.layout == "zN" else 0) if tensor.dtype.bits >= 8 else 6
     return 1 if tensor.role is Role.OUTPUT else 8  # the groups are checked as Python's integers
 
 

@@ -1,27 +1,71 @@
 """Arrays as the device wants them."""
 
+from os import PathLike
 from typing import Any
 
 import numpy as np
 
 from catgen.base.integers import round_up
+from catgen.dtypes import DTYPES
 from catgen.errors import InputError
-from catgen.ir.axes import Sizes
+from catgen.ir.axes import K, Sizes
+from catgen.ir.signature import Argument
 from catgen.ir.tensors import Tensor
 from catgen.kernels.gemm.steps import FRACTAL_ROW_BYTES, FRACTAL_ROWS
 from catgen.runner.tensors import Array, as_array, as_tensor, is_tensor
+from catgen.spec import Spec, as_spec
+from catgen.suggest import did_you_mean
+
+_NIBBLES = {dtype.name for dtype in DTYPES.values() if dtype.bits == 4}
 
 
-def packed(tensor: Tensor, array: Array) -> Array:
+def pack(spec: Spec | str | PathLike[str], name: str, array: Any) -> Any:
+    """The bytes that the device wants for an argument, from its logical array. A torch tensor gives a tensor."""
+    tensors = {tensor.name: tensor for tensor in as_spec(spec).signature.given if not tensor.is_number}
+    if not isinstance(name, str) or name not in tensors:
+        raise InputError(
+            f"the arrays are {', '.join(tensors)}, and not {name!r:.60}.{did_you_mean(str(name), tensors)}"
+        )
+    tensor, given = tensors[name], as_array(name, array)
+    if given.ndim != len(tensor.axes):
+        raise InputError(f"{name} has shape {given.shape}; it must be ({', '.join(map(str, tensor.axes)).upper()})")
+    require_type(tensor, given)
+    arranged = laid_out(tensor, given)
+    if arranged.dtype.name in _NIBBLES and arranged.shape[-1] % 2:
+        raise InputError(f"{name} has lines of {arranged.shape[-1]} elements, and a byte holds two neighbours")
+    packed = np.array(in_bytes(arranged), order="C").reshape(-1).view(np.uint8)
+    return as_tensor(packed) if is_tensor(array) else packed
+
+
+def require_type(tensor: Tensor, array: Array) -> None:
+    if array.dtype != tensor.dtype.numpy:
+        raise InputError(f"{tensor.name} is {array.dtype}, and the spec says {tensor.dtype}; convert it with astype")
+
+
+def laid_out(tensor: Tensor, array: Array) -> Array:
     """A view, where the layout allows that. Its elements in C order are the device's."""
     if tensor.layout == "zN":
-        return np.asarray(pack_zn(array))
+        return _strips(array)
+    if tensor.layout.startswith("pairs"):
+        by_line = array.swapaxes(-1, -2) if tensor.shape[0].name == K.name else array
+        padded = np.ones((*by_line.shape[:-1], round_up(by_line.shape[-1], 2)), array.dtype)
+        padded[..., : by_line.shape[-1]] = by_line
+        pairs = padded.reshape(*padded.shape[:-1], padded.shape[-1] // 2, 2)
+        return pairs.swapaxes(-2, -3) if tensor.layout == "pairs_by_block" else pairs
     return array.swapaxes(-1, -2) if tensor.layout == "column_major" else array
+
+
+def in_bytes(array: Array) -> Array:
+    """Elements of four bits go two to a byte, the first in the low half. Any other array stays as it is."""
+    if array.dtype.name not in _NIBBLES:
+        return array
+    codes = array.view(np.uint8)
+    return np.asarray(codes[..., 1::2] * 16 + (codes[..., ::2] & 15))
 
 
 def device_shape(tensor: Tensor, sizes: Sizes) -> tuple[int, ...]:
     """One with as many elements as the packed array has."""
-    shape = tensor.array_shape(sizes)
+    shape = tuple(axis.extent(sizes) for axis in Argument(tensor).axes)
     if tensor.layout != "zN":
         return shape
     *stack, k, n = shape
@@ -36,10 +80,14 @@ def pack_zn(matrix: Any) -> Any:
     array = as_array("matrix", matrix)
     if array.ndim < 2 or array.dtype.kind in "OSUMm" or array.dtype.names:
         raise InputError(f"matrix must be numbers of shape (..., K, N), not {array.dtype} of shape {array.shape}")
+    packed = in_bytes(_strips(array))
+    return as_tensor(packed) if is_tensor(matrix) else packed
+
+
+def _strips(array: Array) -> Array:
     *stack, k, n = array.shape
-    width = FRACTAL_ROW_BYTES // array.itemsize
+    width = 2 * FRACTAL_ROW_BYTES if array.dtype.name in _NIBBLES else FRACTAL_ROW_BYTES // array.itemsize
     padded = np.zeros((*stack, round_up(k, FRACTAL_ROWS), round_up(n, width)), array.dtype)
     padded[..., :k, :n] = array
     strips = padded.reshape(*padded.shape[:-1], padded.shape[-1] // width, width)
-    packed = np.ascontiguousarray(strips.swapaxes(-2, -3))
-    return as_tensor(packed) if is_tensor(matrix) else packed
+    return np.ascontiguousarray(strips.swapaxes(-2, -3))

@@ -6,9 +6,11 @@ from dataclasses import replace
 
 import numpy as np
 
+from catgen.dtypes import DType
 from catgen.emulator import Argument, In, Out, Outcome
 from catgen.findings import Finding
 from catgen.ir import signature
+from catgen.runner.packing import in_bytes
 from catgen.runner.tensors import Array
 
 
@@ -42,18 +44,19 @@ class Padded:
         like = argument.array if isinstance(argument, In) else argument
         shape = list(like.shape)
         if pitch:
-            shape[-1] += gap
+            shape[-1] += gap * item.tensor.dtype.count(item.tensor.dtype.size)  # whole bytes
             self.fields[pitch] = shape[-1]
         if stride:
             shape[1] += 2
             self.fields[stride] = math.prod(shape[1:])
-        array, used = _filled(shape, np.dtype(like.dtype)), tuple(map(slice, like.shape))
+        array, used = _filled(shape, item.tensor.dtype), tuple(map(slice, like.shape))
         if isinstance(argument, In):
             array[used] = argument.array
         else:
             self._results[argument.name] = used
-        self.fields[field] = In(argument.name, array, is_returned=True)
+        self.fields[field] = In(argument.name, in_bytes(array), is_returned=True)
 
 
-def _filled(shape: list[int], dtype: np.dtype) -> Array:
-    return np.full(shape, np.iinfo(dtype).max if dtype.kind == "i" else np.nan, dtype)
+def _filled(shape: list[int], dtype: DType) -> Array:
+    has_nan = dtype.is_float and dtype.bits >= 8
+    return np.full(shape, np.nan if has_nan else dtype.largest, dtype.numpy)

@@ -6,10 +6,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from catgen.dtypes import BFLOAT16
+from catgen.dtypes import BFLOAT16, FLOAT8_E8M0FNU, FLOAT8_TYPES
 from catgen.errors import InputError
 
 Array = NDArray[Any]
+_FOREIGN = (BFLOAT16, *FLOAT8_TYPES, FLOAT8_E8M0FNU)  # torch has these too, but does not know ml_dtypes' arrays
 
 
 def is_tensor(value: object) -> bool:
@@ -22,8 +23,9 @@ def as_array(name: str, value: Any) -> NDArray[Any]:
         if not is_tensor(value):
             return np.asarray(value)
         torch = sys.modules["torch"]
-        if value.dtype == torch.bfloat16:  # torch does not know NumPy's
-            return np.asarray(value.detach().view(torch.int16)).view(BFLOAT16.numpy)
+        for dtype in _FOREIGN:
+            if value.dtype == getattr(torch, dtype.name, None):
+                return np.asarray(value.detach().view(getattr(torch, f"int{dtype.bits}"))).view(dtype.numpy)
         return np.asarray(value.detach())
     except (ValueError, TypeError, RuntimeError) as error:
         raise InputError(f"{name} is not an array or a dense CPU tensor: {error}") from None
@@ -31,6 +33,6 @@ def as_array(name: str, value: Any) -> NDArray[Any]:
 
 def as_tensor(array: NDArray[Any]) -> Any:
     torch = sys.modules["torch"]
-    if array.dtype.name == BFLOAT16.name:
-        return torch.from_numpy(array.view(np.int16)).view(torch.bfloat16)
+    if array.dtype.name in (dtype.name for dtype in _FOREIGN):
+        return torch.from_numpy(array.view(f"i{array.itemsize}")).view(getattr(torch, array.dtype.name))
     return torch.from_numpy(array)

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from catgen.dtypes import DType
 from catgen.ir.axes import Axis
 from catgen.ir.domains import input_range, spread_without_matmul
+from catgen.ir.factors import Operand
 from catgen.ir.tensors import Role, Tensor
 from catgen.kernels import Plan
 from catgen.oracle.tracing import double
@@ -16,26 +17,39 @@ _SAMPLE_SIZES = {"m": 32, "n": 32}  # and for those that are compared with an in
 
 
 class _Grid(NamedTuple):
-    """The values that the sample fills A and B with."""
+    """The values that the sample fills an operand with."""
 
-    largest: int
+    largest: float
     step: float
+
+
+def _grid(dtype: DType) -> _Grid:
+    if dtype.is_float:
+        return _Grid(1, 0.125) if dtype.bits > 4 else _Grid(2, 0.5)
+    return _Grid(min(dtype.largest, 16), 1)
+
+
+def _middle_scale(operand: Operand) -> int:
+    """The exponent that brings its values to about 1."""
+    return -round(math.log2(_grid(operand.stored.dtype).largest)) if operand.scale else 0
 
 
 def sample_context(plan: Plan) -> dict[str, Any]:
     graph = plan.program.graph
-    grid = _Grid(16, 1) if graph.acc and not graph.acc.dtype.is_float else _Grid(1, 0.125)
-    acc_spread = math.sqrt(_SAMPLE_K) * grid.largest**2 / 3 if graph.acc else spread_without_matmul(graph)
+    sizes = [_grid(operand.stored.dtype).largest * 2.0 ** _middle_scale(operand) for operand in plan.program.factors]
+    acc_spread = math.sqrt(_SAMPLE_K) * math.prod(sizes) / 3 if graph.acc else spread_without_matmul(graph)
     return {
         "golden": golden_code(plan.program),
-        "grid": grid,
+        "grid_of": _grid,
+        "middle_scale": _middle_scale,
         "ranges": {tensor.name: input_range(graph, tensor.name, acc_spread, _SAMPLE_SIZES) for tensor in graph.inputs},
         "buffer_of": _buffer_of,
         "length_of": lambda tensor: " * ".join(axis.cpp() for axis in tensor.axes) or "1",
         "type_of": lambda tensor: tensor.dtype.name.upper(),
         "types": [*dict.fromkeys(_type_record(argument.tensor.dtype) for argument in plan.signature.arguments)],
-        "extents_of": lambda tensor: [axis.cpp() for axis in tensor.axes],
-        "checked_extents": lambda tensor: ", ".join(map(_checked_extent, tensor.axes)),
+        "extents_of": lambda argument: [axis.cpp() for axis in argument.axes],
+        "checked_extents": lambda argument: ", ".join(map(_checked_extent, argument.axes)),
+        "layout_of": lambda argument: "DENSE" if argument.layout.startswith("pairs") else argument.layout.upper(),
         "takes_ends": bool(plan.signature.of(Role.GROUP_ENDS)),
         "example_shape": " ".join(map(str, plan.signature.nearest((256, 512, _SAMPLE_K)[: len(plan.program.axes)]))),
     }

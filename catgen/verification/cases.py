@@ -5,11 +5,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from catgen.errors import InputError
+from catgen.ir.axes import Axis
 from catgen.ir.case import Case
 from catgen.ir.signature import shape_text
 from catgen.kernels import Plan
 
 MAX_ELEMENTS = 1 << 29  # in A, B and one output together
+_LONGEST_BLOCK = 2048
 _LARGE_VALUES = (67, 93, 64)
 
 
@@ -22,7 +24,18 @@ def choose_cases(plan: Plan, shapes: Sequence[Sequence[int]] | None) -> list[Cas
     if plan.program.groups:
         shape = (3 * plan.tile[0] + 5, *plan.small_shape[1:])
         cases = [*cases, Case("groups that stop short", shape, count, stops_short=True)]
+    if plan.program.scales:  # data that is steered has one scale for all blocks, and large values never are
+        shape = tuple(
+            _two_blocks(plan, axis, least) for axis, least in zip(plan.program.axes, (*plan.tile, 256), strict=True)
+        )
+        cases = [*cases, Case("blocks of scales", shape, count, large=True)]
     return [*(_fitted(plan, case) for case in cases), large]
+
+
+def _two_blocks(plan: Plan, axis: Axis, least: int) -> int:
+    """An extent with a whole block of every scale and a part of the next, and likewise of `least`."""
+    edges = (own.divisor for scale in plan.program.scales for own in scale.shape if own.name == axis.name)
+    return min(max(least, *edges, 0), _LONGEST_BLOCK) + 38
 
 
 def _fitted(plan: Plan, case: Case) -> Case:

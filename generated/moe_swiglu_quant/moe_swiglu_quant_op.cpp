@@ -28,22 +28,22 @@ aclnnStatus MoeSwigluQuantGetWorkspaceSize(
     // The first tensor that has an extent sets it, and the others must agree.
     catgen_moe_swiglu_quant::Arguments args;
     Catgen::Operator::View view;
-    view = check.Read("a", a, ACL_INT8, Layout::ROW_MAJOR, {&args.m, &args.k});
+    view = check.Read("a", a, ACL_INT8, 8, Layout::ROW_MAJOR, {&args.m, &args.k});
     args.a = (GM_ADDR)view.data;
     args.lda = view.pitch;
-    view = check.Read("b", b, ACL_INT8, Layout::ZN, {&args.groups, &args.k, &args.n}, /*anyStride*/ true);
+    view = check.Read("b", b, ACL_INT8, 8, Layout::ZN, {&args.groups, &args.k, &args.n}, /*anyStride*/ true);
     args.b = (GM_ADDR)view.data;
     args.strideB = view.stride;
-    view = check.Read("groupEnds", groupEnds, ACL_INT64, Layout::DENSE, {&args.groups});
+    view = check.Read("groupEnds", groupEnds, ACL_INT64, 64, Layout::DENSE, {&args.groups});
     args.groupEnds = (GM_ADDR)view.data;
-    view = check.Read("in_token_scale", in_token_scale, ACL_FLOAT, Layout::DENSE, {&args.m});
+    view = check.Read("in_token_scale", in_token_scale, ACL_FLOAT, 32, Layout::DENSE, {&args.m});
     args.in_token_scale = (GM_ADDR)view.data;
-    view = check.Read("in_channel_scale", in_channel_scale, ACL_FLOAT, Layout::DENSE, {&args.groups, &args.n});
+    view = check.Read("in_channel_scale", in_channel_scale, ACL_FLOAT, 32, Layout::DENSE, {&args.groups, &args.n});
     args.in_channel_scale = (GM_ADDR)view.data;
-    view = check.Read("out_q", out_q, ACL_INT8, Layout::ROW_MAJOR, {&args.m, Extent::Part(&args.n, 2)});
+    view = check.Read("out_q", out_q, ACL_INT8, 8, Layout::ROW_MAJOR, {&args.m, Extent::Part(&args.n, 2)});
     args.out_q = (GM_ADDR)view.data;
     args.ld_q = view.pitch;
-    view = check.Read("out_scale", out_scale, ACL_FLOAT, Layout::DENSE, {&args.m});
+    view = check.Read("out_scale", out_scale, ACL_FLOAT, 32, Layout::DENSE, {&args.m});
     args.out_scale = (GM_ADDR)view.data;
     if (char const* refusal = catgen_moe_swiglu_quant::Refusal(args)) {
         check.Fail(ACLNN_ERR_PARAM_INVALID, "the kernel refuses:", refusal);

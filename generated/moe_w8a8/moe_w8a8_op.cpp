@@ -26,19 +26,19 @@ aclnnStatus MoeW8a8GetWorkspaceSize(
     // The first tensor that has an extent sets it, and the others must agree.
     catgen_moe_w8a8::Arguments args;
     Catgen::Operator::View view;
-    view = check.Read("a", a, ACL_INT8, Layout::ROW_MAJOR, {&args.m, &args.k});
+    view = check.Read("a", a, ACL_INT8, 8, Layout::ROW_MAJOR, {&args.m, &args.k});
     args.a = (GM_ADDR)view.data;
     args.lda = view.pitch;
-    view = check.Read("b", b, ACL_INT8, Layout::ZN, {&args.groups, &args.k, &args.n}, /*anyStride*/ true);
+    view = check.Read("b", b, ACL_INT8, 8, Layout::ZN, {&args.groups, &args.k, &args.n}, /*anyStride*/ true);
     args.b = (GM_ADDR)view.data;
     args.strideB = view.stride;
-    view = check.Read("groupSizes", groupSizes, ACL_INT64, Layout::DENSE, {&args.groups});
+    view = check.Read("groupSizes", groupSizes, ACL_INT64, 64, Layout::DENSE, {&args.groups});
     args.groupSizes = (GM_ADDR)view.data;
-    view = check.Read("in_token_scale", in_token_scale, ACL_FLOAT, Layout::DENSE, {&args.m});
+    view = check.Read("in_token_scale", in_token_scale, ACL_FLOAT, 32, Layout::DENSE, {&args.m});
     args.in_token_scale = (GM_ADDR)view.data;
-    view = check.Read("in_channel_scale", in_channel_scale, ACL_FLOAT, Layout::DENSE, {&args.groups, &args.n});
+    view = check.Read("in_channel_scale", in_channel_scale, ACL_FLOAT, 32, Layout::DENSE, {&args.groups, &args.n});
     args.in_channel_scale = (GM_ADDR)view.data;
-    view = check.Read("out_d", out_d, ACL_BF16, Layout::ROW_MAJOR, {&args.m, &args.n});
+    view = check.Read("out_d", out_d, ACL_BF16, 16, Layout::ROW_MAJOR, {&args.m, &args.n});
     args.out_d = (GM_ADDR)view.data;
     args.ld_d = view.pitch;
     if (char const* refusal = catgen_moe_w8a8::Refusal(args)) {

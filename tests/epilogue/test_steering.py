@@ -1,16 +1,16 @@
 """`verify` passes nothing that it has not compared."""
 
 import json
+import math
 
 import numpy as np
 import pytest
 from epilogue_helpers import SHAPE, SMALL_TILES, assert_verifies, make_spec, verify_as
 
 import catgen
-from catgen.dtypes import DTYPES
 from catgen.ir.case import Case
 from catgen.oracle.inputs.data import SteeredData
-from catgen.oracle.inputs.products import acc_leaf, factors
+from catgen.oracle.inputs.products import Products
 
 X = {"x": "float16"}
 S = {"s": "float32 scalar"}
@@ -111,11 +111,25 @@ def test_a_side_that_no_output_shows_is_not_taken():
     assert [side.condition for side in untaken] == ["acc < -1"]
 
 
-@pytest.mark.parametrize("name", ["float16", "bfloat16", "float32", "int8"])
-def test_operands_give_any_product_exactly(name):
-    dtype, random = DTYPES[name], np.random.default_rng(0)
-    leaf = acc_leaf(make_spec("acc", dtype=name).program.graph.acc, dtype)
-    values = leaf.nearest(random.normal(size=500) * 2.0 ** random.integers(-40, 40, 500))
+@pytest.mark.parametrize("in_a", [True, False])
+@pytest.mark.parametrize(
+    "pair",
+    [
+        *(f"{name} {name}" for name in ("half", "bf16", "float", "int8", "e5m2", "e2m1")),
+        "half int4",
+        "bf16 int8",
+        "int8 int4",
+        "e4m3 e2m1",
+    ],
+)
+def test_operands_give_any_product_exactly(pair, in_a):
+    a, b = ({"dtype": name, "scale": "mx" if "e2m1" in pair else None} for name in pair.split())
+    program = catgen.Spec(name="k", a=a, b=b, outputs={"d": {"dtype": "float32"}}).program
+    products, random = Products(program.factors), np.random.default_rng(0)
+    types = [operand.dtype.numpy for operand in program.operands][:: 1 if in_a else -1]
+    values = products.leaf(program.graph.acc).nearest(random.normal(size=500) * 2.0 ** random.integers(-40, 40, 500))
     for some in (values, values[:1], np.zeros(2)):
-        digits, weights = (array.astype(dtype.numpy).astype(float) for array in factors(some, dtype))
-        np.testing.assert_array_equal(digits @ weights, some)
+        digits, weights = (
+            x.astype(dtype).astype(float) for x, dtype in zip(products.factors(some, in_a), types, strict=True)
+        )
+        np.testing.assert_array_equal(digits @ weights * math.prod(products.scales().values()), some)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,7 @@ from catgen.oracle.blocks import Arrays, blocks
 from catgen.oracle.bounds import Array
 from catgen.oracle.inputs.patterns import LINES, PATTERNS, pattern_factors, pattern_rows, patterned_inputs
 from catgen.oracle.inputs.probes import LEAST_WIDTH, Probe, launch_of, make_probes, place_in
-from catgen.oracle.inputs.products import acc_leaf, factors, largest_product
+from catgen.oracle.inputs.products import Products
 from catgen.oracle.inputs.steering import Leaf, Region, Search, Side, Space, Tracer, choose_regions, pick_regions
 from catgen.oracle.inputs.usual import make_arrays, reduces_rows, usual_ranges
 
@@ -29,7 +30,7 @@ class SteeredData:
     def __init__(self, program: Program, small: Case) -> None:
         graph = program.graph.unreduced
         self.program, self._signature, self._small = program, Signature(program), small
-        product = [acc_leaf(graph.acc, program.operands[0].dtype)] if graph.acc else []
+        product = [Products(program.factors).leaf(graph.acc)] if graph.acc else []
         self.space = Space([*product, *map(Leaf.of_input, graph.inputs)], has_rows=not graph.is_elementwise)
         self.tracer = Tracer(graph, self.space, self._point_width())
         search = Search(self.tracer, self._usual(small))
@@ -78,8 +79,8 @@ class SteeredData:
         usual, leaves, anchors = self._usual(case), self.space.leaves, self._anchors
         for at in np.flatnonzero(self.space.scalars):
             usual.centre[at], usual.radius[at] = np.asarray(arrays[leaves[at].tensor.name]).item(), 0
-        if self.program.product:  # half of K is left for the random part of `acc`
-            reach = largest_product(self.program.operands[0].dtype, max(case.shape[2] // 2, 1))
+        if self.program.product and not self.program.scales:
+            reach = Products(self.program.factors).largest(_steered_terms(case.shape[2]))
             anchors = anchors[np.abs(anchors[:, self.space.twins[0]]).max(1) <= reach]
         centres, radii = map(np.array, zip(*choose_regions(self.tracer, usual, anchors), strict=True))
         random = np.random.default_rng([*case.shape, case.seed])
@@ -113,6 +114,7 @@ class SteeredData:
     def _patterns(self, width: int, inputs: tuple[Tensor, ...]) -> Probe:
         program, patterns = self.program, PATTERNS[: max(_CHUNK // width, _LEAST_PATTERNS)]
         case = Case("", (len(patterns), width, LINES)[: len(program.axes)], self._small.count)
+        case = replace(case, shape=self._signature.nearest(case.shape))
         values, random = make_arrays(program, case), np.random.default_rng(width)
         self._steer(case, values)
         _, ranges = usual_ranges(program, case)
@@ -124,13 +126,13 @@ class SteeredData:
             elif not tensor.is_matrix and tensor.dtype.is_float:  # one number of few bits, which keeps a pattern
                 fraction, exponent = math.frexp(array.flat[0])
                 array = np.array(math.ldexp(round(fraction * 8), exponent - 3))
-            values[tensor.name] = array
+            values[tensor.name] = array[: len(patterns)] if M in tensor.shape and array.ndim else array
         if program.product:
-            values["a"], values["b"] = pattern_factors(random, patterns, width, program.operands[0].dtype)
+            values["a"], values["b"] = pattern_factors(random, patterns, width, *(x.dtype for x in program.operands))
 
         def describe(output: Tensor, place: Sequence[int]) -> str:
             return (
-                f"a row that is {patterns[place_in(output, place, M)].about}"
+                f"a row that is {patterns[place_in(output, place, M) % len(patterns)].about}"
                 if M in output.shape
                 else "rows of many sizes"
             )
@@ -141,15 +143,35 @@ class SteeredData:
         self, random: np.random.Generator, arrays: dict[str, Any], centres: Array, scales: Array
     ) -> None:
         """Gives each row of `acc` a region: the first terms of its sum are the centre, and the rest are scaled."""
-        a, b, operand = arrays["a"], arrays["b"], self.program.operands[0].dtype
-        digits, weights = factors(centres, operand)
+        a, b, products = arrays["a"], arrays["b"], Products(self.program.factors)
+        unit = 1.0
+        if self.program.scales:
+            least = np.abs(centres).max() / products.largest(_steered_terms(a.shape[-1])) * products.unit
+            unit, growth = _level_scales(self.program, arrays, least)
+            scales = scales / growth
+        digits, weights = products.factors(centres, unit=unit)
         terms = min(len(weights), a.shape[-1])
-        picks = pick_regions(random, len(centres), a.shape[:-1])
+        picks, largest = pick_regions(random, len(centres), a.shape[:-1]), self.program.operands[0].dtype.largest
         for region, scale in enumerate(scales):
             if scale != 1:
-                largest = operand.largest
-                a[picks == region] = np.clip(a[picks == region] * np.float32(scale), -largest, largest)
+                a[picks == region] = np.clip(a[picks == region].astype(np.float32) * scale, -largest, largest)
         a[..., :terms], b[..., :terms, :] = digits[picks, :terms], weights[:terms, None]
+
+
+def _steered_terms(k: int) -> int:
+    """Half of K is left for the random part of `acc`."""
+    return max(k // 2, 1)
+
+
+def _level_scales(program: Program, arrays: dict[str, Any], least: float) -> tuple[float, float]:
+    """Makes each array of scales one power of two. Gives their product, and how it has grown to reach `least`."""
+    names = [operand.scale.name for operand in program.factors if operand.scale]
+    levels = [2.0 ** round(math.log2(np.abs(arrays[name].astype(np.float64)).mean())) for name in names]
+    growth = 2.0 ** math.ceil(math.log2(max(least / math.prod(levels), 1)))
+    levels[-1] *= growth
+    for tensor in program.scales:
+        arrays[tensor.name][...] = dict(zip(names, levels, strict=True)).get(tensor.name, 0.0)
+    return math.prod(levels), growth
 
 
 def _redraw(random: np.random.Generator, array: Any, leaf: Leaf, centres: Array, radii: Array) -> None:

@@ -67,14 +67,16 @@ def _lines(random: np.random.Generator, width: int) -> Array:
 
 
 def pattern_factors(
-    random: np.random.Generator, patterns: Sequence[Pattern], width: int, operand: DType
+    random: np.random.Generator, patterns: Sequence[Pattern], width: int, left: DType, right: DType
 ) -> tuple[Array, Array]:
-    """A and B, whose product has a pattern in each row, or the nearest that their type allows."""
+    """A and B, whose product has a pattern in each row, or the nearest that their types allow."""
     a, b = np.array([pattern.weights for pattern in patterns], float), _lines(random, width)
-    if not operand.is_float:
-        return np.rint(np.clip(a * 16, -127, 127)), np.rint(b * 63)
-    least_normal = operand.smallest_step / (2 * operand.epsilon)
-    return np.where(np.abs(a) < least_normal, 0, np.clip(a, -operand.largest, operand.largest)), b
+    if not right.is_float:
+        b = np.rint(b * (right.largest // 2))
+    if not left.is_float:
+        return np.rint(np.clip(a * 16, -left.largest, left.largest)), b
+    least_normal = left.smallest_step / (2 * left.epsilon)
+    return np.where(np.abs(a) < least_normal, 0, np.clip(a, -left.largest, left.largest)), b
 
 
 def pattern_rows(

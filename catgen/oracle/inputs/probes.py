@@ -5,12 +5,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from catgen.ir.axes import Axis, M, N
+from catgen.ir.axes import Axis, K, M, N
 from catgen.ir.program import Program
 from catgen.ir.signature import Signature
 from catgen.ir.tensors import Tensor
 from catgen.oracle.bounds import Array
-from catgen.oracle.inputs.products import factors, largest_product
+from catgen.oracle.inputs.products import Products
 from catgen.oracle.inputs.steering import Points, Space
 from catgen.oracle.inputs.usual import as_groups
 
@@ -52,7 +52,7 @@ def make_probes(program: Program, space: Space, points: Points) -> Iterator[Prob
 def _launches(program: Program, points: Points, fixed: Array) -> Iterator[Points]:
     needs_long_k = np.zeros(len(points), bool)
     if program.product:
-        needs_long_k = np.abs(points[:, 0]) > largest_product(program.operands[0].dtype, 64)
+        needs_long_k = np.abs(points[:, 0]) > Products(program.factors).largest(64)
     launches: dict[tuple[bytes, bool], list[int]] = {}
     for number, point in enumerate(points):
         launches.setdefault((point[fixed].tobytes(), needs_long_k[number]), []).append(number)
@@ -60,14 +60,25 @@ def _launches(program: Program, points: Points, fixed: Array) -> Iterator[Points
 
 
 def launch_of(program: Program, m: int, n: int, values: Mapping[str, Any]) -> tuple[tuple[int, ...], dict[str, Any]]:
-    """The shape and the arrays of one batch or group, from values that broadcast to them."""
-    shape = (m, n, np.shape(values["a"])[-1]) if program.product else (m, n)
-    sizes, arrays = Signature(program).sizes(shape), {}
-    for tensor in (*program.operands, *program.graph.inputs):
-        array = np.broadcast_to(values[tensor.name], tensor.array_shape(sizes)).astype(tensor.dtype.numpy, order="C")
+    """The shape and the arrays of one batch or group, from values that broadcast to them.
+
+    Where a format needs a larger shape, the rows and columns begin again, and K is filled with zeros.
+    """
+    signature, least = Signature(program), (m, n, np.shape(values["a"])[-1]) if program.product else (m, n)
+    shape = signature.nearest(least)
+    sizes, arrays = signature.sizes(shape), {}
+    given = {**sizes, **{axis.name: extent for axis, extent in zip(program.axes, least, strict=True)}}
+    values = {**values, **Products(program.factors).scales()} if program.product else values
+    for tensor in (*program.operands, *program.scales, *program.graph.inputs):
+        array = np.broadcast_to(values[tensor.name], tensor.array_shape(given))
+        for at, axis in enumerate(tensor.axes):
+            if missing := axis.extent(sizes) - array.shape[at]:
+                widths = [(0, missing if other == at else 0) for other in range(array.ndim)]
+                array = np.pad(array, widths) if axis == K else np.pad(array, widths, "wrap")
+        array = array.astype(tensor.dtype.numpy, order="C")
         arrays[tensor.name] = array.item() if tensor.is_number else array
     if program.groups:
-        arrays[program.groups.name] = as_groups(program.groups, [m])
+        arrays[program.groups.name] = as_groups(program.groups, [shape[0]])
     return shape, arrays
 
 
@@ -82,12 +93,12 @@ def _probe(program: Program, space: Space, points: Points, along: Axis, across: 
         is_upright = leaf.tensor.is_matrix and along == M
         values[leaf.tensor.name] = line[0] if space.scalars[at] else line[:, None] if is_upright else line
     if program.product:
-        digits, weights = factors(lines[:, 0], program.operands[0].dtype)
+        digits, weights = Products(program.factors).factors(lines[:, 0], in_a=along == M)
         values["a"], values["b"] = (digits, weights[:, None]) if along == M else (weights, digits.T)
 
     def describe(output: Tensor, place: Sequence[int]) -> str:
         line, crossed = (place_in(output, place, axis) for axis in ((M, N) if along == M else (N, M)))
-        point = np.where(across, crossing[crossed], lines[line])
+        point = np.where(across, crossing[crossed % len(crossing)], lines[line % len(lines)])
         return ", ".join(f"{leaf.tensor.name} = {value:.10g}" for leaf, value in zip(space.leaves, point, strict=True))
 
     return Probe(*launch_of(program, m, n, values), describe, points)
@@ -101,13 +112,13 @@ def _row_probe(program: Program, space: Space, points: Points, width: int) -> Pr
         values[tensor.name] = rows if M in tensor.shape else rows[0]
     if program.graph.acc:
         both = space.rows(points, program.graph.acc, 2).T
-        (own, own_weights), (rest, rest_weights) = (factors(line, program.operands[0].dtype) for line in both)
+        (own, own_weights), (rest, rest_weights) = map(Products(program.factors).factors, both)
         is_own = np.arange(width) == 0
         values["a"] = np.hstack([own, rest])
         values["b"] = np.vstack([np.outer(own_weights, is_own), np.outer(rest_weights, ~is_own)])
 
     def describe(output: Tensor, place: Sequence[int]) -> str:
-        point = points[place_in(output, place, M)]
+        point = points[place_in(output, place, M) % len(points)]
         return ", ".join(
             f"{leaf.tensor.name} = " + " and then ".join(f"{value:.10g}" for value in point[space.twins[at]])
             for at, leaf in enumerate(space.leaves[: space.tensors])

@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from catgen.dtypes import DType
 from catgen.ir.axes import N
 from catgen.ir.case import Case
 from catgen.ir.domains import TYPICAL, input_range, kept_positive, positions, scales, spread_without_matmul
@@ -14,9 +13,9 @@ from catgen.ir.ops import OPS
 from catgen.ir.program import Program
 from catgen.ir.signature import Signature
 from catgen.ir.tensors import Role, Tensor
+from catgen.oracle.inputs.operands import CHUNK, draw_operand, operand_sizes, uniform
 from catgen.oracle.product import cut
 
-_CHUNK = 1 << 16  # elements drawn at a time, so that no array is held twice
 _LARGE = 40  # times the typical size: past where exp overflows float32, and where int8 saturates
 
 
@@ -29,7 +28,7 @@ def usual_ranges(program: Program, case: Case) -> tuple[float, dict[str, tuple[f
     graph, ranges, boost = program.graph, {}, _LARGE if case.large else 1
     sizes, signed = Signature(program).sizes(case.shape, case.count), kept_positive(graph) | set(positions(graph))
     if program.product:
-        spread = math.sqrt(case.shape[2]) * _operand_size(program, case) ** 2 / 3 / boost
+        spread = math.sqrt(case.shape[2]) * math.prod(_operand_sizes(program, case)) / 3 / boost
     else:
         spread = spread_without_matmul(graph) / boost
     for tensor in graph.inputs:
@@ -42,22 +41,21 @@ def usual_ranges(program: Program, case: Case) -> tuple[float, dict[str, tuple[f
     return spread, ranges
 
 
-def _operand_size(program: Program, case: Case) -> float:
+def _operand_sizes(program: Program, case: Case) -> tuple[float, float]:
     # Uniform in [-size, size] has a variance of size**2 / 3, so acc's spread is sqrt(k) * size**2 / 3.
-    size = math.sqrt(3 * (_LARGE if case.large else 1) * _wanted_spread(program.graph) / math.sqrt(case.shape[2]))
-    return min(max(size, 2), 128) if not program.operands[0].dtype.is_float else size
+    spread = (_LARGE if case.large else 1) * _wanted_spread(program.graph)
+    return operand_sizes(program, 3 * spread / math.sqrt(case.shape[2]))
 
 
 def make_arrays(program: Program, case: Case) -> dict[str, Any]:
     """Seeded arguments, scaled so that `acc` has the spread at which the epilogue bends, whatever K is."""
     random = np.random.default_rng([*case.shape, case.large, case.seed])
     sizes, (_, ranges) = Signature(program).sizes(case.shape, case.count), usual_ranges(program, case)
-    arrays = {}
-    for operand in program.operands:
-        size = _operand_size(program, case)
-        arrays[operand.name] = _uniform(random, operand.array_shape(sizes), -size, size, operand.dtype)
+    arrays: dict[str, Any] = {}
+    for operand, size in zip(program.factors, _operand_sizes(program, case) if program.product else (), strict=True):
+        arrays |= draw_operand(random, operand, sizes, size, rough=case.negative)
     for tensor in program.graph.inputs:
-        array = _uniform(random, tensor.array_shape(sizes), *ranges[tensor.name], tensor.dtype)
+        array = uniform(random, tensor.array_shape(sizes), *ranges[tensor.name], tensor.dtype)
         if tensor.is_matrix and reduces_rows(program.graph):
             _tell_rows_apart(random, array.reshape(-1, array.shape[-1]), *ranges[tensor.name])
         arrays[tensor.name] = array.item() if tensor.is_number else array
@@ -78,7 +76,7 @@ def as_groups(groups: Tensor, ends: list[int]) -> Any:
 def _tell_rows_apart(random: np.random.Generator, matrix: Any, low: float, high: float) -> None:
     """Long rows from one range have all but the same statistics. So each gets its own, and two lone extremes."""
     centre, radius, width = (low + high) / 2, (high - low) / 2, matrix.shape[1]
-    for rows in cut(len(matrix), max(_CHUNK // width, 1)):
+    for rows in cut(len(matrix), max(CHUNK // width, 1)):
         count = rows.stop - rows.start
         scale, shift, peak = random.uniform([0.25, -0.15, 0.76], [0.6, 0.15, 1], (count, 3)).astype(np.float32).T
         part = (matrix[rows].astype(np.float32) - centre) * scale[:, None] + (centre + radius * shift[:, None])
@@ -95,14 +93,3 @@ def _wanted_spread(graph: Graph) -> float:
     # int8 operands use their whole range, unless that would overflow an output and no scale brings it back.
     factors, gain = scales(graph)
     return math.inf if factors else min(output.dtype.largest for output in graph.outputs) / (8 * gain)
-
-
-def _uniform(random: np.random.Generator, shape: tuple[int, ...], low: float, high: float, dtype: DType) -> Any:
-    if not dtype.is_float:
-        bounds = math.ceil(max(low, -dtype.largest - 1)), math.floor(min(high, dtype.largest))
-        return random.integers(*bounds, size=shape, dtype=dtype.numpy, endpoint=True)
-    array = np.empty(math.prod(shape), dtype.numpy)
-    for start in range(0, array.size, _CHUNK):
-        part = array[start : start + _CHUNK]
-        part[:] = random.random(part.size, np.float32) * np.float32(high - low) + np.float32(low)
-    return array.reshape(shape)

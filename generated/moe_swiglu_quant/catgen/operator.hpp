@@ -21,7 +21,7 @@ struct View {
     int64_t stride = 0; // elements from one matrix to the next
 };
 
-// An axis of a tensor: one of the kernel's sizes, a part of one, or a number that the spec has fixed.
+// An axis of a tensor: one of the kernel's sizes, a part of one (rounded up), or a number that the spec has fixed.
 struct Extent {
     Extent(uint32_t* size) : size(size) {}
 
@@ -67,7 +67,7 @@ public:
     }
 
     // An extent that is still 0 is set from the tensor. Without `anyStride`, its matrices must follow each other.
-    View Read(char const* name, aclTensor const* tensor, aclDataType type, Layout layout,
+    View Read(char const* name, aclTensor const* tensor, aclDataType type, int64_t bits, Layout layout,
               std::vector<Extent> const& extents, bool anyStride = false) {
         if (status != ACLNN_SUCCESS) {
             return {};
@@ -89,8 +89,10 @@ public:
         } else if (CheckShape(name, shape, extents) && CheckStrides(name, shape, strides, layout, anyStride, view)) {
             if (layout == Layout::ZN && offset != 0) {
                 Fail(ACLNN_ERR_PARAM_INVALID, name, "is FRACTAL_NZ, so its offset must be 0");
+            } else if (offset * bits % 8 != 0) {
+                Fail(ACLNN_ERR_PARAM_INVALID, name, "starts in the middle of a byte");
             } else if (NotNull((name + std::string("'s address")).c_str(), view.data)) {
-                view.data = static_cast<uint8_t*>(view.data) + offset * static_cast<int64_t>(aclDataTypeSize(type));
+                view.data = static_cast<uint8_t*>(view.data) + offset * bits / 8;
             }
         }
         return view;
@@ -137,7 +139,7 @@ private:
             if (extent.size != nullptr && *extent.size == 0) {
                 *extent.size = static_cast<uint32_t>(shape[axis] * extent.divisor);
             }
-            wanted.push_back(extent.size != nullptr ? *extent.size / extent.divisor : extent.fixed);
+            wanted.push_back(extent.size != nullptr ? (*extent.size - 1) / extent.divisor + 1 : extent.fixed);
         }
         return shape == wanted || refuse("it must be " + Text(wanted));
     }

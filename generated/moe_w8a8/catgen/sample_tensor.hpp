@@ -23,7 +23,7 @@ public:
             strides[last] = storage[last] = shape[last - 1];
             storage[last - 1] = shape[last];
         } else if (layout == Layout::ZN) {
-            int64_t width = 32 / static_cast<int64_t>(aclDataTypeSize(type));
+            int64_t width = 256 / buffer.type.bits;
             storage.resize(last - 1);
             storage.insert(storage.end(), {(shape[last] + width - 1) / width, (shape[last - 1] + 15) / 16, 16, width});
         }

@@ -17,10 +17,10 @@ namespace Catgen::Sample {
 
 using Values = std::vector<double>;
 
-// An element type: two's complement, or a binary float with a sign and subnormal numbers.
+// An element type: two's complement, a binary float with a sign and subnormal numbers, or a bare exponent.
 struct Type {
     int bits;
-    int precision = 0;       // the significant bits of a float; 0 for an integer
+    int precision = 0;       // the significant bits of a float; 0 for an integer, and 1 for an exponent
     double smallestStep = 1; // between the neighbours of zero
     double largest = 0;      // the codes above it are an infinity and NaNs
 
@@ -30,6 +30,9 @@ struct Type {
             return static_cast<uint64_t>(static_cast<int64_t>(value)) & (~0ULL >> (64 - bits));
         }
         double steps = std::fabs(value) / smallestStep;
+        if (precision == 1) {
+            return static_cast<uint64_t>(std::ilogb(steps));
+        }
         int shift = std::max(std::ilogb(std::fmax(steps, 1)) - (precision - 1), 0);
         uint64_t size = (uint64_t(shift) << (precision - 1)) + uint64_t(std::nearbyint(std::ldexp(steps, -shift)));
         return uint64_t(std::signbit(value)) << (bits - 1) | size;
@@ -38,6 +41,10 @@ struct Type {
     double Decode(uint64_t code) const {
         if (precision == 0) {
             return static_cast<double>(static_cast<int64_t>(code << (64 - bits)) >> (64 - bits));
+        }
+        if (precision == 1) {
+            double power = std::ldexp(smallestStep, static_cast<int>(code));
+            return power <= largest ? power : NAN;
         }
         uint64_t sign = 1ULL << (bits - 1), one = 1ULL << (precision - 1), fraction = code & (one - 1);
         int exponent = static_cast<int>((code & (sign - 1)) >> (precision - 1));
@@ -150,9 +157,9 @@ public:
     }
 
     uint8_t* device = nullptr;
+    Type const type;
 
 private:
-    Type type;
     size_t length;
     size_t bytes;
 };
@@ -168,6 +175,12 @@ public:
             double value = low + (high - low) * static_cast<double>(state >> 40) / (1 << 24);
             values[i] = type.Decode(type.Encode(step == 0 ? value : std::round(value / step) * step));
         }
+        return values;
+    }
+
+    Values PowersOfTwo(size_t length, int lowest, int highest) {
+        Values values = Uniform(Type{64}, length, lowest - 0.49, highest + 0.49, 1);
+        std::transform(values.begin(), values.end(), values.begin(), [](double power) { return std::exp2(power); });
         return values;
     }
 
@@ -199,6 +212,29 @@ inline Values Pack(Values const& values, size_t rows, size_t columns, Layout lay
         }
     }
     return packed;
+}
+
+// Matrices of MX scales, in pairs along K, which runs `down` them or across. A last pair is filled up with 1.
+inline Values InPairs(Values const& scales, size_t rows, size_t columns, bool down, bool byLine) {
+    size_t lines = down ? columns : rows, pairs = ((down ? rows : columns) + 1) / 2;
+    Values packed(scales.size() / (rows * columns) * lines * pairs * 2, 1);
+    for (size_t i = 0; i < scales.size(); ++i) {
+        size_t row = i / columns % rows, line = down ? i % columns : row, block = down ? row : i % columns;
+        size_t pair = byLine ? line * pairs + block / 2 : block / 2 * lines + line;
+        packed[(i / (rows * columns) * lines * pairs + pair) * 2 + block % 2] = scales[i];
+    }
+    return packed;
+}
+
+// Turns stored matrices into their values. A block's edge of 0 is the whole axis.
+inline void Dequantise(Values& values, size_t rows, size_t columns, size_t blockRows, size_t blockColumns,
+                       Values const& scales, Values const& offsets = {}) {
+    size_t height = blockRows != 0 ? blockRows : rows, width = blockColumns != 0 ? blockColumns : columns;
+    size_t down = (rows + height - 1) / height, across = (columns + width - 1) / width;
+    for (size_t i = 0; i < values.size(); ++i) {
+        size_t entry = (i / (rows * columns) * down + i / columns % rows / height) * across + i % columns / width;
+        values[i] = (values[i] + (offsets.empty() ? 0 : offsets[entry])) * scales[entry];
+    }
 }
 
 inline Values RunningTotals(Values sizes) {
