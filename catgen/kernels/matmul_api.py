@@ -23,6 +23,8 @@ class MatmulApiPlan(GemmPlan):
     def __init__(self, program: Program, schedule: Schedule) -> None:
         schedule.allow_only(_KEYS, 'with kind = "matmul_api", the API decides this')
         loop = main_loop(program, schedule)
+        if program.scales or program.operands[0].dtype != program.operands[1].dtype:
+            raise SpecError('kernel.kind: "matmul_api" takes operands of one type and no scales; "basic" takes these')
         if loop.load_b.tensor.layout == "zN":
             raise SpecError('b.layout: kind = "matmul_api" takes "row_major" or "column_major"')
         if not loop.on_cube or loop.on_cube.relu:

@@ -1,5 +1,6 @@
 """What the templates of a matmul's header are given."""
 
+from functools import partial
 from typing import TYPE_CHECKING
 
 from catgen.base.cpp import comment, cpp_bool
@@ -25,17 +26,17 @@ def code(plan: "GemmPlan") -> Code:
     context = {
         "loop": plan.loop,
         "operands": plan.signature.of(Role.OPERAND),
-        "matrix_length": _matrix_length,
+        "matrix_length": partial(_matrix_length, plan),
         "epilogue": epilogue,
         "groups": groups,
         "parts": parts,
         "temporaries": route.cut.temporaries if route else (),
         "comments": [line for formula in formulas(graph) for line in comment(formula)] if route else [],
-        "syncs": plan.arch.needs_sync_address and not plan.loop.on_cube,
+        "syncs": plan.arch.needs_sync_address and plan.loop.uses_vector_cores,
         "catlass_includes": [path for path in includes if not path.startswith("catgen/")],
         "own_includes": [path for path in includes if path.startswith("catgen/")],
     }
-    return Code("gemm/kernel.hpp.j2", context, "cube" if plan.loop.on_cube else "mix")
+    return Code("gemm/kernel.hpp.j2", context, "mix" if plan.loop.uses_vector_cores else "cube")
 
 
 def _groups(tensor: Tensor | None) -> str:
@@ -60,9 +61,11 @@ def _includes(plan: "GemmPlan") -> list[str]:
     ]
 
 
-def _matrix_length(operand: Argument) -> str:
+def _matrix_length(plan: "GemmPlan", operand: Argument) -> str:
     """The elements of one matrix, from its layout."""
     layout = f"layout{operand.tensor.name.upper()}"
+    if not operand.pitch and plan.loop.weights:
+        return f"tla::get<0>({layout}.stride()) * RoundUp<C0_NUM_PER_FRACTAL>(args.k)"
     if not operand.pitch:
         return f"tla::get<1, 1>({layout}.stride()) * tla::get<1, 1>({layout}.shape())"
     return f"tla::get<{int(operand.layout == 'column_major')}>({layout}.stride()) * {operand.lines.cpp('args.')}"

@@ -12,6 +12,7 @@ from catgen.ir.program import Program
 from catgen.ir.tensors import Tensor
 from catgen.kernels.gemm.main_loop import MainLoop
 from catgen.kernels.gemm.steps import FRACTAL_ROW_BYTES, FRACTAL_ROWS, Extent, Load, Tiling
+from catgen.kernels.gemm.weights import LoadWeights
 from catgen.vector.instructions import LANES
 
 _CALLS_PER_MMA = 8  # two loads, the mma, and their flags
@@ -41,16 +42,16 @@ class Estimator:
         tall = min(down, max(share.cores / wide, 1))
         if k_stagger:
             wide, tall = max(wide / chunks, 1), max(tall / chunks, 1)
-        loading = self._load(loop.load_a, tiling, shape, chunk, across, wide) + self._load(
-            loop.load_b, tiling, shape, chunk, down, tall
-        )
-        loading = max(loading, self._l2_cycles((chunk.m + chunk.n) * chunk.k * loop.mma.dtype.size * share.cores))
+        of_a = self._load(loop.load_a, tiling, shape, chunk, across, wide)
+        of_b = self._load(loop.load_b, tiling, shape, chunk, down, tall)
+        loading = self._converting(loop.weights, chunk, of_a, of_b) if loop.weights else of_a + of_b
+        loading = max(loading, self._l2_cycles(self._stored_bytes(chunk) * share.cores))
         computing = self._compute(tiling, chunk)
         round_trip = loading + rates.gm_latency_cycles + computing
         turn = max(loading, computing, round_trip / schedule.mmad.l1_stages)
 
         store, epilogue = self._store(tiling, shape, chunk), self._epilogue(chunk)
-        tile = turn * shape.k / chunk.k
+        tile = turn * shape.k / chunk.k + (epilogue if loop.weights else 0)  # the vector cores do both in turn
         tile = max(tile + store * (schedule.mmad.l0c_stages == 1), store, epilogue + store * (not self._is_buffered))
         cycles = round_trip + share.whole_tiles * tile + share.split_chunks * turn
         ending = epilogue + store * (schedule.mmad.l0c_stages > 1) if share.whole_tiles else 0.0
@@ -59,15 +60,26 @@ class Estimator:
             adding = (1 + share.split_tiles / share.cores) * chunk.m * chunk.n * 2 / rates.l2_read_rate
             adding += epilogue * share.split_tiles / share.cores + 4 * (rates.gm_latency_cycles + CROSS_CORE_CYCLES)
             ending = ending or adding
-        operands = count * (shape.m + shape.n) * shape.k * loop.mma.dtype.size
+        operands = count * self._stored_bytes(shape)
         from_hbm = operands / self.chip.per_cycle(self.chip.hbm_bandwidth * rates.hbm_efficiency) + computing + store
         # Near the point where HBM and the cores take turns as the limit, both count a little.
         cycles = (cycles**8 + from_hbm**8) ** (1 / 8) + ending + self._back(sizes, cores)
-        return float(rates.launch_us + rates.mixed_launch_us * (not self.loop.on_cube) + cycles / self.chip.megahertz)
+        return float(rates.launch_us + rates.mixed_launch_us * loop.uses_vector_cores + cycles / self.chip.megahertz)
 
     @property
     def _is_buffered(self) -> bool:
         return self.loop.schedule.epilogue.workspace != "ub" and self.loop.schedule.kernel.workspace_stages != 1
+
+    def _stored_bytes(self, extent: Extent) -> int:
+        return sum(load.tensor.dtype.bytes(load.edge(extent) * extent.k) for load in (self.loop.mma.a, self.loop.mma.b))
+
+    def _converting(self, load: LoadWeights, chunk: Extent, of_a: float, of_b: float) -> float:
+        """The busiest pipe's cycles for a chunk, of which each vector core reads and converts half."""
+        rates, size = fitted_rates(self.chip.arch), load.l1_bytes(chunk)
+        delivering = size / 2 / (rates.write_rate if load.through_gm else self.chip.published.from_l0c)
+        on_cube = of_a + load.through_gm * size / rates.l2_read_rate
+        handing_over = (2 * CROSS_CORE_CYCLES + delivering) / self.loop.schedule.mmad.l1_stages
+        return max(on_cube, of_b / 2, load.vector_cycles(chunk.n * chunk.k), delivering, handing_over)
 
     def _l2_cycles(self, size: float) -> float:
         return size / self.chip.per_cycle(self.chip.l2_bandwidth * fitted_rates(self.chip.arch).l2_efficiency)
@@ -83,11 +95,11 @@ class Estimator:
 
     def _load(self, load: Load, tiling: Tiling, shape: Extent, chunk: Extent, readers: int, at_once: float) -> float:
         """A chunk of one operand, which `readers` tiles need. The first `at_once` all wait for HBM."""
-        rates, size, width = fitted_rates(self.chip.arch), load.work(tiling, chunk).bytes_read, load.dtype.size
+        rates, size, stored = fitted_rates(self.chip.arch), load.work(tiling, chunk).bytes_read, load.tensor.dtype
         axis = "mnk".index({"A": "km", "B": "nk"}[load.side][load.tensor.layout == "column_major"])  # along a row in GM
-        row_bytes, pitch = chunk[axis] * width, shape[axis] * width
+        row_bytes, pitch = stored.bytes(chunk[axis]), stored.bytes(shape[axis])
         if axis == 1:
-            row_bytes = max(row_bytes // len(self.loop.columns.windows), width)
+            row_bytes = max(row_bytes // len(self.loop.columns.windows), stored.size)
         if load.tensor.layout == "zN":
             row_bytes, pitch = chunk.k * FRACTAL_ROW_BYTES, shape.k * FRACTAL_ROW_BYTES
         waiting = rates.miss_cycles * at_once / readers + rates.contention_cycles * (1 - 1 / at_once)
@@ -118,7 +130,7 @@ class Estimator:
         if self.loop.on_cube:
             return 0
         rates, elements = fitted_rates(self.chip.arch), tile.m * tile.n / 2
-        graph = self.loop.route.cut.front if self.loop.route else self.program.graph
+        graph = self.loop.route.cut.front if self.loop.route else self.loop.program.graph
         read = _matrix_bytes(graph.inputs)
         read += self.loop.mma.accumulator.size * (self.loop.schedule.epilogue.workspace != "ub")
         written = _matrix_bytes(graph.outputs)

@@ -4,6 +4,7 @@ import math
 from typing import TYPE_CHECKING
 
 from catgen.ir.axes import Sizes
+from catgen.ir.scales import commutes
 from catgen.kernels.gemm.epilogue import EpiloguePlan
 from catgen.kernels.gemm.routes import Route
 from catgen.kernels.gemm.steps import Work
@@ -26,10 +27,27 @@ def sections(plan: "GemmPlan", sizes: Sizes) -> Sections:
             f"{buffer.name:<4} {buffer.used:>7} of {buffer.capacity:>7} bytes  {buffer.holds}"
             for buffer in plan.loop.buffers(plan.tiling)
         ],
-        "Workspace in GM": [_workspace(plan), *_temporaries(plan, sizes)],
+        "Workspace in GM": [_workspace(plan), *_ring(plan), *_temporaries(plan, sizes)],
         **(_of_epilogue(plan.epilogue) if plan.epilogue else {}),
         **(_of_route(plan.loop.route) if plan.loop.route else {}),
     }
+
+
+def scale_choices(plan: "GemmPlan") -> dict[str, str]:
+    choices = {}
+    for written, placed in zip(plan.program.factors, plan.loop.program.factors, strict=True):
+        if written.scale and not placed.scale:
+            choices[f"{written.scale.name} in the epilogue"] = "it commutes with the product, which has fewer elements"
+        elif placed.scale and plan.loop.weights:
+            why = "the cube core can then finish the output" if commutes(placed) else "the epilogue cannot apply it"
+            choices[f"{placed.scale.name} in the load"] = why
+    return choices
+
+
+def _ring(plan: "GemmPlan") -> list[str]:
+    size = plan.loop.weights.ring_bytes(plan.tiling) if plan.loop.weights else 0
+    chunks = f"{plan.schedule.mmad.l1_stages} chunks of converted weights for each core"
+    return [f"a ring of {chunks}, at most {plan.cores * size:,} bytes"] if size else []
 
 
 def route_choices(plan: "GemmPlan") -> dict[str, str]:

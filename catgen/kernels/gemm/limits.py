@@ -42,6 +42,12 @@ def _last_in_tile(axis: Axis, edge: int) -> Factor:
 def _of_operands(plan: "GemmPlan") -> Iterator[Rule]:
     operands, in_a_tile = plan.signature.of(Role.OPERAND), "the copy to L1 counts the offsets within a tile in 32 bits"
     for operand in operands:
+        if plan.loop.weights and operand.tensor == plan.loop.weights.tensor:
+            if operand.pitch:
+                yield at_most((pitch(operand),), UINT32_MAX, "the copy to UB takes it in 32 bits")
+            if scale := plan.loop.weights.operand.scale:
+                yield at_most((extent(N),), scale.dtype.count(UINT32_MAX), IN_BYTES)
+            continue
         if not operand.pitch:
             yield at_most((extent(K),), UINT32_MAX // plan.l1_tile.n // FRACTAL_ROWS * FRACTAL_ROWS, in_a_tile)
             continue
@@ -55,7 +61,7 @@ def _of_operands(plan: "GemmPlan") -> Iterator[Rule]:
 
 
 def _of_epilogue(plan: "GemmPlan") -> Iterator[Rule]:
-    totals = [output for output in plan.program.graph.unreduced.outputs if output.reduction]
+    totals = [output for output in plan.loop.program.graph.unreduced.outputs if output.reduction]
     for argument in plan.signature.of(Role.INPUT, Role.OUTPUT):
         if argument.tensor in totals:
             yield at_most(tuple(map(extent, reversed(argument.tensor.axes))), FLOAT32.count(UINT32_MAX), IN_BYTES)

@@ -6,13 +6,14 @@ from catgen.base.integers import round_up
 from catgen.dtypes import FLOAT32, DType
 from catgen.errors import SpecError
 from catgen.ir.axes import Sizes
+from catgen.ir.factors import is_weight_only
 from catgen.ir.program import Program
+from catgen.ir.scales import commutes, scaled_afterwards
 from catgen.kernels.gemm import narrow
 from catgen.kernels.gemm.columns import Columns
 from catgen.kernels.gemm.epilogue import CubeEpilogue, cube_epilogue
 from catgen.kernels.gemm.routes import Route, routes
 from catgen.kernels.gemm.steps import (
-    FRACTAL_ROW_BYTES,
     CubeBuffer,
     Extent,
     Fill,
@@ -22,6 +23,7 @@ from catgen.kernels.gemm.steps import (
     Store,
     Tiling,
 )
+from catgen.kernels.gemm.weights import LoadWeights, is_converted
 from catgen.spec import BlockEpilogue, Schedule
 
 _WIDEST_TILE = 512  # past this, L0C has room for so few rows that B is read too often
@@ -49,6 +51,14 @@ class MainLoop:
     @property
     def load_b(self) -> Load:
         return self.mma.b
+
+    @property
+    def weights(self) -> LoadWeights | None:
+        return self.load_b if isinstance(self.load_b, LoadWeights) else None
+
+    @property
+    def uses_vector_cores(self) -> bool:
+        return not self.on_cube or self.weights is not None
 
     @property
     def steps(self) -> tuple[MmaStep, ...]:
@@ -118,6 +128,8 @@ def main_loop(program: Program, schedule: Schedule) -> MainLoop:
         return _main_loop(program, schedule.changed(epilogue={"workspace": "ub"}))
     if narrow.is_narrow(program):
         program = narrow.with_cheapest_scales(program)
+    else:
+        program = _with_scales_placed(program, schedule)
     loop = _main_loop(program, schedule)
     is_settled = schedule.epilogue.workspace or schedule.kernel.workspace_stages or schedule.k_split.splits
     if not loop.route or is_settled or not schedule.arch.l0c_to_ub:
@@ -126,6 +138,15 @@ def main_loop(program: Program, schedule: Schedule) -> MainLoop:
     given = schedule.mmad.l1_tile or schedule.mmad.l0_tile
     fits = not given or not in_ub.overflow(Tiling(Extent(*given[:2], loop.grain), loop.grain))
     return in_ub if fits and in_ub.route and in_ub.route.why == loop.route.why else loop
+
+
+def _with_scales_placed(program: Program, schedule: Schedule) -> Program:
+    """A scale costs least in the epilogue, unless the load can take it and so leave the epilogue to the cube."""
+    a, b = program.factors
+    moved = [operand for operand in (a, b) if commutes(operand)]
+    if moved == [b] and is_weight_only(a, b) and _on_cube(program, schedule)[0]:
+        return program
+    return scaled_afterwards(program, moved)
 
 
 def _main_loop(program: Program, schedule: Schedule) -> MainLoop:
@@ -143,7 +164,8 @@ def _main_loop(program: Program, schedule: Schedule) -> MainLoop:
     else:
         store = Store(acc, acc, f"{(schedule.epilogue.workspace or 'gm').upper()} workspace")
     fill = Fill(acc, on_cube.bias if on_cube else None)
-    loop = MainLoop(program, schedule, fill, mma, store, on_cube, why_there, why_unit_flag, Columns(mma.grain))
+    columns = Columns(max(mma.grain, mma.b.start))
+    loop = MainLoop(program, schedule, fill, mma, store, on_cube, why_there, why_unit_flag, columns)
     return loop if on_cube or program.graph.unreduced.is_elementwise else _routed(loop, program)
 
 
@@ -151,20 +173,25 @@ def _mma(program: Program, schedule: Schedule, unit_flag: bool) -> Mma:
     assert program.product
     if narrow.is_narrow(program):
         return narrow.narrow_mma(program, schedule, unit_flag)
-    a, b = map(Load, program.operands)
-    if program.scales or a.dtype != b.dtype:
-        scaled = " with scales" if program.scales else ""
-        raise SpecError(f"b: catgen has no main loop for {a.dtype} x {b.dtype}{scaled} on {schedule.arch.name}")
-    return Mma(a, b, program.product.dtype, program.product.attr, unit_flag)
+    a, b = program.factors
+    for operand in (a,) if is_weight_only(a, b) else (a, b):
+        if operand.scale:
+            types, nearest = f"{a.stored.dtype} x {b.stored.dtype}", [1, 0] if operand is a else [0, 1]
+            raise SpecError(
+                f"{operand.stored.name}.scale.block: with {types} it is applied in the epilogue, which takes "
+                f"{nearest}, or [0, 0] for an operand that is a single matrix"
+            )
+    load_b = LoadWeights(b.stored, b, a.stored.dtype, schedule) if is_converted(a, b) else Load(b.stored)
+    return Mma(Load(a.stored), load_b, program.product.dtype, program.product.attr, unit_flag)
 
 
 def _routed(loop: MainLoop, program: Program) -> MainLoop:
     """With the first route whose windows fit a tile. Those of the last fit any."""
-    b, given = loop.load_b.tensor, loop.schedule.mmad.l1_tile or loop.schedule.mmad.l0_tile
-    start = {"zN": b.dtype.count(FRACTAL_ROW_BYTES), "row_major": max(b.dtype.count(1), 1)}.get(b.layout, 1)
+    given = loop.schedule.mmad.l1_tile or loop.schedule.mmad.l0_tile
+    fractal, start = loop.columns.fractal, loop.load_b.start
     arch, in_ub = loop.schedule.arch, loop.schedule.epilogue.workspace == "ub"
     for route in routes(program.graph, arch, arch.ub_end - in_ub * arch.l0c // 2):
-        columns = Columns(loop.grain, route.windows, route.front.narrowest.divisor, route.front.grain, start)
+        columns = Columns(fractal, route.windows, route.front.narrowest.divisor, route.front.grain, start)
         load = loop.load_b if columns.is_plain else loop.load_b.of_windows(columns)
         routed = replace(loop, mma=replace(loop.mma, b=load), columns=columns, route=route)
         least = Tiling(Extent(loop.grain, columns.narrowest_tile, loop.grain), loop.grain)

@@ -19,6 +19,7 @@ from catgen.kernels.plan import Code, Plan, Search, Sections
 from catgen.spec import Schedule
 
 _FREE_EVENT_IDS = 6  # CATLASS's main loop takes one for each stage of A and of B
+_PIECES_OF_A_CHUNK = 4
 _SHARED_ROW = 33_001  # columns, half of which are still enough for several cores
 
 
@@ -51,6 +52,7 @@ class GemmPlan(Plan):
             f"unit flag {'on' if loop.mma.unit_flag else 'off'}": loop.why_unit_flag,
             f"swizzle in bands of {bands}": why_direction,
             f"epilogue on the {'cube core' if loop.on_cube else 'vector cores'}": loop.why_there,
+            **explanation.scale_choices(self),
             **explanation.route_choices(self),
             f"{'CATLASS' if self.upstream else 'catgen'}'s main loop and kernel": why_classes,
         }
@@ -60,6 +62,7 @@ class GemmPlan(Plan):
         schedule, loop = self.schedule, self.loop
         lacks = {
             "an epilogue on the cube core": loop.on_cube,
+            "a dequantising load": loop.weights,
             "an epilogue that is more than element-wise": loop.route,
             self.arch.name: not self.arch.has_visitor_kernels,
             f'kind = "{schedule.kind.name}"': self.program.stack or schedule.kind.own_k_split(None),
@@ -108,7 +111,9 @@ class GemmPlan(Plan):
         across, chunks = self.most_tiles[1].value(sizes), ceil_div(sizes["k"], self.l1_tile.k)
         count = self.program.stack.extent(sizes) if self.program.stack else 1
         down = workspace.most_tiles(self, sizes) // across
-        return count * chunks * across + down * (chunks + across * (len(self.signature.arguments) - 1))
+        # Each vector core takes its share of a chunk of weights in pieces, and each piece has scales of its own.
+        pieces = down * chunks * across * _PIECES_OF_A_CHUNK if self.loop.weights else 0
+        return pieces + count * chunks * across + down * (chunks + across * (len(self.signature.arguments) - 1))
 
     def code(self) -> Code:
         return code.code(self)

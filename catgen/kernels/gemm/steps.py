@@ -14,7 +14,7 @@ from catgen.kernels.gemm.columns import Columns
 
 FRACTAL_ROWS = 16
 FRACTAL_ROW_BYTES = 32
-_LAYOUT_TAGS = {"row_major": "layout::RowMajor", "column_major": "layout::ColumnMajor", "zN": "layout::zN"}
+LAYOUT_TAGS = {"row_major": "layout::RowMajor", "column_major": "layout::ColumnMajor", "zN": "layout::zN"}
 
 
 def tile_grain(dtype: DType) -> int:
@@ -142,7 +142,13 @@ class Load(MmaStep):
 
     @property
     def layout_tag(self) -> str:
-        return _LAYOUT_TAGS[self.tensor.layout]
+        return LAYOUT_TAGS[self.tensor.layout]
+
+    @property
+    def start(self) -> int:
+        """A tile can enter its matrix only at multiples of this many columns."""
+        dtype = self.tensor.dtype
+        return {"zN": dtype.count(FRACTAL_ROW_BYTES), "row_major": max(dtype.count(1), 1)}.get(self.tensor.layout, 1)
 
     @property
     def transposes_bytes(self) -> bool:

@@ -66,6 +66,9 @@ def _check_given(loop: MainLoop) -> None:
                 f"mmad.{field}: {list(tile)} is not whole fractals of {loop.mma.dtype}, whose edges are multiples of "
                 f"{grain}. The nearest is {[max(grain, edge // grain * grain) for edge in tile]}"
             )
+        if tile and tile[1] % (strip := loop.columns.fractal):
+            nearest = [tile[0], max(strip, tile[1] // strip * strip), tile[2]]
+            raise SpecError(f"mmad.{field}: its N must be whole strips of b, of {strip} columns, as in {nearest}")
     if l1 and l0 and (l0[:2] != l1[:2] or l0[2] > l1[2]):
         raise SpecError(
             f"mmad.l0_tile: {list(l0)} must have the M and N of l1_tile, {list(l1)}, and at most its K. "

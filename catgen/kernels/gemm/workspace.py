@@ -21,19 +21,20 @@ def most_tiles(plan: "GemmPlan", sizes: Sizes) -> int:
 
 
 def workspace_bytes(plan: "GemmPlan", sizes: Sizes) -> int:
-    if plan.loop.on_cube:
-        return 0
     (m, n, k), tile, k_split = Extent.of(sizes), plan.l1_tile, plan.schedule.k_split
     tiles, chunks = most_tiles(plan, sizes), ceil_div(k, tile.k)
     route = plan.loop.route
     for_back = ceil_div(m * n * sizes.get(BATCHES.name, 1), _ELEMENTS_OF_A_BLOCK) if route and route.back else 0
     blocks = min(max(tiles * (chunks if k_split.splits else 1), for_back), plan.cores)
+    ring = blocks * plan.loop.weights.ring_bytes(plan.tiling) if plan.loop.weights else 0
+    if plan.loop.on_cube:
+        return ring
     stages = 0 if plan.ub_workspace else plan.workspace_stages
     slots = min(tiles, blocks * stages) + k_split.most_slots(tiles, chunks, blocks)
     elements = (
         m * n if plan.upstream else slots * min(m, tile.m) * round_up(plan.loop.columns.widest_in_tile(n, tile.n), 32)
     )
-    own = 0 if plan.ub_workspace and plan.upstream else plan.loop.mma.accumulator.bytes(elements)
+    own = 0 if plan.ub_workspace and plan.upstream else ring + plan.loop.mma.accumulator.bytes(elements)
     if route:
         kept = (tensor.dtype.bytes(math.prod(tensor.array_shape(sizes))) for tensor in route.cut.temporaries)
         of_programs = (row_code.workspace_bytes(program, sizes, blocks) for program in route.programs)

@@ -25,6 +25,7 @@ class MatmulKernel {
     using ElementB = typename BlockMmad::ElementB;
     using ElementC = typename BlockMmad::ElementC;
     using ElementBias = typename BlockMmad::ElementBias;
+    using Feeder = typename BlockMmad::Feeder;
     using Back = typename Output::Back;
     using Columns = typename Output::template Columns<tla::get<1>(typename BlockMmad::L1TileShape{})>;
     static constexpr uint32_t TILE_M = tla::get<0>(typename BlockMmad::L1TileShape{});
@@ -34,7 +35,7 @@ class MatmulKernel {
                   "The parts of a split K meet in a GM workspace");
 
 public:
-    static constexpr bool USES_VECTOR_CORES = !Output::ON_CUBE;
+    static constexpr bool USES_VECTOR_CORES = !Output::ON_CUBE || BlockMmad::CONVERTS_B;
     static constexpr bool HAS_BARRIER = KSplit::SPLITS || Back::EXISTS; // over all vector cores
 
     struct Operands {
@@ -54,10 +55,12 @@ public:
         uint32_t blocks; // as many as will be launched, or more
     };
 
-    // The workspace is a row of slots that each hold a tile: first those of whole tiles, then those of parts.
+    // The workspace is a row of slots that each hold a tile: first those of whole tiles, then those of parts. Before
+    // them lie the main loops' rings, if they have any.
     struct Params {
         Operands operands;
         typename Output::Params output;
+        GM_ADDR rings;
         GM_ADDR workspace;
         uint32_t slotLength;
         uint32_t firstPartSlot;
@@ -78,13 +81,15 @@ public:
     }
 
     static size_t GetWorkspaceSize(Arguments const& args) {
-        return SlotBytes(args) + Output::WorkspaceSize(args.operands.problem.shape, args.output);
+        return RingBytes(args) + SlotBytes(args) + Output::WorkspaceSize(args.operands.problem.shape, args.output);
     }
 
     static Params ToUnderlyingArguments(Arguments const& args, uint8_t* workspace) {
+        uint8_t* slots = workspace + RingBytes(args);
         return {args.operands,
-                Output::ToParams(args.operands.problem.shape, args.output, workspace + SlotBytes(args)),
+                Output::ToParams(args.operands.problem.shape, args.output, slots + SlotBytes(args)),
                 workspace,
+                slots,
                 SlotLength(args),
                 WholeTileSlots(args),
                 KSplit::SPLITS ? PARTS : TILES};
@@ -105,13 +110,19 @@ public:
                 RunCube(params);
             }
         }
-        if constexpr (!Output::ON_CUBE) {
+        if constexpr (USES_VECTOR_CORES) {
             if ASCEND_IS_AIV {
-                if (ONE_LAUNCH || params.step == PARTS) {
-                    SumParts(params);
-                }
-                if (ONE_LAUNCH || params.step == TILES) {
-                    RunVector(params);
+                if (params.step < BACK) {
+                    Feeder feeder(resource, RingOf(params, AscendC::GetBlockIdx() / AscendC::GetSubBlockNum()));
+                    Feed(params, feeder);
+                    if constexpr (!Output::ON_CUBE) {
+                        if (ONE_LAUNCH || params.step == PARTS) {
+                            SumParts(params);
+                        }
+                        if (ONE_LAUNCH || params.step == TILES) {
+                            RunVector(params, feeder);
+                        }
+                    }
                 }
                 if (ONE_LAUNCH || params.step >= BACK) {
                     RunBack(params);
@@ -132,7 +143,7 @@ private:
     static constexpr uint16_t TILE_READ = 3;
     static constexpr uint16_t PARTS_STORED = 6;
     static constexpr uint16_t ALL_PARTS_STORED = 7;
-    static constexpr uint16_t ALL_TILES_DONE = 9; // a row program's driver has 8
+    static constexpr uint16_t ALL_TILES_DONE = 9; // a row program's driver has 8, and LoadWeights 10 and 15
     static_assert(Output::GM_STAGES <= TILE_READ - TILE_STORED, "The workspace has more stages than flags");
     static constexpr uint8_t AMONG_VECTOR_CORES = 0;
     static constexpr uint8_t WITHIN_BLOCK = 2;
@@ -169,6 +180,12 @@ private:
 
     static uint32_t WholeTileSlots(Arguments const& args) {
         return static_cast<uint32_t>(Min(MostTiles(args), uint64_t{args.blocks} * Output::GM_STAGES));
+    }
+
+    static size_t RingBytes(Arguments const& args) { return size_t{args.blocks} * BlockMmad::RingBytes(); }
+
+    CATLASS_DEVICE static GM_ADDR RingOf(Params const& params, uint32_t core) {
+        return params.rings + core * BlockMmad::RingBytes();
     }
 
     static size_t SlotBytes(Arguments const& args) {
@@ -224,8 +241,9 @@ private:
     }
 
     template <class TensorC, class... Bias>
-    CATLASS_DEVICE static void Multiply(BlockMmad& blockMmad, Operands const& in, Tile const& tile, uint32_t kStart,
+    CATLASS_DEVICE static void Multiply(BlockMmad& blockMmad, Params const& params, Tile const& tile, uint32_t kStart,
                                         uint32_t kEnd, TensorC const& c, Bias const&... bias) {
+        Operands const& in = params.operands;
         auto gmA = InGm<ElementA>(in.a, tile.matrix * in.strideA);
         auto gmB = InGm<ElementB>(in.b, tile.matrix * in.strideB);
         uint32_t n = in.problem.shape.n();
@@ -239,10 +257,15 @@ private:
         uint32_t k = kEnd - kStart;
         auto a = tla::GetTile(tla::MakeTensor(gmA, in.layoutA, Catlass::Arch::PositionGM{}),
                               tla::MakeCoord(tile.row, kStart), tla::MakeShape(tile.m, k));
-        auto b = Columns::Of(tla::MakeTensor(gmB, in.layoutB, Catlass::Arch::PositionGM{}), n, tile.column, tile.n,
-                             kStart, k);
-        blockMmad.Seek(StretchOf(in, tile, kStart, kEnd));
-        blockMmad(a, b, c, Catlass::GemmCoord(tile.m, tile.span, k), bias...);
+        Catlass::GemmCoord shape(tile.m, tile.span, k);
+        if constexpr (BlockMmad::CONVERTS_B) {
+            blockMmad(a, RingOf(params, AscendC::GetBlockIdx()), c, shape, bias...);
+        } else {
+            auto b = Columns::Of(tla::MakeTensor(gmB, in.layoutB, Catlass::Arch::PositionGM{}), n, tile.column, tile.n,
+                                 kStart, k);
+            blockMmad.Seek(StretchOf(in, tile, kStart, kEnd));
+            blockMmad(a, b, c, shape, bias...);
+        }
     }
 
     CATLASS_DEVICE static void MultiplyToOutput(BlockMmad& blockMmad, Params const& params, Tile const& tile) {
@@ -252,11 +275,11 @@ private:
             tla::MakeTensor(InGm<ElementC>(out.c, tile.matrix * out.strideC), out.layoutC, Catlass::Arch::PositionGM{});
         auto c = tla::GetTile(whole, tla::MakeCoord(tile.row, tile.column), tla::MakeShape(tile.m, tile.n));
         if constexpr (std::is_void_v<ElementBias>) {
-            Multiply(blockMmad, params.operands, tile, 0, k, c);
+            Multiply(blockMmad, params, tile, 0, k, c);
         } else {
             auto bias = tla::MakeTensor(InGm<ElementBias>(out.bias, tile.matrix * out.strideBias + tile.column),
                                         tla::MakeLayout(tile.n), Catlass::Arch::PositionGM{});
-            Multiply(blockMmad, params.operands, tile, 0, k, c, bias);
+            Multiply(blockMmad, params, tile, 0, k, c, bias);
         }
     }
 
@@ -274,7 +297,7 @@ private:
                 for (uint32_t turn = 0; turn < split.PartsOf(core); ++turn) {
                     Part part = split.PartAt(core, turn);
                     Tile tile = TileAt(params, tiles, split.wholeTiles + part.splitTile);
-                    Multiply(blockMmad, params.operands, tile, part.firstChunk * TILE_K, Min(part.endChunk * TILE_K, k),
+                    Multiply(blockMmad, params, tile, part.firstChunk * TILE_K, Min(part.endChunk * TILE_K, k),
                              InSlot(params, params.firstPartSlot + part.slot, 0, tile));
                 }
                 if constexpr (ONE_LAUNCH) {
@@ -296,7 +319,7 @@ private:
                 if (Output::Workspace::IN_UB || index >= cores * STAGES) {
                     AscendC::CrossCoreWaitFlag<WITHIN_BLOCK, PIPE_FIX>(TILE_READ + stage);
                 }
-                Multiply(blockMmad, params.operands, tile, 0, k, HandedOver(params, index, 0, tile));
+                Multiply(blockMmad, params, tile, 0, k, HandedOver(params, index, 0, tile));
                 AscendC::CrossCoreSetFlag<WITHIN_BLOCK, PIPE_FIX>(TILE_STORED + stage);
             }
         }
@@ -321,7 +344,31 @@ private:
         }
     }
 
-    CATLASS_DEVICE void RunVector(Params const& params) {
+    // Converts the weights of this block's parts, and those of its whole tiles if no epilogue comes between them.
+    CATLASS_DEVICE void Feed([[maybe_unused]] Params const& params, [[maybe_unused]] Feeder& feeder) {
+        if constexpr (BlockMmad::CONVERTS_B) {
+            uint32_t core = AscendC::GetBlockIdx() / AscendC::GetSubBlockNum();
+            uint32_t cores = AscendC::GetBlockNum();
+            uint32_t k = params.operands.problem.shape.k();
+            Tiles tiles = TilesOf(params);
+            KSplit split(tiles.Count(), Chunks(params.operands.problem), cores);
+            if constexpr (KSplit::SPLITS) {
+                bool hasParts = split.splitTiles > 0 && (ONE_LAUNCH || params.step == PARTS);
+                for (uint32_t turn = 0; hasParts && turn < split.PartsOf(core); ++turn) {
+                    Part part = split.PartAt(core, turn);
+                    feeder(params.operands, TileAt(params, tiles, split.wholeTiles + part.splitTile),
+                           part.firstChunk * TILE_K, Min(part.endChunk * TILE_K, k));
+                }
+                AscendC::PipeBarrier<PIPE_ALL>(); // the sums lay UB out anew
+            } else if constexpr (Output::ON_CUBE) {
+                for (uint32_t index = core; index < split.wholeTiles; index += cores) {
+                    feeder(params.operands, TileAt(params, tiles, index), 0, k);
+                }
+            }
+        }
+    }
+
+    CATLASS_DEVICE void RunVector(Params const& params, [[maybe_unused]] Feeder& feeder) {
         constexpr uint32_t STAGES = Output::Workspace::STAGES;
         constexpr pipe_t READER = Output::Workspace::READER;
         uint32_t cores = AscendC::GetBlockNum();
@@ -354,7 +401,8 @@ private:
             }
         }
 
-        typename Output::Driver driver(resource, params.output);
+        std::conditional_t<BlockMmad::CONVERTS_B, DriverInTurns<ArchTag, Output>, typename Output::Driver> driver(
+            resource, params.output);
         if constexpr (KSplit::SPLITS) {
             for (uint32_t job = vectorCore; job < split.splitTiles * shares; job += cores * halves) {
                 Tile rows;
@@ -367,7 +415,15 @@ private:
                 }
             }
         }
+        [[maybe_unused]] Tiles ahead = tiles;
+        [[maybe_unused]] uint32_t unfed = vectorCore / halves;
         for (uint32_t index = vectorCore / halves; index < split.wholeTiles; index += cores) {
+            if constexpr (BlockMmad::CONVERTS_B) {
+                // Where the workspace has room for two tiles, the weights are one ahead, and this one is long stored.
+                for (; unfed < split.wholeTiles && unfed <= index + (STAGES > 1 ? cores : 0); unfed += cores) {
+                    feeder(params.operands, TileAt(params, ahead, unfed), 0, params.operands.problem.shape.k());
+                }
+            }
             Tile tile = TileAt(params, tiles, index);
             Tile rows = ShareOf(tile, AscendC::GetSubBlockIdx(), halves);
             uint16_t stage = index / cores % STAGES;

@@ -18,6 +18,12 @@ struct Stages {
     static constexpr uint32_t L0C = L0C_;
 };
 
+// Whether the vector cores convert what a load step brings, as in LoadWeights.
+template <class Load, class = void>
+constexpr bool IS_CONVERTED = false;
+template <class Load>
+constexpr bool IS_CONVERTED<Load, std::enable_if_t<Load::CONVERTS>> = true;
+
 // With K_STAGGER, each core starts at its own chunk of K and wraps around, so that cores which share rows of A or
 // columns of B do not ask for the same addresses at the same time.
 template <class Fill, class LoadA, class LoadB, class Mma, class Store, class Stages, bool K_STAGGER>
@@ -33,12 +39,56 @@ public:
     using LayoutC = Catlass::detail::TagToLayout_t<ElementC, Catlass::layout::RowMajor>;
     using ElementBias = typename Fill::Element;
     static constexpr bool SUMS_IN_UB = false; // see BlockScaledLoop
+    static constexpr bool CONVERTS_B = IS_CONVERTED<LoadB>;
+
+    // The GM that each cube core needs for converted chunks of B. The loop gets it in the place of B.
+    CATLASS_HOST_DEVICE static constexpr uint32_t RingBytes() {
+        if constexpr (CONVERTS_B) {
+            return Stages::L1 * LoadB::RING_BYTES;
+        } else {
+            return 0;
+        }
+    }
+
+    // The loop as a vector core runs it: the same chunks of B, in the same order and for the same stages.
+    class Feeder {
+    public:
+        CATLASS_DEVICE Feeder(Catlass::Arch::Resource<ArchTag>& resource, GM_ADDR ring)
+            : resource(resource), ring(ring) {}
+
+        CATLASS_DEVICE ~Feeder() {
+            if constexpr (CONVERTS_B) {
+                LoadB::Close(Stages::L1);
+            }
+        }
+
+        template <class Operands, class Tile>
+        CATLASS_DEVICE void operator()(Operands const& in, Tile const& tile, uint32_t kStart, uint32_t kEnd) {
+            typename LoadB::Strip strip(resource, in, tile);
+            uint32_t chunks = CeilDiv<L1_K>(kEnd - kStart);
+            uint32_t firstChunk = FirstChunk(AscendC::GetBlockIdx() / AscendC::GetSubBlockNum(), chunks);
+            for (uint32_t turn = 0; turn < chunks; ++turn) {
+                uint32_t start = kStart + (firstChunk + turn) % chunks * L1_K;
+                auto l1 = resource.l1Buf.template GetBufferByByte<ElementB>(stage * L1_STAGE_BYTES + L1_B_START);
+                strip.Feed(l1, ring, stage, start, Min(kEnd - start, L1_K));
+                stage = (stage + 1) % Stages::L1;
+            }
+        }
+
+    private:
+        Catlass::Arch::Resource<ArchTag>& resource;
+        GM_ADDR ring;
+        uint32_t stage = 0;
+    };
 
     CATLASS_DEVICE explicit MainLoop(Catlass::Arch::Resource<ArchTag>& resource) : resource(resource) {
         if ASCEND_IS_AIC {
             AscendC::SetHF32Mode(Mma::HF32);
             if constexpr (Mma::UNIT_FLAG) {
                 AscendC::SetMMLayoutTransform(true); // finish fractals in the order that a row-major store wants them
+            }
+            if constexpr (CONVERTS_B) {
+                LoadB::Open(Stages::L1);
             }
             for (uint32_t stage = 0; stage < Stages::L1; ++stage) {
                 AscendC::SetFlag<Event::MTE1_MTE2>(stage);
@@ -93,7 +143,7 @@ public:
         }
 
         uint32_t chunks = CeilDiv<L1_K>(shape.k());
-        uint32_t firstChunk = K_STAGGER ? static_cast<uint32_t>(AscendC::GetBlockIdx()) % chunks : 0;
+        uint32_t firstChunk = FirstChunk(AscendC::GetBlockIdx(), chunks);
         // The loads from GM are issued this many chunks before the cube needs them.
         constexpr uint32_t LEAD = Stages::L1 - 1;
         for (uint32_t turn = 0; turn < chunks + LEAD; ++turn) {
@@ -102,7 +152,11 @@ public:
                 uint32_t k = Min(shape.k() - kStart, L1_K);
                 AscendC::WaitFlag<Event::MTE1_MTE2>(fillStage);
                 loadA.ToL1(L1<ElementA>(fillStage, 0), a, shape.m(), kStart, k);
-                loadB.ToL1(L1<ElementB>(fillStage, L1_B_START), b, shape.n(), kStart, k);
+                if constexpr (CONVERTS_B) {
+                    LoadB::FromRing(L1<ElementB>(fillStage, L1_B_START), b, fillStage, shape.n(), k);
+                } else {
+                    loadB.ToL1(L1<ElementB>(fillStage, L1_B_START), b, shape.n(), kStart, k);
+                }
                 if constexpr (Fill::HAS_BIAS) {
                     if (turn == 0) {
                         Fill::ToL1(L1<ElementBias>(fillStage, L1_BIAS_START), bias, shape.n());
@@ -150,6 +204,8 @@ protected:
     static_assert(Stages::L0C * L0C_BYTES <= ArchTag::L0C_SIZE, "The accumulators do not fit L0C");
     static_assert(!Mma::UNIT_FLAG || Stages::L0C == 1, "The unit flag needs a single accumulator");
 
+    CATLASS_DEVICE static uint32_t FirstChunk(uint32_t core, uint32_t chunks) { return K_STAGGER ? core % chunks : 0; }
+
     template <class Element>
     CATLASS_DEVICE AscendC::LocalTensor<Element> L1(uint32_t stage, uint32_t start) {
         return resource.l1Buf.template GetBufferByByte<Element>(stage * L1_STAGE_BYTES + start);
@@ -159,6 +215,9 @@ protected:
     CATLASS_DEVICE void MultiplyChunk(TensorL0C const& accumulator, uint32_t m, uint32_t n, uint32_t chunkK,
                                       bool firstChunk, bool lastChunk) {
         AscendC::WaitFlag<Event::MTE2_MTE1>(drainStage);
+        if constexpr (CONVERTS_B) {
+            LoadB::BeforeL0();
+        }
         auto biasTable = resource.btBuf.template GetBufferByByte<Accumulator>(0);
         if constexpr (Fill::HAS_BIAS) {
             if (firstChunk) {
@@ -188,6 +247,9 @@ protected:
             }
             AscendC::SetFlag<Event::M_MTE1>(l0Stage);
             l0Stage = (l0Stage + 1) % Stages::L0;
+        }
+        if constexpr (CONVERTS_B) {
+            LoadB::AfterL0();
         }
         AscendC::SetFlag<Event::MTE1_MTE2>(drainStage);
         drainStage = (drainStage + 1) % Stages::L1;

@@ -110,6 +110,28 @@ struct VectorOutput {
     };
 };
 
+// Runs an output's driver on a vector core that also converts weights. The two take UB and the flags in turns.
+template <class ArchTag, class Output>
+class DriverInTurns {
+public:
+    CATLASS_DEVICE DriverInTurns(Catlass::Arch::Resource<ArchTag>& resource, typename Output::Params const& params)
+        : resource(resource), params(params) {}
+
+    template <class Tensor>
+    CATLASS_DEVICE void operator()(Tensor const& accumulator, Tile const& rows) {
+        AscendC::PipeBarrier<PIPE_ALL>();
+        {
+            typename Output::Driver driver(resource, params);
+            driver(accumulator, rows);
+        }
+        AscendC::PipeBarrier<PIPE_ALL>();
+    }
+
+private:
+    Catlass::Arch::Resource<ArchTag>& resource;
+    typename Output::Params const& params;
+};
+
 } // namespace Catgen
 
 #endif // CATGEN_OUTPUTS_HPP
