@@ -51,7 +51,7 @@ def compile_failure(log: str, advice: str = "") -> CatgenError:
         errors.setdefault(f"{place[1]}:{place[2]}" if place else text, text)
     texts = list(errors.values())
     linecache.checkcache()
-    if texts and (finding := _not_emulated(texts[0].partition("\n")[0])):
+    if texts and (finding := _not_emulated(texts[0].partition("\n")[0]) or _use_of_spaces(texts[0])):
         return KernelError((finding,))
     shown = "".join(map(_shown, texts[:_ERRORS_SHOWN])) or log
     return CompileError(f"the source does not compile:\n{shown.rstrip()}{advice}")
@@ -88,6 +88,24 @@ def _not_emulated(error: str) -> Finding | None:
         what = f"CANN's {lacking[0]}" if lacking else None
     places = (Location(place[1], int(place[2])),) if place else ()
     return Finding("unsupported", "error", f"{what} is not emulated", places) if what else None
+
+
+def _use_of_spaces(error: str) -> Finding | None:
+    """Right code that fails because address spaces are not part of the types in the code that runs."""
+    places = [(file, int(line)) for file, line in re.findall(r"(?m)^(.+?):(\d+):\d+: ", error)]
+    heads = (re.split("[{;]", "".join(linecache.getlines(file)[line - 1 : line + 20]))[0] for file, line in places)
+    spaces = [re.findall(r"__(?:gm|ubuf|cbuf|c[abc]|fbuf)__", head) for head in heads]
+    if not any(spaces):
+        return None
+    if "error: automatic variable qualified with an address space" in error and "__ubuf__" in spaces[0]:
+        what = "a __ubuf__ variable is not emulated, though a pointer into UB is"
+    elif "error: class template partial specialization does not specialize" in error or (
+        re.search("error: (redefinition of|.* cannot be redeclared)", error) and spaces[0] != spaces[-1]
+    ):
+        what = "overloading or specialising on an address space alone is not emulated"
+    else:
+        return None
+    return Finding("unsupported", "error", what, (Location(*places[0]),))
 
 
 @functools.cache

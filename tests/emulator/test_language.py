@@ -7,7 +7,7 @@ import pytest
 import catgen
 from catgen.arch import ARCHS, ASCEND950, ATLAS_A2
 from catgen.emulator import UserSources, catlass_headers, check_language
-from catgen.errors import CompileError
+from catgen.errors import CompileError, KernelError
 from catgen.resources import EXAMPLES
 
 START = '#include <numeric>\n#include "kernel_operator.h"\nusing namespace AscendC;\n'
@@ -60,6 +60,23 @@ REFUSED = {
         "only AscendC::Reg",
     ),
     "vector callee": (kernel("F(); // !", "__simd_callee__ inline void F() {}"), "outside any vector function"),
+    "long double": (kernel("long double d = f; // !"), "compute in float"),
+    "schedule mode": ("__schedmode__(2) __global__ __vector__ void K() {} // !", "with 0 or 1"),
+    "kernel with UB": ("__global__ __vector__ void K(const __ubuf__ float* p) {} // !", "pass pointers into GM"),
+    "struct from GM": (kernel("S s = *(__gm__ S*)x; // !", "struct S { bfloat16_t b; };"), "its members one by one"),
+    "bfloat16 with no space": (kernel("bfloat16_t* p = (__gm__ bfloat16_t*)x; // !"), "such as __gm__"),
+    "vector function with GM": (
+        kernel("asc_vf_call<V<int>>((__gm__ int*)x);", "template <class T> __simd_vf__ void V(__gm__ T*) {} // !"),
+        "declare them __ubuf__",
+    ),
+    "vector function with a local": (
+        kernel("asc_vf_call<own::V>(&f);", "namespace own { __simd_vf__ inline void V(float*) {} } // !"),
+        "declare them __ubuf__",
+    ),
+    "vector function with a result": (
+        kernel("asc_vf_call<V>();", "__simd_vf__ inline int V() { return 1; } // !"),
+        "cannot return a value",
+    ),
     "vector pointer": (
         kernel("asc_vf_call<V>((__gm__ float*)x); // !", "__simd_vf__ inline void V(__ubuf__ float*) {}"),
         "such as __gm__",
@@ -141,6 +158,35 @@ def test_the_950_takes_what_only_a2_refuses(check):
 @pytest.mark.parametrize("arch", ARCHS.values(), ids=ARCHS)
 def test_right_code_is_taken(check, arch):
     check(TAKEN, arch)
+
+
+@pytest.mark.parametrize("number", ["bfloat16_t", "fp8_e4m3fn_t", "hifloat8_t"])
+def test_narrow_numbers_are_loaded_and_stored_like_any_other(check, number):
+    body = """
+        auto p = (__gm__ T*)x;
+        T v = p[0];
+        p[1] = v;
+        ((__ubuf__ T*)0)[n] = p[1];
+        v = ((const __gm__ T*)x)[2];
+        Take(p[3]);
+    """
+    body += "f = p[0];\nf = (float)p[1] * p[2];\np[0] = f;\nn = p[0] > f;" * (number == "bfloat16_t")
+    check(kernel(body, f"using T = {number};\n__aicore__ inline void Take(T) {{}}"))
+
+
+@pytest.mark.parametrize(
+    ("text", "error"),
+    [
+        ("__aicore__ void F(int,\n__gm__ int*) {}\n__aicore__ void F(int,\n__ubuf__ int*) {}", KernelError),
+        ("struct S {\n__aicore__ S(const S&);\n__aicore__ S(const __gm__ S&); };", KernelError),
+        ("template <class T> struct S {};\ntemplate <class T> struct S<__gm__ T> {};", KernelError),
+        (kernel("__ubuf__ float values[8];"), KernelError),
+        ("__aicore__ void F(__gm__ int*) {}\n__aicore__ void F(__gm__ int*) {}", CompileError),
+    ],
+)
+def test_right_uses_of_spaces_that_we_lack_are_not_the_users_fault(check, text, error):
+    with pytest.raises(error, match="not emulated" if error is KernelError else "redefinition"):
+        check(text)
 
 
 def test_a_vector_function_may_call_callees_and_constexpr_functions(check):

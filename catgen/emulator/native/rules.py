@@ -14,7 +14,7 @@ _HARMLESS_STANDARD = re.compile(
     r"_Z(NK?)?St(14numeric_limits|17integral_constant|16initializer_list|\d(move|forward|abs|sqrt)[A-Zf])"
 )
 _DOUBLE = re.compile(
-    r"= (?:f(?:add|sub|mul|div|rem|neg|cmp \w+|ptrunc|pto.i)(?: \w+)* double|(?:fpext|.itofp) .* to double)\b.*"
+    r"= (?:f(?:add|sub|mul|div|rem|neg|cmp \w+|ptrunc|pto.i)(?: \w+)*|(?:fpext|.itofp) .* to) (?:double|x86_fp80)\b.*"
 )
 _HALF_ARITHMETIC = re.compile(r"= f(?:add|sub|mul|div|rem)(?: \w+)* half .*")
 _BFLOAT16_CAST = re.compile(r"@_ZN(?:10bfloat16_tC[12]Ef\(.*, float noundef %|K10bfloat16_tcvfEv).*")
@@ -69,6 +69,8 @@ class Rules:
             yield self._at(
                 function, "", "no kernel has these cores", "write __mix__ with (1, 0), (0, 1), (1, 1) or (1, 2)"
             )
+        if words.get("schedule", [0]) not in ([0], [1]):
+            yield self._at(function, "", "no kernel has this schedule mode", "write __schedmode__ with 0 or 1")
         for parameter in function.parameters if owner else ():
             if parameter.type != "ptr" or "byval(" in parameter.declaration or ".coerce" in parameter.name:
                 continue
@@ -103,7 +105,7 @@ class Rules:
 
     def _numbers(self, function: Function) -> Iterator[Violation]:
         body = function.body
-        for found in _DOUBLE.finditer(body) if "double" in body else ():
+        for found in _DOUBLE.finditer(body) if "double" in body or "x86_fp80" in body else ():
             instead = "compute in float, and write constants as 0.5f"
             yield self._at(function, found[0], "device code cannot compute with double", instead)
         if self._arch.number != 2201:
