@@ -133,7 +133,8 @@ class BlockScaledMma(Mma):
             if operand.scale:
                 block = f"/*lines*/ {operand.outer_block}, /*of K*/ {operand.k_block}"
                 where = f"{edge}, {columns}" if side == "B" else edge
-                scales.append(f"BlockScales<Catgen::Operand::{side}, {operand.scale.dtype.cpp}, {block}, {where}>")
+                along_k = cpp_bool((side == "A") == (operand.scale.layout == "dense"))
+                scales.append(f"BlockScales<{operand.scale.dtype.cpp}, {block}, /*along K*/ {along_k}, {where}>")
             else:
                 scales.append(f"NoScales<{edge}>")
         rest = f"{columns}, /*piece*/ {self.piece}, /*K stagger*/ {cpp_bool(k_stagger)}"

@@ -10,7 +10,6 @@
 #include "tla/tensor.hpp"
 
 #include "columns.hpp"
-#include "mma_steps.hpp"
 #include "stretch.hpp"
 
 namespace Catgen {
@@ -73,15 +72,16 @@ CATLASS_DEVICE __ubuf__ float* Floats(AscendC::LocalTensor<uint8_t> const& ub) {
 } // namespace Blocks
 
 // Gives each of the EDGE lines of a vector core its scale for a piece. A block is LINES x DEPTH, where 0 is the whole
-// axis. UB holds those scales, and then two tables with the entries for a group of pieces.
-template <Operand SIDE, class Element, uint32_t LINES, uint32_t DEPTH, uint32_t EDGE,
+// axis. With ALONG_K, the entries of a line are neighbours in GM. UB holds the lines' scales, and then two tables with
+// the entries for a group of pieces.
+template <class Element, uint32_t LINES, uint32_t DEPTH, bool ALONG_K, uint32_t EDGE,
           class Columns = PlainColumns<EDGE>>
 class BlockScales {
     using Bytes = AscendC::LocalTensor<uint8_t>;
-    static constexpr bool IS_A = SIDE == Operand::A;
     static constexpr uint32_t BLOCK = LINES != 0 ? LINES : Blocks::WHOLE;
     static constexpr uint32_t K_BLOCK = DEPTH != 0 ? DEPTH : Blocks::WHOLE;
-    static constexpr uint32_t PITCH = IS_A ? Blocks::GROUP : EDGE; // a table lies as the scales do in GM
+    static constexpr uint32_t PITCH = ALONG_K ? Blocks::GROUP : EDGE; // a table lies as the scales do in GM
+    static constexpr uint32_t LINE_STRIDE = ALONG_K ? PITCH : 1;
     static constexpr uint32_t ENTRIES = EDGE * Blocks::GROUP;
     static constexpr uint32_t TABLES = RoundUp<Blocks::LANES>(EDGE) * sizeof(float);
     static constexpr uint32_t WIDENED = TABLES + 2 * ENTRIES * sizeof(Element);
@@ -101,14 +101,14 @@ public:
             Place place = Columns::At(window, lines.all, lines.first, lines.count);
             uint32_t first = place.inB / BLOCK;
             uint32_t across = (place.inB + place.skew + place.width - 1) / BLOCK - first + 1;
-            uint32_t bytes = (IS_A ? alongK : across) * sizeof(Element);
+            uint32_t bytes = (ALONG_K ? alongK : across) * sizeof(Element);
             AscendC::DataCopyExtParams copy;
-            copy.blockCount = IS_A ? across : alongK;
+            copy.blockCount = ALONG_K ? across : alongK;
             copy.blockLen = bytes;
-            copy.srcStride = (IS_A ? allAlongK : allAcross) * sizeof(Element) - bytes;
+            copy.srcStride = (ALONG_K ? allAlongK : allAcross) * sizeof(Element) - bytes;
             copy.dstStride = (PITCH * sizeof(Element) - bytes) / Catlass::BYTE_PER_BLK;
-            uint64_t start = IS_A ? first * allAlongK + kFirst / K_BLOCK : kFirst / K_BLOCK * allAcross + first;
-            AscendC::DataCopyPad(Table(ub, table)[place.inTile], gm[start], copy,
+            uint64_t start = ALONG_K ? first * allAlongK + kFirst / K_BLOCK : kFirst / K_BLOCK * allAcross + first;
+            AscendC::DataCopyPad(Table(ub, table)[place.inTile * LINE_STRIDE], gm[start], copy,
                                  AscendC::DataCopyPadExtParams<Element>{});
         }
     }
@@ -125,12 +125,12 @@ public:
     CATLASS_DEVICE static void Spread(Bytes const& ub, uint32_t table, Lines const& lines, uint32_t kFirst,
                                       uint32_t k) {
         uint32_t start = std::is_same_v<Element, float> ? TABLES + table * ENTRIES * sizeof(float) : WIDENED;
-        __ubuf__ float* entries = Blocks::Floats(ub[start]) + (k / K_BLOCK - kFirst / K_BLOCK) * (IS_A ? 1 : PITCH);
+        __ubuf__ float* entries = Blocks::Floats(ub[start]) + (k / K_BLOCK - kFirst / K_BLOCK) * (ALONG_K ? 1 : PITCH);
         for (uint32_t window = 0; window < Columns::COUNT; ++window) {
             Place place = Columns::At(window, lines.all, lines.first, lines.count);
             uint32_t count = place.skew + place.width;
-            asc_vf_call<Blocks::Spread>(Blocks::Floats(ub) + place.inTile, entries + place.inTile, place.inB % BLOCK,
-                                        BLOCK, IS_A ? PITCH : 1, count,
+            asc_vf_call<Blocks::Spread>(Blocks::Floats(ub) + place.inTile, entries + place.inTile * LINE_STRIDE,
+                                        place.inB % BLOCK, BLOCK, LINE_STRIDE, count,
                                         static_cast<uint16_t>(CeilDiv<Blocks::LANES>(count)));
         }
     }
@@ -252,7 +252,6 @@ private:
     static constexpr uint16_t PIECE_STORED = 1;
     static constexpr uint16_t PIECE_READ = 4;
     static constexpr uint8_t WITHIN_BLOCK = 2;
-    static constexpr int32_t EVENT = 4; // and 5, above those that an epilogue holds
 
     // The order in which the cores of a block take the pieces of a stretch. Staggering turns each group round.
     struct Pieces {
@@ -286,17 +285,17 @@ private:
 
     template <Event EDGE>
     CATLASS_DEVICE static void Order() {
-        AscendC::SetFlag<EDGE>(EVENT);
-        AscendC::WaitFlag<EDGE>(EVENT);
+        AscendC::SetFlag<EDGE>(0);
+        AscendC::WaitFlag<EDGE>(0);
     }
 
     CATLASS_DEVICE static void Fetch(Bytes const& ub, Stretch const& stretch, Pieces const& pieces, uint32_t group) {
         uint32_t kFirst = pieces.StartOf(group);
         uint32_t kLast = kFirst + (pieces.InGroup(group) - 1) * STEP;
-        Order<Event::V_MTE2>();
+        Order<Event::V_S>(); // a row program holds every flag from V to MTE2
         ScalesA::Fetch(ub[SCALES_A], group % 2, stretch.OfA(), stretch.whole.k(), kFirst, kLast);
         ScalesB::Fetch(ub[SCALES_B], group % 2, stretch.OfB(), stretch.whole.k(), kFirst, kLast);
-        AscendC::SetFlag<Event::MTE2_V>(EVENT + group % 2);
+        AscendC::SetFlag<Event::MTE2_V>(group % 2);
     }
 
     CATLASS_DEVICE static void Prepare(Bytes const& ub, Stretch const& stretch, Pieces const& pieces, uint32_t turn) {
@@ -305,7 +304,7 @@ private:
             if (turn + Blocks::GROUP < pieces.count) {
                 Fetch(ub, stretch, pieces, group + 1);
             }
-            AscendC::WaitFlag<Event::MTE2_V>(EVENT + group % 2);
+            AscendC::WaitFlag<Event::MTE2_V>(group % 2);
             ScalesA::Widen(ub[SCALES_A], group % 2);
             ScalesB::Widen(ub[SCALES_B], group % 2);
         }

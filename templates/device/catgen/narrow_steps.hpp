@@ -88,7 +88,6 @@ protected:
 // come for SPAN of K at a time. Each of the STAGES of L1 has room for a span, and the spans take those rooms in turn.
 template <class Data, class Columns, uint32_t SPAN, uint32_t STAGES>
 class MxLoad : public Data {
-    using Element = typename Data::Element;
     using Pair = half; // as the copies see it
     static constexpr uint32_t LINES = Data::LINES;
     static constexpr uint32_t PAIRS = SPAN / MX_PAIR;
@@ -96,6 +95,7 @@ class MxLoad : public Data {
                   "A block has whole pairs of scales, and a span has whole chunks");
 
 public:
+    using Element = typename Data::Element;
     static constexpr uint32_t DATA_BYTES = Data::L1_BYTES;
     static constexpr uint32_t L1_BYTES = DATA_BYTES + Data::EDGE * PAIRS * sizeof(Pair);
 
