@@ -38,6 +38,14 @@ template __global__ __vector__ void store<float>(__gm__ float*, Small, Empty, La
                                                  bool, __gm__ Small*);
 }
 
+__global__ __vector__ void idle() { printf("idle"); }
+template <class T, uint32_t n> __global__ __vector__ void count(__gm__ T* out) { *out = n; }
+template __global__ __vector__ void count<half, 2>(__gm__ half*);
+template __global__ __vector__ void count<uint32_t, 3>(__gm__ uint32_t*);
+__global__ __vector__ void both(int) {}
+__global__ __vector__ void both(float) {}
+__global__ __vector__ void nested(__gm__ int64_t* out, Nested value) { *out = value.inner[1].wide + value.count; }
+
 __global__ __vector__ void misbehave(int how) {
     printf("starting");
     if (how == 1) *(volatile __gm__ int*)8 = 0;
@@ -48,6 +56,7 @@ HEADER = """struct Small { int32_t count; float scale; int64_t wide; };
 struct Empty {};
 struct Large { int32_t values[10]; };
 enum class Mode : uint16_t { First };
+struct Nested : Small { Mode mode; Small inner[2]; };
 """
 SMALL = np.array((1, 2, 3), [("count", "i4"), ("scale", "f4"), ("wide", "i8")])
 X = np.arange(2048, dtype=np.float16)
@@ -89,6 +98,28 @@ def test_structs_and_numbers_arrive(module):
     assert store(module) == [1, 2, 3, 4, 5, 6.5, 7, -8, 1, 1]
 
 
+def test_a_kernel_may_have_no_parameters(module, capsys):
+    module.idle[1]()
+    assert capsys.readouterr().out.strip() == "idle"
+
+
+def test_a_templates_instance_has_the_name_that_the_source_gives_it(module):
+    half, word = np.zeros(1, np.float16), np.zeros(1, np.uint32)
+    module["count<half, 2>"][1](half)
+    module["count<uint32_t,3>"][1](word)
+    assert (half[0], word[0]) == (2, 3)
+
+
+def test_a_structured_value_must_be_laid_out_as_the_struct_is(module):
+    out, fields = np.zeros(1, np.int64), [*SMALL.dtype.descr, ("mode", "u2"), ("inner", SMALL.dtype, 2)]
+    value = np.zeros((), [*fields[:4], ("pad", "V6"), fields[4]])
+    value["count"], value["inner"]["wide"][1] = 1, 20
+    module.nested[1](out, value)
+    assert out[0] == 21
+    with pytest.raises(InputError, match=r"inner\.count at byte 24, and is given it at byte 18"):
+        module.nested[1](out, np.zeros((), [*fields, ("pad", "V6")]))
+
+
 def test_a_finding_has_its_line_and_changes_no_array(module):
     out = np.zeros(2048, np.float16)
     with pytest.raises(KernelError) as raised:
@@ -123,6 +154,9 @@ def test_a_crash_or_an_endless_loop_stays_away_from_the_caller(module, capsys, h
         (lambda m: m.nothing, "no kernel 'nothing'; the module has .*add_custom"),
         (lambda m: store(m, out=np.zeros(10)), "out points to float32, and is given an array of float64"),
         (lambda m: store(m, small=b"1234"), "small is a Small of 16 bytes, and is given 4"),
+        (lambda m: store(m, small=np.zeros((), "f4,f4,i8")), "int32 count at byte 0, and is given the float32 f0"),
+        (lambda m: store(m, in_gm=np.zeros(2, "i4,f4,i4,i4")), "int64 wide at byte 8, and is given the int32 f2"),
+        (lambda m: m.both, "'both' is overloaded"),
         (lambda m: store(m, h=1e6), "h is float16, which cannot hold"),
         (lambda _: catgen.build("missing.asc"), "missing.asc is not a file"),
         (lambda _: catgen.build([3]), "sources must be paths"),

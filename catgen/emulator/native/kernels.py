@@ -1,7 +1,7 @@
 """A source's kernels: which cores each runs on, and the parameters that it declares."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from catgen.emulator.native.ir import Function, Module
@@ -33,6 +33,7 @@ class Declared(NamedTuple):
     size: int
     slots: int  # that it takes in a launch. One that is `in_memory` has its address there.
     in_memory: bool
+    members: Sequence[tuple[str, int, str]]  # a struct's numbers: their dotted names, offsets and NumPy types
 
 
 def kernels_in(devices: Mapping[Side, Module]) -> list[Kernel]:
@@ -48,13 +49,14 @@ def kernels_in(devices: Mapping[Side, Module]) -> list[Kernel]:
 
 def declared_parameters(module: Module, kernel: Function) -> list[Declared]:
     """From debug information that has types."""
-    records = re.findall(r"!\d+", module.records[module.field(kernel.subprogram, "retainedNodes")])
+    records = re.findall(r"!\d+", module.records.get(module.field(kernel.subprogram, "retainedNodes"), ""))
     variables = {int(module.field(record, "arg")): record for record in records if module.field(record, "arg")}
     passed, found = list(kernel.parameters), []
     for number, record in sorted(variables.items()):
         name, own = module.field(record, "name"), _underlying(module, module.field(record, "type"))
         is_pointer = module.field(own, "tag") == "DW_TAG_pointer_type"
-        kind, is_number = _named(module, _underlying(module, module.field(own, "baseType")) if is_pointer else own)
+        value = _underlying(module, module.field(own, "baseType")) if is_pointer else own
+        kind, is_number = _named(module, value)
         size = int(module.field(own, "size") or 0) // 8
         # A small struct comes in up to two registers, and an empty one in none.
         in_memory = bool(passed) and "byval(" in passed[0].declaration
@@ -65,18 +67,27 @@ def declared_parameters(module: Module, kernel: Function) -> list[Declared]:
         else:
             slots = 2 if passed[0].name.endswith(".coerce0") else 1
         del passed[:slots]
-        found.append(Declared(name or f"argument {number}", is_pointer, kind, is_number, size, slots, in_memory))
+        name, members = name or f"argument {number}", [] if is_number else list(_members(module, value, "", 0))
+        found.append(Declared(name, is_pointer, kind, is_number, size, slots, in_memory, members))
     return found
 
 
-def _type(module: Module, kernel: Function) -> KernelType:
+def stated_type(module: Module, kernel: Function) -> KernelType | None:
     if stated := module.annotations[kernel.name].get("cores"):
         return stated[0], stated[1]
     reached = module.reached([kernel.name])
     for word in (module.string(name) for name in reached if "llvm.metadata" in module.variables.get(name, "")):
         if (task := word.removeprefix("task KERNEL_TYPE_")) in TASK_TYPES:
             return TASK_TYPES[task]
-    return (0, 0) if any(map(_CUBE_ENTRY.match, reached)) else (0, 1)
+    return None
+
+
+def uses_cube(module: Module, function: Function) -> bool:
+    return any(map(_CUBE_ENTRY.match, module.reached([function.name])))
+
+
+def _type(module: Module, kernel: Function) -> KernelType:
+    return stated_type(module, kernel) or ((0, 0) if uses_cube(module, kernel) else (0, 1))
 
 
 def _underlying(module: Module, record: str) -> str:
@@ -92,6 +103,22 @@ def _named(module: Module, record: str) -> tuple[str, bool]:
     if name in ("bool", "bfloat16_t"):
         return name.removesuffix("_t"), True
     return name or "void", False
+
+
+def _members(module: Module, record: str, path: str, offset: int) -> Iterator[tuple[str, int, str]]:
+    """An array stands for its first element. A union or a bit-field has no one type, and is left out."""
+    while module.field(record, "tag") == "DW_TAG_array_type":
+        record = _underlying(module, module.field(record, "baseType"))
+    kind, is_number = _named(module, record)
+    if is_number:
+        yield path, offset, kind
+    elif module.field(record, "tag") in ("DW_TAG_structure_type", "DW_TAG_class_type"):
+        for member in re.findall(r"!\d+", module.records.get(module.field(record, "elements"), "")):
+            is_data = module.field(member, "tag") in ("DW_TAG_member", "DW_TAG_inheritance")
+            if is_data and not re.search("DIFlag(StaticMember|BitField)", module.records[member]):
+                inner = _underlying(module, module.field(member, "baseType"))
+                name = f"{path}.{module.field(member, 'name')}".strip(".")
+                yield from _members(module, inner, name, offset + int(module.field(member, "offset") or 0) // 8)
 
 
 def _has_data(module: Module, record: str) -> bool:

@@ -4,6 +4,7 @@ import itertools
 import math
 import numbers
 import os
+import re
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
@@ -29,6 +30,10 @@ PathText = str | os.PathLike[str]
 _MOST_BLOCKS = 65535
 _MOST_STRUCT_BYTES = 32 << 10
 _ANY_ARRAY = ("void", "uint8", "int8")  # as GM_ADDR is
+_BUILT_IN_NAMES = {"half": "_Float16", "float32_t": "float", "size_t": "unsigned long", "int8_t": "signed char"}
+_BUILT_IN_NAMES |= {"uint8_t": "unsigned char", "int16_t": "short", "int32_t": "int", "int64_t": "long"}
+_BUILT_IN_NAMES |= {"uint16_t": "unsigned short", "uint32_t": "unsigned int", "uint64_t": "unsigned long"}
+_BUILT_IN_NAMES |= {"fp8_e4m3fn_t": "float8_e4m3_t", "fp8_e5m2_t": "float8_e5m2_t", "fp8_e8m0_t": "float8_e8m0_t"}
 
 
 class Module:
@@ -46,19 +51,20 @@ class Module:
         def names(title: str) -> set[str]:
             plain, bracket, rest = title.partition("<")
             short = plain.rpartition("::")[2]
-            return {plain, short, (short + bracket + rest).replace(" ", ""), title.replace(" ", "")}
+            return {plain, short, _canonical(short + bracket + rest), _canonical(title)}
 
         titles = (
-            [name]
-            if name in self._kernels
-            else [each for each in self._kernels if name.replace(" ", "") in names(each)]
+            [name] if name in self._kernels else [each for each in self._kernels if _canonical(name) in names(each)]
         )
         if not titles:
             raise InputError(f"there is no kernel {name!r}; the module has {', '.join(self._kernels)}")
-        # Sources that share a template's instance each have a copy of it.
-        if titles[1:] or ("<" not in titles[0] and self._kernels[titles[0]][1:]):
+        if titles[1:]:
             raise InputError(f"{name!r} names several kernels: {', '.join(titles)}")
-        return Launcher(partial(self._launch, self._kernels[titles[0]][0]), titles[0])
+        first, *others = self._kernels[titles[0]]
+        # Sources that share a template's instance each have a copy of it.
+        if any("<" not in first.title or other.parameters != first.parameters for other in others):
+            raise InputError(f"{name!r} is overloaded, or is in several sources: give each kernel a name of its own")
+        return Launcher(partial(self._launch, first), first.title)
 
     def __getattr__(self, name: str) -> "Launcher":
         if name.startswith("__") or name == "_kernels":
@@ -155,6 +161,13 @@ def build(
     return Module(program, kernels, scratch, strict=strict, timeout=timeout)
 
 
+def _canonical(title: str) -> str:
+    """So that `add<half, 4>` is clang's `add<_Float16, 4U>`."""
+    name, bracket, arguments = title.partition("<")
+    arguments = re.sub(r"\w+", lambda word: _BUILT_IN_NAMES.get(word[0], word[0]), arguments)
+    return (name + bracket + re.sub(r"(?i)\b(\d+)[ul]+\b", r"\1", arguments)).replace(" ", "")
+
+
 def _paths(name: str, value: object) -> list[Path]:
     items: list[Any] = list(value) if isinstance(value, Iterable) and not isinstance(value, str) else [value]
     if not all(isinstance(item, str | os.PathLike) for item in items):
@@ -183,6 +196,8 @@ def _bound(kernel: Exported, positional: Sequence[object], named: Mapping[str, o
 
 
 def _slots(label: str, parameter: Declared, value: object, earlier: Sequence[Argument]) -> Iterator[Argument]:
+    if isinstance(value, np.void | np.ndarray) and value.dtype.names:
+        _check_layout(label, parameter, value.dtype)
     if parameter.is_pointer:
         yield 0 if value is None else _array(label, parameter, value, earlier)
         return
@@ -191,6 +206,27 @@ def _slots(label: str, parameter: Declared, value: object, earlier: Sequence[Arg
         yield data
     else:
         yield from (int.from_bytes(data[at : at + 8], "little") for at in itertools.islice((0, 8), parameter.slots))
+
+
+def _check_layout(label: str, parameter: Declared, dtype: np.dtype[Any]) -> None:
+    """A structured value of the right size could still put its numbers into the wrong members."""
+    for name, offset, given in _fields(dtype, "", 0):
+        is_bytes = given.itemsize == 1 or given.name.startswith(("void", "bytes"))
+        for member, place, kind in parameter.members:
+            has = f"{label} is a {parameter.type}, with the {kind} {member} at byte {place}"
+            if member == name and place != offset:
+                raise InputError(f"{has}, and is given it at byte {offset}. `align=True` pads a dtype as C++ does")
+            differs = given.name.removeprefix("u") != kind.removeprefix("u") or not given.isnative
+            holds_bits = kind == "bfloat16" and given.name == "uint16"
+            if place == offset and differs and not is_bytes and not holds_bits:
+                raise InputError(f"{has}, and is given the {given} {name} there")
+
+
+def _fields(dtype: np.dtype[Any], path: str, offset: int) -> Iterator[tuple[str, int, np.dtype[Any]]]:
+    if not (fields := dtype.base.fields):
+        yield path, offset, dtype.base
+    for name, (inner, start, *_) in (fields or {}).items():
+        yield from _fields(inner, f"{path}.{name}".strip("."), offset + start)
 
 
 def _array(label: str, parameter: Declared, value: object, earlier: Sequence[Argument]) -> In | Alias:
