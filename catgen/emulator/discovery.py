@@ -7,7 +7,7 @@ from pathlib import Path
 
 from catgen.arch import ARCHS, ASCEND950, Arch, arch_named
 from catgen.emulator.headers import catlass_headers, is_checkout
-from catgen.emulator.native.executable import UserSources
+from catgen.emulator.native.executable import UserSources, source_path
 from catgen.errors import InputError
 
 
@@ -18,9 +18,13 @@ def program_sources(
     include_dirs: Sequence[Path] = (),
     defines: Sequence[str] = (),
 ) -> UserSources:
-    for path in files:
+    for number, path in enumerate(files):
         if not path.is_file():
             raise InputError(f"{path} is not a file")
+        if source_path(path) in map(source_path, files[:number]):
+            raise InputError(f"{path} is given twice")
+        if path.read_bytes().startswith((b"\x7fELF", b"!<arch>\n")):
+            raise InputError(f"{path} is already built: give its sources, or link it with the SDK of `catgen sdk`")
     for path in include_dirs:
         if not path.is_dir():
             raise InputError(f"the include directory {path} does not exist")

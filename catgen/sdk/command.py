@@ -9,7 +9,7 @@ from pathlib import Path
 
 from catgen.errors import InputError
 
-_SOURCE_SUFFIXES = (".asc", ".cpp", ".cc", ".cxx")
+_SOURCE_SUFFIXES = (".asc", ".cpp", ".cc", ".cxx", ".c")
 _WITH_VALUE = re.compile(
     r"(--npu-arch|--npu-soc|--cce-aicore-arch|--catgen-launchers|-isystem|-iquote|-include|-mllvm|-Xlinker|-M[FTQ]"
     r"|-[DUILlox])(.*)",

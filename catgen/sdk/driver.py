@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 
 from catgen.arch import Arch, arch_named
+from catgen.emulator.native.executable import source_path
 from catgen.emulator.native.linking import RUNTIME, link
 from catgen.emulator.native.objects import Object, compile_unit, each
 from catgen.emulator.native.passes import Unit
@@ -41,15 +42,20 @@ def _bisheng(sdk: Path, command: Command) -> None:
     command.refuse_unknown_options()
     files = [word for word in command.linked if isinstance(word, Path)]
     if not (command.sources if command.values("-c") else files):
-        raise InputError("no .asc or .cpp file is given")
+        raise InputError("no .asc, .cpp or .c file is given")
     if command.values("-c") and command.output and len(command.sources) > 1:
         raise InputError("-o names one object, and -c is given several sources")
+    outputs = [*filter(None, [command.output]), *map(Path, command.values("-MF"))]
     for path in files:
         if not path.is_file():
             raise InputError(f"cannot read {path}: it is not a file")
+        if any(output.exists() and output.samefile(path) for output in outputs):
+            raise InputError(f"{path} is an input, and would be written over")
     scratch = Scratch()
     compiled = each(lambda source: _compile(command, source, scratch.path), command.sources)
     objects = dict(zip(command.sources, compiled, strict=True))
+    if command.values("-fsyntax-only"):
+        return
     if command.values("-c"):
         for source, each_object in objects.items():
             _write_object(command, each_object, command.output or Path(f"{source.stem}.o"))
@@ -68,9 +74,20 @@ def _compile(command: Command, source: Path, scratch: Path) -> Object:
     arch = _architecture(command) if command.is_ascend_c(source) else None
     headers, debugs = command.values("--catgen-launchers"), command.is_for_debugging()
     options = command.preprocessor_options()
-    unit = Unit(source.resolve(), arch, options, command.dialect(), not debugs, has_types=debugs or bool(headers))
+    unit = Unit(source_path(source), arch, options, _dialect(command), not debugs, has_types=debugs or bool(headers))
     compiled = compile_unit(unit, scratch)
     return with_launchers(compiled, Path(headers[-1]), scratch) if headers else compiled
+
+
+def _dialect(command: Command) -> tuple[str, ...]:
+    """With the options for code generation that change what a program means."""
+    names = [name for name, _ in command.options]
+    for name in names:
+        if re.fullmatch(r"-f(short-enums|short-wchar|pack-struct.*)|-m32", name):
+            raise InputError(f"the stand-in compiler has no option {name}, since the runtime shares the types' layout")
+    chars = [name for name in names if re.fullmatch(r"-f(no-)?(un)?signed-char", name)]
+    is_unsigned = chars[-1:] in (["-funsigned-char"], ["-fno-signed-char"])
+    return (*command.dialect(), *["-fno-signed-char"] * is_unsigned, *["-fwrapv"] * ("-fwrapv" in names))
 
 
 def _write_object(command: Command, compiled: Object, target: Path) -> None:

@@ -35,6 +35,7 @@ def write_sdk(directory: str | PathLike[str], *, force: bool = False) -> Path:
     find_clang()
     runtime = folder / "lib64"
     words = {"COMPILER": find_tool("g++"), "LIBRARIES": f"{OWN_LIBRARIES}:{runtime}", "RUNTIME": runtime / RUNTIME}
+    words["HEADERS"] = HOST_EMULATOR / "cann_headers.txt"
     for name, word in words.items():
         files["bin/g++"] = files["bin/g++"].replace(f"@{name}@", shlex.quote(str(word)))
     files["bin/c++"] = files["bin/g++"]

@@ -34,7 +34,12 @@ def describe(tensor, count=SHOWN):
         return "a tensor with no memory"
     data = gdb.Value(start + offset).cast(element.pointer())
     place = str(address["space"]).rpartition(":")[2]
-    return f"{element} at byte {offset} of {place}: {{{', '.join(number(data[index]) for index in range(count))}}}"
+    values = []
+    try:
+        values.extend(number(data[index]) for index in range(count))
+    except gdb.MemoryError:
+        values.append("<no memory from here on>")
+    return f"{element} at byte {offset} of {place}: {{{', '.join(values)}}}"
 
 
 def number(value):

@@ -159,6 +159,48 @@ def test_a_kernel_that_reaches_the_cube_through_a_class_is_a_mixed_one(run):
     assert (status, "".join(output.split())) == (0, "mmmvss")
 
 
+@pytest.mark.parametrize(("stated", "status"), [("", 2), ("__mix__(1, 2)", 0)])
+def test_a_kernel_that_reaches_the_cube_only_in_another_source_must_state_its_type(run, stated, status):
+    found, output = run(
+        f"__aicore__ void Step(bool);\n__global__ __aicore__ {stated} void K() {{ Step(false); }}\nint main() {{}}",
+        "__aicore__ void Multiply();\n__aicore__ void Step(bool now) { if (now) Multiply(); }",
+        "using namespace AscendC;\n__aicore__ void Multiply() {\n"
+        "if ASCEND_IS_AIC { Mmad(LocalTensor<float>(), LocalTensor<half>(), LocalTensor<half>(), {}); } }",
+    )
+    assert (found, "'K' states no type" in output) == (status, bool(status)), output
+
+
+def test_a_c_source_is_c(cli, tmp_path):
+    (tmp_path / "main.cpp").write_text('extern "C" int size();\nint main() { return size(); }')
+    (tmp_path / "size.c").write_text("#include <stdlib.h>\nint size(void) { int* new = malloc(4); return sizeof 'a'; }")
+    assert cli("run", tmp_path / "main.cpp", tmp_path / "size.c") == (4, "")
+
+
+def test_a_source_that_is_a_link_includes_the_files_beside_the_link(cli, tmp_path):
+    (tmp_path / "variant").mkdir()
+    (tmp_path / "main.cpp").write_text('#include "value.h"\nint main() { return VALUE; }')
+    (tmp_path / "value.h").write_text("#define VALUE 3")
+    (tmp_path / "variant/value.h").write_text("#define VALUE 4")
+    (tmp_path / "variant/main.cpp").symlink_to("../main.cpp")
+    assert cli("run", tmp_path / "variant/main.cpp") == (4, "")
+
+
+@pytest.mark.parametrize(
+    ("names", "says"),
+    [
+        (["my main.cpp"], "/my main.cpp:2: error: 'F()' is defined in none"),
+        (["my main.cpp", "my main.cpp"], "my main.cpp is given twice"),
+        (["my main.cpp", "f.o"], "f.o is already built"),
+        (["f.o"], "f.o cannot be started as a program"),
+    ],
+)
+def test_a_wrong_list_of_files_is_refused_by_name(cli, tmp_path, names, says):
+    (tmp_path / "my main.cpp").write_text("int F();\nint main() { return F(); }")
+    (tmp_path / "f.o").write_bytes(b"\x7fELF")
+    status, output = cli("run", *(tmp_path / name for name in names))
+    assert (status, says in output) == (2, True), output
+
+
 def test_an_object_is_compiled_again_only_when_its_text_changes(run, tmp_path, monkeypatch):
     text = '#include "value.h"\n__global__ __vector__ void K() {}\nint main() { return VALUE; }'
     for value in (3, 4):

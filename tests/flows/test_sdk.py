@@ -171,6 +171,18 @@ def test_a_plain_cmake_project_calls_acl(shell, tmp_path):
     assert shell("output/bin/demo").stdout.startswith("Ascend950")
 
 
+def test_options_that_change_a_programs_meaning_are_kept(shell, tmp_path):
+    (tmp_path / "main.c").write_text("int main(void) { char new = -1; return new > 0 ? 7 : 8; }")
+    shell("bisheng -fsyntax-only main.c; test ! -e a.out; bisheng -funsigned-char main.c; ./a.out", 7)
+
+
+@pytest.mark.parametrize(("header", "is_canns"), [("acl/acl_prof.h", True), ("acl/acl_porf.h", False)])
+def test_the_host_compiler_names_a_header_that_is_not_emulated(shell, tmp_path, header, is_canns):
+    (tmp_path / "main.cpp").write_text(f'#include "{header}"')
+    log = shell('c++ -c main.cpp -I"$ASCEND_HOME_PATH/include" -o main.o', 1).stderr
+    assert (log.count("No such file"), f"CANN's header {header} is not emulated" in log) == (1, is_canns)
+
+
 def test_a_program_without_acl_stays_native(shell, tmp_path):
     (tmp_path / "plain.cpp").write_text("int main() { return 7; }")
     shell('g++ -c plain.cpp -I"$ASCEND_HOME_PATH/include"; c++ plain.o -L"$ASCEND_HOME_PATH/lib64" -lm; ./a.out', 7)
@@ -184,6 +196,8 @@ def test_a_program_without_acl_stays_native(shell, tmp_path):
         ("-c a.asc --npu-arch=dav-2002", "unknown architecture"),
         ("-S a.asc --npu-arch=dav-3510", "no option -S"),
         ("-c missing.asc --npu-arch=dav-3510", "cannot read"),
+        ("-c a.asc --npu-arch=dav-3510 -o ./a.asc", "a.asc is an input, and would be written over"),
+        ("-c a.asc --npu-arch=dav-3510 -fshort-enums", "no option -fshort-enums"),
         ("foreign.o", "the program has no main function"),
         (
             "-c --npu-arch=dav-2201 a.asc -o a.o; bisheng -shared a.o a.asc --npu-arch=dav-3510",

@@ -38,7 +38,7 @@ class UserSources:
     def units(self, *, optimizes: bool = True, has_types: bool = False) -> list[Unit]:
         options = [f"-D{text}" for text in (f"CATLASS_ARCH={self.arch.number}", *self.defines)]
         options += [f"-I{folder.resolve()}" for folder in (*self.include_dirs, *self.headers.include_dirs)]
-        return [Unit(path.resolve(), self.arch, tuple(options), (), optimizes, has_types) for path in self.files]
+        return [Unit(source_path(path), self.arch, tuple(options), (), optimizes, has_types) for path in self.files]
 
     def objects(self, scratch: Path, *, optimizes: bool = True, has_types: bool = False) -> list[Object]:
         units = self.units(optimizes=optimizes, has_types=has_types)
@@ -47,6 +47,11 @@ class UserSources:
         except CompileError as error:
             files = re.findall(r"(?m)^(.+?):\d+:\d+: ", str(error))
             raise CompileError(f"{error}{self.headers.advice(files, str(error))}") from None
+
+
+def source_path(path: Path) -> Path:
+    """A source that is a link keeps its own name, and includes the files beside the link."""
+    return path.parent.resolve() / path.name
 
 
 class Executable:
@@ -155,6 +160,8 @@ def _run(
         return subprocess.call(
             argv, executable=path, env=environment, stdin=stdin, stdout=stdout, stderr=stderr, timeout=limit
         )
+    except OSError as error:
+        raise InputError(f"{path} cannot be started as a program: {error.strerror}") from None
     except subprocess.TimeoutExpired:
         return -signal.SIGALRM
 

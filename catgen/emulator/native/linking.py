@@ -11,6 +11,7 @@ from pathlib import Path
 import catgen
 from catgen.emulator import toolchain
 from catgen.emulator.cache import cached, digest_of
+from catgen.emulator.native.reach import mistyped_kernels
 from catgen.emulator.tools import NOTICE, tool_environment
 from catgen.errors import InputError, LinkError
 
@@ -44,9 +45,15 @@ def runtime_folder() -> Path:
 def link(inputs: Sequence[str | Path], output: Path, runtime: Path, *, shared: bool = False) -> None:
     """`inputs` may have the linker's options among them. Raises LinkError."""
     files = [Path(word) for word in inputs if str(word).endswith((".o", ".a", ".so")) and Path(word).is_file()]
-    marks = {mark for path in files for mark in re.findall(rb"dav-(\d+), " + NOTICE.encode(), path.read_bytes())}
+    contents = [path.read_bytes() for path in files]
+    marks = {mark for content in contents for mark in re.findall(rb"dav-(\d+), " + NOTICE.encode(), content)}
     if len(marks) > 1:
         raise InputError(f"the objects are for different architectures: {', '.join(sorted(map(bytes.decode, marks)))}")
+    if kernel := next(mistyped_kernels(contents), None):
+        raise LinkError(
+            f"the kernel '{kernel}' states no type, and reaches the cube's instructions only in another source\n"
+            "help: mark it __cube__ or __mix__(1, 2)"
+        )
     command = ["g++", *["-shared"] * shared, "-pthread", *inputs, "-Wl,--no-as-needed", runtime / RUNTIME]
     command += ["-ldl", "-Xlinker", f"-rpath={runtime}", "-o", output]
     environment = tool_environment() | {"LC_ALL": "C"}
@@ -63,7 +70,7 @@ def _helper_files() -> dict[str, bytes]:
 def _explained(log: str) -> str:
     faults: dict[str, str] = {}
     for place, problem, symbol in re.findall(
-        r"(\S*:\d+)?\S* (undefined reference to|multiple definition of) `(.*?)'[;\n]", log
+        r"(?:([^:\s][^:\n]*:\d+)(?::\(\S*\))?:)? (undefined reference to|multiple definition of) `(.*?)'[;\n]", log
     ):
         name = re.sub(r"\.(cube|vector|device)$| \[clone .*\]", "", symbol).replace("__device_stub__", "")
         cause = "is defined in none of the sources or libraries" if "undefined" in problem else "is defined twice"

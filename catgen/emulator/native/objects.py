@@ -18,6 +18,7 @@ from catgen.emulator.native.clang import Clang, find_clang
 from catgen.emulator.native.ir import Module
 from catgen.emulator.native.kernels import Declared, Kernel, declared_parameters, kernels_in
 from catgen.emulator.native.passes import CORES, INCLUDE, Passes, Side, Unit
+from catgen.emulator.native.reach import reach_notes
 from catgen.emulator.native.rules import Rules, host_violations
 from catgen.emulator.native.spaces import space_errors
 from catgen.emulator.tools import NOTICE, run_tool
@@ -61,6 +62,8 @@ def compile_either(unit: Unit, arch: Arch, scratch: Path) -> Object:
     passes = Passes(find_clang(), unit, arch)
     if unit.path.suffix == ".asc":
         return _ascend_object(passes, scratch)
+    if unit.path.suffix == ".c":
+        return _plain_object(passes.clang, replace(unit, arch=None), scratch)
     sides = _SIDES if b"__global__" in unit.path.read_bytes() else _SIDES[-1:]  # all will most likely be needed
     texts: dict[Side, str] = {}
     with suppress(CompileError, KernelError):
@@ -123,6 +126,7 @@ def _ascend_object(passes: Passes, scratch: Path, known: Mapping[Side, str] | No
                 errors = list(map(str, host_violations(modules[side])))
                 text = glue.host_text(modules[side], modules, kernels, key)
                 text += f'\nmodule asm ".ident \\22dav-{passes.arch.number}, {NOTICE}\\22"\n'
+                text += reach_notes(modules["cube"])
             else:
                 errors, text = source.core_errors(side), glue.device_text(modules[side], side, kernels, key)
             if not errors:
@@ -145,7 +149,8 @@ def _ascend_object(passes: Passes, scratch: Path, known: Mapping[Side, str] | No
 
 def _plain_object(clang: Clang, unit: Unit, scratch: Path) -> Object:
     def run(*action: str | Path) -> str:
-        result = clang.run(*unit.dialect, *unit.options, "-idirafter", INCLUDE, *action, "-x", "c++", unit.path)
+        language = ("-std=gnu17", "-x", "c") if unit.path.suffix == ".c" else ("-x", "c++")
+        result = clang.run(*unit.dialect, *unit.options, "-idirafter", INCLUDE, *action, *language, unit.path)
         if not result.ok:
             raise compile_failure(result.log)
         return result.output
