@@ -45,7 +45,7 @@ def require_type(tensor: Tensor, array: Array) -> None:
 def laid_out(tensor: Tensor, array: Array) -> Array:
     """A view, where the layout allows that. Its elements in C order are the device's."""
     if tensor.layout == "zN":
-        return _strips(array)
+        return _strips(array, tensor.strip)
     if tensor.layout.startswith("pairs"):
         by_line = array.swapaxes(-1, -2) if tensor.shape[0].name == K.name else array
         padded = np.ones((*by_line.shape[:-1], round_up(by_line.shape[-1], 2)), array.dtype)
@@ -69,24 +69,24 @@ def device_shape(tensor: Tensor, sizes: Sizes) -> tuple[int, ...]:
     if tensor.layout != "zN":
         return shape
     *stack, k, n = shape
-    return (*stack, round_up(k, FRACTAL_ROWS), round_up(n, tensor.dtype.count(FRACTAL_ROW_BYTES)))
+    return (*stack, round_up(k, FRACTAL_ROWS), round_up(n, tensor.strip))
 
 
 def pack_zn(matrix: Any) -> Any:
     """Weights of shape (..., K, N) in CATLASS's zN layout: strips 32 bytes wide, with K padded to 16.
 
-    A torch tensor gives a tensor.
+    A torch tensor gives a tensor. On the 950, int4 has narrower strips, which `pack` makes.
     """
     array = as_array("matrix", matrix)
     if array.ndim < 2 or array.dtype.kind in "OSUMm" or array.dtype.names:
         raise InputError(f"matrix must be numbers of shape (..., K, N), not {array.dtype} of shape {array.shape}")
-    packed = in_bytes(_strips(array))
+    width = 2 * FRACTAL_ROW_BYTES if array.dtype.name in _NIBBLES else FRACTAL_ROW_BYTES // array.itemsize
+    packed = in_bytes(_strips(array, width))
     return as_tensor(packed) if is_tensor(matrix) else packed
 
 
-def _strips(array: Array) -> Array:
+def _strips(array: Array, width: int) -> Array:
     *stack, k, n = array.shape
-    width = 2 * FRACTAL_ROW_BYTES if array.dtype.name in _NIBBLES else FRACTAL_ROW_BYTES // array.itemsize
     padded = np.zeros((*stack, round_up(k, FRACTAL_ROWS), round_up(n, width)), array.dtype)
     padded[..., :k, :n] = array
     strips = padded.reshape(*padded.shape[:-1], padded.shape[-1] // width, width)

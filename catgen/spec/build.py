@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from catgen.dtypes import DTYPES, FLOAT8_E8M0FNU, INT32
+from catgen.dtypes import DTYPES, FLOAT8_E8M0FNU, INT4, INT32
 from catgen.errors import SpecError
 from catgen.ir.axes import BATCHES, GROUPS, K, M, N, columns_of
 from catgen.ir.factors import MX_BLOCK, Operand, check_pair, product_of
@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 
 MAX_OPS = 2000
 MAX_TENSORS = 64
+_STRIP_BYTES = 32
 _NAME = re.compile(r"[A-Za-z][A-Za-z0-9_]{0,63}")
 
 
@@ -56,12 +57,18 @@ def _product(spec: "Spec", kind: Kind) -> Node | None:
         raise SpecError('a.layout: only b, the weights, can be prepacked; use "row_major" or "column_major"')
     if a.shared and b.shared:
         raise SpecError("b.shared: a is shared too, so every batch would have the same product")
-    factors = _operand("a", a, kind), _operand("b", b, kind)
+    factors = _operand("a", a, kind), _operand("b", b, kind, _strip(spec, a, b))
     check_pair(*factors)
     return product_of(*factors, spec.mmad.hf32)
 
 
-def _operand(name: str, matrix: Matrix, kind: Kind) -> Operand:
+def _strip(spec: "Spec", a: Matrix, b: Matrix) -> int:
+    """As CANN packs weights: in 32 bytes of their own type, but int4 on the 950 in 32 bytes of the type it becomes."""
+    becomes_a = DTYPES[b.dtype] == INT4 and spec.schedule.arch.has_registers
+    return DTYPES[(a if becomes_a else b).dtype].count(_STRIP_BYTES) if b.layout == "zN" else 0
+
+
+def _operand(name: str, matrix: Matrix, kind: Kind, strip: int = 0) -> Operand:
     if matrix.shared and kind.stack != BATCHES:
         raise SpecError(f'{name}.shared: only a batched kernel shares an operand; kernel.kind is not "batched"')
     if matrix.offset and not isinstance(matrix.scale, Scale):
@@ -69,7 +76,8 @@ def _operand(name: str, matrix: Matrix, kind: Kind) -> Operand:
             f"{name}.offset: it takes its type and block from {name}.scale, so give that a dtype and a block"
         )
     stack = kind.stack if kind.is_stacked(name, matrix.shared) else None
-    stored = Tensor(name, DTYPES[matrix.dtype], (M, K) if name == "a" else (K, N), Role.OPERAND, stack, matrix.layout)
+    shape = (M, K) if name == "a" else (K, N)
+    stored = Tensor(name, DTYPES[matrix.dtype], shape, Role.OPERAND, stack, matrix.layout, strip)
     if isinstance(matrix.scale, Scale):
         return Operand.scaled(stored, DTYPES[matrix.scale.dtype], matrix.scale.block, matrix.offset)
     if matrix.scale:

@@ -19,7 +19,7 @@ COLUMNS = {
     "aic_scalar": ("S", "issuing calls"),
     "aiv_vec": ("V", "vector arithmetic"),
     "aiv_mte2": ("MTE2", "GM to UB"),
-    "aiv_mte3": ("MTE3", "UB to GM"),
+    "aiv_mte3": ("MTE3", "out of UB"),
     "aiv_scalar": ("S", "issuing calls"),
 }
 _VECTOR_LANES = 64

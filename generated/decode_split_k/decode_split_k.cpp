@@ -52,9 +52,9 @@ int main(int argc, char const** argv) {
 
     // The operands lie on a coarse grid, so their product is exact in whatever order it is added up.
     Sample::Values a = random.Uniform(BFLOAT16, m * k, -1, 1, 0.125);
-    Sample::Buffer deviceA(BFLOAT16, Sample::Pack(a, m, k, Sample::Layout::ROW_MAJOR, BFLOAT16));
+    Sample::Buffer deviceA(BFLOAT16, Sample::Pack(a, m, k, Sample::Layout::ROW_MAJOR));
     Sample::Values b = random.Uniform(BFLOAT16, k * n, -1, 1, 0.125);
-    Sample::Buffer deviceB(BFLOAT16, Sample::Pack(b, k, n, Sample::Layout::COLUMN_MAJOR, BFLOAT16));
+    Sample::Buffer deviceB(BFLOAT16, Sample::Pack(b, k, n, Sample::Layout::COLUMN_MAJOR));
     Sample::Values in_bias = random.Uniform(FLOAT32, n, -2, 2);
     Sample::Buffer device_bias(FLOAT32, in_bias);
     Sample::Buffer device_d(BFLOAT16, m * n);

@@ -51,9 +51,9 @@ int main(int argc, char const** argv) {
 
     // The operands lie on a coarse grid, so their product is exact in whatever order it is added up.
     Sample::Values a = random.Uniform(FLOAT16, m * k, -1, 1, 0.125);
-    Sample::Buffer deviceA(FLOAT16, Sample::Pack(a, m, k, Sample::Layout::ROW_MAJOR, FLOAT16));
+    Sample::Buffer deviceA(FLOAT16, Sample::Pack(a, m, k, Sample::Layout::ROW_MAJOR));
     Sample::Values b = random.Uniform(FLOAT16, k * n, -1, 1, 0.125);
-    Sample::Buffer deviceB(FLOAT16, Sample::Pack(b, k, n, Sample::Layout::ROW_MAJOR, FLOAT16));
+    Sample::Buffer deviceB(FLOAT16, Sample::Pack(b, k, n, Sample::Layout::ROW_MAJOR));
     Sample::Values in_x = random.Uniform(FLOAT16, m * n, -2, 2);
     Sample::Buffer device_x(FLOAT16, in_x);
     Sample::Buffer device_d(FLOAT16, m * n);

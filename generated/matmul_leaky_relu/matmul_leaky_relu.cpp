@@ -75,9 +75,9 @@ int main(int argc, char const** argv) {
 
     // The operands lie on a coarse grid, so their product is exact in whatever order it is added up.
     Sample::Values a = random.Uniform(FLOAT16, m * k, -1, 1, 0.125);
-    Sample::Buffer deviceA(FLOAT16, Sample::Pack(a, m, k, Sample::Layout::ROW_MAJOR, FLOAT16));
+    Sample::Buffer deviceA(FLOAT16, Sample::Pack(a, m, k, Sample::Layout::ROW_MAJOR));
     Sample::Values b = random.Uniform(FLOAT16, k * n, -1, 1, 0.125);
-    Sample::Buffer deviceB(FLOAT16, Sample::Pack(b, k, n, Sample::Layout::ROW_MAJOR, FLOAT16));
+    Sample::Buffer deviceB(FLOAT16, Sample::Pack(b, k, n, Sample::Layout::ROW_MAJOR));
     Sample::Buffer device_d(FLOAT16, m * n);
 
     catgen_matmul_leaky_relu::Arguments args;

@@ -75,9 +75,9 @@ int main(int argc, char const** argv) {
 
     // The operands lie on a coarse grid, so their product is exact in whatever order it is added up.
     Sample::Values a = random.Uniform(INT8, m * k, -16, 16, 1);
-    Sample::Buffer deviceA(INT8, Sample::Pack(a, m, k, Sample::Layout::ROW_MAJOR, INT8));
+    Sample::Buffer deviceA(INT8, Sample::Pack(a, m, k, Sample::Layout::ROW_MAJOR));
     Sample::Values b = random.Uniform(INT8, groups * k * n, -16, 16, 1);
-    Sample::Buffer deviceB(INT8, Sample::Pack(b, k, n, Sample::Layout::ZN, INT8));
+    Sample::Buffer deviceB(INT8, Sample::Pack(b, k, n, Sample::Layout::ZN, 32));
     Sample::Values in_token_scale = random.Uniform(FLOAT32, m, 0.01172, 0.03516);
     Sample::Buffer device_token_scale(FLOAT32, in_token_scale);
     Sample::Values in_channel_scale = random.Uniform(FLOAT32, groups * n, 0.01172, 0.03516);
@@ -85,7 +85,7 @@ int main(int argc, char const** argv) {
     Sample::Buffer device_d(BFLOAT16, m * n);
 
     Sample::Tensor tensor_a(deviceA, ACL_INT8, {m, k});
-    Sample::Tensor tensor_b(deviceB, ACL_INT8, {groups, k, n}, Sample::Layout::ZN);
+    Sample::Tensor tensor_b(deviceB, ACL_INT8, {groups, k, n}, Sample::Layout::ZN, 32);
     Sample::Tensor tensor_groupSizes(deviceGroupSizes, ACL_INT64, {groups});
     Sample::Tensor tensor_in_token_scale(device_token_scale, ACL_FLOAT, {m});
     Sample::Tensor tensor_in_channel_scale(device_channel_scale, ACL_FLOAT, {groups, n});

@@ -99,6 +99,24 @@ def test_the_usual_formats(arch, fields):
     assert_agrees(weights_spec(arch=arch, kernel={"cores": 2}, **fields), (1, 2, 1), (37, 602, 777))
 
 
+@pytest.mark.parametrize(
+    ("arch", "a", "scale", "width"),
+    [
+        ("ascend950", "float16", "float16", 16),
+        ("ascend950", "bfloat16", "float32", 16),
+        ("ascend950", "int8", "float32", 32),
+        ("atlas_a2", "float16", "float16", 64),
+    ],
+)
+def test_int4_in_zn_has_the_strips_of_cann(arch, a, scale, width):
+    spec = weights_spec(a, block=(32 * (a != "int8"), 1), scale=scale, layout="zN", arch=arch, kernel={"cores": 2})
+    b = np.zeros((16, 128), ml_dtypes.int4)
+    b[1, 0], b[0, width + 1] = 1, -1
+    packed = catgen.pack(spec, "b", b)
+    assert {int(at): packed[at] for at in np.flatnonzero(packed)} == {width // 2: 0x01, 16 * width // 2: 0xF0}
+    assert_agrees(spec, (5, 301, 275))
+
+
 def test_sweep(seed):
     chance = random.Random(seed)
     stored, kernel = STORED[seed % len(STORED)], SCHEDULES[seed % len(SCHEDULES)]

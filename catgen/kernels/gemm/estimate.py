@@ -101,7 +101,7 @@ class Estimator:
         if axis == 1:
             row_bytes = max(row_bytes // len(self.loop.columns.windows), stored.size)
         if load.tensor.layout == "zN":
-            row_bytes, pitch = chunk.k * FRACTAL_ROW_BYTES, shape.k * FRACTAL_ROW_BYTES
+            row_bytes, pitch = (stored.bytes(k * load.tensor.strip) for k in (chunk.k, shape.k))
         waiting = rates.miss_cycles * at_once / readers + rates.contention_cycles * (1 - 1 / at_once)
         ragged = rates.ragged_load_cycles / FRACTAL_ROW_BYTES * (pitch % FRACTAL_ROW_BYTES > 0)
         rows = self._rows(size, row_bytes, pitch, rates.split_load_cycles)

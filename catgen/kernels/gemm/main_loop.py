@@ -216,7 +216,9 @@ def _on_cube(program: Program, schedule: Schedule) -> tuple[CubeEpilogue | None,
     tile = schedule.mmad.l1_tile or schedule.mmad.l0_tile
     if form.bias and tile and acc.bytes(round_up(tile[1], 32)) > arch.bias_table:
         return None, f"a bias of {tile[1]} columns does not fit the bias table"
-    return form, "the bias table and Fixpipe do all of it, with no workspace and no vector core"
+    return form, "the bias table and Fixpipe do all of it" + (
+        "" if is_converted(*program.factors) else ", with no workspace and no vector core"
+    )
 
 
 def _choose_unit_flag(schedule: Schedule, dtype: DType) -> tuple[bool, str]:

@@ -62,7 +62,6 @@ class GemmPlan(Plan):
         schedule, loop = self.schedule, self.loop
         lacks = {
             "an epilogue on the cube core": loop.on_cube,
-            "a dequantising load": loop.weights,
             "an epilogue that is more than element-wise": loop.route,
             self.arch.name: not self.arch.has_visitor_kernels,
             f'kind = "{schedule.kind.name}"': self.program.stack or schedule.kind.own_k_split(None),
@@ -159,7 +158,8 @@ class GemmPlan(Plan):
             ("block", "mmad.l0_tile"): True,
             ("accumulators", "mmad.l0c_stages = 2"): self.schedule.mmad.l0c_stages == 1,
             ("fusion", "epilogue.vf_fusion = true"): self.epilogue and not self.epilogue.lowering.fused,
-            ("ub", 'epilogue.workspace = "ub"'): self.arch.l0c_to_ub and not self.ub_workspace and not splits,
+            ("ub", 'epilogue.workspace = "ub"'): self.arch.l0c_to_ub
+            and not (self.ub_workspace or splits or self.loop.on_cube),
         }
         return dict(remedy for remedy, is_open in open_remedies.items() if is_open)
 

@@ -147,8 +147,8 @@ class Load(MmaStep):
     @property
     def start(self) -> int:
         """A tile can enter its matrix only at multiples of this many columns."""
-        dtype = self.tensor.dtype
-        return {"zN": dtype.count(FRACTAL_ROW_BYTES), "row_major": max(dtype.count(1), 1)}.get(self.tensor.layout, 1)
+        tensor = self.tensor
+        return max(tensor.dtype.count(1), 1) if tensor.layout == "row_major" else tensor.strip or 1
 
     @property
     def transposes_bytes(self) -> bool:

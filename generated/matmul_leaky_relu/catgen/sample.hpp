@@ -199,9 +199,9 @@ private:
     uint64_t state = 1;
 };
 
-// Lays row-major matrices out as the kernel reads them. zN is strips 32 bytes wide, with rows padded to 16.
-inline Values Pack(Values const& values, size_t rows, size_t columns, Layout layout, Type type) {
-    size_t width = layout == Layout::ROW_MAJOR ? columns : layout == Layout::COLUMN_MAJOR ? 1 : 256 / type.bits;
+// Lays row-major matrices out as the kernel reads them. zN is strips of `stripWidth`, with rows padded to 16.
+inline Values Pack(Values const& values, size_t rows, size_t columns, Layout layout, size_t stripWidth = 0) {
+    size_t width = layout == Layout::ROW_MAJOR ? columns : layout == Layout::COLUMN_MAJOR ? 1 : stripWidth;
     size_t strip = width * (layout == Layout::ZN ? (rows + 15) / 16 * 16 : rows);
     size_t matrix = strip * ((columns + width - 1) / width);
     Values packed(values.size() / (rows * columns) * matrix);

@@ -10,9 +10,10 @@ namespace Catgen::Sample {
 
 class Tensor {
 public:
-    // The shape is the logical one. A column-major matrix is a transposed view, and a zN one is FRACTAL_NZ.
+    // The shape is the logical one. A column-major matrix is a transposed view, and a zN one is FRACTAL_NZ,
+    // in strips of `width` columns.
     Tensor(Buffer const& buffer, aclDataType type, std::vector<size_t> const& extents,
-           Layout layout = Layout::ROW_MAJOR) {
+           Layout layout = Layout::ROW_MAJOR, int64_t width = 0) {
         std::vector<int64_t> shape(extents.begin(), extents.end()), storage = shape, strides(shape.size(), 1);
         size_t last = shape.size() - 1;
         for (size_t axis = last; axis > 0; --axis) {
@@ -23,7 +24,6 @@ public:
             strides[last] = storage[last] = shape[last - 1];
             storage[last - 1] = shape[last];
         } else if (layout == Layout::ZN) {
-            int64_t width = 256 / buffer.type.bits;
             storage.resize(last - 1);
             storage.insert(storage.end(), {(shape[last] + width - 1) / width, (shape[last - 1] + 15) / 16, 16, width});
         }

@@ -22,7 +22,7 @@ class Converter {
     // The stored pieces are small, so it takes several on their way to keep HBM busy.
     static constexpr uint32_t IN_STAGES = CATLASS_ARCH == 3510 ? 4 : 2;
     static constexpr uint32_t OUT_STAGES = 2;
-    static constexpr uint32_t SCALE_START = LINES * Sizes::RUN_BYTES;
+    static constexpr uint32_t SCALE_START = Sizes::LINES * Sizes::RUN_BYTES;
     static constexpr uint32_t OFFSET_START = SCALE_START + Sizes::ENTRIES * sizeof(Entry);
     static constexpr uint32_t IN_BYTES = OFFSET_START + Sizes::ENTRIES * sizeof(Entry);
 
@@ -99,8 +99,12 @@ private:
 
     CATLASS_DEVICE void LoadStored(AscendC::LocalTensor<uint8_t> const& to, Piece const& piece) const {
         uint32_t start = piece.start / Format::PER_BYTE, bytes = CeilDiv<Format::PER_BYTE>(piece.length);
-        if constexpr (Format::IN_STRIPS) {
-            int64_t lines = RoundUp<Catlass::C0_NUM_PER_FRACTAL>(matrix.k);
+        [[maybe_unused]] int64_t lines = RoundUp<Catlass::C0_NUM_PER_FRACTAL>(matrix.k); // of a strip
+        if constexpr (Format::IN_FRACTALS) {
+            constexpr uint32_t WIDTH = BLOCK_BYTES / sizeof(Element) / Format::PER_BYTE;
+            LoadRows(to, matrix.stored + start * lines + int64_t{piece.line} * WIDTH, CeilDiv<WIDTH>(bytes),
+                     piece.lines * WIDTH, lines * WIDTH, Sizes::LINES * WIDTH);
+        } else if constexpr (Format::IN_STRIPS) {
             for (uint32_t done = 0; done < bytes; done += BLOCK_BYTES) {
                 LoadRows(to[done], matrix.stored + (start + done) * lines + int64_t{piece.line} * BLOCK_BYTES,
                          piece.lines, BLOCK_BYTES, BLOCK_BYTES, Sizes::RUN_BYTES);

@@ -47,6 +47,8 @@ struct Format : Scaling {
     static constexpr uint32_t PER_BYTE = STORED == Stored::INT4 ? 2 : 1;
     static constexpr bool RUNS_ALONG_K = std::is_same_v<LayoutTag, Catlass::layout::ColumnMajor>;
     static constexpr bool IN_STRIPS = std::is_same_v<LayoutTag, Catlass::layout::zN>;
+    // The strips of int4 on the 950 are those of the converted type. All others are 32 bytes wide.
+    static constexpr bool IN_FRACTALS = IN_STRIPS && STORED == Stored::INT4 && CATLASS_ARCH == 3510;
     // Otherwise a line has one entry in each group.
     static constexpr bool ENTRIES_ALONG_RUN = Scaling::BY_CHANNEL && !RUNS_ALONG_K;
     static constexpr uint32_t ENTRIES_PER_LINE = Scaling::BY_CHANNEL && RUNS_ALONG_K ? 1 : 0;
@@ -70,7 +72,7 @@ struct Piece {
     uint32_t length;
 };
 
-// A piece in UB. Lines of `stored` are a whole run apart, and the groups of the entries a whole row of them.
+// A piece in UB. Lines of `stored` are a whole run apart, unless they stay in fractals.
 template <class Element, class Entry>
 struct Buffers {
     AscendC::LocalTensor<uint8_t> stored;
@@ -83,7 +85,7 @@ struct Buffers {
 // The sizes of those buffers, for up to LINES lines of RUN elements.
 template <class Format, uint32_t LINES_, uint32_t RUN_>
 struct Room {
-    static constexpr uint32_t LINES = LINES_;
+    static constexpr uint32_t LINES = Format::IN_FRACTALS ? (LINES_ + 7) / 8 * 8 : LINES_; // a register takes eight
     static constexpr uint32_t RUN = RUN_;
     static constexpr uint32_t RUN_BYTES = RUN / Format::PER_BYTE;
     static constexpr uint32_t ENTRY_PITCH = Format::ENTRIES_ALONG_RUN ? RUN : (LINES + 15) / 16 * 16;

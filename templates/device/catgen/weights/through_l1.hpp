@@ -74,21 +74,35 @@ __simd_callee__ inline void Read(Reg::RegTensor<T>& to, __ubuf__ uint8_t* from, 
     }
 }
 
-// An entry for each lane, or the same for all. Floats fill both registers, and other types only the first.
-template <bool FOR_EACH, class T, class Entry>
+// How entries go over the lanes: one for all, one for each, or those of a strip again and again.
+enum class Spread { ONE, EACH, STRIP };
+
+// Floats fill both registers, and other types only the first.
+template <Spread SPREAD, class T, class Entry>
 __simd_callee__ inline void ReadEntries(Reg::RegTensor<T>& even, Reg::RegTensor<T>& odd, __ubuf__ Entry* from,
                                         Reg::MaskReg& all) {
+    using Dist = Reg::LoadDist;
     if constexpr (!std::is_same_v<T, Entry>) {
         Reg::RegTensor<Entry> entries;
-        ReadEntries<FOR_EACH>(entries, entries, from, all);
+        ReadEntries<SPREAD>(entries, entries, from, all);
         Widen(even, odd, entries, all);
     } else if constexpr (sizeof(T) == 2) {
-        Reg::LoadAlign<T, FOR_EACH ? Reg::LoadDist::DIST_NORM : Reg::LoadDist::DIST_BRC_B16>(even, from);
-    } else if constexpr (FOR_EACH) {
-        Reg::LoadAlign<T, Reg::LoadDist::DIST_DINTLV_B32>(even, odd, from);
+        constexpr Dist OF_SEVERAL = SPREAD == Spread::EACH ? Dist::DIST_NORM : Dist::DIST_BLK;
+        Reg::LoadAlign<T, SPREAD == Spread::ONE ? Dist::DIST_BRC_B16 : OF_SEVERAL>(even, from);
+    } else if constexpr (SPREAD == Spread::EACH) {
+        Reg::LoadAlign<T, Dist::DIST_DINTLV_B32>(even, odd, from);
+    } else if constexpr (SPREAD == Spread::STRIP) {
+        Reg::RegTensor<uint32_t> places, last;
+        Reg::Arange((Reg::RegTensor<int32_t>&)places, 0);
+        Reg::Duplicate(last, Catlass::C0_NUM_PER_FRACTAL - 1);
+        Reg::Add(places, places, places, all);
+        Reg::And(places, places, last, all);
+        Reg::Gather(even, from, places, all);
+        Reg::Adds(places, places, 1U, all);
+        Reg::Gather(odd, from, places, all);
     } else {
-        Reg::LoadAlign<T, Reg::LoadDist::DIST_BRC_B32>(even, from);
-        Reg::LoadAlign<T, Reg::LoadDist::DIST_BRC_B32>(odd, from);
+        Reg::LoadAlign<T, Dist::DIST_BRC_B32>(even, from);
+        Reg::LoadAlign<T, Dist::DIST_BRC_B32>(odd, from);
     }
 }
 
@@ -101,87 +115,136 @@ __simd_callee__ inline void Scale(Reg::RegTensor<T>& values, Reg::RegTensor<T>& 
     Reg::Mul(values, values, scale, all);
 }
 
+// Entries of the element's own type are applied in that type, and any others as floats.
+template <class Format, class Element>
+using Work = std::conditional_t<Format::HAS_SCALE && !std::is_same_v<typename Format::Entry, Element>, float, Element>;
+
+// Converts 128 elements. As int8 they fill half of the register.
+template <class Format, class Element, class T>
+__simd_callee__ inline void ConvertLanes(Reg::RegTensor<Element>& values, __ubuf__ uint8_t* from,
+                                         Reg::RegTensor<T>& scale, Reg::RegTensor<T>& oddScale,
+                                         Reg::RegTensor<T>& offset, Reg::RegTensor<T>& oddOffset, Reg::MaskReg& all) {
+    if constexpr (sizeof(Element) == 1) {
+        Reg::RegTensor<int16_t> wide;
+        Read<Format::STORED>(wide, from, all);
+        Reg::Pack<uint8_t, uint16_t>((Reg::RegTensor<uint8_t>&)values, (Words&)wide);
+    } else if constexpr (std::is_same_v<T, float>) {
+        Floats even, odd;
+        if constexpr (Format::IS_FP8) {
+            ReadFp8<Format::STORED>(even, odd, from, all);
+        } else {
+            Reg::RegTensor<half> halves;
+            Read<Format::STORED>(halves, from, all);
+            Widen(even, odd, halves, all);
+        }
+        Scale<Format>(even, scale, offset, all);
+        Scale<Format>(odd, oddScale, oddOffset, all);
+        Narrow(values, even, odd, all);
+    } else {
+        Read<Format::STORED>(values, from, all);
+        if constexpr (Format::HAS_SCALE) {
+            Scale<Format>(values, scale, offset, all);
+        }
+    }
+}
+
+template <class Format, Spread SPREAD, class T, class Entry>
+__simd_callee__ inline void ReadScaling(Reg::RegTensor<T>& scale, Reg::RegTensor<T>& oddScale,
+                                        Reg::RegTensor<T>& offset, Reg::RegTensor<T>& oddOffset, __ubuf__ Entry* scales,
+                                        __ubuf__ Entry* offsets, uint32_t entry, Reg::MaskReg& all) {
+    if constexpr (Format::HAS_SCALE) {
+        ReadEntries<SPREAD>(scale, oddScale, scales + entry, all);
+    }
+    if constexpr (Format::HAS_OFFSET) {
+        ReadEntries<SPREAD>(offset, oddOffset, offsets + entry, all);
+    }
+}
+
 // Converts elements `from` to `to` of each line, into strips of 32 bytes that are STRIP such blocks apart.
 template <class Format, class Element, uint32_t RUN_BYTES, uint32_t STRIP>
-__simd_vf__ inline void ConvertVf(__ubuf__ Element* converted, __ubuf__ uint8_t* stored,
-                                  __ubuf__ typename Format::Entry* scales, __ubuf__ typename Format::Entry* offsets,
-                                  uint16_t lines, uint16_t registers, uint32_t from, uint32_t to) {
-    constexpr bool IN_FLOAT = Format::HAS_SCALE && !std::is_same_v<typename Format::Entry, Element>;
-    constexpr bool FOR_EACH = Format::ENTRIES_ALONG_RUN;
+__simd_vf__ inline void ConvertLinesVf(__ubuf__ Element* converted, __ubuf__ uint8_t* stored,
+                                       __ubuf__ typename Format::Entry* scales,
+                                       __ubuf__ typename Format::Entry* offsets, uint16_t lines, uint16_t registers,
+                                       uint32_t from, uint32_t to) {
     constexpr uint32_t BLOCK = Catlass::BYTE_PER_C0 / sizeof(Element);
-    Reg::RegTensor<std::conditional_t<IN_FLOAT, float, typename Format::Entry>> scale, oddScale, offset, oddOffset;
+    constexpr Spread SPREAD = Format::ENTRIES_ALONG_RUN ? Spread::EACH : Spread::ONE;
+    Reg::RegTensor<Work<Format, Element>> scale, oddScale, offset, oddOffset;
     Reg::RegTensor<Element> values;
     Reg::MaskReg all = Reg::CreateMask<uint8_t>();
+    Reg::MaskReg wanted = Reg::CreateMask<uint8_t, Reg::MaskPattern::VL128>();
     for (uint16_t part = 0; part < registers; ++part) {
-        Reg::MaskReg wanted = Reg::UpdateMask<half>(to);
-        Reg::MaskReg before = Reg::UpdateMask<half>(from);
-        Reg::Xor(wanted, wanted, before, all);
-        if constexpr (sizeof(Element) == 1) {
-            wanted = Reg::CreateMask<uint8_t, Reg::MaskPattern::VL128>();
+        if constexpr (sizeof(Element) == 2) {
+            Reg::MaskReg before = Reg::UpdateMask<Element>(from);
+            wanted = Reg::UpdateMask<Element>(to);
+            Reg::Xor(wanted, wanted, before, all);
         }
-        if constexpr (FOR_EACH && Format::HAS_SCALE) {
-            ReadEntries<true>(scale, oddScale, scales + part * LANES, all);
-        }
-        if constexpr (FOR_EACH && Format::HAS_OFFSET) {
-            ReadEntries<true>(offset, oddOffset, offsets + part * LANES, all);
+        if constexpr (Format::ENTRIES_PER_LINE == 0) {
+            ReadScaling<Format, SPREAD>(scale, oddScale, offset, oddOffset, scales, offsets,
+                                        Format::ENTRIES_ALONG_RUN ? part * LANES : 0, all);
         }
         for (uint16_t line = 0; line < lines; ++line) {
-            if constexpr (!FOR_EACH && Format::HAS_SCALE) {
-                ReadEntries<false>(scale, oddScale, scales + line * Format::ENTRIES_PER_LINE, all);
+            if constexpr (Format::ENTRIES_PER_LINE > 0) {
+                ReadScaling<Format, SPREAD>(scale, oddScale, offset, oddOffset, scales, offsets, line, all);
             }
-            if constexpr (!FOR_EACH && Format::HAS_OFFSET) {
-                ReadEntries<false>(offset, oddOffset, offsets + line * Format::ENTRIES_PER_LINE, all);
-            }
-            __ubuf__ uint8_t* source = stored + line * RUN_BYTES + part * (LANES / Format::PER_BYTE);
-            if constexpr (sizeof(Element) == 1) {
-                Reg::RegTensor<int16_t> wide;
-                Read<Format::STORED>(wide, source, all);
-                Reg::Pack<uint8_t, uint16_t>((Reg::RegTensor<uint8_t>&)values, (Words&)wide);
-            } else if constexpr (IN_FLOAT) {
-                Floats even, odd;
-                if constexpr (Format::IS_FP8) {
-                    ReadFp8<Format::STORED>(even, odd, source, all);
-                } else {
-                    Reg::RegTensor<half> halves;
-                    Read<Format::STORED>(halves, source, all);
-                    Widen(even, odd, halves, all);
-                }
-                Scale<Format>(even, scale, offset, all);
-                Scale<Format>(odd, oddScale, oddOffset, all);
-                Narrow(values, even, odd, all);
-            } else {
-                Read<Format::STORED>(values, source, all);
-                if constexpr (Format::HAS_SCALE) {
-                    Scale<Format>(values, scale, offset, all);
-                }
-            }
+            ConvertLanes<Format>(values, stored + line * RUN_BYTES + part * (LANES / Format::PER_BYTE), scale, oddScale,
+                                 offset, oddOffset, all);
             Reg::StoreAlign<Element, Reg::DataCopyMode::DATA_BLOCK_COPY>(
                 converted + part * LANES * STRIP + line * BLOCK, values, STRIP, wanted);
         }
     }
 }
 
+// For weights that are in those strips already.
+template <class Format, class Element, uint32_t STRIP>
+__simd_vf__ inline void ConvertStripsVf(__ubuf__ Element* converted, __ubuf__ uint8_t* stored,
+                                        __ubuf__ typename Format::Entry* scales,
+                                        __ubuf__ typename Format::Entry* offsets, uint16_t strips, uint16_t registers) {
+    constexpr uint32_t BLOCK = Catlass::BYTE_PER_C0 / sizeof(Element);
+    constexpr Spread SPREAD = Format::ENTRIES_ALONG_RUN ? Spread::STRIP : Spread::ONE;
+    Reg::RegTensor<Work<Format, Element>> scale, oddScale, offset, oddOffset;
+    Reg::RegTensor<Element> values;
+    Reg::MaskReg all = Reg::CreateMask<uint8_t>();
+    Reg::MaskReg wanted = Reg::CreateMask<Element, Reg::MaskPattern::VL128>();
+    for (uint16_t strip = 0; strip < strips; ++strip) {
+        ReadScaling<Format, SPREAD>(scale, oddScale, offset, oddOffset, scales, offsets,
+                                    Format::ENTRIES_ALONG_RUN ? strip * BLOCK : 0, all);
+        for (uint16_t part = 0; part < registers; ++part) {
+            uint32_t at = strip * STRIP * BLOCK + part * LANES;
+            ConvertLanes<Format>(values, stored + at / Format::PER_BYTE, scale, oddScale, offset, oddOffset, all);
+            Reg::StoreAlign(converted + at, values, wanted);
+        }
+    }
+}
+
 template <class Format, class Element, class Room>
 struct Way {
-    // An odd number of blocks, so that the eight of one store lie in different banks.
-    static constexpr uint32_t STRIP = Room::LINES | 1;
+    // Where a store scatters eight blocks, an odd distance puts them in different banks.
+    static constexpr uint32_t STRIP = Format::IN_FRACTALS ? Room::LINES : Room::LINES | 1;
     static constexpr uint32_t CONVERTED_BYTES = STRIP * Room::RUN * sizeof(Element);
     static constexpr uint32_t SCRATCH_BYTES = 0;
     static constexpr uint32_t BLOCK = Catlass::BYTE_PER_C0 / sizeof(Element);
     using Entry = typename Format::Entry;
 
     CATLASS_DEVICE static void Convert(Buffers<Element, Entry> const& ub, Piece const& piece) {
-        for (uint32_t from = 0, entry = 0; from < piece.length; entry += Room::ENTRY_PITCH) {
-            uint32_t rest = piece.length - from;
-            uint32_t to = from + (Format::RUNS_ALONG_K ? Together<Format::GROUP>(piece.start + from, rest) : rest);
-            uint32_t base = from / LANES * LANES;
-            asc_vf_call<ConvertVf<Format, Element, Room::RUN_BYTES, STRIP>>(
-                (__ubuf__ Element*)ub.converted.GetPhyAddr() + base * STRIP,
-                (__ubuf__ uint8_t*)ub.stored.GetPhyAddr() + base / Format::PER_BYTE,
-                (__ubuf__ Entry*)ub.scale.GetPhyAddr() + entry, (__ubuf__ Entry*)ub.offset.GetPhyAddr() + entry,
-                static_cast<uint16_t>(piece.lines), static_cast<uint16_t>(CeilDiv<LANES>(to - base)), from - base,
-                RoundUp<BLOCK>(to) - base);
-            from = to;
+        auto converted = (__ubuf__ Element*)ub.converted.GetPhyAddr();
+        auto stored = (__ubuf__ uint8_t*)ub.stored.GetPhyAddr();
+        auto scales = (__ubuf__ Entry*)ub.scale.GetPhyAddr();
+        auto offsets = (__ubuf__ Entry*)ub.offset.GetPhyAddr();
+        if constexpr (Format::IN_FRACTALS) {
+            asc_vf_call<ConvertStripsVf<Format, Element, STRIP>>(
+                converted, stored, scales, offsets, static_cast<uint16_t>(CeilDiv<BLOCK>(piece.length)),
+                static_cast<uint16_t>(CeilDiv<LANES>(piece.lines * BLOCK)));
+        } else {
+            for (uint32_t from = 0, entry = 0; from < piece.length; entry += Room::ENTRY_PITCH) {
+                uint32_t rest = piece.length - from;
+                uint32_t to = from + Together<Format::RUNS_ALONG_K ? Format::GROUP : 0>(piece.start + from, rest);
+                uint32_t base = from / LANES * LANES;
+                asc_vf_call<ConvertLinesVf<Format, Element, Room::RUN_BYTES, STRIP>>(
+                    converted + base * STRIP, stored + base / Format::PER_BYTE, scales + entry, offsets + entry,
+                    static_cast<uint16_t>(piece.lines), static_cast<uint16_t>(CeilDiv<LANES>(to - base)), from - base,
+                    RoundUp<BLOCK>(to) - base);
+                from = to;
+            }
         }
     }
 
