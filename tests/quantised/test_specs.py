@@ -70,7 +70,7 @@ def test_a_line_of_nibbles_is_whole_bytes(layout, axis):
     [
         ("row_major", [0xE1, 0x87]),
         ("column_major", [0x71, 0x8E]),
-        ("zN", [0xE1, *[0] * 31, 0x87, *[0] * (15 * 32 - 1)]),
+        ("zN", [0xE1, *[0] * 7, 0x87, *[0] * (15 * 8 - 1)]),
     ],
 )
 def test_the_first_nibble_is_the_low_one(layout, expected):
