@@ -170,6 +170,33 @@ def test_a_kernel_that_reaches_the_cube_only_in_another_source_must_state_its_ty
     assert (found, "'K' states no type" in output) == (status, bool(status)), output
 
 
+def test_the_hosts_pass_reads_no_device_function_however_it_is_declared(run):
+    status, output = run("""
+        #ifdef __NPU_ARCH__
+        __aicore__ inline int One() { return 1; }
+        #endif
+        struct Base { int base; };
+        struct Sum : Base {
+            int a, b;
+            __aicore__ Sum() : ::Base{1}, a(0), b{1} { a = One(); }
+            __aicore__ Sum(const Sum&) = default;
+            __aicore__ int Qualified() const & noexcept(true) { return One(); }
+            __aicore__ auto Trailing() -> decltype(a) { return One(); }
+            __aicore__ int Attributed() __attribute__((noinline)) { return One(); }
+            template <auto n> __aicore__ std::enable_if_t<(n > 0), int> Chosen() { return One(); }
+            __aicore__ auto Deduced() { return a + b + base; }
+        };
+        static_assert(std::is_same_v<decltype(Sum().Deduced()), int>);
+        template <class F> __global__ __vector__ void K(GM_ADDR, F more) {
+            static const __gm__ int own[] = {1};
+            Sum s;
+            printf("%d", s.Qualified() + s.Trailing() + s.Attributed() + s.Chosen<1>() + s.Deduced() + own[0] + more());
+        }
+        int main() { uint8_t* none = nullptr; K<<<1, 0, 0>>>(none, [] { return 1; }); }
+    """)
+    assert (status, output.strip()) == (0, "9")
+
+
 def test_a_c_source_is_c(cli, tmp_path):
     (tmp_path / "main.cpp").write_text('extern "C" int size();\nint main() { return size(); }')
     (tmp_path / "size.c").write_text("#include <stdlib.h>\nint size(void) { int* new = malloc(4); return sizeof 'a'; }")

@@ -2,19 +2,22 @@
 
 import os
 import re
+from bisect import bisect
 from collections.abc import Iterator
 
 from catgen.emulator.scanning import Edit, blanked, edited
 
 _MARKER = re.compile(r'^# (\d+) "(.*)"', re.MULTILINE)
+_UNMARKED = re.compile(r"(?m)^(?!# \d).+")
 _BRACKETS = re.compile(r"\[\s*(host\s*,\s*)?aicore\s*\]")
 # An object, and no pointer to one, can be in GM only as a variable of the program.
 _VARIABLE = re.compile(r"__gm__(?:[\w\s:]|<[^<>;]*>)+(?:\[[^\[\];]*\]\s*)*[=;{]")
 _FUNCTION = re.compile(  # up to the bracket of its parameters
     r"(?:__aicore__|__global__)(?:__attribute__\(\((?:[^()]|\((?:[^()]|\([^()]*\))*\))*\)\)|operator\s*\(\)|[^;{}(])*+\("
 )
-_NEEDED_ON_HOST = re.compile(r"\b(?:host|__host__|constexpr|auto)\b")
-_BEFORE_BODY = re.compile(r"(?:\s|#.*|const\b|noexcept\b)*\{")
+_NEEDED_ON_HOST = re.compile(r"\b(?:host|__host__|constexpr)\b")
+_DEDUCED_RESULT = re.compile(r"\bauto\b(?![\s&*.]*(?!operator)\w*\s*[,>=])")  # and no template's parameter
+_IN_DECLARATOR = re.compile(r"#.*|::|->|[(){};:]")
 _ROUND, _CURLY = re.compile(r"[()]"), re.compile(r"[{}]")
 _SPECIFIERS = re.compile(r"(?:\s|#.*|\b(?:extern|static|inline|const|constexpr|volatile)\b)*")
 
@@ -31,7 +34,14 @@ def rewritten(text: str, *, for_host: bool) -> str:
     text = edited(text, _brackets(blanked(text))) if "aicore]" in text or "aicore ]" in text else text
     code = blanked(text)
     edits = [*_kernels(code), *_variables(code), *_constexpr_functions(code)]
-    return edited(text, [*edits, *_device_bodies(code)] if for_host else edits)
+    if not for_host:
+        return edited(text, edits)
+    bounds = [bound for body in _device_bodies(code) for bound in body]
+    edits = [edit for edit in edits if bisect(bounds, edit[0]) % 2 == 0]
+    for start, end in zip(bounds[::2], bounds[1::2], strict=True):
+        # Line markers stay, since they also say which file includes which.
+        edits += [(start + line.start(), start + line.end(), "") for line in _UNMARKED.finditer(code[start:end])]
+    return edited(text, edits)
 
 
 def files_in(text: str) -> set[str]:
@@ -67,17 +77,34 @@ def _constexpr_functions(code: str) -> Iterator[Edit]:
             yield found.start(), found.start(), "__attribute__((host)) "
 
 
-def _device_bodies(code: str) -> Iterator[Edit]:
+def _device_bodies(code: str) -> Iterator[tuple[int, int]]:
     """The host's pass must not read them: they may use what is declared only under `__NPU_ARCH__`."""
     done = 0
     for found in _FUNCTION.finditer(code):
-        if found.start() < done or _NEEDED_ON_HOST.search(_head(code, found)):
+        if found.start() < done or _NEEDED_ON_HOST.search(head := _head(code, found)):
             continue
-        body = _BEFORE_BODY.match(code, _closing(code, found.end() - 1, _ROUND))
-        if body and (done := _closing(code, body.end() - 1, _CURLY)) < len(code) + 1:
-            # Line markers stay, since they also say which file includes which.
-            for lines in re.finditer(r"(?m)^(?!# \d).+", code[body.end() : done - 1]):
-                yield body.end() + lines.start(), body.end() + lines.end(), ""
+        start, states_result = _body_start(code, found.end() - 1)
+        is_lambda = re.search(r"(?<!\])\]\s*__aicore__", head)
+        if not start or (not states_result and (is_lambda or _DEDUCED_RESULT.search(head))):
+            continue
+        if (done := _closing(code, start - 1, _CURLY)) <= len(code):
+            yield start, done - 1
+
+
+def _body_start(code: str, position: int) -> tuple[int, bool]:
+    """Just past a function's brace, or 0 for a declaration, and whether a `->` is on the way there."""
+    initialises = states_result = False
+    while found := _IN_DECLARATOR.search(code, position):
+        mark, gap, position = found[0], code[position : found.start()], found.end()
+        if mark in ";})":
+            break
+        if mark == "(" or (mark == "{" and initialises and re.search(r"[\w>]", gap)):  # as in `: a(1), b{2}`
+            position = _closing(code, found.start(), _ROUND if mark == "(" else _CURLY)
+        elif mark == "{":
+            return position, states_result
+        initialises |= mark == ":"
+        states_result |= mark == "->"
+    return 0, False
 
 
 def _head(code: str, function: re.Match[str]) -> str:

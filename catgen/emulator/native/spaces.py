@@ -72,7 +72,8 @@ def space_errors(passes: Passes, text: str, module: Module, functions: Sequence[
         where = re.match(r"(.+?):(\d+):\d+: ", error)
         error = _ATTRIBUTE.sub(lambda found: _SPACES[int(found[1])], error)
         is_device = where and any(int(where[2]) in span for span in lines[os.path.normpath(where[1])])
-        if not (is_device and _ABOUT_SPACES.search(error)) or _TEXT.search(error):
+        is_launch = where and "<<<" in linecache.getline(where[1], int(where[2]))  # on the line of a device lambda
+        if not (is_device and _ABOUT_SPACES.search(error)) or is_launch or _TEXT.search(error):
             continue
         if not _is_allowed_cast(error) and not _moves_a_number(error):
             is_reference = "cannot bind reference" in error
