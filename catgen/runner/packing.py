@@ -75,7 +75,7 @@ def device_shape(tensor: Tensor, sizes: Sizes) -> tuple[int, ...]:
 def pack_zn(matrix: Any) -> Any:
     """Weights of shape (..., K, N) in CATLASS's zN layout: strips 32 bytes wide, with K padded to 16.
 
-    A torch tensor gives a tensor. On the 950, int4 has narrower strips, which `pack` makes.
+    A torch tensor gives a tensor. On the 950, nibbles beside a wider A have narrower strips, which `pack` makes.
     """
     array = as_array("matrix", matrix)
     if array.ndim < 2 or array.dtype.kind in "OSUMm" or array.dtype.names:

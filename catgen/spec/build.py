@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from catgen.dtypes import DTYPES, FLOAT8_E8M0FNU, INT4, INT32
+from catgen.dtypes import DTYPES, FLOAT8_E8M0FNU, INT32
 from catgen.errors import SpecError
 from catgen.ir.axes import BATCHES, GROUPS, K, M, N, columns_of
 from catgen.ir.factors import MX_BLOCK, Operand, check_pair, product_of
@@ -63,8 +63,8 @@ def _product(spec: "Spec", kind: Kind) -> Node | None:
 
 
 def _strip(spec: "Spec", a: Matrix, b: Matrix) -> int:
-    """As CANN packs weights: in 32 bytes of their own type, but int4 on the 950 in 32 bytes of the type it becomes."""
-    becomes_a = DTYPES[b.dtype] == INT4 and spec.schedule.arch.has_registers
+    """As CANN packs weights: in 32 bytes of their own type, but nibbles on the 950 in 32 bytes of A's."""
+    becomes_a = DTYPES[b.dtype].bits == 4 and spec.schedule.arch.has_registers
     return DTYPES[(a if becomes_a else b).dtype].count(_STRIP_BYTES) if b.layout == "zN" else 0
 
 

@@ -36,7 +36,7 @@ def blocks(dtype, block, layout=ROWS, scale="float32", **more):
 
 def draw(rng, name, matrix, shape):
     """The arrays of an operand, and its value."""
-    value = rng.choice([-3, -2, -1.5, -1, -0.5, 0, 0.5, 1, 1.5, 2, 3], shape)
+    value = rng.choice([0, 0.5, 1, 1.5, 2, 3, 4, 6], shape) * rng.choice([-1, 1], shape)
     arrays = {name: value.astype(getattr(ml_dtypes, matrix["dtype"]))}
     if scale := matrix.get("scale"):
         block = {"a": (1, 32), "b": (32, 1)}[name] if scale == "mx" else scale["block"]
@@ -92,6 +92,9 @@ def test_fp8_with_no_scales_in_the_loop(a, b, epilogue, kernel, mmad):
         (mx(F4), mx(F4, COLUMNS), "rows", SPLIT, SMALL),
         (mx(F4, COLUMNS), mx(F4), "halves", BATCHED, {}),
         (mx(F4), mx(F4, "zN"), "plain", GROUPED, SMALL | {"l1_stages": 1}),
+        (mx(E4), mx(F4, COLUMNS), "bias", BASIC, {"k_stagger": True}),
+        (mx(E5, COLUMNS), mx(F4), "halves", GROUPED, {"l1_tile": [64, 256, 128]}),
+        (mx(E4), mx(F4, "zN"), "rows", SPLIT, SMALL),
     ],
 )
 def test_mx(a, b, epilogue, kernel, mmad):

@@ -39,7 +39,9 @@ class Columns:
 
     @property
     def narrowest_tile(self) -> int:
-        return round_up(self.unit + self._slack(self.divisor * self.epilogue_grain), self.unit)
+        # The epilogue's grain is even for the sake of its buffers alone, so a window may still start within a byte.
+        fewest = self.divisor * (1 if self.start == 2 else self.epilogue_grain)
+        return round_up(self.unit + self._slack(fewest), self.unit)
 
     def tile_near(self, edge: int) -> int:
         return max(edge // self.unit * self.unit, self.narrowest_tile)

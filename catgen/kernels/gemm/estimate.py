@@ -110,11 +110,14 @@ class Estimator:
     def _compute(self, tiling: Tiling, chunk: Extent) -> float:
         published, loop, mma = self.chip.published, self.loop, self.loop.mma
         work = mma.work(tiling, chunk)
-        cube = work.padded_flops / (2 * FRACTAL_ROWS**2 * FRACTAL_ROW_BYTES // mma.dtype.size)
+        cube = work.padded_flops / (2 * FRACTAL_ROWS**2 * mma.dtype.count(FRACTAL_ROW_BYTES))
         cube *= published.float32_cycles if mma.dtype.size == 4 and not mma.hf32 else 1
         to_l0 = loop.load_a.work(tiling, chunk).bytes_written / published.to_l0a
         to_l0 += loop.load_b.work(tiling, chunk).bytes_written / published.to_l0b
         issuing = work.calls * _CALLS_PER_MMA * fitted_rates(self.chip.arch).call_cycles
+        if mma.piece:  # Fixpipe hands the product of each piece to the vector cores
+            pieces = ceil_div(chunk.k, mma.piece)
+            cube = max(cube, pieces * mma.accumulator.bytes(chunk.m * chunk.n) / published.from_l0c)
         return max(max(cube, to_l0) if self.loop.schedule.mmad.l0_stages > 1 else cube + to_l0, issuing)
 
     def _store(self, tiling: Tiling, shape: Extent, tile: Extent) -> float:

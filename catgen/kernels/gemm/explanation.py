@@ -38,7 +38,7 @@ def scale_choices(plan: "GemmPlan") -> dict[str, str]:
     for written, placed in zip(plan.program.factors, plan.loop.program.factors, strict=True):
         if written.scale and not placed.scale:
             choices[f"{written.scale.name} in the epilogue"] = "it commutes with the product, which has fewer elements"
-        elif placed.scale and plan.loop.weights:
+        elif placed.scale and plan.loop.weights and not placed.is_mx:
             why = "the cube core can then finish the output" if commutes(placed) else "the epilogue cannot apply it"
             choices[f"{placed.scale.name} in the load"] = why
     return choices

@@ -54,7 +54,8 @@ class MainLoop:
 
     @property
     def weights(self) -> LoadWeights | None:
-        return self.load_b if isinstance(self.load_b, LoadWeights) else None
+        load = self.load_b.of_data
+        return load if isinstance(load, LoadWeights) else None
 
     @property
     def uses_vector_cores(self) -> bool:

@@ -6,13 +6,14 @@ from dataclasses import dataclass, replace
 from catgen.arch import ARCHS, Arch
 from catgen.base.cpp import cpp_bool
 from catgen.base.integers import ceil_div, round_up
-from catgen.dtypes import FLOAT32, DType
+from catgen.dtypes import FLOAT8_E4M3FN, FLOAT32, DType
 from catgen.errors import SpecError
 from catgen.ir.factors import MX_BLOCK, Operand
 from catgen.ir.program import Program
 from catgen.ir.scales import commutes, scaled_afterwards
 from catgen.kernels.gemm.columns import Columns
 from catgen.kernels.gemm.steps import FRACTAL_ROWS, CubeBuffer, Extent, Load, Mma, Tiling, Work
+from catgen.kernels.gemm.weights import LoadWeights
 from catgen.spec import Schedule
 from catgen.vector.instructions import LANES
 
@@ -40,7 +41,12 @@ class NarrowLoad(Load):
 
     @property
     def includes(self) -> tuple[str, ...]:
-        return ("catgen/narrow_steps.hpp",)
+        return ("catgen/narrow_steps.hpp", *super().includes)
+
+
+@dataclass(frozen=True)
+class WideningLoad(NarrowLoad, LoadWeights):
+    """The cube takes FP4 only beside FP4, so the vector cores turn it into E4M3, which holds each of its values."""
 
 
 @dataclass(frozen=True)
@@ -61,6 +67,18 @@ class MxLoad(Load):
     @property
     def includes(self) -> tuple[str, ...]:
         return self.data.includes
+
+    @property
+    def layout_tag(self) -> str:
+        return self.data.layout_tag
+
+    @property
+    def cpp_names(self) -> str:
+        return self.data.cpp_names
+
+    @property
+    def of_data(self) -> Load:
+        return self.data
 
     def of_windows(self, columns: Columns) -> Load:
         return replace(self, data=self.data.of_windows(columns), columns=columns)
@@ -182,9 +200,9 @@ def narrow_mma(program: Program, schedule: Schedule, unit_flag: bool) -> Mma:
             f"a.dtype: the cube core of {arch.name} cannot multiply {a.stored.dtype}. Use arch = {able}, or here a "
             "float16 or bfloat16 a with FP8 weights"
         )
-    if a.stored.dtype.bits != b.stored.dtype.bits:
-        raise SpecError(f"b: catgen has no main loop for {a.stored.dtype} x {b.stored.dtype}")
     load_a, load_b = NarrowLoad(a.stored), NarrowLoad(b.stored)
+    if b.stored.dtype.bits < a.stored.dtype.bits:
+        load_b = WideningLoad(b.stored, Operand(b.stored), FLOAT8_E4M3FN, schedule)
     if a.is_mx:
         stages = schedule.mmad.l1_stages
         return MxMma(MxLoad(a.stored, load_a, stages), MxLoad(b.stored, load_b, stages), FLOAT32, False, unit_flag)

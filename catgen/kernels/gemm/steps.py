@@ -177,8 +177,18 @@ class Load(MmaStep):
         load = f"Catgen::{self._cpp_class}<{arguments}>"
         return f"Catgen::LoadWindows<\n    {load}, Columns>" if self.columns else load
 
+    @property
+    def cpp_names(self) -> str:
+        """The lines that declare what its type uses."""
+        return ""
+
+    @property
+    def of_data(self) -> "Load":
+        """The step that brings the operand itself."""
+        return self
+
     def cpp(self, tiling: Tiling) -> str:
-        step = f"using Load{self.side} = {self.cpp_type(tiling)};"
+        step = f"{self.cpp_names}using Load{self.side} = {self.cpp_type(tiling)};"
         return f"{self.columns.cpp(tiling.l1.n)}\n{step}" if self.columns else step
 
     def text(self, tiling: Tiling, arch: Arch) -> str:

@@ -1,7 +1,7 @@
 """The dequantising load, in which the vector cores convert narrow weights to the type of A."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from catgen.arch import Arch
 from catgen.base.cpp import cpp_bool
@@ -62,18 +62,19 @@ class LoadWeights(Load):
         return self.through_gm * self.schedule.mmad.l1_stages * self.l1_bytes(tiling.l1)
 
     def cpp_type(self, tiling: Tiling) -> str:
-        arch, onwards = self.schedule.arch, Load(self.tensor).cpp_type(tiling)
+        arch, onwards = self.schedule.arch, Load.cpp_type(replace(self, columns=None), tiling)
         ub = f"/*UB*/ {(self.schedule.epilogue.workspace == 'ub') * arch.l0c // 2}, {arch.ub_end}"
         return f"Catgen::LoadWeights<\n    {onwards},\n    Weights, {self.cpp_columns(tiling)}, {ub}>"
 
-    def cpp(self, tiling: Tiling) -> str:
+    @property
+    def cpp_names(self) -> str:
         scaling = "Unscaled"
         if scale := self.operand.scale:
             block = ", ".join(map(str, self.operand.block))
             scaling = f"Scaling<{scale.dtype.cpp}, /*offset*/ {cpp_bool(bool(self.operand.offset))}, /*block*/ {block}>"
         stored = f"Catgen::Weights::Stored::{self.tensor.dtype.name.upper()}, {LAYOUT_TAGS[self.tensor.layout]}"
         weights = f"using Weights = Catgen::Weights::Format<{stored}, Scaling>;"
-        return f"using Scaling = Catgen::Weights::{scaling};\n{weights}\n{super().cpp(tiling)}"
+        return f"using Scaling = Catgen::Weights::{scaling};\n{weights}\n"
 
     def text(self, tiling: Tiling, arch: Arch) -> str:
         stored, scale, offset = self.tensor, self.operand.scale, self.operand.offset

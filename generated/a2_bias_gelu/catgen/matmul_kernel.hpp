@@ -258,12 +258,12 @@ private:
         auto a = tla::GetTile(tla::MakeTensor(gmA, in.layoutA, Catlass::Arch::PositionGM{}),
                               tla::MakeCoord(tile.row, kStart), tla::MakeShape(tile.m, k));
         Catlass::GemmCoord shape(tile.m, tile.span, k);
+        blockMmad.Seek(StretchOf(in, tile, kStart, kEnd));
         if constexpr (BlockMmad::CONVERTS_B) {
             blockMmad(a, RingOf(params, AscendC::GetBlockIdx()), c, shape, bias...);
         } else {
             auto b = Columns::Of(tla::MakeTensor(gmB, in.layoutB, Catlass::Arch::PositionGM{}), n, tile.column, tile.n,
                                  kStart, k);
-            blockMmad.Seek(StretchOf(in, tile, kStart, kEnd));
             blockMmad(a, b, c, shape, bias...);
         }
     }

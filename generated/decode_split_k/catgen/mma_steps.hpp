@@ -101,6 +101,10 @@ public:
         CopyToL1<TensorGm>{}(InL1(l1), Slice(gm, edge, kStart, k));
     }
 
+    // What else a chunk needs in L1, whoever brought the chunk itself.
+    CATLASS_DEVICE static void Beside(AscendC::LocalTensor<Element> const& /*l1*/, uint32_t /*edge*/,
+                                      uint32_t /*kStart*/, uint32_t /*k*/) {}
+
     CATLASS_DEVICE static auto ToL0(AscendC::LocalTensor<Element> const& l0, AscendC::LocalTensor<Element> const& l1,
                                     uint32_t edge, uint32_t kStart, uint32_t k) {
         using Copy = std::conditional_t<IS_A, typename Copies::CopyL1ToL0A, typename Copies::CopyL1ToL0B>;

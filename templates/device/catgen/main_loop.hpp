@@ -157,6 +157,8 @@ public:
                 } else {
                     loadB.ToL1(L1<ElementB>(fillStage, L1_B_START), b, shape.n(), kStart, k);
                 }
+                loadA.Beside(L1<ElementA>(fillStage, 0), shape.m(), kStart, k);
+                loadB.Beside(L1<ElementB>(fillStage, L1_B_START), shape.n(), kStart, k);
                 if constexpr (Fill::HAS_BIAS) {
                     if (turn == 0) {
                         Fill::ToL1(L1<ElementBias>(fillStage, L1_BIAS_START), bias, shape.n());

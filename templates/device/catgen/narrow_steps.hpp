@@ -89,7 +89,7 @@ protected:
 template <class Data, class Columns, uint32_t SPAN, uint32_t STAGES>
 class MxLoad : public Data {
     using Pair = half; // as the copies see it
-    static constexpr uint32_t LINES = Data::LINES;
+    static constexpr uint32_t LINES = Catlass::C0_NUM_PER_FRACTAL;
     static constexpr uint32_t PAIRS = SPAN / MX_PAIR;
     static_assert(Data::L0_K % MX_PAIR == 0 && Data::L1_K % MX_PAIR == 0 && SPAN % Data::L1_K == 0,
                   "A block has whole pairs of scales, and a span has whole chunks");
@@ -109,10 +109,7 @@ public:
         spanStart = spanEnd = 0;
     }
 
-    template <class TensorGm>
-    CATLASS_DEVICE void ToL1(AscendC::LocalTensor<Element> const& l1, TensorGm const& gm, uint32_t edge,
-                             uint32_t kStart, uint32_t k) {
-        Data::ToL1(l1, gm, edge, kStart, k);
+    CATLASS_DEVICE void Beside(AscendC::LocalTensor<Element> const& l1, uint32_t edge, uint32_t kStart, uint32_t k) {
         ZeroTail(l1, edge, k);
         if (kStart < spanStart || kStart >= spanEnd) {
             room = (room + 1) % STAGES;

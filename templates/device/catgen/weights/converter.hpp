@@ -89,12 +89,12 @@ private:
 
     // The rows are `fromPitch` bytes apart in GM, and `toPitch` in UB.
     CATLASS_DEVICE static void LoadRows(AscendC::LocalTensor<uint8_t> const& to, GM_ADDR from, uint32_t rows,
-                                        uint32_t bytes, int64_t fromPitch, uint32_t toPitch) {
+                                        uint32_t bytes, int64_t fromPitch, uint32_t toPitch, uint8_t zeros = 0) {
         AscendC::GlobalTensor<uint8_t> gm;
         gm.SetGlobalBuffer(from);
         AscendC::DataCopyExtParams copy(rows, bytes, rows > 1 ? fromPitch - bytes : 0, (toPitch - bytes) / BLOCK_BYTES,
                                         0);
-        AscendC::DataCopyPad(to, gm, copy, AscendC::DataCopyPadExtParams<uint8_t>());
+        AscendC::DataCopyPad(to, gm, copy, AscendC::DataCopyPadExtParams<uint8_t>(zeros > 0, 0, zeros, 0));
     }
 
     CATLASS_DEVICE void LoadStored(AscendC::LocalTensor<uint8_t> const& to, Piece const& piece) const {
@@ -111,7 +111,10 @@ private:
             }
         } else {
             int64_t pitch = matrix.pitch / Format::PER_BYTE;
-            LoadRows(to, matrix.stored + piece.line * pitch + start, piece.lines, bytes, pitch, Sizes::RUN_BYTES);
+            // With MX scales, the cube reads on past the end of K.
+            bool isPadded = Format::IS_FP4 && Format::RUNS_ALONG_K;
+            LoadRows(to, matrix.stored + piece.line * pitch + start, piece.lines, bytes, pitch, Sizes::RUN_BYTES,
+                     isPadded ? RoundUp<BLOCK_BYTES>(bytes) - bytes : 0);
         }
     }
 

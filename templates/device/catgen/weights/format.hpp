@@ -12,8 +12,8 @@
 
 namespace Catgen::Weights {
 
-// Of two int4 in a byte, the low nibble comes first.
-enum class Stored { INT8, INT4, FLOAT8_E4M3FN, FLOAT8_E5M2 };
+// Of two elements in a byte, the low nibble comes first.
+enum class Stored { INT8, INT4, FLOAT8_E4M3FN, FLOAT8_E5M2, FLOAT4_E2M1FN };
 
 // The load computes (stored + offset) * scale. GROUP rows and WIDTH columns of B share an entry, and 0 is all of them.
 template <class Entry_, bool HAS_OFFSET_, uint32_t GROUP_, uint32_t WIDTH_, bool HAS_SCALE_ = true>
@@ -44,11 +44,12 @@ template <Stored STORED_, class LayoutTag, class Scaling>
 struct Format : Scaling {
     static constexpr Stored STORED = STORED_;
     static constexpr bool IS_FP8 = STORED == Stored::FLOAT8_E4M3FN || STORED == Stored::FLOAT8_E5M2;
-    static constexpr uint32_t PER_BYTE = STORED == Stored::INT4 ? 2 : 1;
+    static constexpr bool IS_FP4 = STORED == Stored::FLOAT4_E2M1FN;
+    static constexpr uint32_t PER_BYTE = STORED == Stored::INT4 || IS_FP4 ? 2 : 1;
     static constexpr bool RUNS_ALONG_K = std::is_same_v<LayoutTag, Catlass::layout::ColumnMajor>;
     static constexpr bool IN_STRIPS = std::is_same_v<LayoutTag, Catlass::layout::zN>;
-    // The strips of int4 on the 950 are those of the converted type. All others are 32 bytes wide.
-    static constexpr bool IN_FRACTALS = IN_STRIPS && STORED == Stored::INT4 && CATLASS_ARCH == 3510;
+    // The strips of nibbles on the 950 are those of the converted type. All others are 32 bytes wide.
+    static constexpr bool IN_FRACTALS = IN_STRIPS && PER_BYTE == 2 && CATLASS_ARCH == 3510;
     // Otherwise a line has one entry in each group.
     static constexpr bool ENTRIES_ALONG_RUN = Scaling::BY_CHANNEL && !RUNS_ALONG_K;
     static constexpr uint32_t ENTRIES_PER_LINE = Scaling::BY_CHANNEL && RUNS_ALONG_K ? 1 : 0;

@@ -3,6 +3,7 @@
 #define CATGEN_WEIGHTS_THROUGH_L1_HPP
 
 #include "format.hpp"
+#include "fp4.hpp"
 
 namespace Catgen::Weights {
 
@@ -119,14 +120,19 @@ __simd_callee__ inline void Scale(Reg::RegTensor<T>& values, Reg::RegTensor<T>& 
 template <class Format, class Element>
 using Work = std::conditional_t<Format::HAS_SCALE && !std::is_same_v<typename Format::Entry, Element>, float, Element>;
 
-// Converts 128 elements. As int8 they fill half of the register.
+// Converts 128 elements. As bytes they fill half of the register.
 template <class Format, class Element, class T>
 __simd_callee__ inline void ConvertLanes(Reg::RegTensor<Element>& values, __ubuf__ uint8_t* from,
                                          Reg::RegTensor<T>& scale, Reg::RegTensor<T>& oddScale,
-                                         Reg::RegTensor<T>& offset, Reg::RegTensor<T>& oddOffset, Reg::MaskReg& all) {
+                                         Reg::RegTensor<T>& offset, Reg::RegTensor<T>& oddOffset, Fp4::Codes& table,
+                                         Reg::MaskReg& all) {
     if constexpr (sizeof(Element) == 1) {
         Reg::RegTensor<int16_t> wide;
-        Read<Format::STORED>(wide, from, all);
+        if constexpr (Format::IS_FP4) {
+            Fp4::Read(wide, from, table, all);
+        } else {
+            Read<Format::STORED>(wide, from, all);
+        }
         Reg::Pack<uint8_t, uint16_t>((Reg::RegTensor<uint8_t>&)values, (Words&)wide);
     } else if constexpr (std::is_same_v<T, float>) {
         Floats even, odd;
@@ -172,6 +178,10 @@ __simd_vf__ inline void ConvertLinesVf(__ubuf__ Element* converted, __ubuf__ uin
     Reg::RegTensor<Element> values;
     Reg::MaskReg all = Reg::CreateMask<uint8_t>();
     Reg::MaskReg wanted = Reg::CreateMask<uint8_t, Reg::MaskPattern::VL128>();
+    Fp4::Codes table;
+    if constexpr (Format::IS_FP4) {
+        Fp4::MakeTable(table, all);
+    }
     for (uint16_t part = 0; part < registers; ++part) {
         if constexpr (sizeof(Element) == 2) {
             Reg::MaskReg before = Reg::UpdateMask<Element>(from);
@@ -187,7 +197,7 @@ __simd_vf__ inline void ConvertLinesVf(__ubuf__ Element* converted, __ubuf__ uin
                 ReadScaling<Format, SPREAD>(scale, oddScale, offset, oddOffset, scales, offsets, line, all);
             }
             ConvertLanes<Format>(values, stored + line * RUN_BYTES + part * (LANES / Format::PER_BYTE), scale, oddScale,
-                                 offset, oddOffset, all);
+                                 offset, oddOffset, table, all);
             Reg::StoreAlign<Element, Reg::DataCopyMode::DATA_BLOCK_COPY>(
                 converted + part * LANES * STRIP + line * BLOCK, values, STRIP, wanted);
         }
@@ -205,12 +215,17 @@ __simd_vf__ inline void ConvertStripsVf(__ubuf__ Element* converted, __ubuf__ ui
     Reg::RegTensor<Element> values;
     Reg::MaskReg all = Reg::CreateMask<uint8_t>();
     Reg::MaskReg wanted = Reg::CreateMask<Element, Reg::MaskPattern::VL128>();
+    Fp4::Codes table;
+    if constexpr (Format::IS_FP4) {
+        Fp4::MakeTable(table, all);
+    }
     for (uint16_t strip = 0; strip < strips; ++strip) {
         ReadScaling<Format, SPREAD>(scale, oddScale, offset, oddOffset, scales, offsets,
                                     Format::ENTRIES_ALONG_RUN ? strip * BLOCK : 0, all);
         for (uint16_t part = 0; part < registers; ++part) {
             uint32_t at = strip * STRIP * BLOCK + part * LANES;
-            ConvertLanes<Format>(values, stored + at / Format::PER_BYTE, scale, oddScale, offset, oddOffset, all);
+            ConvertLanes<Format>(values, stored + at / Format::PER_BYTE, scale, oddScale, offset, oddOffset, table,
+                                 all);
             Reg::StoreAlign(converted + at, values, wanted);
         }
     }
