@@ -66,7 +66,7 @@ class Workload:
         )
 
     def arrays(self) -> dict[str, Any]:
-        arrays = make_arrays(self.spec(), Case(self.label, self.shape, self.count))
+        arrays = make_arrays(self.spec().program, Case(self.label, self.shape, self.count))
         if self.b_layout == "column_major":
             arrays["b"] = np.asfortranarray(arrays["b"])
         return arrays

@@ -149,9 +149,7 @@ cast = _Op("cast", setting=("dtype", _dtypes.dtype_named))
 # A kernel template lowers the rest, in its own way.
 row_sum = _Op("row_sum", shape=_rules.along_rows, reduces=_axes.N)
 row_max = _Op("row_max", shape=_rules.along_rows, reduces=_axes.N)
-row_min = _Op(
-    "row_min", shape=_rules.along_rows, reduces=_axes.N, sugar=lambda x: x.apply("neg").apply("row_max").apply("neg")
-)
+row_min = _Op("row_min", shape=_rules.along_rows, reduces=_axes.N, expansion=lambda x: (x * -1).apply("row_max") * -1)
 row_mean = _Op("row_mean", shape=_rules.along_rows, reduces=_axes.N, sugar=_rules.row_mean)
 row_argmax = _Op("row_argmax", shape=_rules.along_rows, reduces=_axes.N, sugar=_rules.row_argmax, is_final=True)
 col_sum = _Op("col_sum", shape=_rules.along_columns, reduces=_axes.M, is_final=True)

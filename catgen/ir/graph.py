@@ -91,7 +91,8 @@ class Graph:
         """With each outermost sum or maximum left to its output, which names it as its `reduction`."""
         outputs, results = [], []
         for output, result in zip(self.outputs, self.results, strict=True):
-            is_total = OPS[result.op].reduces and not OPS[result.op].sugar and output.dtype.is_float
+            op = OPS[result.op]
+            is_total = op.reduces and not (op.sugar or op.expansion) and output.dtype.is_float
             outputs.append(replace(output, reduction=result.op.partition("_")[2]) if is_total else output)
             results.append(result.args[0] if is_total else result)
         return replace(self, outputs=tuple(outputs), results=tuple(results))

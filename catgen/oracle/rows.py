@@ -9,7 +9,7 @@ from collections.abc import Callable
 
 from catgen.dtypes import FLOAT32
 from catgen.oracle import elementwise as ew
-from catgen.oracle.bounds import EPSILON, Array, Bounded, distance, rounded
+from catgen.oracle.bounds import EPSILON, Array, Bounded, distance
 
 _LANES = 64
 
@@ -40,15 +40,6 @@ def to_reach(x: Bounded) -> Bounded:
 def from_reach(x: Bounded) -> Bounded:
     """The maximum can fall no further than its own element does, and that is within this error too."""
     return Bounded(x.value, distance(x.error, x.value))
-
-
-def exact_in_int32(x: Bounded) -> Bounded:
-    """Larger integers are told apart only as well as float32 can."""
-    return Bounded(x.value, ew.where(ew.fabs(x.value + 0.5) < 2.0**31, x.error, rounded(*x, 16).error))
-
-
-def only_in_int32(x: Bounded) -> Bounded:
-    return Bounded(x.value, ew.where(ew.fabs(x.value + 0.5) < 2.0**31, x.error, math.nan))
 
 
 def starts_run(column: Bounded, run: int) -> Bounded:

@@ -133,13 +133,10 @@ class Terms:
             is_mean = node.op == "row_mean"
             self.real[node] = self.real.op("div", total, _applied(as_float32, count)) if is_mean else total
         elif node.op == "row_argmax":
-            values = _applied(rows.exact_in_int32, self.whole[x]) if x in self.whole else self.real[x]
-            self._add_exact(node, Term("argmax", args=(values,), settings=(columns,)))
+            self._add_exact(node, Term("argmax", args=(self._exactly(x),), settings=(columns,)))
         else:
-            self.real[node] = extreme(self.real[x])
-            if x in self.whole:
-                self.whole[node] = extreme(_applied(rows.exact_in_int32, self.whole[x]))
-                self._wrapping[node] = _applied(rows.only_in_int32, self.whole[node])
+            for domain in self._domains(node):
+                domain[node] = extreme(domain[x])
 
 
 def _row_maximum(x: Term, columns: Axis) -> Term:

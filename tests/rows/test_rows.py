@@ -119,6 +119,37 @@ def test_integers_stay_exact_through_moves_and_maxima(arch):
         np.testing.assert_array_equal(out[name], wanted[name], name)
 
 
+@CHIPS
+def test_extremes_of_integers_that_leave_int32_wrap_when_stored_and_are_exact_when_compared(arch):
+    texts = {
+        "top": "row_max(p * q)",
+        "above": "p - row_min(p * q)",
+        "at": "row_argmax(p * q)",
+        "is_least": "where(p * q == row_min(p * q), 1, 0)",
+        "range": "cast(row_max(p * q) - row_min(p * q), 'int32')",
+    }
+    p = (RANDOM.integers(-(2**31) + 9, 2**31 - 9, (60, 1)) + RANDOM.integers(-9, 9, (60, 70))).astype(np.int32)
+    q = np.broadcast_to(RANDOM.integers(-(2**18), 2**18, (60, 1), np.int32), p.shape).copy()
+    p[:20] = RANDOM.integers(-(2**31), 2**31, (20, 70))
+    p[0, 3], q[0] = -(2**31), 1
+    p[1], q[1], p[1, 0], q[1, 0] = 16777221, 39, -23330813, 64  # a range of 2**31 + 3, which float32 finds too small
+    inputs = {"p": {"dtype": "int32"}, "q": {"dtype": "int32"}}
+    spec = rows_spec({name: ("int32", text) for name, text in texts.items()}, inputs, arch=arch)
+    with catgen.compile(spec) as kernel:
+        out = kernel(x=np.zeros(p.shape, np.float32), p=p, q=q)
+    true = p.astype(np.int64) * q
+    wanted = {
+        "top": (p * q).max(1),
+        "above": p - (p * q).min(1, keepdims=True),
+        "at": true.argmax(1),
+        "is_least": true == true.min(1, keepdims=True),
+        "range": np.minimum(np.ptp(true, 1), 2**31 - 1),
+    }
+    for name in wanted:
+        np.testing.assert_array_equal(out[name], wanted[name], name)
+    assert_verifies(spec, [(5, 70)])
+
+
 def test_short_rows_go_many_at_a_time():
     profile = catgen.profile(example("rms_norm", "ascend950"), (100_000, 4))
     assert len(profile.longest.timeline.workload.launch.records) < 100_000 / 20

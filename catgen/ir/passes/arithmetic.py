@@ -85,7 +85,8 @@ class _Forms:
         if node not in self.whole or dtype != INT32:
             return self.stored(node, dtype)
         exact = self.whole[node].low_bits
-        return self._if_within_int32(node, exact, _convert(self.real[node], INT32))
+        saturated = _convert(self.real[node] * 2, INT32)  # doubled, since rounding may have brought it back inside
+        return self._if_within_int32(node, exact, saturated)
 
     def _whole(self, node: Node) -> _Whole | None:
         if node.op == "const":
@@ -115,7 +116,7 @@ class _Forms:
         return self.whole[simpler] if simpler else None
 
     def _simplified(self, node: Node) -> Node | None:
-        """The same whole value, from the ops that `_combined` knows."""
+        """The same whole value, from the ops that `_whole` knows."""
 
         def make(op: str, *operands: Node | int) -> Node:
             return self.add(Node(op, tuple(x if isinstance(x, Node) else self.add(const(x)) for x in operands)))
@@ -130,6 +131,8 @@ class _Forms:
                 return make("maximum", x, make("neg", x))
             case "relu":
                 return make("maximum", x, 0)
+            case "row_min":  # -1 - x reverses the order of int32, where -x would wrap
+                return make("sub", -1, make("row_max", make("sub", -1, x)))
             case "clamp":
                 return make("minimum", make("maximum", x, node.args[1]), node.args[2])
             case "leaky_relu":
@@ -161,14 +164,17 @@ class _Forms:
         return _Whole(low, high, low_bits, wrapping, x.is_small)
 
     def _row_maximum(self, node: Node) -> _Whole:
-        """Reductions are in float32, so a second one finds what rounding took from the first."""
-        x = self.whole[node.args[0]]
-        nearest = self._nearest(node.args[0])
-        rounded = nearest.apply("row_max")
-        base = _convert(rounded, INT32)
-        rest = select("eq", nearest, rounded, _convert(x.low_bits.apply("sub", base), FLOAT32), const(-_FAR))
-        exact = base.apply("add", _convert(rest.apply("row_max"), INT32))
-        return _Whole(x.low, x.high, exact, exact, x.is_small)
+        x, real = self.whole[node.args[0]], self.real[node.args[0]]
+        if x.fits:
+            low_bits = _int32_row_maximum(x.low_bits)
+        else:
+            # The float32 form says which elements are near the top. How far each of those is from it fits int32.
+            top = self.real[node]
+            base = _convert(top.apply("sub", (top * 2.0**-32).apply("round") * 2.0**32), INT32)
+            above = x.low_bits.apply("sub", base)
+            near = select("gt", real.apply("sub", top), const(-(2**30)), above, const(-(2**31), INT32))
+            low_bits = base.apply("add", _int32_row_maximum(near))
+        return _Whole(x.low, x.high, low_bits, _int32_row_maximum(x.wrapping), x.is_small)
 
     def _nearest(self, node: Node) -> Node:
         """A whole value as a float32 that is rounded only once, if it lies within int32."""
@@ -213,6 +219,15 @@ class _Forms:
         if comparison not in ("eq", "ne"):
             x, y = x.apply("maximum", y), x if comparison in ("ge", "lt") else y
         return select("eq", x, y, *((if_true, if_false) if comparison in ("eq", "ge", "le") else (if_false, if_true)))
+
+
+def _int32_row_maximum(x: Node) -> Node:
+    """Reductions are in float32, so a second one finds what rounding took from the first."""
+    nearest = _convert(x, FLOAT32)
+    rounded = nearest.apply("row_max")
+    base = _convert(rounded, INT32)
+    rest = select("eq", nearest, rounded, _convert(x.apply("sub", base), FLOAT32), const(-_FAR))
+    return base.apply("add", _convert(rest.apply("row_max"), INT32))
 
 
 def _convert(node: Node, *steps: DType) -> Node:
