@@ -30,7 +30,7 @@ class Probe(NamedTuple):
 
     expr: str
     fields: dict[str, Any]
-    shape: tuple[int, int, int]
+    shape: tuple[int, ...]  # without K, there is no matmul and the expression reads x
 
 
 _BIAS = {"inputs": {"bias": {"dtype": "float32", "shape": "n"}}}
@@ -50,20 +50,40 @@ _WITH_BACK = Probe("acc - row_max(acc)", {"arch": "atlas_a2", "mmad": _TILES, "k
 _WITH_TABLES = _SPLIT_A2._replace(expr="rotate_pairs(acc)")
 _TABLES_IN_BACK = Probe("rotate_pairs(acc - row_max(acc))", {"kernel": {"cores": 1}}, (256, 256, 16))
 _SHARED_ROWS = Probe("acc - row_max(acc)", {"arch": "atlas_a2", "kernel": {"cores": 2}}, (1, 65536, 16))
+_A2 = {"arch": "atlas_a2", "kernel": {"cores": 1}}
+_CHUNKS_A2 = _A2 | {"epilogue": {"compute_length": 256}}
+_SHORT_ROWS = Probe("x - row_max(x * 2)", _CHUNKS_A2, (64, 40))
+_WIDE_ROWS = Probe("x - row_max(x * 2)", _A2, (8, 200))
+_CHUNKED_ROWS = Probe("row_max(x) * 2", _CHUNKS_A2, (2, 1024))
+_ONLINE = Probe("row_max(x) * row_sum(exp(x - row_max(x)))", _A2, (2, 100_000))
+_MOVES = (
+    Probe("x * col_index()", _A2, (8, 64)),
+    Probe("x * s", _A2 | {"inputs": {"s": {"dtype": "float16", "shape": "scalar", "on_device": True}}}, (8, 64)),
+    Probe("even(x) * 2", _A2, (8, 64)),
+    Probe("rotate_pairs(x) * 2", _A2, (8, 64)),
+    Probe("x * c", _A2 | {"inputs": {"c": {"dtype": "float32", "period": 3}}}, (8, 96)),
+)
 PROBES = {
     "main_loop.hpp": (_MAIN_LOOP, _ON_CUBE),
     "epilogue_driver.hpp": (_MANY_PASSES,),
     "partial_sums.hpp": (_SPLIT_A2,),
     "matmul_kernel.hpp": (_MAIN_LOOP, _SPLIT_A2, _ON_CUBE, _WITH_BACK, _TABLES_IN_BACK),
-    "rows/driver.hpp": (_WITH_BACK, _SHARED_ROWS),
-    "rows/moves.hpp": (_WITH_TABLES,),
+    "rows/driver.hpp": (_WITH_BACK, _SHARED_ROWS, _SHORT_ROWS, _CHUNKED_ROWS, _ONLINE),
+    "rows/broadcast.hpp": (_SHORT_ROWS, _WIDE_ROWS),
+    "rows/moves.hpp": (_WITH_TABLES, *_MOVES),
     "row_output.hpp": (_WITH_TABLES,),
     "evg/broadcast.hpp": (Probe("acc * row + column", _STOCK_A2 | _VECTORS, (32, 64, 16)),),
     "evg/compute.hpp": (Probe("where(acc > 0, 2 / acc, acc)", _STOCK_A2, (32, 64, 16)),),
     "evg/reduce.hpp": tuple(Probe(f"{axis}_sum(acc)", _STOCK_A2, (32, 256, 16)) for axis in ("col", "row")),
 }
-# Atomic sums in any order are legal, so this is no race. The barrier is there to make every run give the same bits.
-_FOR_DETERMINISM = ("evg/reduce.hpp", "PipeBarrier<PIPE_MTE3>")
+# Barriers whose removal is no race.
+_LEFT_OUT = {
+    # Atomic sums in any order are legal. These make every run give the same bits.
+    ("evg/reduce.hpp", "PipeBarrier<PIPE_MTE3>"),
+    ("rows/column_totals.hpp", "PipeBarrier<PIPE_MTE3>"),
+    ("rows/kernel.hpp", "PipeBarrier<PIPE_ALL>"),  # it drains the pipes, and nothing follows
+    ("rows/windows.hpp", "PipeBarrier<PIPE_V>"),  # only on the 950, which orders vector instructions by itself
+}
 
 
 def mutations() -> Iterator[Mutation]:
@@ -74,7 +94,7 @@ def mutations() -> Iterator[Mutation]:
         for number, line in enumerate(path.read_text().splitlines(), 1):
             if call := _CALL.search(line):
                 name, parameters, flag = call.groups()
-                if (header, f"{name}<{parameters}>") == _FOR_DETERMINISM:
+                if (header, f"{name}<{parameters}>") in _LEFT_OUT:
                     continue
                 if name == "PipeBarrier":
                     what = f"PipeBarrier<{parameters}> on line {number}"
@@ -90,7 +110,9 @@ def findings_after(mutation: Mutation) -> set[str]:
     """The kinds of finding that the first probe to notice the mutation gives."""
     for probe in PROBES[mutation.header]:
         half = {"dtype": "float16"}
-        spec = catgen.Spec(name="probe", a=half, b=half, outputs={"d": half | {"expr": probe.expr}}, **probe.fields)
+        inputs = {"x": half} | probe.fields.get("inputs", {})
+        fields = probe.fields | ({"a": half, "b": half} if len(probe.shape) == 3 else {"inputs": inputs})
+        spec = catgen.Spec(name="probe", outputs={"d": half | {"expr": probe.expr}}, **fields)
         dtypes = {"a": spec.a, "b": spec.b, **spec.inputs}
         shapes = spec.signature.given_shapes(probe.shape)
         arrays = {name: np.ones(shape, DTYPES[dtypes[name].dtype].numpy) for name, shape in shapes.items()}

@@ -2,7 +2,7 @@
 
 import pytest
 
-from benchmarks.mutations import findings_after, mutations
+from benchmarks.mutations import PROBES, findings_after, mutations
 
 SAMPLE = {mutation.header: mutation for mutation in mutations() if not mutation.what.startswith("PipeBarrier")}
 
@@ -10,3 +10,7 @@ SAMPLE = {mutation.header: mutation for mutation in mutations() if not mutation.
 @pytest.mark.parametrize("header", SAMPLE)
 def test_removing_synchronisation_is_a_race(header):
     assert "race" in findings_after(SAMPLE[header])
+
+
+def test_every_header_that_synchronises_has_probes():
+    assert {mutation.header for mutation in mutations()} == set(PROBES)

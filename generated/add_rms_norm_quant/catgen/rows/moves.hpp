@@ -85,7 +85,6 @@ CATLASS_DEVICE void MakeRotation(Offsets const& offsets, Integers const& signs, 
     Extend(offsets.ReinterpretCast<int32_t>(), InBlocks(run), length, sizeof(float));
     Extend(signs, InBlocks(run), length, 0);
     AscendC::Cast(signs[length].ReinterpretCast<float>(), signs, AscendC::RoundMode::CAST_RINT, length);
-    AscendC::PipeBarrier<PIPE_V>();
 }
 
 // Any other run.
