@@ -41,11 +41,20 @@ _ADVICE = {
     "and": " Join conditions as (x > 0) & (y > 0).",
     "or": " Join conditions as (x > 0) | (y > 0).",
     "not": " Negate a condition as ~(x > 0).",
+    "[": " Take columns with left(x), right(x), even(x) or odd(x).",
+    ".": " A function comes before its operand, as in row_sum(x).",
     "acc": " It is the product A x B, and this spec has no a and b.",
     "swiglu": " Write it as silu(left(x)) * right(x), or with even and odd if the halves are interleaved.",
     "geglu": " Write it as gelu_tanh(left(x)) * right(x).",
     "softmax": " Write it as e / row_sum(e), with the value e = exp(x - row_max(x)).",
     "logsumexp": " Write it as row_max(x) + log(row_sum(exp(x - row_max(x)))).",
+    "log_softmax": " Write it as z - log(row_sum(exp(z))), with the value z = x - row_max(x).",
+    "col_mean": " Write it as col_sum(x * share), with a scalar input share of 1 / M.",
+    "col_min": " Store col_max(-x), and negate it afterwards.",
+    **dict.fromkeys(("var", "row_var"), " Write it as row_mean((x - row_mean(x)) ** 2)."),
+    **dict.fromkeys(("std", "row_std"), " Write it as sqrt(row_mean((x - row_mean(x)) ** 2))."),
+    **dict.fromkeys(("argmin", "row_argmin"), " Write it as row_argmax(-x)."),
+    **dict.fromkeys(("col_argmax", "col_argmin"), " catgen finds a place along a row only, with row_argmax(x)."),
     "rope": " Write it as x * cos + rotate_half(x, 128) * sin, where cos and sin have period = 128.",
     **dict.fromkeys(("rms_norm", "rmsnorm"), " Write it as x * rsqrt(row_mean(x * x) + eps) * gamma."),
     **dict.fromkeys(
@@ -55,7 +64,7 @@ _ADVICE = {
     **{name: _ALONG_ROWS.format(f"row_{name}(x)") for name in ("sum", "mean", "argmax")},
     **{name: f" Of two values, that is {name}imum(x, y); along a row, row_{name}(x)." for name in ("max", "min")},
     **dict.fromkeys(
-        ("cumsum", "sort", "topk", "transpose", "gather", "concat", "cat", "sin", "cos", "matmul"),
+        ("cumsum", "row_cumsum", "sort", "topk", "transpose", "gather", "concat", "cat", "sin", "cos", "matmul"),
         " catgen cannot do that in an expression; compute it beforehand, and pass it as an input.",
     ),
 }
@@ -144,11 +153,17 @@ class _Parser:
         if token.kind != "name":
             self.fail(token, f"expected a value, not {token.text!r:.70}.{_ADVICE.get(token.text, '')}")
         if token.text not in self.names:
-            advice = (
-                _ADVICE[token.text] if token.text in ("acc", "not") else did_you_mean(token.text, self.names)
-            ) or " Declare it under [inputs], or earlier under [values]."
-            self.fail(token, f'unknown name "{token.text:.70}".{advice}')
+            self.fail(token, f'unknown name "{token.text:.70}".{self.advice_on_name(token)}')
         return self.names[token.text]
+
+    def advice_on_name(self, token: _Token) -> str:
+        if token.text in ("acc", "not"):
+            return _ADVICE[token.text]
+        if token.text in ("axis", "dim") and self.text[token.start + len(token.text) :].lstrip().startswith("="):
+            return " A function takes no axis: row_sum(x) goes along a row, and col_sum(x) down a column."
+        if token.text in ("row_index", "col_index"):
+            return f" Call it, as {token.text}()."
+        return did_you_mean(token.text, self.names) or " Declare it under [inputs], or earlier under [values]."
 
     def operator(self, token: _Token) -> bool:
         """Take a token that follows a value. Returns whether a value must come next."""

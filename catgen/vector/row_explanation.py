@@ -28,7 +28,9 @@ def sections(program: RowProgram) -> dict[str, Sequence[str]]:
 def _title(number: int) -> str:
     if number == 0:
         return "for each column"
-    return f"for each row, before pass {number // 2 + 1}" if number % 2 else f"pass {number // 2}"
+    if number == 1:
+        return "for each row, at the start"
+    return f"for each row, after pass {number // 2}" if number % 2 else f"pass {number // 2}"
 
 
 def _work(phase: Phase) -> str:

@@ -183,6 +183,12 @@ def test_a_python_function_says_the_same():
     [
         ("swiglu(x)", {}, r"silu\(left\(x\)\) \* right\(x\)"),
         ("cumsum(x)", {}, "cannot do that"),
+        ("row_var(x)", {}, r"row_mean\(\(x - row_mean\(x\)\) \*\* 2\)"),
+        ("row_argmin(x)", {}, r"row_argmax\(-x\)"),
+        ("col_min(x)", {}, r"col_max\(-x\)"),
+        ("row_sum(x, axis=-1)", {}, "takes no axis"),
+        ("x[:, ::2]", {}, r"even\(x\)"),
+        ("x * col_index", {}, r"as col_index\(\)"),
         ("left(x) + x", {}, "N columns wide, and another N/2"),
         ("left(row_max(x))", {}, "same in every column"),
         ("rotate_half(x, 7)", {}, "even number"),
@@ -205,7 +211,9 @@ def test_what_cannot_be_done_says_so(text, fields, message):
 
 
 def test_shapes_that_do_not_agree_are_refused_by_name():
-    with catgen.compile(rows_spec({"d": "left(x * c)"}, {"c": {"dtype": "float32", "period": 3}})) as kernel:
+    with catgen.compile(
+        rows_spec({"d": "col_index() + left(x * c)"}, {"c": {"dtype": "float32", "period": 3}})
+    ) as kernel:
         for x, c, message in [
             ((2, 7), (2, 3), "n is 7, and must be a multiple of 2: left"),
             ((2, 8), (2, 3), "multiple of 3: c has a period of 3"),
