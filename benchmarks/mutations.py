@@ -10,10 +10,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import numpy as np
-
 import catgen
-from catgen.dtypes import DTYPES
+from catgen.ir.case import Case
+from catgen.oracle.inputs.usual import make_arrays
 from catgen.resources import TEMPLATES
 
 _CALL = re.compile(r"AscendC::(SetFlag|WaitFlag|CrossCoreSetFlag|CrossCoreWaitFlag|PipeBarrier)<([^>]*)>\((\w*).*\);")
@@ -63,7 +62,31 @@ _MOVES = (
     Probe("rotate_pairs(x) * 2", _A2, (8, 64)),
     Probe("x * c", _A2 | {"inputs": {"c": {"dtype": "float32", "period": 3}}}, (8, 96)),
 )
+
+
+def _quantised(dtype: str, scale: str, *block: int) -> dict[str, Any]:
+    return {"dtype": dtype, "scale": {"dtype": scale, "block": block}}
+
+
+_FP8 = {"a": _quantised("float8_e4m3fn", "float32", 1, 128), "b": _quantised("float8_e4m3fn", "float32", 128, 128)}
+_FP8_BLOCKS = Probe("acc", _FP8 | {"kernel": {"cores": 1}}, (256, 256, 1024))
+_FP8_SPLIT = Probe("acc", _FP8 | {"kernel": _SPLIT}, (256, 512, 2560))
+_MX_FP4 = Probe("acc", {name: {"dtype": "float4_e2m1fn", "scale": "mx"} for name in "ab"}, (48, 16, 256))
+_INT4 = Probe("acc * 2", {"b": _quantised("int4", "float16", 128, 1), "kernel": {"cores": 1}}, (16, 1024, 1024))
+_WEIGHTS_A2 = tuple(
+    Probe("acc", _A2 | {"a": {"dtype": a}, "b": b}, (16, 256, 512))
+    for a, b in [
+        ("bfloat16", _quantised("int4", "bfloat16", 128, 1) | {"offset": True, "layout": "column_major"}),
+        ("float16", _quantised("float8_e4m3fn", "float16", 128, 1)),
+        ("float16", _quantised("int4", "float32", 128, 1)),
+    ]
+)
 PROBES = {
+    "block_scales.hpp": (_FP8_BLOCKS, _FP8_SPLIT),
+    "narrow_steps.hpp": (_MX_FP4,),
+    "weights/converter.hpp": (_INT4,),
+    "weights/load.hpp": (_INT4,),
+    "weights/through_gm.hpp": _WEIGHTS_A2,
     "main_loop.hpp": (_MAIN_LOOP, _ON_CUBE),
     "epilogue_driver.hpp": (_MANY_PASSES,),
     "partial_sums.hpp": (_SPLIT_A2,),
@@ -81,6 +104,7 @@ _LEFT_OUT = {
     # Atomic sums in any order are legal. These make every run give the same bits.
     ("evg/reduce.hpp", "PipeBarrier<PIPE_MTE3>"),
     ("rows/column_totals.hpp", "PipeBarrier<PIPE_MTE3>"),
+    ("outputs.hpp", "PipeBarrier<PIPE_ALL>"),  # the flags on each side order these turns too, in every probe tried
     ("rows/kernel.hpp", "PipeBarrier<PIPE_ALL>"),  # it drains the pipes, and nothing follows
     ("rows/windows.hpp", "PipeBarrier<PIPE_V>"),  # only on the 950, which orders vector instructions by itself
 }
@@ -111,11 +135,9 @@ def findings_after(mutation: Mutation) -> set[str]:
     for probe in PROBES[mutation.header]:
         half = {"dtype": "float16"}
         inputs = {"x": half} | probe.fields.get("inputs", {})
-        fields = probe.fields | ({"a": half, "b": half} if len(probe.shape) == 3 else {"inputs": inputs})
+        fields = {"a": half, "b": half} | probe.fields if len(probe.shape) == 3 else probe.fields | {"inputs": inputs}
         spec = catgen.Spec(name="probe", outputs={"d": half | {"expr": probe.expr}}, **fields)
-        dtypes = {"a": spec.a, "b": spec.b, **spec.inputs}
-        shapes = spec.signature.given_shapes(probe.shape)
-        arrays = {name: np.ones(shape, DTYPES[dtypes[name].dtype].numpy) for name, shape in shapes.items()}
+        arrays = make_arrays(spec.program, Case("probe", probe.shape))
         with tempfile.TemporaryDirectory() as scratch:
             project = catgen.generate(spec, Path(scratch, "probe"))
             header = project / "catgen" / mutation.header
@@ -134,7 +156,7 @@ def main() -> None:
     for mutation in mutations():
         kinds = findings_after(mutation)
         reported.append(bool(kinds))
-        print(f"{mutation.header:<21}{mutation.what:<38}{', '.join(sorted(kinds)) or 'NOT REPORTED'}", flush=True)
+        print(f"{mutation.header:<24}{mutation.what:<38}{', '.join(sorted(kinds)) or 'NOT REPORTED'}", flush=True)
     print(f"{sum(reported)} of {len(reported)} removals are reported.")
     sys.exit(not all(reported))
 
