@@ -10,10 +10,10 @@ from catgen.ir.program import Program
 
 
 def commutes(operand: Operand) -> bool:
-    """Whether its scale can be an input of the epilogue: one number, or one for each row of A or column of B."""
+    """Whether its scale can be an input of the epilogue: one for each matrix, row of A or column of B."""
     if not operand.scale or operand.offset or operand.k_block:
         return False
-    return operand.outer_block == 1 or (operand.outer_block == 0 and not operand.scale.stack)
+    return operand.outer_block <= 1
 
 
 def scaled_afterwards(program: Program, moved: Collection[Operand]) -> Program:

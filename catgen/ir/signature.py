@@ -69,7 +69,10 @@ class Argument:
 
     @property
     def axes(self) -> Shape:
-        """Those of its array on the device, where MX's scales lie in pairs."""
+        """Those of its array on the device, where scales may be transposed, and MX's lie in pairs."""
+        if self.layout == "transposed":
+            *stack, rows, columns = self.tensor.axes
+            return (*stack, columns, rows)
         if not self.layout.startswith("pairs"):
             return self.tensor.axes
         *stack, rows, columns = self.tensor.axes

@@ -27,7 +27,7 @@ class Tensor:
     shape: Shape = (M, N)
     role: Role = Role.INPUT
     stack: Axis | None = None  # a leading batch or group axis
-    layout: str = "row_major"  # of a matrix; or column_major or zN; or, with no pitch, dense or MX's pairs_by_*
+    layout: str = "row_major"  # of a matrix; or column_major or zN; with no pitch, dense, transposed or pairs_by_*
     strip: int = 0  # the columns in a strip of zN
     period: int = 0  # its array has only this many columns, which repeat
     on_device: bool = False  # a scalar that is an array of one element

@@ -52,7 +52,7 @@ def laid_out(tensor: Tensor, array: Array) -> Array:
         padded[..., : by_line.shape[-1]] = by_line
         pairs = padded.reshape(*padded.shape[:-1], padded.shape[-1] // 2, 2)
         return pairs.swapaxes(-2, -3) if tensor.layout == "pairs_by_block" else pairs
-    return array.swapaxes(-1, -2) if tensor.layout == "column_major" else array
+    return array.swapaxes(-1, -2) if tensor.layout in ("column_major", "transposed") else array
 
 
 def in_bytes(array: Array) -> Array:

@@ -49,7 +49,7 @@ def sample_context(plan: Plan) -> dict[str, Any]:
         "types": [*dict.fromkeys(_type_record(argument.tensor.dtype) for argument in plan.signature.arguments)],
         "extents_of": lambda argument: [axis.cpp() for axis in argument.axes],
         "checked_extents": lambda argument: ", ".join(map(_checked_extent, argument.axes)),
-        "layout_of": lambda argument: "DENSE" if argument.layout.startswith("pairs") else argument.layout.upper(),
+        "layout_of": lambda argument: argument.layout.upper() if argument.pitch or argument.layout == "zN" else "DENSE",
         "takes_ends": bool(plan.signature.of(Role.GROUP_ENDS)),
         "example_shape": " ".join(map(str, plan.signature.nearest((256, 512, _SAMPLE_K)[: len(plan.program.axes)]))),
     }

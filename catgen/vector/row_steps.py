@@ -170,7 +170,8 @@ class PhasePrinter:
             return ""
         result, source = self._name(node, is_written=True), self._name(vectors[0]) if vectors else ""
         if node.op == "load":
-            return f"Rows::FillFromGm({result}, params.{node.attr.identifier}, tile.rows);"
+            own = f" + tile.matrix * sizeof({node.attr.dtype.cpp})" if node.attr.stack else ""
+            return f"Rows::FillFromGm({result}, params.{node.attr.identifier}{own}, tile.rows);"
         if not node.args:
             first = "tile.row" if node.shape == (M,) else f"tile.column * {self.program.scale(node.attr)}"
             return f"Rows::CountUp({result}, {first}, {extent}.columns);"

@@ -77,6 +77,7 @@ EVEN = [(m + m % 2, n, k + k % 2) for m, n, k in SHAPES]
         (plain(E5, COLUMNS), plain(E4, "zN"), "halves", SPLIT, SMALL),
         (blocks(E4, [1, 0]), blocks(E4, [0, 1], COLUMNS), "vector", GROUPED, SMALL),
         (blocks(E4, [0, 0]), blocks(E4, [0, 1], scale="bfloat16"), "halves", BASIC, SMALL),
+        (blocks(E4, [0, 0]), blocks(E4, [0, 0], scale="float16"), "plain", GROUPED, SMALL),
     ],
 )
 def test_fp8_with_no_scales_in_the_loop(a, b, epilogue, kernel, mmad):
@@ -107,12 +108,19 @@ def test_mx(a, b, epilogue, kernel, mmad):
         (blocks(E4, [1, 128]), blocks(E4, [128, 128], COLUMNS), "bias", BASIC, {"k_stagger": True}),
         (blocks(E4, [1, 128]), blocks(E5, [128, 128]), "halves", GROUPED, {}),
         (blocks(E5, [24, 96], COLUMNS, "float16"), blocks(E4, [64, 1], "zN", "bfloat16"), "halves", SPLIT, SMALL),
-        (plain(E4, shared=True), blocks(E4, [0, 0], COLUMNS), "rows", BATCHED, SMALL),
+        (plain(E4, shared=True), blocks(E4, [0, 48], COLUMNS), "rows", BATCHED, SMALL),
         (blocks(E4, [1, 0]), blocks(E4, [256, 7], COLUMNS), "vector", {"kind": "stream_k", "cores": 4}, SMALL),
     ],
 )
 def test_scales_by_blocks(a, b, epilogue, kernel, mmad):
     check(a, b, epilogue, kernel, mmad, SHAPES)
+
+
+@pytest.mark.parametrize(("layout", "expected"), [(ROWS, [0, 1, 2, 3, 4, 5]), (COLUMNS, [0, 3, 1, 4, 2, 5])])
+def test_scales_by_blocks_lie_as_their_operand_does(layout, expected):
+    spec = catgen.Spec(name="k", a=plain(E4), b=blocks(E4, [128, 128], layout), outputs={"d": {"dtype": "float32"}})
+    packed = catgen.pack(spec, "b_scale", np.arange(6, dtype=np.float32).reshape(2, 3))
+    assert packed.view(np.float32).tolist() == expected
 
 
 @pytest.mark.parametrize(

@@ -180,7 +180,7 @@ def _mma(program: Program, schedule: Schedule, unit_flag: bool) -> Mma:
             types, nearest = f"{a.stored.dtype} x {b.stored.dtype}", [1, 0] if operand is a else [0, 1]
             raise SpecError(
                 f"{operand.stored.name}.scale.block: with {types} it is applied in the epilogue, which takes "
-                f"{nearest}, or [0, 0] for an operand that is a single matrix"
+                f"{nearest} or [0, 0]"
             )
     load_b = LoadWeights(b.stored, b, a.stored.dtype, schedule) if is_converted(a, b) else Load(b.stored)
     return Mma(Load(a.stored), load_b, program.product.dtype, program.product.attr, unit_flag)
