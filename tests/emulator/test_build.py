@@ -38,6 +38,7 @@ template __global__ __vector__ void store<float>(__gm__ float*, Small, Empty, La
                                                  bool, __gm__ Small*);
 }
 
+const int never = (abort(), 0); // host code does not run
 __global__ __vector__ void idle() { printf("idle"); }
 template <class T, uint32_t n> __global__ __vector__ void count(__gm__ T* out) { *out = n; }
 template __global__ __vector__ void count<half, 2>(__gm__ half*);

@@ -312,6 +312,19 @@ def test_a_definition_in_two_sources_is_named(run):
     assert (status, "'twice' is defined twice" in output) == (2, True), output
 
 
+@pytest.mark.parametrize(("specifier", "status"), [("", 2), ("inline", 0), ("static", 0)])
+def test_a_gm_variable_keeps_the_rule_of_one_definition(run, specifier, status):
+    text = specifier + " __gm__ int twice = 1;\nstatic __global__ __vector__ void K() { ++twice; }\n"
+    found, output = run(text + "void F() { K<<<1, 0, 0>>>(); }", text + "int main() { K<<<1, 0, 0>>>(); }")
+    assert (found, "'twice' is defined twice" in output) == (status, bool(status)), output
+
+
+def test_the_compilers_own_headers_hide_none_of_the_users(run, tmp_path):
+    (tmp_path / "own").mkdir()
+    (tmp_path / "own/standard.h").write_text("#define VALUE 4")
+    assert run('#include "standard.h"\nint main() { return VALUE; }', options=["-I", tmp_path / "own"]) == (4, "")
+
+
 def test_without_clang_the_message_says_how_to_get_it(run, monkeypatch):
     monkeypatch.setenv("CATGEN_CLANG", "/nowhere/clang")
     status, output = run("int main() {}")

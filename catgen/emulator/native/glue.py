@@ -40,7 +40,9 @@ def device_text(module: Module, core: Side, kernels: Sequence[Kernel], unit: str
             prefix = "internal " + _LINKAGE.sub("", prefix).removeprefix("internal ").removeprefix("private ")
         signature = _COMDAT.sub("", function.signature)
         edits.append((*function.span, f"define {prefix}@{function.name}({signature} {{\n{body}}}\n"))
-    text = re.sub(rf"(?m)^@({NAME}) = (.*)", lambda found: _variable(found[1], found[2]), edited(module.text, edits))
+    text = re.sub(
+        rf"(?m)^@({NAME}) = (.*)", lambda found: _variable(found[1], found[2], core), edited(module.text, edits)
+    )
     parts = [_renamed(text, dict(_new_names(module, core, unit)))]
     parts += [f"declare void @{name}()" for name in (_BEGIN, _END) if name not in module.declared]
     parts.append("declare void @catemu_set_system_workspace(ptr)")
@@ -110,12 +112,14 @@ def _is_shared(name: str, definition: str) -> bool:
     return not name.startswith("llvm.") and not is_own_constant
 
 
-def _variable(name: str, definition: str) -> str:
+def _variable(name: str, definition: str, core: Side) -> str:
     if name == "llvm.global.annotations":  # it would keep functions that have been inlined
         return ""
     if name.startswith(("llvm.", "_ZTV")) or definition.startswith(("external ", "private ")):
         return f"@{name} = {definition}"
     rest = _COMDAT.sub("", _LINKAGE.sub("", definition).removeprefix("internal "))
+    if core == "vector" and not re.match("internal|linkonce|weak|available", definition):
+        return f"@{name} = {rest}"  # the cube's copy yields to this one, and another source's cannot
     return f"@{name} = {'weak' if _is_shared(name, definition) else 'internal'} {rest}"
 
 

@@ -30,6 +30,8 @@ PathText = str | os.PathLike[str]
 _MOST_BLOCKS = 65535
 _MOST_STRUCT_BYTES = 32 << 10
 _ANY_ARRAY = ("void", "uint8", "int8")  # as GM_ADDR is
+# No kernel can see the host's variables, and their constructors would run outside the checker and any time limit.
+_NO_HOST_INITIALISERS = "SECTIONS { /DISCARD/ : { *(.init_array) } } INSERT BEFORE .text;\n"
 _BUILT_IN_NAMES = {"half": "_Float16", "float32_t": "float", "size_t": "unsigned long", "int8_t": "signed char"}
 _BUILT_IN_NAMES |= {"uint8_t": "unsigned char", "int16_t": "short", "int32_t": "int", "int64_t": "long"}
 _BUILT_IN_NAMES |= {"uint16_t": "unsigned short", "uint32_t": "unsigned int", "uint64_t": "unsigned long"}
@@ -155,7 +157,10 @@ def build(
     if not kernels:
         raise InputError("the sources define no kernel. A template needs an explicit instantiation, or a launch")
     library, runtime = scratch.path / "kernels.so", runtime_folder()
-    link([*(each.path for each in objects), "-Wl,-z,defs", "-Wl,-Bsymbolic"], library, runtime, shared=True)
+    with using_files():
+        (script := scratch.path / "kernels.ld").write_text(_NO_HOST_INITIALISERS)
+    options: list[str | Path] = ["-Wl,-z,defs", "-Wl,-Bsymbolic", "-T", script]
+    link([*(each.path for each in objects), *options], library, runtime, shared=True)
     program = Program(Library(library, runtime, found.arch, found.headers))
     program.wait()
     return Module(program, kernels, scratch, strict=strict, timeout=timeout)

@@ -92,7 +92,7 @@ class Passes:
     def _macros(self, on_device: bool) -> list[str]:
         macros = ["CATEMU_CLANG", f"CATEMU_ARCH={self.arch.number}", "__CCE__"]
         macros += [f"__NPU_ARCH__={self.arch.number}", f"__CCE_AICORE__={self._generation}"] * on_device
-        return [*self._settings, *(f"-D{macro}" for macro in macros), f"-I{_OURS}", f"-I{INCLUDE}"]
+        return [*self._settings, *(f"-D{macro}" for macro in macros), f"-I{_OURS}/overrides", f"-I{INCLUDE}"]
 
     def _language(self, kind: str) -> list[str]:
         return [*self.unit.dialect, *_DEVICE * (kind != "host"), "-main-file-name", self.unit.path.name]
