@@ -45,7 +45,7 @@ def test_only_force_overwrites(cli, tmp_path):
 @pytest.mark.parametrize(
     ("arguments", "says"),
     [
-        (["k", "--from", "swiglu"], 'Did you mean "swiglu_gate"'),
+        (["k", "--from", "swiglu_gat"], 'Did you mean "swiglu_gate"'),
         (["k.py"], "is a .toml file"),
         (["内核"], "--name"),
         (["k", "--name", 'x"\ny'], "cannot name a file"),

@@ -91,7 +91,7 @@ def test_a_deep_spec_can_be_pickled():
 def test_a_compute_length_that_does_not_fit_is_refused_with_one_that_does():
     with pytest.raises(SpecError, match=r"compute_length: 16384 needs 393216 bytes of UB, and there are 221184; 8192"):
         plan("acc + x", compute_length=16384)
-    assert "computeLength = 1024;" in epilogue_code(plan("acc + x", compute_length=1024)).declarations
+    assert "computeLength = 1024;" in epilogue_code(plan("acc + x", compute_length=1024), "").declarations
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,8 @@ from catgen.runner import CompiledKernel
 
 @pytest.mark.parametrize("folder", sorted((ROOT / "generated").iterdir()), ids=lambda folder: folder.name)
 def test_every_generated_project_verifies(folder):
-    report = catgen.verify(folder, [(257, 301, 277)])
+    signature = catgen.load(folder / "spec.toml").signature
+    report = catgen.verify(folder, [signature.nearest((257, 301, 277)[: len(signature.program.axes)])])
     assert report.ok
     assert not report.findings
 

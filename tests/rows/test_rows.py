@@ -41,7 +41,7 @@ def softmax(x):
     return e / e.sum(1, keepdims=True)
 
 
-@pytest.mark.parametrize(("name", "arch"), zip(EXAMPLES, ["ascend950", "atlas_a2"] * 4, strict=True))
+@pytest.mark.parametrize(("name", "arch"), [*zip(EXAMPLES, ["ascend950", "atlas_a2"] * 4, strict=True)])
 def test_an_example_verifies(name, arch):
     assert_verifies(example(name, arch), None)
 
