@@ -55,7 +55,8 @@ uint64_t Shuffle::steer(int from, int64_t offset, int bytes) {
                                           place.memory->describe(box).c_str()));
     }
     uint64_t value = 0;
-    std::memcpy(&value, place.at(offset), bytes);
+    // Where data is skipped, no instruction has computed the table, and its bytes are leftovers.
+    std::memcpy(&value, place.at(offset), settings.skipsData ? 0 : bytes);
     return value;
 }
 

@@ -51,7 +51,8 @@ void moveIndexed(bool gathers, const Extent& extent, const Operand& inOrder, con
     walk.inPieces(1, [&](const Run& run) {
         const int64_t named = base + shuffle.steer(table, 4 * walk.indexOf(run), 4), next = cursor.offset(run);
         shuffle.instruction.require(named % cursor.width == 0, "offsets count bytes, and must be whole elements");
-        shuffle.instruction.require(gathers || targets.insert(named).second, "no two offsets may be the same");
+        shuffle.instruction.require(gathers || settings.skipsData || targets.insert(named).second,
+                                    "no two offsets may be the same");
         shuffle.move(to, gathers ? next : named, from, gathers ? named : next, cursor.width);
     });
     shuffle.instruction.work = walk.instruction.work;
