@@ -25,6 +25,7 @@ class Arch:
     fixpipe_types: tuple[tuple[str, str], ...]  # a type that L0C can be stored as, and the accumulator's
     l0a_layout: str
     l0c_to_ub: bool
+    converts_fp8: bool
     has_registers: bool  # AscendC::Reg. Such chips also order dependent vector instructions by themselves
     ub_reserved: int  # at the top: on the 950 a cache, as upstream's samples allow for; on A2, Select's
     has_visitor_kernels: bool  # CATLASS's own kernels can run a visitor graph
@@ -61,6 +62,7 @@ ASCEND950 = Arch(
     fixpipe_types=_FIXPIPE_TYPES,
     l0a_layout="zN",
     l0c_to_ub=True,
+    converts_fp8=True,
     has_registers=True,
     ub_reserved=32 * KIB,
     has_visitor_kernels=True,
@@ -87,6 +89,7 @@ ATLAS_A2 = Arch(
     fixpipe_types=_FIXPIPE_TYPES,
     l0a_layout="zZ",
     l0c_to_ub=False,
+    converts_fp8=False,
     has_registers=False,
     ub_reserved=8 * KIB,
     has_visitor_kernels=False,

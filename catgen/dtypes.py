@@ -46,6 +46,16 @@ class DType:
         return self.precision > 0
 
     @property
+    def is_exponent(self) -> bool:
+        """It holds only powers of two, and a value is rounded down to one."""
+        return self.precision == 1
+
+    @property
+    def saturates(self) -> bool:
+        """Whether a value beyond its range becomes its largest."""
+        return not self.is_float or self.bits <= 8
+
+    @property
     def epsilon(self) -> float:
         """The largest relative error of rounding to this float type."""
         return 2.0**-self.precision
@@ -82,18 +92,29 @@ INT32 = DType("int32", "int32_t", 32, 2**31 - 1, acl="INT32", letter="i", aliase
 INT64 = DType("int64", "int64_t", 64, 2**63 - 1, acl="INT64")
 
 
-_narrow = partial(DType, letter="q", library="ml_dtypes")
+_narrow = partial(DType, library="ml_dtypes")
 INT4 = _narrow("int4", "AscendC::int4b_t", 4, 7, acl="INT4", aliases=("i4", "s4", "int4b_t"))
-FLOAT8_E4M3FN = _narrow("float8_e4m3fn", "float8_e4m3_t", 8, 448, 4, 2.0**-9, "FLOAT8_E4M3FN", aliases=("e4m3",))
-FLOAT8_E5M2 = _narrow("float8_e5m2", "float8_e5m2_t", 8, 57344, 3, 2.0**-16, "FLOAT8_E5M2", aliases=("e5m2",))
+FLOAT8_E4M3FN = _narrow("float8_e4m3fn", "float8_e4m3_t", 8, 448, 4, 2.0**-9, "FLOAT8_E4M3FN", "p", aliases=("e4m3",))
+FLOAT8_E5M2 = _narrow("float8_e5m2", "float8_e5m2_t", 8, 57344, 3, 2.0**-16, "FLOAT8_E5M2", "q", aliases=("e5m2",))
 FLOAT4_E2M1FN = _narrow("float4_e2m1fn", "float4_e2m1x2_t", 4, 6, 2, 0.5, "FLOAT4_E2M1", aliases=("e2m1",))
-FLOAT8_E8M0FNU = _narrow("float8_e8m0fnu", "float8_e8m0_t", 8, 2.0**127, 1, 2.0**-127, "FLOAT8_E8M0")
+FLOAT8_E8M0FNU = _narrow(
+    "float8_e8m0fnu",
+    "float8_e8m0_t",
+    8,
+    2.0**127,
+    1,
+    2.0**-127,
+    "FLOAT8_E8M0",
+    "e",
+    widens_via=(BFLOAT16,),
+    narrows_via=(BFLOAT16,),
+)
 FLOAT8_TYPES = (FLOAT8_E4M3FN, FLOAT8_E5M2)
 
 # Those that a spec may name: for values in the epilogue, for scales, and for operands.
-VALUE_TYPES = (FLOAT16, BFLOAT16, FLOAT32, INT8, INT32)
+VALUE_TYPES = (FLOAT16, BFLOAT16, FLOAT32, INT8, INT32, *FLOAT8_TYPES)
 SCALE_TYPES = (FLOAT16, BFLOAT16, FLOAT32)
-DTYPES = {dtype.name: dtype for dtype in (*VALUE_TYPES, INT4, *FLOAT8_TYPES, FLOAT4_E2M1FN)}
+DTYPES = {dtype.name: dtype for dtype in (*VALUE_TYPES, INT4, FLOAT4_E2M1FN)}
 ALIASES = {
     alias: dtype for dtype in DTYPES.values() for alias in (dtype.name, dtype.cpp, *dtype.aliases) if "::" not in alias
 }

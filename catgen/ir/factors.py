@@ -1,5 +1,6 @@
 """The operands of a matmul, whose value is `(stored + offset) * scale`, and which pairs of them have a product."""
 
+import math
 from dataclasses import dataclass
 
 from catgen.dtypes import (
@@ -15,11 +16,10 @@ from catgen.dtypes import (
     DType,
 )
 from catgen.errors import SpecError
-from catgen.ir.axes import Axis, K
+from catgen.ir.axes import MX_BLOCK, Axis, K
 from catgen.ir.graph import Node, load
 from catgen.ir.tensors import Role, Tensor
 
-MX_BLOCK = 32
 K_GRAIN = 32  # of a block of scales
 _ONE = Axis("", fixed=1)
 _WEIGHTS = (INT8, INT4, *FLOAT8_TYPES)
@@ -94,6 +94,17 @@ def is_weight_only(a: Operand, b: Operand) -> bool:
 def product_of(a: Operand, b: Operand, hf32: bool) -> Node:
     is_whole = not (a.stored.dtype.is_float or a.scale or b.scale)
     return Node("matmul", (a.node, b.node), hf32, INT32 if is_whole else FLOAT32)
+
+
+def mx_quantised(value: Node, dtype: DType) -> tuple[Node, Node]:
+    """What is stored, and the scales. Each brings its block's largest element into the highest binade of `dtype`."""
+    largest = value.apply("abs")
+    for _ in range(MX_BLOCK.bit_length() - 1):
+        largest = largest.apply("even").apply("maximum", largest.apply("odd"))
+    scales = Node("cast", (largest * 2.0 ** -math.floor(math.log2(dtype.largest)),), FLOAT8_E8M0FNU)
+    # The least scale is a subnormal float32, which a chip may take for zero.
+    reciprocals = 1 / scales.apply("maximum", 2 * FLOAT8_E8M0FNU.smallest_step)
+    return value * reciprocals.apply("over_block"), scales
 
 
 def check_pair(a: Operand, b: Operand) -> None:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Protocol, Self, TypeVar
 
-from catgen.dtypes import FLOAT32, INT32, DType
+from catgen.dtypes import FLOAT8_TYPES, FLOAT32, INT32, DType
 from catgen.ir.axes import N, Shape
 from catgen.ir.expr import Written
 from catgen.ir.ops import OPS
@@ -79,9 +79,10 @@ class Graph:
 
     @property
     def is_elementwise(self) -> bool:
-        """Whether each element of a result follows from the same element of plain inputs."""
+        """Whether each element of a result follows from the same element of inputs that CATLASS's loads take."""
         is_plain = not any(
-            tensor.period or tensor.on_device or tensor.columns not in (N, None) for tensor in self.inputs
+            tensor.period or tensor.on_device or tensor.columns not in (N, None) or tensor.dtype in FLOAT8_TYPES
+            for tensor in self.inputs
         )
         ops = (OPS[node.op] for node in self.nodes)
         return is_plain and all(op.is_elementwise and (op.arity or op.is_internal) for op in ops)
@@ -92,7 +93,7 @@ class Graph:
         outputs, results = [], []
         for output, result in zip(self.outputs, self.results, strict=True):
             op = OPS[result.op]
-            is_total = op.reduces and not (op.sugar or op.expansion) and output.dtype.is_float
+            is_total = op.reduces and not (op.sugar or op.expansion) and not output.dtype.saturates
             outputs.append(replace(output, reduction=result.op.partition("_")[2]) if is_total else output)
             results.append(result.args[0] if is_total else result)
         return replace(self, outputs=tuple(outputs), results=tuple(results))

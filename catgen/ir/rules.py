@@ -1,10 +1,11 @@
 """The parts of ops' declarations that are too long for a line: checks of settings, shapes, and sugar."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from numbers import Real
 from typing import Any
 
-from catgen.ir.axes import Axis, M, N, Shape, ShapeError, columns_of
+from catgen.ir.axes import MX_BLOCK, Axis, M, N, Shape, ShapeError, columns_of
 from catgen.ir.graph import Node, const
 
 MAX_EXPONENT = 16
@@ -47,6 +48,10 @@ def same_columns(shapes: Sequence[Shape], setting: Any) -> Shape:
 
 def half_the_columns(shapes: Sequence[Shape], setting: Any) -> Shape:
     return tuple(axis if axis == M else axis.halved for axis in same_columns(shapes, setting))
+
+
+def block_for_each_column(shapes: Sequence[Shape], setting: Any) -> Shape:
+    return tuple(axis if axis == M else replace(axis, divisor=axis.divisor // MX_BLOCK) for axis in shapes[0])
 
 
 def where(condition: Node, if_true: Node | float, if_false: Node | float) -> Node:

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from catgen.chips import Chip
+from catgen.dtypes import FLOAT8_TYPES
 from catgen.errors import InputError, SpecError
 from catgen.ir.axes import Sizes
 from catgen.ir.case import Case
@@ -38,6 +39,10 @@ class Plan(ABC):
         self.cores = schedule.kernel.cores or self.arch.cube_cores  # cube cores, each with two vector cores
         if self.cores > self.arch.cube_cores:
             raise SpecError(f"kernel.cores: {self.arch.name} has {self.arch.cube_cores} cube cores, not {self.cores}")
+        types = [tensor.dtype for tensor in (*program.graph.inputs, *program.graph.outputs)]
+        types += [node.attr for node in program.graph.nodes if node.op == "cast"]
+        if not self.arch.converts_fp8 and (lacking := [dtype for dtype in types if dtype in FLOAT8_TYPES]):
+            raise SpecError(f"arch: the vector cores of {self.arch.name} have no {lacking[0]}; int8 is the nearest")
 
     @property
     @abstractmethod

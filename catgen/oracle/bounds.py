@@ -58,6 +58,11 @@ def round_to(x: Bounded, dtype: DType) -> Bounded:
     def nearest(value: Array) -> Array:
         if not dtype.is_float:
             return _saturated(ew.rint(value), dtype)
+        if dtype.is_exponent:
+            return ew.where(
+                ew.isnan(value), value, _saturated(ew.maximum(ew.binade(value), dtype.smallest_step), dtype)
+            )
+        value = _saturated(value, dtype) if dtype.saturates else value
         spacing = step(value, dtype)
         result = ew.rint(value / spacing) * spacing
         return ew.where(ew.fabs(result) <= dtype.largest, result, ew.where(ew.isinf(value), value, math.nan))
@@ -69,12 +74,14 @@ def round_to(x: Bounded, dtype: DType) -> Bounded:
 
 
 def _saturated(value: Array, dtype: DType) -> Array:
-    return ew.minimum(ew.maximum(value, -dtype.largest - 1), dtype.largest)
+    return ew.minimum(ew.maximum(value, -dtype.largest - (not dtype.is_float)), dtype.largest)
 
 
 def storable(expected: Bounded, dtype: DType) -> Bounded:
     """What a store as `dtype` should hold, and its tolerance: the bound, and half a step."""
-    value = expected.value if dtype.is_float else _saturated(expected.value, dtype)
+    value = _saturated(expected.value, dtype) if dtype.saturates else expected.value
+    if dtype.is_exponent:  # it has been rounded already, and the step below a power of two is half its size
+        return Bounded(value, expected.error + value / 4)
     return Bounded(value, expected.error + step(ew.fabs(value) + expected.error, dtype) / 2)
 
 
@@ -83,6 +90,8 @@ def share_of_tolerance(actual: Bounded, expected: Bounded, dtype: DType) -> Arra
     value, tolerance = storable(expected, dtype)
     share = ew.fabs(actual.value - value) / tolerance
     if ew.somewhere(ew.logical_not(share <= 1)):
-        overflowed = (ew.fabs(value) + expected.error > dtype.largest) & (actual.value == ew.copysign(math.inf, value))
+        overflowed = (ew.fabs(value) + expected.error > (math.inf if dtype.saturates else dtype.largest)) & (
+            actual.value == ew.copysign(math.inf, value)
+        )
         share = ew.where(ew.isnan(expected.error) | overflowed, 0, ew.where(ew.isnan(share), math.inf, share))
     return share

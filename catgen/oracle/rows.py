@@ -51,10 +51,11 @@ def partner(column: Bounded, run: int) -> Bounded:
     return Bounded(column.value + (starts_run(column, run).value - 0.5) * run, 0.0)
 
 
-# The column that each of the `width` columns of a half comes from.
-HALVES: dict[str, Callable[[Bounded, Bounded], Bounded]] = {
+# The column that each of the `width` columns of a half, or of a row of whole blocks, comes from.
+SOURCES: dict[str, Callable[[Bounded, Bounded], Bounded]] = {
     "left": lambda column, width: column,
     "right": lambda column, width: Bounded(column.value + width.value, 0.0),
     "even": lambda column, width: Bounded(2 * column.value, 0.0),
     "odd": lambda column, width: Bounded(2 * column.value + 1, 0.0),
+    "over_block": lambda column, width: Bounded(ew.floor(column.value / 32), 0.0),
 }

@@ -146,15 +146,15 @@ def _row_maximum(x: Term, columns: Axis) -> Term:
 def sources(node: Node) -> Term:
     """For each column of an op that moves columns, the column of its operand that it comes from."""
     column = Term("col_index", settings=(width(node.shape),))
-    if node.op in rows.HALVES:
-        return Term(f"{node.op}_source", rows.HALVES[node.op], (column, Term("extent", settings=column.settings)))
+    if node.op in rows.SOURCES:
+        return Term(f"{node.op}_source", rows.SOURCES[node.op], (column, Term("extent", settings=column.settings)))
     return _applied(rows.partner, column, settings=(2 if node.op == "rotate_pairs" else node.attr,))
 
 
 def _moved(node: Node, domain: _Domain) -> Term:
     (x,), source = node.args, sources(node)
     moved = Term("gather", args=(domain[x], source), settings=(width(x.shape),))
-    if node.op in rows.HALVES:
+    if node.op in rows.SOURCES:
         return moved
     negates = _applied(rows.starts_run, *source.args, settings=source.settings)
     return domain.op("where", negates, domain.op("neg", moved), moved)

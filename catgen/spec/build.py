@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 
 from catgen.dtypes import DTYPES, FLOAT8_E8M0FNU, FLOAT8_TYPES, INT32
 from catgen.errors import SpecError
-from catgen.ir.axes import BATCHES, GROUPS, K, M, N, columns_of
-from catgen.ir.factors import MX_BLOCK, Operand, check_pair, product_of
+from catgen.ir.axes import BATCHES, GROUPS, MX_BLOCK, K, M, N, columns_of
+from catgen.ir.factors import Operand, check_pair, mx_quantised, product_of
 from catgen.ir.graph import Graph, Node, const, load, ordered
 from catgen.ir.ops import OPS
 from catgen.ir.program import Program
@@ -132,8 +132,23 @@ def _graph(spec: "Spec", kind: Kind, acc: Tensor | None, inputs: tuple[Tensor, .
     for node in nodes:
         if OPS[node.op].reduces or reduced.intersection(node.args):
             reduced.add(node)
-    outputs = tuple(_output(name, spec.outputs[name], root, root in reduced, kind) for name, root in roots.items())
-    return Graph(acc, inputs, outputs, tuple(roots.values()))
+    stores: dict[Tensor, Node] = {}
+    for name, root in roots.items():
+        output = _output(name, spec.outputs[name], root, root in reduced, kind)
+        stores |= _as_mx(spec, output, root) if spec.outputs[name].scale else {output: root}
+    return Graph(acc, inputs, tuple(stores), tuple(stores.values()))
+
+
+def _as_mx(spec: "Spec", output: Tensor, root: Node) -> dict[Tensor, Node]:
+    name = f"{output.name}_scale"
+    if output.dtype not in FLOAT8_TYPES:
+        raise SpecError(f"outputs.{output.name}.dtype: an MX output is {' or '.join(map(str, FLOAT8_TYPES))}")
+    if len(root.shape) < 2:
+        raise SpecError(f"outputs.{output.name}.scale: only a value that differs by row and by column can be MX")
+    if name in (*spec.inputs, *spec.outputs, "a_scale", "b_scale"):
+        raise SpecError(f'outputs.{output.name}.scale: it makes "{name}", and that name is taken; choose another')
+    stored, scales = mx_quantised(root, output.dtype)
+    return {output: stored, replace(output, name=name, dtype=FLOAT8_E8M0FNU, shape=scales.shape): scales}
 
 
 def _read(tensor: Tensor) -> Node:
@@ -150,7 +165,7 @@ def _output(name: str, item: Output, root: Node, is_reduced: bool, kind: Kind) -
         raise SpecError(f"outputs.{name}.per_group: only col_sum or col_max in a grouped kernel can differ by group")
     if root.op == "row_argmax" and dtype != INT32:
         raise SpecError(f"outputs.{name}.dtype: row_argmax gives int32, and not {dtype}")
-    if (op.reduces == M or root.op == "row_sum") and not dtype.is_float:
+    if (op.reduces == M and dtype.saturates) or (root.op == "row_sum" and not dtype.is_float):
         hint = "" if op.reduces == M else "; round(row_sum(x)) can"
         raise SpecError(f"outputs.{name}.dtype: {root.op} is computed in float32 and cannot be stored as {dtype}{hint}")
     is_vector = op.reduces == M or (is_reduced and not columns_of(root.shape))

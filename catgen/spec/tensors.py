@@ -94,4 +94,5 @@ class Output(Model):
 
     dtype: DTypeName = Field(description="The type that it is rounded to and stored as")
     expr: Annotated[str, WrapValidator(_keep_python)] = Field(ACC, description="An expression, or a Python function")
+    scale: _Mx | None = Field(None, description="It is stored as MX, with NAME_scale beside it")
     per_group: bool = Field(False, description="In a grouped kernel, col_sum or col_max gives a row for each group")

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from catgen.dtypes import DType
 from catgen.ir.graph import Node
 from catgen.ir.ops import OPS
+from catgen.ir.passes.arithmetic import TRUNCATING
 
 LANES = 64  # float32 elements in a vector register, and in one repeat of an instruction
 BARRIER = "AscendC::PipeBarrier<PIPE_V>();"
@@ -47,7 +48,8 @@ def on_registers(node: Node, result: str, operands: Sequence[str]) -> list[str]:
     call = op.register_form or f"{op.instruction}({{}}, mask)"
     if node.op == "convert":
         source = node.args[0].dtype
-        call = f"Cast<{node.dtype.cpp}, {source.cpp}, Catgen::{_cast_trait(source, node.dtype)}>({{}}, mask)"
+        trait = "TRUNCATE" if node.attr == TRUNCATING else _cast_trait(source, node.dtype)
+        call = f"Cast<{node.dtype.cpp}, {source.cpp}, Catgen::{trait}>({{}}, mask)"
     return [f"Reg::{call.format(', '.join([result, *operands]))};"]
 
 
@@ -66,6 +68,6 @@ def store_register(register: str, address: str, dtype: DType) -> str:
 def _cast_trait(source: DType, result: DType) -> str:
     if result.bits == source.bits:
         return "FROM_INT" if result.is_float else "TO_INT"
-    if result.bits > source.bits:
+    if result.bits > source.bits or result.is_exponent:  # which takes no rounding mode either
         return "WIDEN"
     return "NARROW" if result.is_float else "NARROW_TO_INT"

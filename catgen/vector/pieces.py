@@ -109,7 +109,7 @@ def _piece_counts(graph: Graph, nodes: list[Node]) -> dict[Node, int]:
     for node in nodes:
         below = [arg for arg in node.args if columns_of(arg.shape)] if columns_of(node.shape) else []
         halvings[node] = max((halvings[arg] for arg in below), default=0) + (node.op in _HALVES)
-        if node.op in ("rotate_half", "repeat") or has_runs.intersection(below):
+        if node.op in ("rotate_half", "repeat", "over_block") or has_runs.intersection(below):
             has_runs.add(node)
     most, finest = max(halvings.values()), max(width(node.shape).divisor for node in nodes)
     return {

@@ -198,6 +198,8 @@ class PhasePrinter:
         extent, before = self._extent(node.shape), self._extent(node.args[0].shape)
         if node.op in ("even", "odd"):
             return f"Rows::EveryOther({result}, {source}, /*odd*/ {str(node.op == 'odd').lower()}, {before});"
+        if node.op == "over_block":
+            return f"Rows::OverBlocks({result}, {source}, {before});"
         table = table_of(node)
         by_table = f", {self._helper(f'{table[0]}_offsets', 'uint32_t')}, {table[1]}" if table else ""
         if node.op == "repeat":

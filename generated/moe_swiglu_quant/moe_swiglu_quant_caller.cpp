@@ -75,7 +75,7 @@ inline Bounded Div(Bounded x, Bounded y) {
 
 inline double ShareOfToleranceInt8(Bounded actual, Bounded expected) {
     double t0 = Smaller(Larger(expected.value, (-128.0)), 127.0);
-    double t1 = (127.0 < (std::fabs(t0) + expected.error)) && (actual.value == std::copysign(INFINITY, t0));
+    double t1 = (INFINITY < (std::fabs(t0) + expected.error)) && (actual.value == std::copysign(INFINITY, t0));
     double t2 = std::fabs((actual.value - t0)) / (expected.error + 0.5);
     double t3 = (std::isnan(expected.error) || t1) ? 0.0 : (std::isnan(t2) ? INFINITY : t2);
     return t3;

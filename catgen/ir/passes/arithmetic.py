@@ -15,6 +15,7 @@ from catgen.ir.graph import Graph, Node, const, select
 from catgen.ir.ops import OPS
 from catgen.ir.tensors import Tensor
 
+TRUNCATING = "truncating"  # the setting of a conversion that does not round to nearest
 _FLOAT_WHOLE = 2**24  # float32 holds every whole number below this
 _FAR = 2.0**64  # ranges are cut off here, so that they stay finite
 _MIRRORED = {"lt": "gt", "le": "ge", "gt": "lt", "ge": "le", "eq": "eq", "ne": "ne"}
@@ -244,6 +245,11 @@ def _widen(node: Node) -> Node:
 
 
 def _narrow(node: Node, dtype: DType) -> Node:
+    if dtype.is_exponent:
+        (via,) = dtype.narrows_via
+        return _convert(Node("convert", (node,), TRUNCATING, via), dtype)
+    if dtype.is_float and dtype.saturates:  # the hardware's own saturation would turn a NaN into zero
+        return _convert(clamp(node, -dtype.largest, dtype.largest), dtype)
     if dtype.narrows_via:  # each step to an integer type saturates, and no step between them overflows
         return _convert(node, *dtype.narrows_via, dtype)
     # A value that was just widened from this type needs no second rounding. An input keeps its way through float32,

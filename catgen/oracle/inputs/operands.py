@@ -63,9 +63,9 @@ def uniform(random: np.random.Generator, shape: tuple[int, ...], low: float, hig
     for start in range(0, array.size, CHUNK):
         part = array[start : start + CHUNK]
         values = random.random(part.size, np.float32) * np.float32(high - low) + np.float32(low)
-        if dtype.bits <= 8:
+        if dtype.bits <= 8 and low == -high:
             few = int(part.size * _SMALL_SHARE)
             binades = max(round(math.log2(high / dtype.smallest_step)), 1)
             values[random.integers(0, part.size, few)] *= 0.5 ** random.integers(0, binades, few)
-        part[:] = values
+        part[:] = np.clip(values, -dtype.largest, dtype.largest) if dtype.saturates else values
     return array.reshape(shape)

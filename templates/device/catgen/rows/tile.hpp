@@ -119,7 +119,7 @@ CATLASS_DEVICE AscendC::DataCopyExtParams Bursts(InGm const& gm, Extent const& e
 template <class Element>
 CATLASS_DEVICE void Load(AscendC::LocalTensor<Element> const& ub, InGm const& gm, Extent const& extent) {
     AscendC::DataCopyPad(ub, gm.As<Element>(), Bursts<Element>(gm, extent, true),
-                         AscendC::DataCopyPadExtParams<Element>(false, 0, 0, 0));
+                         AscendC::DataCopyPadExtParams<Element>(false, 0, 0, Element{}));
 }
 
 template <class Element>
