@@ -8,7 +8,8 @@ from catgen.base.cpp import cpp_bool
 from catgen.base.integers import ceil_div, round_up
 from catgen.dtypes import FLOAT8_E4M3FN, FLOAT32, DType
 from catgen.errors import SpecError
-from catgen.ir.factors import MX_BLOCK, Operand
+from catgen.ir.axes import MX_BLOCK
+from catgen.ir.factors import Operand
 from catgen.ir.program import Program
 from catgen.ir.scales import commutes, scaled_afterwards
 from catgen.kernels.gemm.columns import Columns

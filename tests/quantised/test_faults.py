@@ -1,0 +1,31 @@
+"""`verify` must fail a kernel that misreads a format. Each misreading is made by handing it the bytes so changed."""
+
+import numpy as np
+import pytest
+from kernel_specs import ROOT
+
+import catgen
+from catgen.runner import arrays
+
+
+def swapped_nibbles(array):
+    return array.reshape(*array.shape[:-1], -1, 2)[..., ::-1].reshape(array.shape)
+
+
+@pytest.mark.parametrize(
+    ("example", "name", "misread"),
+    [
+        ("w4a16", "b", swapped_nibbles),
+        ("w4a16", "b_scale", lambda array: np.roll(array, -1, -2)),
+        ("w4a16", "b_offset", np.zeros_like),
+        ("block_fp8", "a_scale", lambda array: np.roll(array, -1, -1)),
+        ("mx_fp4", "b_scale", lambda array: array[..., ::-1]),
+    ],
+)
+def test_verify_catches_it(monkeypatch, example, name, misread):
+    right = arrays.laid_out
+    monkeypatch.setattr(
+        arrays, "laid_out", lambda tensor, array: (misread if tensor.name == name else np.asarray)(right(tensor, array))
+    )
+    report = catgen.verify(ROOT / "examples" / f"{example}.toml", [(16, 64, 300)])
+    assert [finding.kind for finding in report.cases[0].findings] == ["mismatch"]
