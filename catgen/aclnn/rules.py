@@ -95,14 +95,14 @@ def _faults(call: Call) -> Iterator[tuple[int, str]]:
     if bias and k == 0:
         yield INVALID, "K is 0, so bias must be null"
 
-    dtypes = ["float16", "bfloat16"] + ["float32"] * (not is_gelu)
+    dtypes = ["float16", "bfloat16"] if is_gelu else ["float16", "bfloat16", "float32"]
     if x1.dtype not in dtypes:
         yield INVALID, f"x1 is {x1.dtype}; with fusedOpType {op!r} it must be {' or '.join(dtypes)}"
     for name, tensor in tensors.items():
         if tensor.dtype != x1.dtype and (name, tensor.dtype) != ("bias", "float32"):
             yield (
                 INVALID,
-                f"{name} is {tensor.dtype}; it must be {'float32 or ' * (name == 'bias')}{x1.dtype}, as x1 is",
+                f"{name} is {tensor.dtype}; it must be {'float32 or ' if name == 'bias' else ''}{x1.dtype}, as x1 is",
             )
     for name, tensor in tensors.items():
         if tensor.format != "ND":

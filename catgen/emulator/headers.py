@@ -33,13 +33,14 @@ class Headers:
         """These headers as a program that includes those files meets them."""
         included = set(files)
         names = tuple(name for path, name in _STOOD_IN_FOR.items() if str(_STAND_INS / "catlass" / path) in included)
-        return replace(self, description=self.description + " with catgen's stand-ins" * bool(names), stand_ins=names)
+        description = f"{self.description} with catgen's stand-ins" if names else self.description
+        return replace(self, description=description, stand_ins=names)
 
     def advice(self, files: Iterable[str], errors: str) -> str:
         """A line to add to a compiler's errors, where they may come from what the wheel lacks."""
         names = self.used_by(files).stand_ins
         if names or (_STAND_INS in self.include_dirs and re.search(r"'catlass/.*' file not found", errors)):
-            stood_in = f", and catgen's stand-ins for {', '.join(names)} take only what it generates" * bool(names)
+            stood_in = f", and catgen's stand-ins for {', '.join(names)} take only what it generates" if names else ""
             return f"\n{self.description} has a part of CATLASS{stood_in}. For all of it, give --catlass a checkout."
         return ""
 

@@ -113,7 +113,7 @@ class CompiledKernel:
     def check_language(self) -> str:
         """Holds a project's folder to the language's rules. Raises CompileError, or says why it checked nothing."""
         sources, name = self._sources, self.spec.name
-        files = (self.folder / f"{name}.cpp", *[self.folder / f"{name}_op.cpp"] * self.spec.library)
+        files = tuple(self.folder / f"{name}{part}.cpp" for part in (("", "_op") if self.spec.library else ("",)))
         own = UserSources(files, sources.arch, sources.headers, sources.include_dirs)
         return "" if sources.is_generated else check_language(own)
 

@@ -14,7 +14,7 @@ class UntakenSide:
     condition: str
 
     def __str__(self) -> str:
-        within = f", in {self.expression}" * (self.expression != self.condition)
+        within = f", in {self.expression}" if self.expression != self.condition else ""
         return f"{self.condition}{within}"
 
 

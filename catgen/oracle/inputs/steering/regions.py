@@ -144,7 +144,7 @@ def _region_for(goal: Goal, anchors: Trace, usual: Region) -> Region:
     radius = np.zeros(len(centre))
     for leaf in np.flatnonzero(usual.radius[: space.tensors]).tolist():
         # An input can be one exact value. A sum has rounding errors, so it needs room.
-        shrinks = np.array([1, *_SHRINKS, *[0] * (not space.leaves[leaf].is_sum)])
+        shrinks = np.array([1, *_SHRINKS] if space.leaves[leaf].is_sum else [1, *_SHRINKS, 0])
         centres, radii = np.tile(centre, (len(shrinks), 1)), np.tile(radius, (len(shrinks), 1))
         twins = space.twins[leaf]
         centres[0, twins], radii[:, twins] = usual.centre[leaf], usual.radius[leaf] * shrinks[:, None]
