@@ -64,11 +64,12 @@ class Command:
 
 def parse(arguments: Sequence[str]) -> Command:
     command = Command()
-    words = (word for text in arguments for word in (_response_file(text[1:]) if text.startswith("@") else [text]))
+    words = (word for text in arguments for word in _words_of(text))
     for word in words:
         if not word.startswith("-"):
             command.linked.append(Path(word))
-            command.sources += [Path(word)] * word.endswith(_SOURCE_SUFFIXES)
+            has_language = command.values("-x")[-1:] not in ([], ["none"]) and not re.search(r"\.(o|a|so[.\d]*)$", word)
+            command.sources += [Path(word)] * (has_language or word.endswith(_SOURCE_SUFFIXES))
             continue
         found = _WITH_VALUE.fullmatch(word) if word != "-lib" else None
         name, value = (found[1], found[2].removeprefix("=") or next(words, "")) if found else (word, "")
@@ -81,5 +82,7 @@ def parse(arguments: Sequence[str]) -> Command:
     return command
 
 
-def _response_file(name: str) -> list[str]:
-    return shlex.split(Path(name).read_text(errors="surrogateescape"))
+def _words_of(text: str) -> list[str]:
+    if text.startswith("@"):
+        return shlex.split(Path(text[1:]).read_text(errors="surrogateescape"))
+    return text.split(",")[1:] if re.match("-Wp,-[DUI]", text) else [text]

@@ -2,6 +2,7 @@
 
 import re
 import sys
+from collections.abc import Iterable
 from pathlib import Path
 
 from catgen.arch import Arch, arch_named
@@ -45,6 +46,8 @@ def _bisheng(sdk: Path, command: Command) -> None:
         raise InputError("no .asc, .cpp or .c file is given")
     if command.values("-c") and command.output and len(command.sources) > 1:
         raise InputError("-o names one object, and -c is given several sources")
+    if command.values("-c") and (skipped := [path for path in files if path not in command.sources]):
+        raise InputError(f"-c compiles sources, and {skipped[0]} is none: give -x asc or -x c++ before it if it is")
     outputs = [*filter(None, [command.output]), *map(Path, command.values("-MF"))]
     for path in files:
         if not path.is_file():
@@ -58,7 +61,9 @@ def _bisheng(sdk: Path, command: Command) -> None:
         return
     if command.values("-c"):
         for source, each_object in objects.items():
-            _write_object(command, each_object, command.output or Path(f"{source.stem}.o"))
+            target = command.output or Path(f"{source.stem}.o")
+            write_file(target, each_object.path.read_bytes())
+            _write_dependencies(command, target, each_object.files)
         return
     inputs = [objects[word].path if word in objects else word for word in command.linked]
     output, product = command.output or Path("a.out"), scratch.path / "product"
@@ -67,6 +72,8 @@ def _bisheng(sdk: Path, command: Command) -> None:
     else:
         _link(sdk, command, inputs, product)
     write_file(output, product.read_bytes(), executable=not command.values("-lib"))
+    if compiled:
+        _write_dependencies(command, output, {file for each_object in compiled for file in each_object.files})
     print(f"catgen: {output} is {NOTICE}", file=sys.stderr)
 
 
@@ -85,16 +92,19 @@ def _dialect(command: Command) -> tuple[str, ...]:
     for name in names:
         if re.fullmatch(r"-f(short-enums|short-wchar|pack-struct.*)|-m32", name):
             raise InputError(f"the stand-in compiler has no option {name}, since the runtime shares the types' layout")
+        if name.startswith("-fsanitize="):  # or the run would pass for a sanitised one
+            print(f"catgen: {name} has no effect with the stand-in compiler", file=sys.stderr)
     chars = [name for name in names if re.fullmatch(r"-f(no-)?(un)?signed-char", name)]
     is_unsigned = chars[-1:] in (["-funsigned-char"], ["-fno-signed-char"])
     return (*command.dialect(), *["-fno-signed-char"] * is_unsigned, *["-fwrapv"] * ("-fwrapv" in names))
 
 
-def _write_object(command: Command, compiled: Object, target: Path) -> None:
-    write_file(target, compiled.path.read_bytes())
+def _write_dependencies(command: Command, target: Path, files: Iterable[str]) -> None:
     if command.values("-MD", "-MMD"):
         targets = command.values("-MT", "-MQ") or [_for_make(str(target))]
-        rule = f"{' '.join(targets)}: {' '.join(map(_for_make, sorted(compiled.files)))}\n"
+        needed = list(map(_for_make, sorted(files)))
+        rule = f"{' '.join(targets)}: {' '.join(needed)}\n"
+        rule += "".join(f"{file}:\n" for file in needed if command.values("-MP"))  # so that a header may be deleted
         write_file(Path(next(reversed(command.values("-MF")), target.with_suffix(".d"))), rule)
 
 

@@ -174,6 +174,7 @@ def test_a_plain_cmake_project_calls_acl(shell, tmp_path):
 def test_options_that_change_a_programs_meaning_are_kept(shell, tmp_path):
     (tmp_path / "main.c").write_text("int main(void) { char new = -1; return new > 0 ? 7 : 8; }")
     shell("bisheng -fsyntax-only main.c; test ! -e a.out; bisheng -funsigned-char main.c; ./a.out", 7)
+    assert "-fsanitize=address has no effect" in shell("bisheng -c -fsanitize=address main.c").stderr
 
 
 @pytest.mark.parametrize(("header", "is_canns"), [("acl/acl_prof.h", True), ("acl/acl_porf.h", False)])
@@ -181,6 +182,14 @@ def test_the_host_compiler_names_a_header_that_is_not_emulated(shell, tmp_path, 
     (tmp_path / "main.cpp").write_text(f'#include "{header}"')
     log = shell('c++ -c main.cpp -I"$ASCEND_HOME_PATH/include" -o main.o', 1).stderr
     assert (log.count("No such file"), f"CANN's header {header} is not emulated" in log) == (1, is_canns)
+
+
+def test_make_follows_a_header_that_is_edited_and_then_deleted(shell, tmp_path):
+    (tmp_path / "Makefile").write_text("p: p.txt\n\tbisheng -MMD -MP -Wp,-DONE=1 -x c++ p.txt -o p\n-include p.d\n")
+    (tmp_path / "p.txt").write_text('#include "a b.h"\nint main() { return ONE + MORE; }')
+    shell("echo '#define MORE 2' > 'a b.h'; make; ./p", 3)
+    shell("echo '#define MORE 3' > 'a b.h'; touch -d '1 hour ago' p p.txt; make; ./p", 4)
+    shell("rm 'a b.h'; sed -i '1c #define MORE 4' p.txt; make; ./p", 5)
 
 
 def test_a_program_without_acl_stays_native(shell, tmp_path):
@@ -198,6 +207,7 @@ def test_a_program_without_acl_stays_native(shell, tmp_path):
         ("-c missing.asc --npu-arch=dav-3510", "cannot read"),
         ("-c a.asc --npu-arch=dav-3510 -o ./a.asc", "a.asc is an input, and would be written over"),
         ("-c a.asc --npu-arch=dav-3510 -fshort-enums", "no option -fshort-enums"),
+        ("-c a.asc foreign.o --npu-arch=dav-3510", "foreign.o is none"),
         ("foreign.o", "the program has no main function"),
         (
             "-c --npu-arch=dav-2201 a.asc -o a.o; bisheng -shared a.o a.asc --npu-arch=dav-3510",
