@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cmath>
+#include <mutex>
 
 #include "instructions/arithmetic.h"
 #include "machine/memory.h"
@@ -105,10 +106,25 @@ float decodeNarrow(Narrow narrow, uint8_t bits) {
 }
 
 void widenNarrow(Type type, void* to, Narrow narrow, const uint8_t* from, int64_t bytes) {
-    const bool pairs = elementsPerByte(narrow) == 2;
-    for (int64_t index = 0; index < bytes << pairs; ++index) {
-        const float value = decodeNarrow(narrow, pairs ? from[index / 2] >> index % 2 * 4 & 0xf : from[index]);
-        convert(type, static_cast<uint8_t*>(to) + index * widthOf(type), Type::F32, &value, 1, Rounding::None);
+    // What each byte becomes: one element of 16 or 32 bits, or two of 16.
+    struct Table {
+        std::once_flag made;
+        uint32_t bits[256];
+    };
+    static Table tables[int(Narrow::E1M2) + 1][int(Type::Other)];
+    const int count = elementsPerByte(narrow);
+    Table& table = tables[int(narrow)][int(type)];
+    std::call_once(table.made, [&] {
+        for (int byte = 0; byte < 256; ++byte) {
+            const float values[] = {decodeNarrow(narrow, count == 2 ? byte & 0xf : byte),
+                                    decodeNarrow(narrow, byte >> 4)};
+            convert(type, &table.bits[byte], Type::F32, values, count, Rounding::None);
+        }
+    });
+    if (count * widthOf(type) == 4) {
+        std::transform(from, from + bytes, static_cast<uint32_t*>(to), [&](uint8_t byte) { return table.bits[byte]; });
+    } else {
+        std::transform(from, from + bytes, static_cast<uint16_t*>(to), [&](uint8_t byte) { return table.bits[byte]; });
     }
 }
 

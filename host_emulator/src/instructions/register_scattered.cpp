@@ -35,8 +35,9 @@ void storeBytes(void* to, const Register& from, int at, int bytes, int alignment
         const int64_t offset = function.locate("a register store", to, bytes, alignment);
         function.noteStore(offset, bytes, from);
         std::memcpy(to, from.bytes + at, bytes);
-        for (int byte = 0; byte < bytes; ++byte) {
-            function.ub->undefined.put(offset + byte, 1, bitAt(from.undefined, at + byte));
+        for (int byte = at, count = 0; byte < at + bytes; byte += count) {
+            count = std::min(at + bytes - byte, 64 - byte % 64);
+            function.ub->undefined.put(offset + byte - at, count, from.undefined.words[byte / 64] >> byte % 64);
         }
     }
 }

@@ -75,6 +75,10 @@ void weaveRegisters(bool apart, int width, Register& low, Register& high, const 
 
 void spreadElements(Register& to, const Register& source, int width, int first, int step, int from, int count) {
     rebuild(to, width, [&](Register& result, int) {
+        if (first == 0 && step == 2 * width && count * step == registerBytes && isZero(wordsOf(source.undefined))) {
+            packLanes(result.bytes + from * width, source.bytes, width, step, 0); // as Pack asks
+            return;
+        }
         for (int index = 0; index < count; ++index) {
             copyLane(result, from + index, source, (first + index * step) / width, width);
         }
