@@ -79,6 +79,7 @@ _WEIGHTS_A2 = tuple(
         ("bfloat16", _quantised("int4", "bfloat16", 128, 1) | {"offset": True, "layout": "column_major"}),
         ("float16", _quantised("float8_e4m3fn", "float16", 128, 1)),
         ("float16", _quantised("int4", "float32", 128, 1)),
+        ("int8", {"dtype": "int4"}),
     ]
 )
 PROBES = {
@@ -99,12 +100,14 @@ PROBES = {
     "evg/compute.hpp": (Probe("where(acc > 0, 2 / acc, acc)", _STOCK_A2, (32, 64, 16)),),
     "evg/reduce.hpp": tuple(Probe(f"{axis}_sum(acc)", _STOCK_A2, (32, 256, 16)) for axis in ("col", "row")),
 }
-# Barriers whose removal is no race.
+# Barriers whose removal is no race, by a part of their line.
 _LEFT_OUT = {
     # Atomic sums in any order are legal. These make every run give the same bits.
     ("evg/reduce.hpp", "PipeBarrier<PIPE_MTE3>"),
     ("rows/column_totals.hpp", "PipeBarrier<PIPE_MTE3>"),
-    ("outputs.hpp", "PipeBarrier<PIPE_ALL>"),  # the flags on each side order these turns too, in every probe tried
+    # The flags on each side give the same order, in every probe tried.
+    ("outputs.hpp", "PipeBarrier<PIPE_ALL>"),
+    ("matmul_kernel.hpp", "the sums lay UB out anew"),
     ("rows/kernel.hpp", "PipeBarrier<PIPE_ALL>"),  # it drains the pipes, and nothing follows
     ("rows/windows.hpp", "PipeBarrier<PIPE_V>"),  # only on the 950, which orders vector instructions by itself
 }
@@ -118,7 +121,7 @@ def mutations() -> Iterator[Mutation]:
         for number, line in enumerate(path.read_text().splitlines(), 1):
             if call := _CALL.search(line):
                 name, parameters, flag = call.groups()
-                if (header, f"{name}<{parameters}>") in _LEFT_OUT:
+                if any(header == its_header and text in line for its_header, text in _LEFT_OUT):
                     continue
                 if name == "PipeBarrier":
                     what = f"PipeBarrier<{parameters}> on line {number}"
