@@ -17,6 +17,7 @@ from .runner import CompiledKernel as CompiledKernel
 from .runner import compile as compile
 from .runner.packing import pack as pack
 from .runner.packing import pack_zn as pack_zn
+from .spec import Attention as Attention
 from .spec import BlockEpilogue as BlockEpilogue
 from .spec import BlockMmad as BlockMmad
 from .spec import Input as Input

@@ -68,6 +68,7 @@ class Graph:
     inputs: tuple[Tensor, ...]
     outputs: tuple[Tensor, ...]
     results: tuple[Node, ...]  # one for each output
+    derived: tuple[Tensor, ...] = ()  # what else the kernel works out for it, as it does `acc`
 
     @property
     def nodes(self) -> list[Node]:
@@ -75,7 +76,7 @@ class Graph:
 
     @property
     def leaves(self) -> tuple[Tensor, ...]:
-        return (self.acc, *self.inputs) if self.acc else self.inputs
+        return (self.acc, *self.derived, *self.inputs) if self.acc else self.inputs
 
     @property
     def is_elementwise(self) -> bool:
@@ -105,15 +106,16 @@ class Graph:
         # Flat, because pickle and deepcopy would recurse through the nodes.
         numbers = {node: number for number, node in enumerate(self.nodes)}
         rows = [(node.op, [numbers[arg] for arg in node.args], node.attr, node.dtype) for node in numbers]
-        return _unflatten, ((self.acc, self.inputs, self.outputs), rows, [numbers[node] for node in self.results])
+        tensors = self.acc, self.inputs, self.outputs, self.derived
+        return _unflatten, (tensors, rows, [numbers[node] for node in self.results])
 
 
 def _unflatten(tensors: tuple[Any, ...], rows: list[tuple[Any, ...]], results: list[int]) -> Graph:
     nodes: list[Node] = []
     for op, args, attr, dtype in rows:
         nodes.append(Node(op, tuple(nodes[arg] for arg in args), attr, dtype))
-    acc, inputs, outputs = tensors
-    return Graph(acc, inputs, outputs, tuple(nodes[result] for result in results))
+    acc, inputs, outputs, derived = tensors
+    return Graph(acc, inputs, outputs, tuple(nodes[result] for result in results), derived)
 
 
 class _HasArgs(Protocol):

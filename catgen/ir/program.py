@@ -4,7 +4,8 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
-from catgen.ir.axes import Axis, K, M, N, Shape, columns_of
+from catgen.ir.attention import KEYS, QUERIES, Attention
+from catgen.ir.axes import BATCHES, Axis, K, M, N, Shape, columns_of
 from catgen.ir.factors import Operand
 from catgen.ir.graph import Graph, Node, load
 from catgen.ir.ops import OPS
@@ -26,10 +27,13 @@ class Program:
     product: Node | None = None  # the matmul whose result `graph` reads as `acc`; its setting says whether it is HF32
     stack: Axis | None = None  # of batches or groups
     groups: Tensor | None = None  # says which rows each group has
+    attention: Attention | None = None  # in place of `product`
 
     @property
     def axes(self) -> Shape:
         """Those of a launch's shape, as users give it."""
+        if self.attention:
+            return (BATCHES, QUERIES, KEYS)
         return (M, N, K) if self.product else (M, N)
 
     @cached_property
@@ -39,8 +43,13 @@ class Program:
 
     @property
     def operands(self) -> tuple[Tensor, ...]:
-        """A and B as they are stored."""
-        return tuple(operand.stored for operand in self.factors)
+        """A and B as they are stored, or q, k and v."""
+        return self.attention.operands if self.attention else tuple(operand.stored for operand in self.factors)
+
+    @property
+    def tables(self) -> tuple[Tensor, ...]:
+        """The arrays that say where the operands' rows are."""
+        return self.attention.tables if self.attention else (self.groups,) if self.groups else ()
 
     @property
     def scales(self) -> tuple[Tensor, ...]:

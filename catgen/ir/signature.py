@@ -8,14 +8,25 @@ from typing import Literal
 
 from catgen.base.integers import round_up
 from catgen.errors import InputError
+from catgen.ir.attention import KEYS, MOST_PAGES, PAGES, QUERIES
 from catgen.ir.axes import Axis, K, M, N, Shape, Sizes
 from catgen.ir.program import Program
 from catgen.ir.tensors import Role, Tensor
 
-_GROUP_ROWS = {
+_TABLES = {
     Role.GROUP_SIZES: "the rows of each group, which add up to m",
     Role.GROUP_ENDS: "the row at which each group ends, at most m",
+    Role.PAGE_TABLE: "each sequence's pages, in order",
+    Role.LENGTHS: "the keys of each sequence, from 0 to keys",
 }
+_EXTENTS = {
+    QUERIES: "of each sequence",
+    KEYS: "of each sequence; with pages, mostPages x the page size",
+    PAGES: "in the cache",
+    MOST_PAGES: "entries in a row of the page table",
+}
+_OF_MATMUL = {M: "rows of A", N: "columns of B", K: "columns of A, and rows of B"}
+_OF_ROWS = {M: "rows", N: "columns"}
 
 
 @dataclass(frozen=True)
@@ -89,8 +100,8 @@ class Argument:
         if tensor.is_number:
             # A double holds every int32, and a fraction is still rounded and not cut.
             yield Field(self.field, "float" if tensor.dtype.is_float else "double", self.about)
-        elif tensor.role in _GROUP_ROWS:
-            yield Field(self.field, "GM_ADDR", f"{self.about}: {_GROUP_ROWS[tensor.role]}")
+        elif tensor.role in _TABLES:
+            yield Field(self.field, "GM_ADDR", f"{self.about}: {_TABLES[tensor.role]}")
         else:
             yield Field(
                 self.field, "GM_ADDR", f"{self.about}, {self.layout}" if tensor.role is Role.OPERAND else self.about
@@ -105,9 +116,10 @@ class Argument:
 class Signature:
     def __init__(self, program: Program) -> None:
         self.program = program
-        self.axes = (*program.axes, program.stack) if program.stack else program.axes
-        tensors = (*program.operands, *program.scales, program.groups, *program.graph.inputs, *program.graph.outputs)
-        self.arguments = tuple(Argument(tensor) for tensor in tensors if tensor)  # in the order of a call
+        tensors = (*program.operands, *program.scales, *program.tables, *program.graph.inputs, *program.graph.outputs)
+        self.arguments = tuple(Argument(tensor) for tensor in tensors)  # in the order of a call
+        others = (program.stack, *(axis for tensor in tensors for axis in tensor.dims if not axis.fixed))
+        self.axes = tuple(dict.fromkeys((*program.axes, *filter(None, others))))  # each is a field
 
     def of(self, *roles: Role) -> tuple[Argument, ...]:
         return tuple(argument for argument in self.arguments if argument.tensor.role in roles)
@@ -119,33 +131,28 @@ class Signature:
 
     @cached_property
     def fields(self) -> tuple[Field, ...]:
-        about = (
-            ["rows of A", "columns of B", "columns of A, and rows of B"]
-            if self.program.product
-            else ["rows", "columns"]
-        )
-        sizes = (
-            Field(axis.name, "uint32_t", text)
-            for axis, text in zip(self.axes, [*about, "how many there are"], strict=False)
-        )
+        about = _EXTENTS | (_OF_MATMUL if self.program.product else _OF_ROWS)
+        sizes = (Field(axis.name, "uint32_t", about.get(axis, "how many there are")) for axis in self.axes)
         in_order = sorted(self.arguments, key=lambda argument: argument.tensor != self.program.groups)
         return (*sizes, *(field for argument in in_order for field in argument.fields()))
 
     @property
     def shape_form(self) -> str:
-        return "x".join(axis.name.upper() for axis in self.program.axes)
+        return "BxSqxSkv" if self.program.attention else "x".join(axis.name.upper() for axis in self.program.axes)
 
     def sizes(self, shape: Sequence[int], count: int = 1) -> Sizes:
         """`count` is the number of batches or groups. Raises InputError for a shape that the program cannot have."""
         name = self.program.name
         if len(shape) != len(self.program.axes):
-            what = "a matmul" if self.program.product else "no matmul"
+            what = "attention" if self.program.attention else "a matmul" if self.program.product else "no matmul"
             raise InputError(f"{name} has {what}, so its shape is {self.shape_form}, and not {shape_text(shape)}")
-        sizes = {axis.name: extent for axis, extent in zip(self.axes, (*shape, count), strict=False)}
+        sizes = {axis.name: extent for axis, extent in zip(self.program.axes, shape, strict=True)}
+        if self.program.stack:
+            sizes[self.program.stack.name] = count
         for of, why, axis in self.program.multiples:
             if axis.extent(sizes) % of:
                 raise InputError(f"{name}: {axis} is {axis.extent(sizes)}, and must be a multiple of {of}: {why}")
-        return sizes
+        return self.program.attention.with_pages(sizes) if self.program.attention else sizes
 
     def given_shapes(self, shape: Sequence[int], count: int = 1) -> dict[str, tuple[int, ...]]:
         """The logical shape of everything that a caller passes in."""
@@ -156,7 +163,7 @@ class Signature:
         """With each extent rounded up to one that the program can have."""
         return tuple(
             round_up(extent, math.lcm(*(multiple.of for multiple in self.program.multiples if multiple.axis == axis)))
-            for axis, extent in zip((M, N, K), shape, strict=False)
+            for axis, extent in zip(self.program.axes, shape, strict=False)
         )
 
     def shape(self, sizes: Sizes) -> tuple[int, ...]:

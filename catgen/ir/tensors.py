@@ -10,10 +10,12 @@ ACC = "acc"
 
 
 class Role(Enum):
-    OPERAND = "operand"  # of the matmul
+    OPERAND = "operand"  # of the matmul, or of attention
     SCALE = "scale"  # or offset, of an operand
     GROUP_SIZES = "group sizes"
     GROUP_ENDS = "group ends"  # the running totals of the sizes
+    PAGE_TABLE = "page table"
+    LENGTHS = "lengths"  # of the sequences in a paged cache
     PRODUCT = "product"  # which no caller sees
     TEMPORARY = "temporary"  # nor this, which a kernel keeps in its workspace
     INPUT = "input"
@@ -31,6 +33,7 @@ class Tensor:
     strip: int = 0  # the columns in a strip of zN
     period: int = 0  # its array has only this many columns, which repeat
     on_device: bool = False  # a scalar that is an array of one element
+    dims: Shape = ()  # the axes of its array, where they are not those of its value
     reduction: str = field(default="", compare=False)  # "sum" or "max", for an output of `Graph.unreduced`
 
     @property
@@ -49,6 +52,8 @@ class Tensor:
     @property
     def axes(self) -> Shape:
         """Those of its array."""
+        if self.dims:
+            return self.dims
         own = tuple(replace(axis, fixed=self.period) if axis == self.columns else axis for axis in self.shape)
         if self.on_device:
             own = (Axis("", fixed=1),)

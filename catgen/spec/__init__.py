@@ -1,11 +1,13 @@
 """Specs: frozen models, and their loading."""
 
+from catgen.spec.attention import Attention
 from catgen.spec.files import as_spec, dump, json_schema, load
 from catgen.spec.schedule import BlockEpilogue, BlockMmad, Kernel, Schedule, parse_shape
 from catgen.spec.spec import Spec
 from catgen.spec.tensors import Input, Matrix, Output, Scale
 
 __all__ = [
+    "Attention",
     "BlockEpilogue",
     "BlockMmad",
     "Input",

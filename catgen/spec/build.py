@@ -1,7 +1,7 @@
 """The program that a spec's tables describe."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -38,7 +38,7 @@ def build_program(spec: "Spec") -> Program:
     acc = Tensor(ACC, product.dtype, role=Role.PRODUCT, stack=stack) if product else None
     operands = (node.attr for node in ordered([product] if product else []) if node.op == "load")
     arguments = [tensor.name for tensor in (*operands, groups) if tensor]
-    _check_names(spec, dict.fromkeys(arguments, "an argument of the kernel"), {ACC: "the product A x B"} if acc else {})
+    check_names(spec, dict.fromkeys(arguments, "an argument of the kernel"), {ACC: "the product A x B"} if acc else {})
     inputs = tuple(_input(name, item, kind) for name, item in spec.inputs.items())
     if not acc and not any(tensor.is_matrix and not tensor.period for tensor in inputs):
         raise SpecError('inputs: with no a and b, M and N come from an "mn" input, and there is none')
@@ -86,27 +86,37 @@ def _operand(name: str, matrix: Matrix, kind: Kind, is_fp8: bool, strip: int = 0
     return Operand(stored)
 
 
-def _check_names(spec: "Spec", arguments: Mapping[str, str], read: Mapping[str, str]) -> None:
+def check_names(
+    spec: "Spec", arguments: Mapping[str, str], derived: Mapping[str, str], may_be_stored: Collection[str] = ()
+) -> None:
+    """An output can have the name of something `derived` only if that `may_be_stored`."""
     if not spec.outputs:
         raise SpecError("outputs: a kernel needs at least one output")
     if (count := len(spec.inputs) + len(spec.outputs)) > MAX_TENSORS:
         raise SpecError(f"inputs: there are {count} inputs and outputs; the limit is {MAX_TENSORS}")
     declared = dict.fromkeys(spec.inputs, "an input")
     for table, names, taken in (
-        ("inputs", spec.inputs, {**arguments, **read}),
-        ("values", spec.values, {**read, **declared}),
-        ("outputs", spec.outputs, {**arguments, **read, **declared}),
+        ("inputs", spec.inputs, {**arguments, **derived}),
+        ("values", spec.values, {**derived, **declared}),
+        ("outputs", spec.outputs, {**arguments, **derived, **declared}),
     ):
         for name in names:
             if not _NAME.fullmatch(name):
                 raise SpecError(
                     f"{table}: {name!r:.80} is not a name: use a letter, then up to 63 letters, digits or _"
                 )
-            if name in taken:
+            if name in taken and not (table == "outputs" and name in may_be_stored):
                 raise SpecError(f'{table}.{name}: "{name}" is already {taken[name]}; choose another name')
 
 
+def check_ops(roots: Sequence[Node]) -> None:
+    if (count := sum(bool(node.args) for node in ordered(roots))) > MAX_OPS:
+        raise SpecError(f"outputs: the epilogue has {count} ops; the limit is {MAX_OPS}")
+
+
 def _input(name: str, item: Input, kind: Kind) -> Tensor:
+    if item.shape not in SHAPES:
+        raise SpecError(f'inputs.{name}.shape: "{item.shape}" is for attention, and this spec has no [attention]')
     tensor = Tensor(name, DTYPES[item.dtype], SHAPES[item.shape], period=item.period or 0, on_device=item.on_device)
     if item.per_group and (kind.stack != GROUPS or M in tensor.shape or not tensor.shape):
         raise SpecError(f'inputs.{name}.per_group: only an "n" input of a grouped kernel can differ by group')
@@ -121,15 +131,13 @@ def _input(name: str, item: Input, kind: Kind) -> Tensor:
 
 
 def _graph(spec: "Spec", kind: Kind, acc: Tensor | None, inputs: tuple[Tensor, ...]) -> Graph:
-    names = {"inf": const(float("inf"))} | {tensor.name: _read(tensor) for tensor in (acc, *inputs) if tensor}
+    names = {"inf": const(float("inf"))} | {tensor.name: read(tensor) for tensor in (acc, *inputs) if tensor}
     for name, text in spec.values.items():
         names[name] = parse(text, names, f"values.{name}")
     roots = {name: at_width(parse(item.expr, names, f"outputs.{name}.expr"), N) for name, item in spec.outputs.items()}
-    nodes = ordered(list(roots.values()))
-    if (count := sum(bool(node.args) for node in nodes)) > MAX_OPS:
-        raise SpecError(f"outputs: the epilogue has {count} ops; the limit is {MAX_OPS}")
+    check_ops(list(roots.values()))
     reduced: set[Node] = set()
-    for node in nodes:
+    for node in ordered(list(roots.values())):
         if OPS[node.op].reduces or reduced.intersection(node.args):
             reduced.add(node)
     stores: dict[Tensor, Node] = {}
@@ -151,7 +159,7 @@ def _as_mx(spec: "Spec", output: Tensor, root: Node) -> dict[Tensor, Node]:
     return {output: stored, replace(output, name=name, dtype=FLOAT8_E8M0FNU, shape=scales.shape): scales}
 
 
-def _read(tensor: Tensor) -> Node:
+def read(tensor: Tensor) -> Node:
     node = load(tensor)
     # A short float that is a scalar arrives as a float32, so its declared type is a rounding.
     return Node("cast", (node,), tensor.dtype) if tensor.dtype.is_float and node.dtype != tensor.dtype else node

@@ -8,6 +8,7 @@ from pydantic import BaseModel
 
 from catgen.dtypes import dtype_named
 from catgen.errors import SpecError
+from catgen.ir.attention import KV_INDEX, LSE, Q_INDEX, S
 from catgen.ir.expr import Expr, symbol, written
 from catgen.ir.printer import to_text
 from catgen.ir.tensors import ACC
@@ -25,6 +26,7 @@ def expand_epilogue(spec: Any) -> Any:
     """A spec's fields, with any function or TreeVisitor rewritten as inputs, values and outputs.
 
     One can stand for the whole epilogue, as `epilogue` or (to go with a BlockEpilogue) `evg`, or be an output's `expr`.
+    Attention's score and mask can be functions too.
     """
     if not isinstance(spec, dict):
         return spec
@@ -34,24 +36,31 @@ def expand_epilogue(spec: Any) -> Any:
     if inputs is None or outputs is None or not isinstance(values, Mapping):
         return spec  # the model says what is wrong with it
     parts = {name: item.pop("expr") for name, item in outputs.items() if is_python(item.get("expr"))}
-    if not keys and not parts:
+    attention = (_table({"": spec.get("attention")}) or {}).get("", {})
+    formulas = [key for key in ("score", "mask") if is_python(attention.get(key))]
+    if not keys and not parts and not formulas:
         return spec
     if len(keys) > 1:
         raise SpecError("evg: the epilogue is given twice, as evg and as epilogue")
 
-    results = _whole(spec[keys[0]], inputs, values, outputs) if keys else {}
+    known = [*values, ACC, *([LSE.name] if attention else [])]
+    results = _whole(spec[keys[0]], inputs, known, outputs) if keys else {}
     for name in results:
         if name in parts or "expr" in outputs[name]:
             raise SpecError(f"outputs.{name}.expr: {keys[0]} already computes this output")
     for name, part in parts.items():
         if isinstance(part, TreeVisitor) and part.stores:
             raise SpecError(f"outputs.{name}.expr: a tree with an AuxStore goes in the spec's epilogue")
-        results[name] = _trace(part, inputs, values)
+        results[name] = _trace(part, inputs, known)
 
-    shared, texts = to_text([written(result) for result in results.values()], {*inputs, *values, *outputs})
-    for name, text in zip(results, texts, strict=True):
-        outputs[name]["expr"] = text
+    of_scores = [*values, S.name, Q_INDEX.name, KV_INDEX.name]
+    roots = [*results.values(), *(_trace(attention[key], inputs, of_scores, f"attention.{key}") for key in formulas)]
+    places = [*((outputs[name], "expr") for name in results), *((attention, key) for key in formulas)]
+    shared, texts = to_text([written(root) for root in roots], {*inputs, *values, *outputs})
+    for (table, key), text in zip(places, texts, strict=True):
+        table[key] = text
     others = {key: value for key, value in spec.items() if key not in keys}
+    others |= {"attention": attention} if formulas else {}
     return others | {"inputs": inputs, "values": {**values, **shared}, "outputs": outputs}
 
 
@@ -65,9 +74,9 @@ def _table(items: object) -> _Table | None:
     }
 
 
-def _whole(epilogue: Any, inputs: _Table, values: Collection[str], outputs: _Table) -> dict[str, object]:
+def _whole(epilogue: Any, inputs: _Table, others: Collection[str], outputs: _Table) -> dict[str, object]:
     """What a function or tree computes for each output."""
-    result = _trace(epilogue, inputs, values)
+    result = _trace(epilogue, inputs, others)
     open_outputs = [name for name, item in outputs.items() if "expr" not in item]
     results: dict[str, object]
     if isinstance(epilogue, TreeVisitor) and epilogue.stores:
@@ -92,12 +101,15 @@ def _whole(epilogue: Any, inputs: _Table, values: Collection[str], outputs: _Tab
     return results
 
 
-def _trace(epilogue: TreeVisitor | Callable[..., object], inputs: _Table, values: Collection[str]) -> object:
+def _trace(
+    epilogue: TreeVisitor | Callable[..., object], inputs: _Table, others: Collection[str], field: str = "epilogue"
+) -> object:
+    """`others` are the names that it can read besides the inputs."""
     if isinstance(epilogue, TreeVisitor):
         for node in epilogue.loads:
             _declare(node, "inputs", inputs)
         return epilogue.value
-    known = [ACC, *inputs, *values]
+    known = [*others, *inputs]
     positional: list[Expr] = []
     by_name: dict[str, Expr] = {}
     for name, parameter in inspect.signature(epilogue).parameters.items():
@@ -108,11 +120,14 @@ def _trace(epilogue: TreeVisitor | Callable[..., object], inputs: _Table, values
         elif name in known:
             by_name[name] = symbol(name)
         elif parameter.default is parameter.empty:
-            raise SpecError(f'epilogue: the parameter "{name}" is neither acc nor an input.{did_you_mean(name, known)}')
+            own = "acc" if ACC in others else "s, an index"
+            raise SpecError(
+                f'{field}: the parameter "{name}" is neither {own} nor an input.{did_you_mean(name, known)}'
+            )
     try:
         return epilogue(*positional, **by_name)
     except (TypeError, AttributeError) as error:
-        raise SpecError(f"epilogue: {error}. An epilogue can use operators and catgen's functions only") from error
+        raise SpecError(f"{field}: {error}. An epilogue can use operators and catgen's functions only") from error
 
 
 def _declare(node: AuxLoad | AuxStore, field: str, table: _Table) -> None:

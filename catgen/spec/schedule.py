@@ -38,7 +38,7 @@ def parse_shape(shape: object) -> tuple[int, ...]:
         return extents
     raise ValueError(
         f"{shape!r:.60} is not M, N and K: give three whole numbers above 0, such as 256x512x1024, "
-        "or two for a kernel with no matmul"
+        "or two for a kernel with no matmul. Attention's three are BxSqxSkv"
     )
 
 

@@ -9,6 +9,7 @@ from catgen.arch import ARCHS, SPELLINGS, arch_named
 from catgen.errors import SpecError
 from catgen.ir.program import Program
 from catgen.ir.signature import Signature, shape_text
+from catgen.spec.attention import Attention, build_attention
 from catgen.spec.base import Model
 from catgen.spec.build import build_program
 from catgen.spec.front_ends import expand_epilogue
@@ -29,10 +30,13 @@ class Spec(Model):
     arch: Annotated[str, BeforeValidator(lambda name: arch_named(name).name), _ARCH_SPELLINGS] = Field(
         "ascend950", description="The architecture to generate for"
     )
-    shape: Extents | None = Field(None, description="A typical M, N and any K. It guides defaults and limits nothing")
+    shape: Extents | None = Field(
+        None, description="A typical MxNxK, MxN or BxSqxSkv. It guides defaults and limits nothing"
+    )
     library: bool = Field(False, description="The project also carries a two-phase operator library and its caller")
     a: Matrix | None = Field(None, description="The left operand, M x K. A kernel with no matmul has neither")
     b: Matrix | None = Field(None, description="The right operand, K x N")
+    attention: Attention | None = Field(None, description="Fused attention of q, k and v, in place of a and b")
     inputs: dict[str, Input] = Field(default_factory=dict, description="What the epilogue reads besides acc")
     values: dict[str, str] = Field(default_factory=dict, description="Named expressions, in order")
     outputs: dict[str, Output] = Field(description="What the kernel writes", json_schema_extra={"minProperties": 1})
@@ -55,7 +59,7 @@ class Spec(Model):
 
     @cached_property
     def program(self) -> Program:
-        return build_program(self)
+        return build_attention(self, self.attention) if self.attention else build_program(self)
 
     @cached_property
     def schedule(self) -> Schedule:

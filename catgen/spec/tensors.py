@@ -14,6 +14,7 @@ from catgen.spec.front_ends import is_python
 from catgen.spec.schema import Spelled
 
 SHAPES: dict[str, Shape] = {"mn": (M, N), "n": (N,), "m": (M,), "scalar": (), "mn/2": (M, N.halved), "n/2": (N.halved,)}
+_INPUT_SHAPES = (*SHAPES, "head")
 MAX_BLOCK = 1 << 16
 Layout = Literal["row_major", "column_major", "zN"]
 _LAYOUTS = {"row": "row_major", "col": "column_major", "column": "column_major", "colmajor": "column_major"}
@@ -25,15 +26,16 @@ def _keep_python(expr: object, as_text: Callable[[object], str]) -> object:
     return expr if is_python(expr) else as_text(expr)
 
 
-def _type_among(types: Collection[DType]) -> tuple[BeforeValidator, Spelled]:
+def type_among(types: Collection[DType]) -> tuple[BeforeValidator, Spelled]:
     aliases = "|".join(alias for alias, dtype in ALIASES.items() if dtype in types).replace("_", "")
     spellings = Spelled([dtype.name for dtype in types], [rf"(.*\.)?({aliases})"])
     return BeforeValidator(lambda name: dtype_named(name, types).name), spellings
 
 
-DTypeName = Annotated[str, *_type_among(VALUE_TYPES)]
-_OperandType = Annotated[str, *_type_among(DTYPES.values())]
-_ScaleType = Annotated[str, *_type_among(SCALE_TYPES)]
+Formula = Annotated[str, WrapValidator(_keep_python)]
+DTypeName = Annotated[str, *type_among(VALUE_TYPES)]
+_OperandType = Annotated[str, *type_among(DTYPES.values())]
+_ScaleType = Annotated[str, *type_among(SCALE_TYPES)]
 _Edge = Annotated[int, Field(ge=0, le=MAX_BLOCK)]
 _Mx = Annotated[Literal["mx"], AnyCase, Spelled(["mx"])]
 
@@ -76,10 +78,10 @@ class Input(Model):
     """Something that the epilogue reads besides `acc`."""
 
     dtype: DTypeName = Field(description="The type of its elements")
-    shape: Annotated[str, BeforeValidator(one_of(SHAPES)), Spelled(SHAPES)] = Field(
+    shape: Annotated[str, BeforeValidator(one_of(_INPUT_SHAPES)), Spelled(_INPUT_SHAPES)] = Field(
         "mn",
         description="A matrix (mn), a value for each column (n) or row (m), or a launch argument (scalar). "
-        "mn/2 and n/2 are as wide as left(x)",
+        "mn/2 and n/2 are as wide as left(x). Attention takes a scalar, or a value for each query head (head)",
     )
     period: int | None = Field(None, ge=1, le=MAX_RUN, description="The array is this wide, and repeats along N")
     on_device: bool = Field(False, description="A scalar that is an array of one element in device memory")
@@ -93,6 +95,6 @@ class Output(Model):
     """Something that the epilogue writes."""
 
     dtype: DTypeName = Field(description="The type that it is rounded to and stored as")
-    expr: Annotated[str, WrapValidator(_keep_python)] = Field(ACC, description="An expression, or a Python function")
+    expr: Formula = Field(ACC, description="An expression, or a Python function")
     scale: _Mx | None = Field(None, description="It is stored as MX, with NAME_scale beside it")
     per_group: bool = Field(False, description="In a grouped kernel, col_sum or col_max gives a row for each group")
