@@ -8,8 +8,10 @@ from rich.console import Console
 
 from catgen.cli.findings import print_findings
 from catgen.emulator.outcome import read_findings
+from catgen.findings import has_errors
 
 if __name__ == "__main__":
     report = json.loads(os.fsdecode(sys.stdin.buffer.read()))
-    print_findings(Console(stderr=True), read_findings([report]))
-    print("printed")  # or the runtime prints the report as it is
+    findings = read_findings([report])
+    print_findings(Console(stderr=True), findings)
+    print("fails" if has_errors(findings) else "passes")  # or the runtime prints the report as it is

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from catgen.emulator.native.passes import AutoSync
 from catgen.errors import InputError
 
 _SOURCE_SUFFIXES = (".asc", ".cpp", ".cc", ".cxx", ".c")
@@ -15,6 +16,7 @@ _WITH_VALUE = re.compile(
     r"|-[DUILlox])(.*)",
     re.DOTALL,
 )
+_SWITCH: dict[str, AutoSync] = {"": "on", "=on": "on", "=true": "on", "=off": "off", "=false": "off"}
 _SEARCHES = ("-I", "-isystem", "-iquote")
 _SYNONYMS = {"-dc": "-c", "--shared": "-shared", "--cce-build-static-lib": "-lib"}
 _FOR_LINKER = re.compile(r"-[Ll]$|-Xlinker|-Wl,|-(rdynamic|static-lib\S+)$")
@@ -55,6 +57,12 @@ class Command:
         """As a Debug build is. Without that, code is optimised whatever its -O."""
         levels = [name for name, _ in self.options if name.startswith("-O")]
         return bool(self.values("-g", "-g2", "-g3", "-ggdb")) and levels[-1:] in ([], ["-O0"], ["-Og"])
+
+    def auto_sync(self) -> AutoSync:
+        stated = [found[1] for name, _ in self.options if (found := re.fullmatch("--cce-auto-sync(=.*|)", name))]
+        if stated and stated[-1] not in _SWITCH:
+            raise InputError(f"--cce-auto-sync takes on or off, not {stated[-1][1:]!r}")
+        return _SWITCH[stated[-1]] if stated else None
 
     def refuse_unknown_options(self) -> None:
         for name, _ in self.options:

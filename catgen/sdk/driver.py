@@ -81,7 +81,8 @@ def _compile(command: Command, source: Path, scratch: Path) -> Object:
     arch = _architecture(command) if command.is_ascend_c(source) else None
     headers, debugs = command.values("--catgen-launchers"), command.is_for_debugging()
     options = command.preprocessor_options()
-    unit = Unit(source_path(source), arch, options, _dialect(command), not debugs, has_types=debugs or bool(headers))
+    has_types = debugs or bool(headers)
+    unit = Unit(source_path(source), arch, options, _dialect(command), not debugs, has_types, command.auto_sync())
     compiled = compile_unit(unit, scratch)
     return with_launchers(compiled, Path(headers[-1]), scratch) if headers else compiled
 

@@ -35,6 +35,7 @@ template <class T> __global__ [aicore] void Store(GM_ADDR out, uint16_t bits) {
 }
 
 int main(int argc, char** argv) {
+    aclrtSetDevice(0);
     uint64_t address = 0;
     uint32_t length = 0;
     rtGetC2cCtrlAddr(&address, &length);

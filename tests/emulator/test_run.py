@@ -182,7 +182,8 @@ def test_a_macro_may_name_a_header(cli, tmp_path):
     (tmp_path / "include/kernel.h").write_text("#pragma once\n__global__ __vector__ void K() {}\n#include MORE\n")
     (tmp_path / "include/start.h").write_text("#pragma once\nvoid Start() { K<<<1, nullptr, nullptr>>>(); }\n")
     (tmp_path / "main.cpp").write_text(
-        '#define TEXT "start.h"\n#define KERNEL <kernel.h>\n#include KERNEL\nint main() { Start(); puts(TEXT); }'
+        '#define TEXT "start.h"\n#define KERNEL <kernel.h>\n#include KERNEL\n'
+        "#include <acl/acl.h>\nint main() { aclrtSetDevice(0); Start(); puts(TEXT); }"
     )
     assert cli("run", tmp_path / "main.cpp", "-I", tmp_path / "include", "-D", 'MORE="start.h"') == (0, "start.h\n")
 

@@ -111,12 +111,13 @@ def test_device_code_links_across_sources_for_each_core_type(run):
         void Start() { Own<<<1, nullptr, nullptr>>>(); }
     """
     main = """
+        #include "acl/acl.h"
         extern __gm__ int counts[2];
         __aicore__ void Count();
         __global__ __mix__(1, 1) void Both();
         void Start();
         static __global__ __vector__ void Own() { Count(); printf("%d %d", counts[0], counts[1]); }
-        int main() { Start(); Both<<<1, nullptr, nullptr>>>(); Own<<<1, nullptr, nullptr>>>(); }
+        int main() { aclrtSetDevice(0); Start(); Both<<<1, nullptr, nullptr>>>(); Own<<<1, nullptr, nullptr>>>(); }
     """
     status, output = run(library, main)
     assert (status, output.split()) == (0, ["library", "1", "4"])
@@ -124,6 +125,7 @@ def test_device_code_links_across_sources_for_each_core_type(run):
 
 def test_macros_may_spell_qualifiers_and_launches_and_arguments_keep_their_values(run):
     status, output = run("""
+        #include "acl/acl.h"
         #define ENTRY __global__
         #define DEVICE [aicore]
         #define LAUNCH(kernel, ...) kernel<<<1, nullptr, nullptr>>>(__VA_ARGS__)
@@ -135,6 +137,7 @@ def test_macros_may_spell_qualifiers_and_launches_and_arguments_keep_their_value
         }
         int main() {
         #ifndef __NPU_ARCH__
+            aclrtSetDevice(0);
             Large large{};
             large.values[19] = 4;
             void (*kernel)(Small, Empty, Large, half, bool, int8_t) = Show<half>;
@@ -148,13 +151,14 @@ def test_macros_may_spell_qualifiers_and_launches_and_arguments_keep_their_value
 
 def test_a_kernel_that_reaches_the_cube_through_a_class_is_a_mixed_one(run):
     status, output = run("""
+        #include "acl/acl.h"
         using namespace AscendC;
         struct Step { __aicore__ void Run(bool now); };
         __aicore__ void Step::Run(bool now) { if (now) Mmad(LocalTensor<float>(), LocalTensor<half>(), LocalTensor<half>(), {}); }
         template <class T> __global__ __aicore__ void Indirect() { T().Run(false); printf("m"); }
         __global__ __aicore__ void Plain() { printf("v"); }
         __global__ __aicore__ void Stated() { KERNEL_TASK_TYPE_DEFAULT(KERNEL_TYPE_MIX_AIC_1_1); printf("s"); }
-        int main() { Indirect<Step><<<1, 0, 0>>>(); Plain<<<1, 0, 0>>>(); Stated<<<1, 0, 0>>>(); }
+        int main() { aclrtSetDevice(0); Indirect<Step><<<1, 0, 0>>>(); Plain<<<1, 0, 0>>>(); Stated<<<1, 0, 0>>>(); }
     """)  # noqa: E501
     assert (status, "".join(output.split())) == (0, "mmmvss")
 
@@ -257,8 +261,9 @@ def test_a_program_that_forks_keeps_its_verdict(run, tmp_path, faulty, end):
 
 
 def test_ndebug_turns_off_only_the_hosts_assertions(run):
-    text = '__global__ __vector__ void K(int n) { assert(n > 5, "n is %d", n); }\n'
-    status, output = run(text + 'int main() { assert(false, "never"); K<<<1, 0, 0>>>(1); }', options=["-DNDEBUG"])
+    text = '#include "acl/acl.h"\n__global__ __vector__ void K(int n) { assert(n > 5, "n is %d", n); }\n'
+    text += 'int main() { aclrtSetDevice(0); assert(false, "never"); K<<<1, 0, 0>>>(1); }'
+    status, output = run(text, options=["-DNDEBUG"])
     assert (status, "(n is 1)" in output, "never" in output) == (1, True, False), output
 
 
@@ -280,6 +285,7 @@ def test_aclrt_malloc_fails_past_the_free_memory(run):
         int main() {
             struct sysinfo machine;
             sysinfo(&machine);
+            aclrtSetDevice(0);
             void* memory;
             const size_t most = machine.totalram * machine.mem_unit / 10 * 9;
             return aclrtMalloc(&memory, most, ACL_MEM_MALLOC_HUGE_FIRST) != ACL_ERROR_RT_MEMORY_ALLOCATION || memory;
@@ -343,6 +349,7 @@ __global__ __vector__ void Fill(GM_ADDR out, int count) {
 }
 int main() {
     uint8_t* out;
+    aclrtSetDevice(0);
     aclrtMalloc((void**)&out, 96, ACL_MEM_MALLOC_HUGE_FIRST);
     Fill<<<3, nullptr, nullptr>>>(out, 8);
 }

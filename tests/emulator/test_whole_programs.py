@@ -88,11 +88,13 @@ static int Offset() { return 1; }
 int Start(uint8_t* data, Request request);
 
 int main(int, char** argv) {
+    aclrtSetDevice(0);
     std::vector<float> values(256, 4);
     void* data;
     aclrtMalloc(&data, count, ACL_MEM_MALLOC_HUGE_FIRST);
     aclrtMemcpy(data, count, values.data(), count, ACL_MEMCPY_HOST_TO_DEVICE);
     const int theirs = Start((uint8_t*)data, {argv[1][0] - '0'});
+    aclrtSynchronizeDevice();
     aclrtMemcpy(values.data(), count, data, count, ACL_MEMCPY_DEVICE_TO_HOST);
     const bool alike = std::equal(values.begin() + 1, values.end(), values.begin());
     std::printf("%g %d %d", values[0], alike, theirs + Offset() * SCALE);

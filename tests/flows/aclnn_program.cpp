@@ -30,6 +30,7 @@ aclTensor* view(Dims shape, Dims strides = {}, int64_t offset = 0, void* data = 
 }
 
 int main(int, char** argv) {
+    aclrtSetDevice(0);
     const std::string mode = argv[1];
     uint64_t size = 0;
     aclOpExecutor* executor = nullptr;
@@ -62,6 +63,9 @@ int main(int, char** argv) {
         if (aclnnFusedMatmul(workspace, size, executor, nullptr) != 0) {
             return 3;
         }
+    }
+    if (mode != "unawaited") {
+        aclrtSynchronizeStream(nullptr);
     }
     std::vector<aclFloat16> host(count);
     aclrtMemcpy(host.data(), bytes, result, bytes, ACL_MEMCPY_DEVICE_TO_HOST);

@@ -54,3 +54,8 @@ def test_misuse_is_a_finding_at_the_callers_line(run, mode, kind):
     (finding,) = outcome.findings
     assert (outcome.status, finding.kind) == (3, kind)
     assert "aclnnFusedMatmul(" in SOURCE.read_text().splitlines()[finding.locations[0].line - 1]
+
+
+def test_the_operator_is_a_task_of_its_stream(run):
+    (finding,) = run("unawaited").findings
+    assert (finding.kind, "aclnnFusedMatmul on the default stream writes" in finding.message) == ("race", True)

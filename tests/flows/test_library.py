@@ -28,6 +28,7 @@ int catemu_entry(const catemu::Argument* given) {
         status = MyOp(workspace, size - given[0].integer, executor, nullptr);
     }
     float d[200];
+    aclrtSynchronizeStream(nullptr);
     aclrtMemcpy(d, sizeof d, given[-8].pointer, sizeof d, ACL_MEMCPY_DEVICE_TO_HOST);
     for (int i = 0; status == 0 && i < 200; ++i) {
         std::printf("%g ", d[i]);

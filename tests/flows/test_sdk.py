@@ -30,9 +30,11 @@ MAIN = """#include <cstdio>
 #include <acl/acl.h>
 int launch(void* out);
 int main(int, char** argv) {
+    aclrtSetDevice(0);
     void* out; int value;
     aclrtMalloc(&out, std::atoi(argv[1]), ACL_MEM_MALLOC_HUGE_FIRST);
     int two = launch(out);
+    aclrtSynchronizeDevice();
     aclrtMemcpy(&value, 4, out, 4, ACL_MEMCPY_DEVICE_TO_HOST);
     std::printf("%d %d\\n", value, two);
 }
@@ -102,8 +104,10 @@ LOADER = """
 import ctypes, sys
 acl, library = ctypes.CDLL("libascendcl.so"), ctypes.CDLL("./libfill.so")
 out, value = ctypes.c_void_p(), ctypes.c_int()
+acl.aclrtSetDevice(0)
 acl.aclrtMalloc(ctypes.byref(out), ctypes.c_size_t(int(sys.argv[1])), 0)
 library.start(out)
+acl.aclrtSynchronizeDevice()
 acl.aclrtMemcpy(ctypes.byref(value), ctypes.c_size_t(4), out, ctypes.c_size_t(4), 2)
 print(value.value, library.own())
 """
@@ -133,9 +137,10 @@ def test_ascendc_library_gives_plain_cpp_its_launchers(shell, tmp_path):
         }
     """)
     (tmp_path / "main.cpp").write_text("""
+        #include "acl/acl.h"
         #include "aclrtlaunch_show.h"
         struct { int count = 3; float scale = 4; } tiling;
-        int main() { return ACLRT_LAUNCH_KERNEL(show)(1, nullptr, nullptr, -7, &tiling); }
+        int main() { aclrtSetDevice(0); return ACLRT_LAUNCH_KERNEL(show)(1, nullptr, nullptr, -7, &tiling); }
     """)
     (tmp_path / "CMakeLists.txt").write_text("""
         cmake_minimum_required(VERSION 3.16)

@@ -6,6 +6,7 @@ from kernel_specs import make_spec
 import catgen
 
 SCALED = {"inputs": {"alpha": {"dtype": "float32", "shape": "scalar"}}, "expr": "acc * alpha"}
+SPOIL_A_GAP = "aclrtMemsetAsync(args.a + 2 * args.k, 2, 0, 2, stream);"
 LAUNCH = "    Matmul matmul;"
 
 
@@ -19,7 +20,7 @@ LAUNCH = "    Matmul matmul;"
         ({"kind": "batched"}, "catgen/tile_order.hpp", "place.n() *", "(place.n() & 1) *", "many tile columns"),
         ({"kind": "batched"}, "k.hpp", "!= 0 ? args.strideA", "!= 0 ? args.strideB", "padded rows"),
         ({}, "k.hpp", "(m, n, args.ld_d)", "(m, n, 0)", "padded rows"),
-        ({}, "k.hpp", LAUNCH, f"{LAUNCH} if (args.lda) aclrtMemset(args.a + 2 * args.k, 2, 0, 2);", "padded rows"),
+        ({}, "k.hpp", LAUNCH, f"{LAUNCH} if (args.lda) {SPOIL_A_GAP}", "padded rows"),
         ({}, "k.hpp", "args.in_alpha", "std::fabs(args.in_alpha)", "ragged edges"),
         ({}, "k.hpp", "args.m > 0", "args.m > 1", "one row"),
         ({}, "k.hpp", LAUNCH, f"{LAUNCH} if (m == 1) exit(0);", "one row"),

@@ -37,6 +37,7 @@ __global__ __aicore__ void repeat(GM_ADDR data) {
     }
 }
 int main(int argc, char** argv) {
+    aclrtSetDevice(0);
     void* data;
     int32_t times = std::atoi(argv[1]);
     aclrtMalloc(&data, 32768, ACL_MEM_MALLOC_HUGE_FIRST);

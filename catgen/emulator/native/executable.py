@@ -18,7 +18,7 @@ from catgen.emulator.cache import digest_of, kept
 from catgen.emulator.headers import Headers
 from catgen.emulator.native.linking import link, runtime_folder
 from catgen.emulator.native.objects import Object, compile_either, each
-from catgen.emulator.native.passes import Unit
+from catgen.emulator.native.passes import AUTO_SYNCS, AutoSync, Unit
 from catgen.emulator.outcome import Outcome, Timed, read_outcome, thread_count
 from catgen.emulator.scratch import Scratch, using_files
 from catgen.errors import CompileError, InputError, KernelError, SetupError
@@ -34,11 +34,15 @@ class UserSources:
     headers: Headers
     include_dirs: tuple[Path, ...] = ()
     defines: tuple[str, ...] = ()  # NAME or NAME=VALUE
+    auto_sync: AutoSync = None
 
     def units(self, *, optimizes: bool = True, has_types: bool = False) -> list[Unit]:
         options = [f"-D{text}" for text in (f"CATLASS_ARCH={self.arch.number}", *self.defines)]
         options += [f"-I{folder.resolve()}" for folder in (*self.include_dirs, *self.headers.include_dirs)]
-        return [Unit(source_path(path), self.arch, tuple(options), (), optimizes, has_types) for path in self.files]
+        return [
+            Unit(source_path(path), self.arch, tuple(options), (), optimizes, has_types, self.auto_sync)
+            for path in self.files
+        ]
 
     def objects(self, scratch: Path, *, optimizes: bool = True, has_types: bool = False) -> list[Object]:
         units = self.units(optimizes=optimizes, has_types=has_types)
@@ -102,6 +106,7 @@ class Executable:
         timeout: float | None = None,
         timed: Timed | None = None,
         hints: bool = False,
+        auto_sync: AutoSync = None,
         debug: bool = False,
     ) -> Outcome:
         """`argv` starts with the program's name. Without `capture` it has our standard streams."""
@@ -113,6 +118,7 @@ class Executable:
             1 if debug else thread_count(),
             timeout or 0,
             int(hints),
+            AUTO_SYNCS.index(auto_sync),
             int(bool(timed)),
         ]
         settings += [int(timed.skips_data), timed.cube_cores, timed.soc] if timed else []

@@ -10,7 +10,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from catgen.emulator.native.ir import NAME, Function, Module, Parameter
 from catgen.emulator.native.kernels import Kernel
-from catgen.emulator.native.passes import CORES, Side
+from catgen.emulator.native.passes import AUTO_SYNCS, CORES, AutoSync, Side
 from catgen.emulator.scanning import Edit, edited
 
 SLOT_BYTES = 16  # as in catemu/runtime.h
@@ -52,7 +52,9 @@ def device_text(module: Module, core: Side, kernels: Sequence[Kernel], unit: str
     return "\n".join(parts)
 
 
-def host_text(host: Module, devices: Mapping[Side, Module], kernels: Sequence[Kernel], unit: str) -> str:
+def host_text(
+    host: Module, devices: Mapping[Side, Module], kernels: Sequence[Kernel], unit: str, auto_sync: AutoSync
+) -> str:
     stubs = [function for function in host.functions.values() if _STUB in function.name]
     numbers = {kernel.symbol: number for number, kernel in enumerate(kernels)}
     kernels, edits = list(kernels), []
@@ -70,9 +72,10 @@ def host_text(host: Module, devices: Mapping[Side, Module], kernels: Sequence[Ke
             bodies.append(f"ptr @{name}.{core}" if has_body else "ptr null")
         title = kernel.title.encode(errors="surrogateescape") + b"\0"
         letters = ", ".join(f"i8 {letter}" for letter in title)
-        fields = [f"ptr @{name}.name", *bodies, *(f"i32 {value}" for value in (*kernel.type, kernel.schedule_mode))]
+        values = (*kernel.type, kernel.schedule_mode, AUTO_SYNCS.index(auto_sync))
+        fields = [f"ptr @{name}.name", *bodies, *(f"i32 {value}" for value in values)]
         parts.append(f"@{name}.name = private constant [{len(title)} x i8] [{letters}]")
-        parts.append(f"@{name} = constant {{ ptr, ptr, ptr, i32, i32, i32 }} {{ {', '.join(fields)} }}")
+        parts.append(f"@{name} = constant {{ ptr, ptr, ptr, i32, i32, i32, i32 }} {{ {', '.join(fields)} }}")
     return "\n".join(parts)
 
 

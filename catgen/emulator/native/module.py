@@ -7,6 +7,7 @@ import os
 import re
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any, Self
@@ -20,6 +21,7 @@ from catgen.emulator.discovery import program_sources
 from catgen.emulator.native.kernels import Declared
 from catgen.emulator.native.linking import link, runtime_folder
 from catgen.emulator.native.objects import Exported
+from catgen.emulator.native.passes import AUTO_SYNCS, AutoSync
 from catgen.emulator.program import Program
 from catgen.emulator.scratch import Scratch, using_files
 from catgen.errors import InputError, KernelError
@@ -137,10 +139,12 @@ def build(
     catlass: PathText | None = None,
     strict: bool = False,
     timeout: float | None = None,
+    auto_sync: AutoSync = None,
 ) -> Module:
     """Compile Ascend C sources, whose kernels then take NumPy arrays and run under the checker.
 
-    With `strict`, warnings are errors. `timeout` limits each call's seconds.
+    With `strict`, warnings are errors. `timeout` limits each call's seconds. `auto_sync` says whether the NPU
+    compiler's auto-sync is "on" or "off".
     """
     if not (files := _paths("sources", sources)):
         raise InputError("sources is empty")
@@ -148,11 +152,13 @@ def build(
         raise InputError(f"defines must map names to values, not {defines!r:.60}")
     if timeout is not None and not (isinstance(timeout, numbers.Real) and 0 < timeout < 1e9):
         raise InputError(f"timeout must be a number of seconds above 0, not {timeout!r:.60}")
+    if auto_sync not in AUTO_SYNCS:
+        raise InputError(f'auto_sync must be "on", "off" or None, not {auto_sync!r:.60}')
     macros = [name if value is None else f"{name}={_macro_value(value)}" for name, value in (defines or {}).items()]
     found = program_sources(files, arch, Path(catlass) if catlass else None, _paths("include", include), macros)
     scratch = Scratch()
     with using_files():
-        objects = found.objects(scratch.path, has_types=True)
+        objects = replace(found, auto_sync=auto_sync).objects(scratch.path, has_types=True)
     kernels = [kernel for each in objects for kernel in each.kernels]
     if not kernels:
         raise InputError("the sources define no kernel. A template needs an explicit instantiation, or a launch")

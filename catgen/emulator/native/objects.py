@@ -124,7 +124,7 @@ def _ascend_object(passes: Passes, scratch: Path, known: Mapping[Side, str] | No
         def generate(side: Side) -> list[str]:
             if side == "host":
                 errors = list(map(str, host_violations(modules[side])))
-                text = glue.host_text(modules[side], modules, kernels, key)
+                text = glue.host_text(modules[side], modules, kernels, key, unit.auto_sync)
                 text += f'\nmodule asm ".ident \\22dav-{passes.arch.number}, {NOTICE}\\22"\n'
                 text += reach_notes(modules["cube"])
             else:
@@ -177,7 +177,9 @@ def _code_flags(unit: Unit) -> list[str]:
 
 
 def _key(compiler: str, unit: Unit, *texts: str) -> str:
-    return digest_of([], _own_digest(), compiler, repr((unit.dialect, unit.optimizes, unit.has_types)), *texts)
+    return digest_of(
+        [], _own_digest(), compiler, repr((unit.dialect, unit.optimizes, unit.has_types, unit.auto_sync)), *texts
+    )
 
 
 @functools.cache

@@ -13,6 +13,8 @@ from catgen.errors import SetupError
 from catgen.resources import HOST_EMULATOR
 
 Side = Literal["host", "cube", "vector"]
+AutoSync = Literal["on", "off"] | None  # None where nobody says
+AUTO_SYNCS: tuple[AutoSync, ...] = (None, "on", "off")  # in the order of catemu::AutoSync
 CORES: tuple[Side, Side] = ("cube", "vector")  # in the order of catemu::CoreKind
 INCLUDE = HOST_EMULATOR / "include"
 _OURS = INCLUDE / "compiler"
@@ -39,6 +41,7 @@ class Unit:
     dialect: tuple[str, ...] = ()  # -std and the like, which a precompiled header must share
     optimizes: bool = True
     has_types: bool = False  # in its debug information, besides lines
+    auto_sync: AutoSync = None
 
     @property
     def debug_information(self) -> str:

@@ -15,12 +15,15 @@ using KernelBody = void (*)(const void* arguments);
 using Main = int (*)(int argc, char** argv);
 using Entry = int (*)(const Argument* arguments);
 
+enum class AutoSync { Unstated, On, Off };
+
 // What clang's passes make of a kernel; catgen/emulator/native/glue.py writes the same fields.
 struct Kernel {
     const char* name;
     KernelBody bodies[2]; // by CoreKind; each takes the arguments in slots
     KernelType type;
     int scheduleMode;
+    AutoSync autoSync = AutoSync::Unstated; // as its source was compiled
 };
 constexpr int slotBytes = 16;
 

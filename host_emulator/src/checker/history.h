@@ -30,6 +30,17 @@ public:
     // Calls `conflict` for each earlier visit that clashes with this one and that `clock` does not know as finished.
     void add(const Visit& visit, const Clock& clock, const Conflict& conflict);
     void clear() { *this = {}; }
+    // Together these hold every byte that was touched: the checks between streams need no more.
+    template <class Visitor>
+    void forEach(Visitor visitor) const {
+        for (const Shelves* shelves : {&reads, &writes}) {
+            for (const auto& [size, shelf] : *shelves) {
+                for (const auto& [key, visit] : shelf.visits) {
+                    visitor(visit);
+                }
+            }
+        }
+    }
 
 private:
     // Visits of similar span share a shelf, so a search by offset knows how far back to start.

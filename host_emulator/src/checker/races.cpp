@@ -1,5 +1,6 @@
 #include "checker/races.h"
 
+#include "checker/auto_sync.h"
 #include "machine/launch.h"
 
 namespace catemu {
@@ -18,13 +19,6 @@ Site siteOf(const Visit& visit) {
     return {visit.site, format("%s %s it on %s", visit.name, verb(visit.use), nameOf(visit.pipe))};
 }
 
-// The compiler's auto-sync orders a vector core's V instructions, and its scalar unit against the other pipes.
-bool autoSyncMends(const Core& core, const Visit& first, const Visit& second) {
-    const bool scalar = first.pipe == Pipe::S || second.pipe == Pipe::S;
-    return core.kind == CoreKind::Vector && first.moment.core == second.moment.core &&
-           (scalar || (first.pipe == Pipe::V && second.pipe == Pipe::V));
-}
-
 std::string remedy(const Visit& first, const Visit& second) {
     const char *from = nameOf(first.pipe), *to = nameOf(second.pipe);
     if (first.moment.core != second.moment.core) {
@@ -38,19 +32,21 @@ std::string remedy(const Visit& first, const Visit& second) {
                   from, to, first.name, from, to, second.name);
 }
 
-void reportRace(const Core& core, const Memory& memory, const Box& bytes, const Visit& earlier, const Visit& later) {
+void reportRace(Core& core, const Memory& memory, const Box& bytes, const Visit& earlier, const Visit& later) {
     // Which of two blocks ran first is up to the host's threads, so name them in a fixed order.
     const bool swap = earlier.moment.core / coresPerBlock > later.moment.core / coresPerBlock;
     const Visit &first = swap ? later : earlier, &second = swap ? earlier : later;
-    const bool mended = autoSyncMends(core, first, second);
-    report(
-        {"race",
-         format("%s %s %s, which %s %s, and nothing orders them", actor(core.launch, second).c_str(), verb(second.use),
-                memory.describe(bytes).c_str(), actor(core.launch, first).c_str(), verb(first.use)),
-         {siteOf(second), siteOf(first)},
-         remedy(first, second) + (mended ? "; the compiler's auto-sync adds this where it is on" : ""),
-         mended ? Severity::Warning : Severity::Error,
-         first.moment.core});
+    Finding race{"race",
+                 format("%s %s %s, which %s %s, and nothing orders them", actor(core.launch, second).c_str(),
+                        verb(second.use), memory.describe(bytes).c_str(), actor(core.launch, first).c_str(),
+                        verb(first.use)),
+                 {siteOf(second), siteOf(first)},
+                 remedy(first, second),
+                 Severity::Error,
+                 first.moment.core};
+    if (auto finding = afterAutoSync(core, memory, earlier, later, std::move(race))) {
+        report(std::move(*finding));
+    }
 }
 
 // A scalar store to GM stays in its core's cache, and goes back as a whole line.

@@ -6,6 +6,7 @@
 #include <cstdio>
 #include <filesystem>
 #include <mutex>
+#include <set>
 
 #include "host/debugger.h"
 
@@ -22,8 +23,9 @@ struct Folded {
 
 std::recursive_mutex mutex; // a crash may come while its thread reports
 std::map<std::pair<std::string, std::vector<Stack>>, Folded> findings;
+std::set<std::string> unchecked;
 Stack launchSite;
-bool anyNew, anyError;
+bool anyNew, anyError, cutShort;
 std::map<uintptr_t, std::string> segments; // of code, those of libraries that have since been closed included
 std::map<std::string, int64_t> totals;
 std::multimap<int, std::string> traces;
@@ -111,6 +113,16 @@ void report(Finding finding) {
 
 void setLaunchSite(const Stack& site) { launchSite = site; }
 
+void noteUnchecked(const std::string& what) {
+    const std::lock_guard lock(mutex);
+    unchecked.insert(what);
+}
+
+void noteCutShort(const std::string& what) {
+    cutShort = true;
+    noteUnchecked(what);
+}
+
 void addCounters(const std::map<std::string, int64_t>& counters) {
     const std::lock_guard lock(mutex);
     for (const auto& [name, value] : counters) {
@@ -125,6 +137,8 @@ void addTrace(int core, std::string records) {
 
 bool hasFindings() { return !findings.empty(); }
 
+bool hasUnchecked() { return !unchecked.empty(); }
+bool isCutShort() { return cutShort; }
 bool hasNewFindings() { return anyNew; }
 bool hasErrors() { return anyError; }
 
@@ -138,7 +152,8 @@ std::string reportAsJson(bool onlyNew) {
     const auto text = [](const auto& item) { return item.second; };
     const std::string json = R"({"findings":[)" + joined(findings, finding) + R"(],"segments":[)" +
                              joined(segments, text) + R"(],"counters":{)" + joined(totals, counter) + R"(},"trace":[)" +
-                             joined(traces, text) + "]}";
+                             joined(traces, text) + R"(],"unchecked":[)" + joined(unchecked, jsonString) +
+                             R"(],"cut_short":)" + (cutShort ? "true}" : "false}");
     for (auto& [identity, folded] : findings) {
         folded.isNew = false;
     }
@@ -148,9 +163,10 @@ std::string reportAsJson(bool onlyNew) {
 
 void forgetReport() {
     findings.clear();
+    unchecked.clear();
     totals.clear();
     traces.clear();
-    anyNew = anyError = false;
+    anyNew = anyError = cutShort = false;
 }
 
 } // namespace catemu

@@ -31,6 +31,10 @@ struct Finding {
 void report(Finding finding);
 // Findings from now on belong to the launch at `site`. That is the user's line if all of the kernel is a library's.
 void setLaunchSite(const Stack& site);
+// Something that this run could not look at, and why.
+void noteUnchecked(const std::string& what);
+// The same where an error kept it from running. Such a run fails, whatever is suppressed.
+void noteCutShort(const std::string& what);
 void addCounters(const std::map<std::string, int64_t>& counters);
 void addTrace(int core, std::string records);
 
@@ -39,6 +43,8 @@ std::string asJson(const Finding& finding);
 std::string reportAsJson(bool onlyNew = false);
 void forgetReport();
 bool hasFindings();
+bool hasUnchecked();
+bool isCutShort();
 bool hasNewFindings();
 bool hasErrors();
 

@@ -1,31 +1,23 @@
+// ACL's memory: allocations, copies and fills.
 #include "host/acl.h"
 
 #include <immintrin.h>
 
-#include <cstdlib>
 #include <cstring>
-#include <set>
 
-#include "checker/report.h"
+#include "host/contexts.h"
 #include "host/free_memory.h"
+#include "host/pinned.h"
 #include "host/process.h"
 #include "host/program.h"
 #include "machine/device_memory.h"
 #include "machine/settings.h"
-#include "runtime/rt_ffts.h"
 
 using namespace catemu;
 
 namespace {
 
-constexpr int32_t deviceCount = 8;
 constexpr size_t largestAllocation = size_t{64} << 30;
-
-int32_t currentDevice = -1;
-std::set<void*> hostAllocations;
-char handle; // what streams, contexts and the sync address point at
-
-aclError deviceStatus() { return deviceHasFailed() ? ACL_ERROR_RT_AICORE_EXCEPTION : ACL_SUCCESS; }
 
 bool fitsMachine(int64_t size) {
     constexpr int64_t small = 64 << 20; // not worth a look at the machine, until it adds up
@@ -43,6 +35,189 @@ bool fitsMachine(int64_t size) {
     }
     sinceLastLook = 0;
     return true;
+}
+
+// The source or the destination of a copy. It is in device memory, in pinned memory, or in neither.
+struct Operand {
+    Operand(Call& call, const void* pointer, size_t width, size_t height, size_t pitch);
+
+    uint8_t* row(int64_t index) const { return bytes + index * box.stride; }
+    Box rowBox(int64_t index) const { return {box.row(index), box.bytes}; }
+    int64_t span() const { return box.end() - box.offset; }
+    bool isPageable() const { return !device && !pinned; }
+    void touch(Task& task, Use use) const;
+
+    uint8_t* bytes;
+    Box box;
+    Memory* device = nullptr;
+    const Pinned* pinned = nullptr;
+};
+
+Operand::Operand(Call& call, const void* pointer, size_t width, size_t height, size_t pitch)
+    : bytes(static_cast<uint8_t*>(const_cast<void*>(pointer))),
+      box{0, int64_t(width), int64_t(height), int64_t(pitch)} {
+    if (call.status) {
+        return;
+    }
+    if (!pointer) {
+        call.refuse(ACL_ERROR_INVALID_PARAM, "parameter", "is given a null pointer");
+    } else if ((pinned = findPinned(pointer))) {
+        box.offset = bytes - pinned->data;
+        if (pinned->freedAt) {
+            call.refuse(ACL_ERROR_RT_PARAM_INVALID, "lifetime",
+                        format("uses %s, which was freed", pinned->name.c_str()), "",
+                        {{*pinned->freedAt, "freed here"}});
+        } else if (width > size_t(pinned->size) || box.end() > pinned->size) {
+            call.refuse(ACL_ERROR_RT_PARAM_INVALID, "out_of_bounds",
+                        format("reaches bytes [%ld, %ld) of %s", box.offset, box.end(), pinned->name.c_str()));
+        }
+    } else if (findDevice(pointer)) {
+        Box whole;
+        device = deviceRange(call.name, pointer, span(), whole);
+        box.offset = whole.offset;
+        call.status = device ? ACL_SUCCESS : ACL_ERROR_RT_PARAM_INVALID;
+    }
+}
+
+void Operand::touch(Task& task, Use use) const {
+    if (device) {
+        task.touch(*device, box, use);
+    } else if (pinned) {
+        task.touch(pinned->data, pinned->name, box, use);
+    }
+}
+
+// Host code may not touch the operand until it has waited for the task.
+void leaveToStream(Task& task, const Operand& operand, Use use) {
+    task.mustBeAwaited();
+    if (operand.pinned && &task.stream != &host() && settings.check && !deviceHasFailed()) {
+        watch(*operand.pinned, {operand.box.normalised(), use, task.moment, Pipe::S, true, task.name, task.site},
+              task.stream.name);
+    }
+}
+
+// The runtime does the work itself where a device cannot reach the memory, once the stream has drained.
+Stream& whereItRuns(Stream& stream, bool isPageable) {
+    if (isPageable) {
+        hostWaitsFor(stream);
+    }
+    return isPageable ? host() : stream;
+}
+
+// The runtime takes the direction from the addresses.
+void checkKind(Call& call, const Operand& to, const Operand& from, aclrtMemcpyKind kind, bool isAsynchronous) {
+    const char* names[] = {"HOST_TO_HOST", "HOST_TO_DEVICE", "DEVICE_TO_HOST", "DEVICE_TO_DEVICE"};
+    const int actual = (from.device ? 2 : 0) + (to.device ? 1 : 0);
+    if (kind < ACL_MEMCPY_HOST_TO_HOST || kind > ACL_MEMCPY_DEFAULT) {
+        call.refuse(ACL_ERROR_INVALID_PARAM, "parameter", format("is given the kind %d, which it does not know", kind));
+    } else if (actual == ACL_MEMCPY_HOST_TO_HOST && kind != actual && kind != ACL_MEMCPY_DEFAULT) {
+        call.refuse(ACL_ERROR_RT_PARAM_INVALID, "parameter", "is given a device address that no aclrtMalloc returned");
+    } else if (actual == ACL_MEMCPY_HOST_TO_HOST && isAsynchronous) {
+        call.refuse(ACL_ERROR_RT_FEATURE_NOT_SUPPORT, "parameter", "cannot copy from the host to the host");
+    } else if (kind != actual && kind != ACL_MEMCPY_DEFAULT) {
+        call.refuse(ACL_SUCCESS, "parameter",
+                    format("is given ACL_MEMCPY_%s, and its addresses say %s", names[kind], names[actual]),
+                    "the destination comes first", {}, Severity::Warning);
+    }
+}
+
+void moveRow(const Task& task, const Operand& to, const Operand& from, int64_t row) {
+    const Box toBox = to.rowBox(row), fromBox = from.rowBox(row);
+    if (from.device && !to.device && !deviceHasFailed()) {
+        from.device->requireDefined(fromBox, "the host", task.site);
+        from.device->expectNumbers(fromBox, task.site);
+    }
+    const bool carriesMarks = from.device && to.device && from.device->anyUndefined(fromBox);
+    std::memmove(to.row(row), from.row(row), toBox.bytes);
+    if (carriesMarks) {
+        to.device->undefined.copy(toBox, from.device->undefined, fromBox, false);
+        to.device->noteUndefinedStore(toBox, task.name, task.site);
+    } else if (to.device) {
+        to.device->define(toBox);
+    }
+}
+
+aclError copy(Call& call, Stream* stream, void* dst, size_t dstPitch, const void* src, size_t srcPitch, size_t width,
+              size_t height, aclrtMemcpyKind kind) {
+    const Operand to(call, dst, width, height, dstPitch), from(call, src, width, height, srcPitch);
+    if (!call.status) {
+        checkKind(call, to, from, kind, stream != &host());
+    }
+    if (call.status) {
+        return call.status;
+    }
+    Task task(call.name, whereItRuns(*stream, to.isPageable() || from.isPageable()));
+    from.touch(task, Use::Read);
+    to.touch(task, Use::Write);
+    {
+        const DeviceAccess source(from.device, from.box), destination(to.device, to.box);
+        const Unwatched hostSource(src, from.span()), hostDestination(dst, to.span());
+        for (int64_t row = 0; row < to.box.rows; ++row) {
+            moveRow(task, to, from, row);
+        }
+    }
+    leaveToStream(task, from, Use::Read);
+    leaveToStream(task, to, Use::Write);
+    return ACL_SUCCESS;
+}
+
+aclError copyBytes(const char* name, std::optional<aclrtStream> on, void* dst, size_t destMax, const void* src,
+                   size_t count, aclrtMemcpyKind kind) {
+    if (count == 0) {
+        return ACL_SUCCESS;
+    }
+    Call call(name);
+    if (count > destMax) {
+        return call.refuse(ACL_ERROR_RT_PARAM_INVALID, "parameter",
+                           format("copies %zu bytes with a destMax of %zu", count, destMax));
+    }
+    return copy(call, on ? call.stream(*on) : &host(), dst, 0, src, 0, count, 1, kind);
+}
+
+aclError copyRows(const char* name, std::optional<aclrtStream> on, void* dst, size_t dstPitch, const void* src,
+                  size_t srcPitch, size_t width, size_t height, aclrtMemcpyKind kind) {
+    if (width == 0 || height == 0) {
+        return ACL_SUCCESS;
+    }
+    Call call(name);
+    if (width > std::min(dstPitch, srcPitch) || std::max(dstPitch, srcPitch) > largestAllocation ||
+        height > size_t{5} << 20) {
+        return call.refuse(
+            ACL_ERROR_INVALID_PARAM, "parameter",
+            format("cannot copy %zu rows of %zu bytes with pitches of %zu and %zu", height, width, dstPitch, srcPitch));
+    }
+    if (kind == ACL_MEMCPY_HOST_TO_HOST || (!on && kind == ACL_MEMCPY_DEVICE_TO_DEVICE)) {
+        return call.refuse(ACL_ERROR_INVALID_PARAM, "parameter", "does not take this kind of copy");
+    }
+    return copy(call, on ? call.stream(*on) : &host(), dst, dstPitch, src, srcPitch, width, height, kind);
+}
+
+aclError fill(const char* name, std::optional<aclrtStream> on, void* pointer, size_t most, int value, size_t count) {
+    if (count == 0) {
+        return ACL_SUCCESS;
+    }
+    Call call(name);
+    if (count > most) {
+        return call.refuse(ACL_ERROR_RT_PARAM_INVALID, "parameter",
+                           format("fills %zu bytes with a maxCount of %zu", count, most));
+    }
+    Stream* stream = on ? call.stream(*on) : &host();
+    const Operand to(call, pointer, count, 1, 0);
+    if (call.status) {
+        return call.status;
+    }
+    Task task(name, whereItRuns(*stream, to.isPageable()));
+    to.touch(task, Use::Write);
+    {
+        const DeviceAccess destination(to.device, to.box);
+        const Unwatched hostDestination(pointer, count);
+        std::memset(pointer, value, count);
+        if (to.device) {
+            to.device->define(to.box);
+        }
+    }
+    leaveToStream(task, to, Use::Write);
+    return ACL_SUCCESS;
 }
 
 } // namespace
@@ -72,78 +247,45 @@ Memory* catemu::deviceRange(const char* call, const void* pointer, size_t count,
     return nullptr;
 }
 
-aclError aclInit(const char*) { return ACL_SUCCESS; }
-aclError aclFinalize() { return ACL_SUCCESS; }
-const char* aclrtGetSocName() { return settings.chip.soc; }
-aclError aclrtSynchronizeStream(aclrtStream) { return deviceStatus(); }
-aclError aclrtSynchronizeDevice() { return deviceStatus(); }
-aclError aclrtDestroyStream(aclrtStream) { return ACL_SUCCESS; }
-aclError aclrtDestroyContext(aclrtContext) { return ACL_SUCCESS; }
-aclError aclrtResetDevice(int32_t) { return ACL_SUCCESS; }
 float aclFloat16ToFloat(aclFloat16 value) { return _cvtsh_ss(value); }
 aclFloat16 aclFloatToFloat16(float value) { return _cvtss_sh(value, _MM_FROUND_TO_NEAREST_INT); }
-
-aclError aclrtSetDevice(int32_t deviceId) {
-    if (deviceId < 0 || deviceId >= deviceCount) {
-        return ACL_ERROR_RT_INVALID_DEVICEID;
-    }
-    currentDevice = deviceId;
-    return ACL_SUCCESS;
-}
-
-aclError aclrtGetDevice(int32_t* deviceId) {
-    *deviceId = currentDevice;
-    return currentDevice < 0 ? ACL_ERROR_RT_CONTEXT_NULL : ACL_SUCCESS;
-}
-
-aclError aclrtGetDeviceCount(uint32_t* count) {
-    *count = deviceCount;
-    return ACL_SUCCESS;
-}
-
-aclError aclrtCreateContext(aclrtContext* context, int32_t deviceId) {
-    *context = &handle;
-    return aclrtSetDevice(deviceId);
-}
-
-aclError aclrtCreateStream(aclrtStream* stream) {
-    *stream = &handle;
-    return ACL_SUCCESS;
-}
-
-aclError aclrtGetHardwareSyncAddr(void** addr) {
-    *addr = &handle;
-    return ACL_SUCCESS;
-}
-
-rtError_t rtGetC2cCtrlAddr(uint64_t* addr, uint32_t* len) {
-    *addr = reinterpret_cast<uint64_t>(&handle);
-    *len = sizeof(handle);
-    return RT_ERROR_NONE;
-}
 
 aclError aclrtMalloc(void** devPtr, size_t size, aclrtMemMallocPolicy) {
     if (!devPtr || size == 0) {
         return ACL_ERROR_INVALID_PARAM;
     }
-    const Memory* memory = size <= largestAllocation && fitsMachine(size) ? allocateDevice(size) : nullptr;
+    const Call call("aclrtMalloc");
+    const Memory* memory =
+        !call.status && size <= largestAllocation && fitsMachine(size) ? allocateDevice(size) : nullptr;
     *devPtr = memory ? memory->data : nullptr;
-    return memory ? ACL_SUCCESS : ACL_ERROR_RT_MEMORY_ALLOCATION;
+    if (!memory) {
+        return call.status ? call.status : ACL_ERROR_RT_MEMORY_ALLOCATION;
+    }
+    noteOwner(*memory, call.device());
+    return ACL_SUCCESS;
 }
 
 aclError aclrtFree(void* devPtr) {
     if (!devPtr) {
         return ACL_ERROR_INVALID_PARAM;
     }
+    Call call("aclrtFree", Call::Nothing);
+    if (const Memory* memory = findDevice(devPtr); memory && wentWithItsDevice(*memory)) {
+        return call.refuse(ACL_ERROR_RT_PARAM_INVALID, "lifetime",
+                           format("is given %s, which was released with its device", memory->name.c_str()),
+                           "call it before that", {{*memory->freedAt, "released here"}}, Severity::Warning);
+    }
     Box box;
-    Memory* memory = deviceRange("aclrtFree", devPtr, 0, box);
+    Memory* memory = deviceRange(call.name, devPtr, 0, box);
     if (!memory) {
         return ACL_ERROR_RT_PARAM_INVALID;
     }
     if (box.offset != 0 || memory->isArgument) {
         return refuse("parameter", "aclrtFree is given an address that no aclrtMalloc returned");
     }
-    freeDevice(*memory, unwindStack());
+    Task task(call.name, host());
+    task.release(memory->data, memory->name, memory->extent);
+    freeDevice(*memory, task.site);
     return ACL_SUCCESS;
 }
 
@@ -151,71 +293,60 @@ aclError aclrtMallocHost(void** hostPtr, size_t size) {
     if (!hostPtr || size == 0) {
         return ACL_ERROR_INVALID_PARAM;
     }
-    *hostPtr = std::aligned_alloc(64, roundUp(size, 64));
-    hostAllocations.insert(*hostPtr);
-    return *hostPtr ? ACL_SUCCESS : ACL_ERROR_RT_MEMORY_ALLOCATION;
+    const Call call("aclrtMallocHost");
+    const Pinned* memory = call.status ? nullptr : allocatePinned(size);
+    *hostPtr = memory ? memory->data : nullptr;
+    return call.status || memory ? call.status : ACL_ERROR_RT_MEMORY_ALLOCATION;
 }
 
 aclError aclrtFreeHost(void* hostPtr) {
-    if (hostPtr && !hostAllocations.erase(hostPtr)) {
+    if (!hostPtr) {
+        return ACL_ERROR_INVALID_PARAM;
+    }
+    const Call call("aclrtFreeHost", Call::Nothing);
+    Pinned* memory = findPinned(hostPtr);
+    if (!memory || memory->data != hostPtr || memory->freedAt) {
         return refuse("lifetime", "aclrtFreeHost is given an address that is no live allocation from aclrtMallocHost");
     }
-    std::free(hostPtr);
+    Task task(call.name, host());
+    task.release(memory->data, memory->name, memory->size);
+    freePinned(*memory, task.site);
     return ACL_SUCCESS;
+}
+
+aclError aclrtFreeWithDevSync(void* devPtr) {
+    aclrtSynchronizeDevice();
+    return aclrtFree(devPtr);
+}
+
+aclError aclrtFreeHostWithDevSync(void* hostPtr) {
+    aclrtSynchronizeDevice();
+    return aclrtFreeHost(hostPtr);
 }
 
 aclError aclrtMemcpy(void* dst, size_t destMax, const void* src, size_t count, aclrtMemcpyKind kind) {
-    if (count == 0) {
-        return ACL_SUCCESS;
-    }
-    if (count > destMax) {
-        return refuse("parameter", format("aclrtMemcpy copies %zu bytes with a destMax of %zu", count, destMax));
-    }
-    const bool toDevice = kind == ACL_MEMCPY_HOST_TO_DEVICE || kind == ACL_MEMCPY_DEVICE_TO_DEVICE;
-    const bool fromDevice = kind == ACL_MEMCPY_DEVICE_TO_HOST || kind == ACL_MEMCPY_DEVICE_TO_DEVICE;
-    Box toBox, fromBox;
-    Memory* to = toDevice ? deviceRange("aclrtMemcpy", dst, count, toBox) : nullptr;
-    Memory* from = fromDevice ? deviceRange("aclrtMemcpy", src, count, fromBox) : nullptr;
-    if ((toDevice && !to) || (fromDevice && !from)) {
-        return ACL_ERROR_RT_PARAM_INVALID;
-    }
-    if (from && !to && !deviceHasFailed()) {
-        const Stack site = unwindStack();
-        from->requireDefined(fromBox, "the host", site);
-        from->expectNumbers(fromBox, site);
-        publishFindings();
-    }
-    const bool carriesMarks = from && to && from->anyUndefined(fromBox);
-    std::memmove(dst, src, count);
-    if (carriesMarks) {
-        to->undefined.copy(toBox, from->undefined, fromBox, false);
-        to->noteUndefinedStore(toBox, "aclrtMemcpy", unwindStack());
-    } else if (to) {
-        to->define(toBox);
-    }
-    return ACL_SUCCESS;
+    return copyBytes("aclrtMemcpy", std::nullopt, dst, destMax, src, count, kind);
 }
 
-aclError aclrtMemcpyAsync(void* dst, size_t destMax, const void* src, size_t count, aclrtMemcpyKind kind, aclrtStream) {
-    return aclrtMemcpy(dst, destMax, src, count, kind);
+aclError aclrtMemcpyAsync(void* dst, size_t destMax, const void* src, size_t count, aclrtMemcpyKind kind,
+                          aclrtStream stream) {
+    return copyBytes("aclrtMemcpyAsync", stream, dst, destMax, src, count, kind);
+}
+
+aclError aclrtMemcpy2d(void* dst, size_t dpitch, const void* src, size_t spitch, size_t width, size_t height,
+                       aclrtMemcpyKind kind) {
+    return copyRows("aclrtMemcpy2d", std::nullopt, dst, dpitch, src, spitch, width, height, kind);
+}
+
+aclError aclrtMemcpy2dAsync(void* dst, size_t dpitch, const void* src, size_t spitch, size_t width, size_t height,
+                            aclrtMemcpyKind kind, aclrtStream stream) {
+    return copyRows("aclrtMemcpy2dAsync", stream, dst, dpitch, src, spitch, width, height, kind);
 }
 
 aclError aclrtMemset(void* devPtr, size_t maxCount, int32_t value, size_t count) {
-    if (count > maxCount) {
-        return refuse("parameter", format("aclrtMemset fills %zu bytes with a maxCount of %zu", count, maxCount));
-    }
-    if (findDevice(devPtr)) { // it takes host memory too
-        Box box;
-        Memory* memory = deviceRange("aclrtMemset", devPtr, count, box);
-        if (!memory) {
-            return ACL_ERROR_RT_PARAM_INVALID;
-        }
-        memory->define(box);
-    }
-    std::memset(devPtr, value, count);
-    return ACL_SUCCESS;
+    return fill("aclrtMemset", std::nullopt, devPtr, maxCount, value, count);
 }
 
-aclError aclrtMemsetAsync(void* devPtr, size_t maxCount, int32_t value, size_t count, aclrtStream) {
-    return aclrtMemset(devPtr, maxCount, value, count);
+aclError aclrtMemsetAsync(void* devPtr, size_t maxCount, int32_t value, size_t count, aclrtStream stream) {
+    return fill("aclrtMemsetAsync", stream, devPtr, maxCount, value, count);
 }

@@ -8,6 +8,7 @@
 
 #include "aclnnop/aclnn_fused_matmul.h"
 #include "host/acl.h"
+#include "host/contexts.h"
 #include "host/helper.h"
 #include "host/tensors.h"
 #include "machine/device_memory.h"
@@ -123,7 +124,7 @@ bool isLive(const char* call, const aclOpExecutor* executor) {
     return !executor->releasedAt;
 }
 
-aclnnStatus run(const aclOpExecutor& call, void* workspace, uint64_t workspaceSize) {
+aclnnStatus run(const aclOpExecutor& call, void* workspace, uint64_t workspaceSize, aclrtStream on) {
     if (call.y->isEmpty()) {
         return OK;
     }
@@ -131,9 +132,19 @@ aclnnStatus run(const aclOpExecutor& call, void* workspace, uint64_t workspaceSi
         return fail(workspace ? ACLNN_ERR_PARAM_INVALID : ACLNN_ERR_PARAM_NULLPTR,
                     format("the workspace must have the %lu bytes that the first phase asked for", call.workspaceSize));
     }
+    Call launch("aclnnFusedMatmul");
+    Stream* stream = launch.stream(on);
+    if (!stream) {
+        return fail(ACLNN_ERR_RUNTIME_ERROR, "its stream cannot be used");
+    }
+    Task task(launch.name, *stream);
+    const DeviceAccess access;
     Box box;
-    const bool usable =
-        deviceRange("aclnnFusedMatmul's workspace", workspace, call.workspaceSize, box) && compute(call);
+    const Memory* scratch = deviceRange("aclnnFusedMatmul's workspace", workspace, call.workspaceSize, box);
+    if (scratch) {
+        task.touch(*scratch, box, Use::Write);
+    }
+    const bool usable = scratch && compute(call);
     return usable ? OK : fail(ACLNN_ERR_RUNTIME_ERROR, "its device memory has a finding, or has run out");
 }
 
@@ -197,7 +208,7 @@ aclnnStatus aclnnFusedMatmulGetWorkspaceSize(const aclTensor* x1, const aclTenso
     return OK;
 }
 
-aclnnStatus aclnnFusedMatmul(void* workspace, uint64_t workspaceSize, aclOpExecutor* executor, aclrtStream) {
+aclnnStatus aclnnFusedMatmul(void* workspace, uint64_t workspaceSize, aclOpExecutor* executor, aclrtStream stream) {
     const std::lock_guard lock(mutex);
     if (!executor) {
         return fail(ACLNN_ERR_PARAM_NULLPTR, "executor is null");
@@ -208,5 +219,5 @@ aclnnStatus aclnnFusedMatmul(void* workspace, uint64_t workspaceSize, aclOpExecu
     if (!executor->repeatable) {
         executor->releasedAt = unwindStack();
     }
-    return run(*executor, workspace, workspaceSize);
+    return run(*executor, workspace, workspaceSize, stream);
 }

@@ -13,6 +13,8 @@
 
 #include "host/division.h"
 #include "host/helper.h"
+#include "host/pinned.h"
+#include "host/streams.h"
 #include "machine/core.h"
 #include "machine/device_memory.h"
 
@@ -51,13 +53,14 @@ void writeFile(const std::string& name, const char* mode, const void* bytes, siz
 }
 
 void printNewFindings() {
-    *familyHasErrors |= hasErrors();
-    if (hasNewFindings()) {
-        const std::string json = reportAsJson(true);
-        if (askCatgen("catgen.cli.program_findings", json).empty()) {
-            std::fprintf(stderr, "catgen cannot be started to print these findings: %s\n", json.c_str());
-        }
+    if (!hasNewFindings()) {
+        return;
     }
+    const std::string json = reportAsJson(true), verdict = askCatgen("catgen.cli.program_findings", json);
+    if (verdict.empty()) {
+        std::fprintf(stderr, "catgen cannot be started to print these findings: %s\n", json.c_str());
+    }
+    *familyHasErrors |= verdict.empty() ? hasErrors() : verdict != "passes\n";
 }
 
 void saveReport() {
@@ -84,14 +87,27 @@ void saveReport() {
     _exit(status);
 }
 
-[[noreturn]] void finishWith(const char* kind, const std::string& message, const Stack& stack) {
+[[noreturn]] void finishWith(const char* kind, const std::string& message, const Stack& stack,
+                             std::vector<Site> more = {}, const char* hint = "") {
     const Core* core = Core::running();
-    report({kind, message + (core ? ", on " + core->name() : ""), {{stack, ""}}});
+    more.insert(more.begin(), {stack, ""});
+    report({kind, message + (core ? ", on " + core->name() : ""), std::move(more), hint});
+    noteCutShort("the rest of the program, which an error ended");
     finish(1);
 }
 
 void onSignal(int number, siginfo_t* info, void* context) {
     greg_t* registers = static_cast<ucontext_t*>(context)->uc_mcontext.gregs;
+    constexpr greg_t singleStep = 0x100, wasWrite = 2;
+    const Use use = registers[REG_ERR] & wasWrite ? Use::Write : Use::Read;
+    if (number == SIGSEGV && !Core::running() && beginStep(info->si_addr, use, registers[REG_RIP])) {
+        registers[REG_EFL] |= singleStep;
+        return;
+    }
+    if (number == SIGTRAP && endStep()) {
+        registers[REG_EFL] &= ~singleStep;
+        return;
+    }
     const Stack stack = unwindStack(registers[REG_RIP]);
     if (number == SIGALRM) {
         finishWith("deadlock", format("the program is still running after its time limit of %g s", timeout), stack);
@@ -105,11 +121,8 @@ void onSignal(int number, siginfo_t* info, void* context) {
                 core->id});
         return;
     }
-    if (const Memory* memory = number == SIGSEGV ? findDevice(info->si_addr) : nullptr) {
-        const Box byte{static_cast<uint8_t*>(info->si_addr) - memory->data, 1};
-        finishWith(memory->freedAt ? "lifetime" : "out_of_bounds",
-                   "a raw pointer reaches " + memory->describe(byte) + (memory->freedAt ? ", which was freed" : ""),
-                   stack);
+    if (number == SIGSEGV) {
+        endIfAclMemory(info->si_addr, stack);
     }
     finishWith("crash", format("the program crashes: %s", strsignal(number)), stack);
 }
@@ -145,12 +158,15 @@ void catchCrashes() {
     mallopt(M_TRIM_THRESHOLD, 256 << 20);
 }
 
-void onProgramExit(int, void*) {
+void onProgramExit(int status, void*) {
     std::fflush(nullptr);
-    if (!reportDirectory || hasFindings() || settings.record) {
+    if (status == 0) { // one that gives up need not wait
+        reportUnawaitedCopies();
+    }
+    if (!reportDirectory || hasFindings() || hasUnchecked() || settings.record) {
         saveReport();
     }
-    if (*familyHasErrors) {
+    if (*familyHasErrors || (!reportDirectory && isCutShort())) {
         _exit(1);
     }
 }
@@ -158,6 +174,34 @@ void onProgramExit(int, void*) {
 } // namespace
 
 void abandon(const char* kind, const std::string& message) { finishWith(kind, message, unwindStack()); }
+
+void endIfAclMemory(const void* address, const Stack& stack) {
+    if (const Pinned* memory = findPinned(address); memory && memory->freedAt) {
+        finishWith("lifetime", "a pointer reaches " + memory->name + ", which was freed", stack,
+                   {{*memory->freedAt, "freed here"}});
+    }
+    const Memory* memory = findDevice(address);
+    if (!memory) {
+        return;
+    }
+    const std::string byte = memory->describe({static_cast<const uint8_t*>(address) - memory->data, 1});
+    if (memory->freedAt) {
+        finishWith("lifetime", "a raw pointer reaches " + byte + ", which was freed", stack,
+                   {{*memory->freedAt, "freed here"}});
+    }
+    if (Core::running()) {
+        finishWith("out_of_bounds", "a raw pointer reaches " + byte, stack);
+    }
+    finishWith("out_of_bounds", "host code touches " + byte + ", which is device memory", stack, {},
+               "the host has no access to it: use aclrtMemcpy or aclrtMemset");
+}
+
+bool handlesFaults() {
+    struct sigaction fault, trap;
+    sigaction(SIGSEGV, nullptr, &fault);
+    sigaction(SIGTRAP, nullptr, &trap);
+    return fault.sa_sigaction == onSignal && trap.sa_sigaction == onSignal && !getenv("CATEMU_DEBUGGED");
+}
 
 void appendToFile(const std::string& name, const void* bytes, size_t size) { writeFile(name, "ab", bytes, size); }
 
@@ -185,6 +229,13 @@ void beginProgram(const char* directory, double timeoutSeconds) {
     if ((timeout = timeoutSeconds) > 0) {
         catchSignal(SIGALRM);
         startTimer(timeout);
+    }
+}
+
+void noteLaunch(const std::string& kernel) {
+    static std::set<std::string> noted;
+    if (familyHasErrors && reportDirectory && noted.insert(kernel).second) {
+        appendToFile("launched", kernel.c_str(), kernel.size() + 1);
     }
 }
 

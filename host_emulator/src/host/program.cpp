@@ -6,6 +6,7 @@
 #include <cstdlib>
 #include <cstring>
 
+#include "host/contexts.h"
 #include "host/process.h"
 #include "machine/device_memory.h"
 #include "machine/launch.h"
@@ -15,6 +16,8 @@ namespace catemu {
 Settings settings;
 
 namespace {
+
+constexpr int batchMode = 1;
 
 std::map<std::pair<int, std::string>, std::array<KernelBody, 2>> kernels;
 Main programMain;
@@ -39,11 +42,25 @@ void run(const Kernel& kernel, Configuration configuration, const void* argument
     if ((type.cubes && !bodies[0]) || (type.vectors && !bodies[1])) {
         abandon("parameter", format("%s is launched on a core type whose compilation does not define it", kernel.name));
     }
-    if (!failed) {
-        failed = !Launch(type, stated, blocks, bodies, arguments, {unwindStack(), "launched here"}).run();
-        forgetDeviceHistory();
-        publishFindings();
+    const std::string name = format("the launch of %s", kernel.name);
+    Call call(name.c_str());
+    Stream* stream = call.stream(configuration.stream);
+    if (!stream || failed) {
+        return noteCutShort(format("a launch of %s, which did not run after an earlier error", kernel.name));
     }
+    Task task(kernel.name, *stream);
+    const DeviceAccess access;
+    Launch launch(type, stated, blocks, bodies, arguments, {task.site, "launched here"});
+    launch.autoSync = settings.autoSync == AutoSync::Unstated ? kernel.autoSync : settings.autoSync;
+    noteLaunch(kernel.name);
+    if ((failed = !launch.run())) {
+        noteCutShort(format("the rest of %s, which an error stopped", kernel.name));
+    }
+    task.touchAsCoresDid();
+    if (launch.blocksMeet && blocks > 1 && kernel.scheduleMode != batchMode) {
+        task.needsAtOnce(blocks * type.cubes, blocks * type.vectors);
+    }
+    forgetDeviceHistory();
 }
 
 // A launch's mangled lambda type, less what differs between the two passes: the namespace and the lambda's number.
@@ -147,6 +164,7 @@ extern "C" CATEMU_API void catemu_run_main(const Request* request, int argc, cha
 extern "C" CATEMU_API void catemu_call(const Request* request, int count, const CallArgument* given, const char* kernel,
                                        int64_t blocks) {
     begin(*request);
+    beginPythonCall();
     [[maybe_unused]] static const int once = on_exit(
         [](int status, void*) { abandon("crash", format("a call ends its process with exit(%d)", status)); }, nullptr);
     std::vector<Argument> arguments;
@@ -159,6 +177,7 @@ extern "C" CATEMU_API void catemu_call(const Request* request, int count, const 
         }
     }
     const int status = kernel ? launchByName(kernel, blocks, arguments) : programEntry(arguments.data());
+    endPythonCall();
     for (Memory* output : outputs) {
         if (!failed && status == 0) {
             output->requireDefined({0, output->size}, "the caller", std::nullopt);

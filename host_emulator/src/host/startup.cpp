@@ -47,10 +47,11 @@ __attribute__((constructor)) void start() {
     const char *directory = getenv("CATEMU_REPORTS"), *given = getenv("CATEMU_SETTINGS");
     double timeout = 0;
     if (directory && given) { // as catgen/emulator/native/executable.py writes them
-        int caller = 0, hints = 0, record = 0, skipsData = 0;
-        std::sscanf(given, "%d %d %lf %d %d %d %d %63s", &caller, &settings.threads, &timeout, &hints, &record,
-                    &skipsData, &askedCores, askedSoc);
+        int caller = 0, hints = 0, autoSync = 0, record = 0, skipsData = 0;
+        std::sscanf(given, "%d %d %lf %d %d %d %d %d %63s", &caller, &settings.threads, &timeout, &hints, &autoSync,
+                    &record, &skipsData, &askedCores, askedSoc);
         settings.hints = hints, settings.record = record, settings.check = !record, settings.skipsData = skipsData;
+        settings.autoSync = AutoSync(autoSync);
         if (getppid() == caller) {
             prctl(PR_SET_PDEATHSIG, SIGKILL);
         }

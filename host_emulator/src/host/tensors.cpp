@@ -5,6 +5,7 @@
 
 #include "host/acl.h"
 #include "host/process.h"
+#include "host/streams.h"
 #include "opdev/op_errno.h"
 
 using namespace catemu;
@@ -33,7 +34,7 @@ const DataType* find(aclDataType code) {
 
 // Calls `visit(memory, box)` for each run of neighbouring elements, in C order, until it returns false.
 template <class Visitor>
-bool forEachRun(const aclTensor& tensor, const std::string& name, Visitor visit) {
+bool forEachRun(const aclTensor& tensor, const std::string& name, Use use, Visitor visit) {
     if (tensor.isEmpty()) {
         return true;
     }
@@ -50,10 +51,20 @@ bool forEachRun(const aclTensor& tensor, const std::string& name, Visitor visit)
     Box span;
     Memory* memory = deviceRange(name.c_str(), static_cast<uint8_t*>(tensor.data) + tensor.offset * size + lowest,
                                  std::abs(height) + std::abs(width) + size, span);
+    const int64_t first = span.offset - lowest;
+    if (memory && (across == size || down == size)) {
+        const Box box =
+            across == size ? Box{first, columns * size, rows, down} : Box{first, rows * size, columns, across};
+        Task::running()->touch(*memory, box, use);
+    } else {
+        for (int64_t row = 0; memory && row < rows; ++row) {
+            Task::running()->touch(*memory, {first + row * down, size, columns, across}, use);
+        }
+    }
     const int64_t run = across == size ? columns : 1;
     for (int64_t row = 0; memory && row < rows; ++row) {
         for (int64_t column = 0; column < columns; column += run) {
-            if (!visit(*memory, Box{span.offset - lowest + row * down + column * across, run * size})) {
+            if (!visit(*memory, Box{first + row * down + column * across, run * size})) {
                 return false;
             }
         }
@@ -99,7 +110,7 @@ std::string aclTensor::asJson() const {
 }
 
 bool aclTensor::read(const std::string& name, std::string& appendTo) const {
-    return forEachRun(*this, name, [&](Memory& memory, const Box& box) {
+    return forEachRun(*this, name, Use::Read, [&](Memory& memory, const Box& box) {
         if (memory.anyUndefined(box)) {
             memory.requireDefined(box, name, unwindStack());
             publishFindings();
@@ -112,7 +123,7 @@ bool aclTensor::read(const std::string& name, std::string& appendTo) const {
 
 bool aclTensor::write(const std::string& name, const std::string& bytes) const {
     const char* next = bytes.data();
-    return forEachRun(*this, name, [&](Memory& memory, const Box& box) {
+    return forEachRun(*this, name, Use::Write, [&](Memory& memory, const Box& box) {
         std::memcpy(memory.data + box.offset, next, box.bytes);
         memory.define(box);
         next += box.bytes;

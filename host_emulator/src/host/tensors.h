@@ -17,7 +17,8 @@ struct aclTensor {
     // Its type, format and shape.
     std::string asJson() const;
 
-    // These move a matrix or a vector in C order. They return false after a finding that calls the tensor `name`.
+    // These move a matrix or a vector in C order, for the running task. They return false after a finding that calls
+    // the tensor `name`.
     bool read(const std::string& name, std::string& appendTo) const;
     bool write(const std::string& name, const std::string& bytes) const;
 };

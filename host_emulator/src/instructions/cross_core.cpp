@@ -105,6 +105,9 @@ void setCrossCoreFlag(int mode, Pipe pipe, int64_t id) {
         core.stop("deadlock",
                   format("a flag waits for all %ld blocks, but only %ld run at a time", launch.blockCount, physical));
     }
+    if (mode == chipWide) {
+        core.launch.blocksMeet = true;
+    }
     if (!on3510() && !launch.typeIsStated && launch.type.cubes && !core.modes.hasSyncAddress) {
         core.warn("parameter", "a cross-core flag is set with no sync address",
                   "call SetSyncBaseAddr with the address from aclrtGetHardwareSyncAddr, or declare the kernel __mix__");

@@ -217,6 +217,7 @@ void awaitValue(const char* name, const Address& address, int32_t lowest, int32_
         core.stop("deadlock", format("%s waits among %ld blocks, but only %ld run at a time", name,
                                      core.launch.blockCount, physical));
     }
+    core.launch.blocksMeet = true;
     const auto isReached = [=, &core] {
         core.launch.awaitTurn(core);
         const auto value = int32_t(bitsAt(key, 4));

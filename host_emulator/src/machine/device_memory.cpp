@@ -11,7 +11,7 @@ namespace catemu {
 
 namespace {
 
-constexpr int64_t pageBytes = 4096;
+constexpr int64_t pageBytes = 4096, hugePageBytes = 2 << 20;
 constexpr int64_t guardBytes = 2 << 20; // either side, so that a raw pointer that strays faults
 constexpr size_t quarantineLength = 256;
 
@@ -19,6 +19,9 @@ std::map<const uint8_t*, std::unique_ptr<Memory>> allocations;
 std::deque<Memory*> quarantine;
 int allocationCount = 0;
 int64_t nextAddress = 0;
+int openings = 0;
+
+bool isClosed() { return settings.check && openings == 0; }
 
 // aclrtMalloc rounds up to a block, and adds one more on the 2201.
 int64_t extentOf(int64_t size) { return roundUp(size, 32) + (on3510() ? 0 : 32); }
@@ -39,6 +42,12 @@ Memory* add(std::string name, uint8_t* data, int64_t size, int64_t filled) {
 
 void unmap(const Memory& memory) { munmap(memory.data - guardBytes, mappedBytes(memory.size) + 2 * guardBytes); }
 
+void protectAll(int rights) {
+    for (const Memory* memory : liveDeviceMemory()) {
+        mprotect(memory->data, mappedBytes(memory->size), rights);
+    }
+}
+
 } // namespace
 
 Memory* allocateDevice(int64_t size) {
@@ -53,7 +62,11 @@ Memory* allocateDevice(int64_t size) {
         return nullptr;
     }
     madvise(data, mapped, MADV_HUGEPAGE);
-    return add(format("GM allocation %d (%ld bytes)", ++allocationCount, size), data, size, 0);
+    Memory* memory = add(format("GM allocation %d (%ld bytes)", ++allocationCount, size), data, size, 0);
+    if (isClosed()) {
+        mprotect(data, mapped, PROT_NONE);
+    }
+    return memory;
 }
 
 Memory* adoptDevice(std::string name, uint8_t* data, int64_t size, bool filled) {
@@ -99,6 +112,44 @@ Memory* findDevice(const void* pointer) {
     const bool justBefore = after != allocations.end() && after->first - byte <= pageBytes;
     return justBefore ? after->second.get() : nullptr;
 }
+
+std::vector<Memory*> liveDeviceMemory() {
+    std::vector<Memory*> live;
+    for (const auto& [data, memory] : allocations) {
+        if (!memory->freedAt) {
+            live.push_back(memory.get());
+        }
+    }
+    return live;
+}
+
+DeviceAccess::DeviceAccess() : opensAll(true) {
+    if (isClosed()) {
+        protectAll(PROT_READ | PROT_WRITE);
+    }
+    ++openings;
+}
+
+DeviceAccess::DeviceAccess(const Memory* memory, const Box& box) {
+    if (memory && isClosed()) { // whole huge pages, which a finer cut would split
+        const intptr_t data = reinterpret_cast<intptr_t>(memory->data);
+        const intptr_t first = std::max(data, (data + box.offset) / hugePageBytes * hugePageBytes);
+        begin = reinterpret_cast<uint8_t*>(first);
+        bytes = std::min(data + mappedBytes(memory->size), roundUp(data + box.end(), hugePageBytes)) - first;
+        mprotect(begin, bytes, PROT_READ | PROT_WRITE);
+    }
+}
+
+DeviceAccess::~DeviceAccess() {
+    openings -= opensAll;
+    if (opensAll && isClosed()) {
+        protectAll(PROT_NONE);
+    } else if (begin) {
+        mprotect(begin, bytes, PROT_NONE);
+    }
+}
+
+void leaveDeviceOpen() { openings = 1; }
 
 void forgetDeviceHistory() {
     for (auto& [data, memory] : allocations) {

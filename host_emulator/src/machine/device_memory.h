@@ -17,7 +17,25 @@ void resetDeviceMemory();
 // The allocation that `pointer` lies in or just beside, freed or not.
 Memory* findDevice(const void* pointer);
 
-// One launch ends before the next begins, so nothing races across that point.
+std::vector<Memory*> liveDeviceMemory();
+
+// Host code cannot reach GM, so its pages are closed. They are open while one of these exists.
+class DeviceAccess {
+public:
+    DeviceAccess(); // all of GM
+    DeviceAccess(const Memory* memory, const Box& box);
+    ~DeviceAccess();
+    DeviceAccess(const DeviceAccess&) = delete;
+
+private:
+    bool opensAll = false;
+    uint8_t* begin = nullptr;
+    int64_t bytes = 0;
+};
+// For a process whose host code is not the user's.
+void leaveDeviceOpen();
+
+// After a launch. What races with it from then on is for host/streams.h to say.
 void forgetDeviceHistory();
 
 } // namespace catemu

@@ -35,7 +35,9 @@ public:
     const int64_t blockCount;
     const void* const arguments;
     const Site site;
+    AutoSync autoSync = AutoSync::Unstated;
     bool runsAhead = false;
+    std::atomic<bool> blocksMeet = false; // one waits for another, so they must all run at once
     SignalWords signalWords;
 
 private:

@@ -13,6 +13,7 @@ struct Settings {
     bool record;    // for the timing model
     bool skipsData; // instructions are issued and ordered, but move and compute nothing
     bool hints;
+    AutoSync autoSync = AutoSync::Unstated; // comes before what a kernel was compiled with
 };
 
 extern Settings settings;

@@ -1,0 +1,55 @@
+// Devices, contexts and the handles of streams.
+#pragma once
+
+#include <mutex>
+
+#include "acl/acl.h"
+#include "host/streams.h"
+
+namespace catemu {
+
+struct Context;
+
+// One call of ACL, or a launch. Host threads take turns at these.
+class Call {
+public:
+    // A refused call that only tidies up does no harm, and is a warning.
+    enum Needs { Nothing, Device, DeviceToTidy };
+
+    explicit Call(const char* name, Needs needs = Device);
+    ~Call();
+
+    // The stream to give work to. Null after a finding.
+    Stream* stream(aclrtStream handle);
+    // Reports at the caller's line, and returns the new status.
+    aclError refuse(aclError code, const char* kind, const std::string& cause, const std::string& hint = "",
+                    std::vector<Site> more = {}, Severity severity = Severity::Error);
+    int device() const;
+
+    const char* const name;
+    aclError status = ACL_SUCCESS;
+
+private:
+    const Severity severity; // of a refusal for its context
+    std::unique_lock<std::recursive_mutex> lock;
+};
+
+// What a wait returns.
+aclError deviceStatus();
+// The memory goes with its device's last context.
+void noteOwner(const Memory& memory, int device);
+bool wentWithItsDevice(const Memory& memory);
+// A call from Python needs no aclrtSetDevice, and ends with all its work done.
+void beginPythonCall();
+void endPythonCall();
+
+// A poll of unfinished work says so once, so that a program which ignores the answer is caught.
+class Poll {
+public:
+    bool hasEnded(const Knowledge& work);
+
+private:
+    std::optional<Knowledge> asked;
+};
+
+} // namespace catemu
