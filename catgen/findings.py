@@ -1,6 +1,7 @@
 """What the checker and the comparison report."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
 from typing import Any, Literal
 
 Kind = Literal[
@@ -27,6 +28,14 @@ class Location:
     line: int
     note: str = ""
 
+    @property
+    def code(self) -> str:
+        """The line's text, if its file is still there."""
+        try:
+            return Path(self.file).read_bytes().splitlines()[self.line - 1].decode("utf-8-sig", "replace").strip()
+        except (OSError, IndexError):
+            return ""
+
 
 @dataclass(frozen=True)
 class Finding:
@@ -51,3 +60,35 @@ class Finding:
 
 def has_errors(findings: tuple[Finding, ...]) -> bool:
     return any(finding.severity == "error" for finding in findings)
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """All that a program's run reports."""
+
+    findings: tuple[Finding, ...] = ()
+    status: int = 0  # the program's own
+    unchecked: tuple[str, ...] = ()
+    is_cut_short: bool = False  # by an error, so that a part of it never ran
+    suppressed: tuple[tuple[Finding, str], ...] = ()  # each with its reason
+    unused: tuple[str, ...] = ()  # what is wrong with each entry that suppresses nothing
+    is_strict: bool = False
+
+    def strictly(self) -> "Verdict":
+        findings = (replace(each, severity="error") if each.severity == "warning" else each for each in self.findings)
+        return replace(self, findings=tuple(findings), is_strict=True)
+
+    @property
+    def failures(self) -> tuple[str, ...]:
+        """Why it fails, besides its findings."""
+        if self.is_cut_short:
+            return ("an error cut the run short", *self.unchecked)
+        return (f"the program's status is {self.status}",) * bool(self.status) + self.unused * self.is_strict
+
+    @property
+    def exit_status(self) -> int:
+        return 1 if has_errors(self.findings) else self.status or int(bool(self.failures))
+
+    @property
+    def ok(self) -> bool:
+        return self.exit_status == 0

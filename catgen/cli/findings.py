@@ -1,10 +1,9 @@
 """Prints findings as a compiler prints its errors."""
 
-import linecache
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
-from catgen.findings import Finding
+from catgen.findings import Finding, Verdict
 
 if TYPE_CHECKING:
     from rich.console import Console
@@ -23,8 +22,21 @@ def print_findings(console: "Console", findings: Iterable[Finding]) -> None:
             lines.append(
                 Text.assemble(("  --> ", "blue"), f"{place.file}:{place.line}", place.note and f": {place.note}")
             )
-            if source := linecache.getline(place.file, place.line).strip():
+            if source := place.code:
                 lines.append(Text.assemble((f"{place.line:>8} | ", "blue"), source))
         if finding.hint:
             lines.append(Text.assemble(("  help: ", "green"), finding.hint))
         console.print(Text("\n").join(lines), end="\n\n", soft_wrap=True)
+
+
+def print_verdict(console: "Console", verdict: Verdict) -> None:
+    from rich.text import Text
+
+    print_findings(console, verdict.findings)
+    lines = [f"{'error' if verdict.is_strict else 'warning'}: {entry}" for entry in verdict.unused]
+    if count := len(verdict.suppressed):
+        lines.append(f"catgen: {count} known finding{' is' if count == 1 else 's are'} suppressed")
+    if verdict.is_cut_short:
+        lines += [f"not checked: {what}" for what in verdict.unchecked]
+    for line in lines:
+        console.print(Text(line), soft_wrap=True)

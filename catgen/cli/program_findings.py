@@ -3,15 +3,30 @@
 import json
 import os
 import sys
+from dataclasses import replace
+from pathlib import Path
 
 from rich.console import Console
 
-from catgen.cli.findings import print_findings
+from catgen.cli.findings import print_verdict
 from catgen.emulator.outcome import read_findings
-from catgen.findings import has_errors
+from catgen.errors import InputError
+from catgen.findings import Verdict
+
+
+def _without_known(verdict: Verdict) -> Verdict:
+    for path in filter(None, os.environ.get("CATGEN_SUPPRESS", "").split(os.pathsep)):
+        from catgen.suppressions import Suppressions
+
+        try:
+            verdict = Suppressions(Path(path)).apply(verdict)
+        except InputError as error:
+            print(f"catgen: CATGEN_SUPPRESS: {error}", file=sys.stderr)
+    return replace(verdict, unused=())  # a part of one run cannot say that an entry is unused
+
 
 if __name__ == "__main__":
     report = json.loads(os.fsdecode(sys.stdin.buffer.read()))
-    findings = read_findings([report])
-    print_findings(Console(stderr=True), findings)
-    print("fails" if has_errors(findings) else "passes")  # or the runtime prints the report as it is
+    verdict = _without_known(Verdict(read_findings([report])))
+    print_verdict(Console(stderr=True), verdict)
+    print("passes" if verdict.ok else "fails")  # or the runtime prints the report as it is

@@ -57,6 +57,8 @@ class Outcome:
     trace: tuple[Record, ...] = ()
     output: str = ""
     launches: tuple["Launch", ...] = ()  # of a timed run
+    unchecked: tuple[str, ...] = ()
+    is_cut_short: bool = False  # by an error
 
     @property
     def ok(self) -> bool:
@@ -83,12 +85,17 @@ def read_outcome(
     findings = read_findings(reports, objects, libraries, strict)
     # A program that is linked to the runtime leaves a report only if it has something to say.
     if status < 0 or len(reports) < len(paths) or not (reports or (directory / "started").exists()):
-        return Outcome(max(status, 1), (*findings, _unreported_end(status)), output=output)
+        findings += (_unreported_end(status),)
+        return Outcome(
+            max(status, 1), findings, output=output, unchecked=("the rest of the program",), is_cut_short=True
+        )
     counters = {
         name: sum(each["counters"].get(name, 0) for each in reports) for one in reports for name in one["counters"]
     }
     trace = tuple(Record(*record) for report in reports for record in report["trace"])
-    outcome = Outcome(status, findings, {}, counters, trace, output)
+    unchecked = tuple(sorted({what for report in reports for what in report["unchecked"]}))
+    is_cut_short = any(report["cut_short"] for report in reports)
+    outcome = Outcome(status, findings, {}, counters, trace, output, (), unchecked, is_cut_short)
     if not (directory / "records").exists():
         return outcome
     from catgen.emulator.recording import read_launches  # it needs NumPy

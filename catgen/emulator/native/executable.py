@@ -9,7 +9,7 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
 
@@ -66,6 +66,7 @@ class Executable:
         self._unsupported: KernelError | None = None
         self.arch = self._sources.arch if self._sources else ASCEND950  # until a run has shown it
         self.files: frozenset[str] = frozenset()  # that its sources read
+        self._kernels: set[str] = set()
         if isinstance(program, Path):
             self.path = program.absolute()
             return
@@ -75,6 +76,7 @@ class Executable:
                 self.path.parent.mkdir()
                 objects = program.objects(self._scratch.path, optimizes=not debuggable, has_types=debuggable)
             self.files = self.files.union(*(each.files for each in objects))
+            self._kernels.update(*(each.titles for each in objects))
             with using_files():
                 _linked(objects, self._scratch.path).rename(self.path)
         except KernelError as error:
@@ -111,7 +113,7 @@ class Executable:
     ) -> Outcome:
         """`argv` starts with the program's name. Without `capture` it has our standard streams."""
         if self._unsupported:
-            return Outcome(1, self._unsupported.findings)
+            return Outcome(1, self._unsupported.findings, unchecked=("the whole program",), is_cut_short=True)
         # host_emulator/src/host/startup.cpp reads these.
         settings: list[object] = [
             os.getpid(),
@@ -141,7 +143,14 @@ class Executable:
         for mark in folder.glob("dav-*"):
             self.arch = arch_named(mark.name)
         libraries = self._sources.headers.include_dirs if self._sources else ()
-        return read_outcome(status, folder, None, libraries, strict)
+        outcome = read_outcome(status, folder, None, libraries, strict)
+        return replace(outcome, unchecked=(*outcome.unchecked, *self._never_launched(folder / "launched")))
+
+    def _never_launched(self, record: Path) -> list[str]:
+        if not (record.exists() or self._kernels):
+            return ["device code: the program launched no kernel"]
+        launched = os.fsdecode(record.read_bytes()).split("\0") if record.exists() else []
+        return [f"the kernel {title}, which never ran" for title in sorted(self._kernels.difference(launched))]
 
 
 def _linked(objects: Sequence[Object], scratch: Path) -> Path:

@@ -43,6 +43,7 @@ class Object:
     path: Path
     files: frozenset[str]  # that its source reads
     kernels: tuple[Exported, ...] = ()
+    titles: tuple[str, ...] = ()  # of its kernels, with types or without
 
 
 def each(job: Callable[[_Item], _Result], items: Iterable[_Item]) -> list[_Result]:
@@ -137,6 +138,7 @@ def _ascend_object(passes: Passes, scratch: Path, known: Mapping[Side, str] | No
 
         _raise_for(each(generate, _SIDES))
         run_tool("ld", "-r", *(parts / f"{side}.o" for side in _SIDES), "-o", folder / "unit.o")
+        (folder / "titles.json").write_text(json.dumps([kernel.title for kernel in kernels]))
         (folder / "kernels.json").write_text(json.dumps(_described(modules, kernels, key) if unit.has_types else []))
 
     folder = kept("object", key, build, scratch)
@@ -144,7 +146,8 @@ def _ascend_object(passes: Passes, scratch: Path, known: Mapping[Side, str] | No
         Exported(title, name, tuple(Declared(*fields) for fields in parameters))
         for title, name, parameters in json.loads((folder / "kernels.json").read_text())
     )
-    return Object(folder / "unit.o", frozenset().union(*map(dialect.files_in, texts.values())), exported)
+    files = frozenset().union(*map(dialect.files_in, texts.values()))
+    return Object(folder / "unit.o", files, exported, tuple(json.loads((folder / "titles.json").read_text())))
 
 
 def _plain_object(clang: Clang, unit: Unit, scratch: Path) -> Object:
