@@ -109,7 +109,9 @@ _LEFT_OUT = {
     ("outputs.hpp", "PipeBarrier<PIPE_ALL>"),
     ("matmul_kernel.hpp", "the sums lay UB out anew"),
     ("rows/kernel.hpp", "PipeBarrier<PIPE_ALL>"),  # it drains the pipes, and nothing follows
-    ("rows/windows.hpp", "PipeBarrier<PIPE_V>"),  # only on the 950, which orders vector instructions by itself
+    # These run only on the 950, which orders vector instructions by itself.
+    ("rows/windows.hpp", "PipeBarrier<PIPE_V>"),
+    ("rows/moves.hpp", "only the 950 has MX"),
 }
 
 

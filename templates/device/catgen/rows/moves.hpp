@@ -47,7 +47,7 @@ CATLASS_DEVICE void OverBlocks(AscendC::LocalTensor<float> const& dst, AscendC::
             AscendC::Brcb(dst[at * RUN + part], src[at], repeats, AscendC::BrcbRepeatParams(RUN / BLOCK, RUN));
         }
     }
-    AscendC::PipeBarrier<PIPE_V>();
+    AscendC::PipeBarrier<PIPE_V>(); // only the 950 has MX
 }
 
 template <class Element>
