@@ -2,7 +2,7 @@
 
     python -m benchmarks.fit_timing TRACES [--write]
 
-TRACES is a folder for each row's instruction records, which are made once. --write updates catgen/fitted_rates.json.
+TRACES is a folder for each row's instruction records, which are made once. --write updates fitted_rates.json.
 """
 
 import argparse
