@@ -111,7 +111,7 @@ def _print_report(report: "Report") -> None:
     from catgen.cli.findings import print_findings
 
     console = Console(highlight=False, markup=False)
-    numbers = (Column(title, justify="right") for title in ("M x N x K", "error / tolerance", "seconds"))
+    numbers = (Column(title, justify="right") for title in ("shape", "error / tolerance", "seconds"))
     table = Table("case", *numbers, "result", box=None, pad_edge=False)
     for case in report.cases:
         worst = "" if case.worst is None else f"{case.worst:.3g}"
