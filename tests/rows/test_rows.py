@@ -236,3 +236,18 @@ def test_tuning_gives_a_verified_spec_that_is_no_slower():
 def test_the_operator_library_verifies():
     report = assert_verifies(example("rope", "ascend950").model_copy(update={"library": True}), [(5, 256)])
     assert report.cases[-1].label == "operator library"
+
+
+def test_int8_that_is_only_spread_can_be_stored_as_float16():
+    inputs = {
+        "p": {"dtype": "int8", "period": 6},
+        "c": {"dtype": "int8", "shape": "n"},
+        "r": {"dtype": "int8", "shape": "m"},
+    }
+    arrays = {
+        name: RANDOM.integers(-128, 128, shape, np.int8) for name, shape in {"p": (5, 6), "c": 18, "r": 5}.items()
+    }
+    with catgen.compile(rows_spec({f"{name}_out": ("float16", name) for name in inputs}, inputs)) as kernel:
+        got = kernel(x=np.zeros((5, 18), np.float32), **arrays)
+    for name, expected in {"p": np.tile(arrays["p"], 3), "c": arrays["c"], "r": arrays["r"][:, None]}.items():
+        np.testing.assert_array_equal(got[f"{name}_out"], np.broadcast_to(expected, (5, 18)))

@@ -254,6 +254,6 @@ def _narrow(node: Node, dtype: DType) -> Node:
         return _convert(node, *dtype.narrows_via, dtype)
     # A value that was just widened from this type needs no second rounding. An input keeps its way through float32,
     # the type in which it is broadcast.
-    if node.op == "convert" and node.args[0].op == "convert" and node.args[0].dtype == dtype and dtype.is_float:
-        return node.args[0]
+    if node.op == "convert" and (before := node.args[0]).op == "convert" and before.dtype == dtype and dtype.is_float:
+        return before if before.args[0].dtype == FLOAT32 else _convert(node, dtype)
     return _convert(node, dtype)
