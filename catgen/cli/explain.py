@@ -21,4 +21,4 @@ def explain(
     if dot and shape is not None:
         raise InputError("--shape: the graph that --dot prints is the same for every shape")
     spec = open_project(path) if path.is_dir() else catgen.load(path)
-    print(to_dot(spec.program.graph) if dot else catgen.explain(spec, None if shape is None else shape_option(shape)))
+    print(to_dot(spec.program.written) if dot else catgen.explain(spec, None if shape is None else shape_option(shape)))

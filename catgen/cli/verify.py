@@ -28,7 +28,7 @@ def verify(
     ],
     shape: Annotated[
         list[str] | None,
-        typer.Option(metavar="MxNxK", help="A shape to run; may be repeated. Default: shapes that find bugs."),
+        typer.Option(metavar="MxNxK", help="Or MxN, or BxSqxSkv; may be repeated. Default: shapes that find bugs."),
     ] = None,
     catlass: CatlassOption = None,
     jobs: JobsOption = None,

@@ -11,6 +11,7 @@ class Case:
     large: bool = False
     padded: bool = False  # with gaps between rows and between matrices
     negative: bool = False  # scalars and scales are below zero, where the expression allows it
-    stops_short: bool = False  # the groups end before M does
+    stops_short: bool = False  # the groups end before M does, or the sequences before their rows of the page table
+    rising: bool = False  # scores grow along each sequence, so its maximum arrives last
     may_be_undefined: bool = False  # by its shape, whatever the data, so too little compared is no failure
     seed: int = 0

@@ -2,9 +2,11 @@
 
 import math
 
+from catgen.ir.attention import KV_INDEX, Q_INDEX
 from catgen.ir.axes import Axis, M, N, Sizes
 from catgen.ir.graph import Graph, Node, ordered
 from catgen.ir.ops import OPS
+from catgen.ir.program import Program
 from catgen.ir.tensors import Tensor
 
 TYPICAL = 1.5  # the spread at which activations bend
@@ -28,6 +30,29 @@ def input_range(graph: Graph, name: str, spread: float, sizes: Sizes) -> tuple[f
     else:
         size = 2.0 if tensor.dtype.is_float else min(max(spread, 100.0), tensor.dtype.largest)
     return (size / 4 if name in kept_positive(graph) else -size), size
+
+
+def attention_range(program: Program, tensor: Tensor, keys: int) -> tuple[float, float]:
+    """The same for attention. A window or a prefix ends inside the sequence, and a slope leaves many keys a weight."""
+    assert program.attention
+    score, mask = program.attention.score, program.attention.mask
+    reads: dict[Node, set[Tensor]] = {}
+    for node in program.attention.graph.nodes:
+        reads[node] = {node.attr} if node.op == "load" else set().union(*(reads[arg] for arg in node.args))
+    if tensor not in reads[score] and not (mask and tensor in reads[mask]):
+        return input_range(program.graph, tensor.name, 1.0, {})
+    meeting = (
+        node.op
+        for node, read in reads.items()
+        if tensor in read and read & {Q_INDEX, KV_INDEX} and (node.op == "mul" or OPS[node.op].is_condition)
+    )
+    match next(meeting, None):
+        case "mul" if tensor.dtype.is_float and tensor in reads[score]:
+            return 2.0**-8, 2.0**-3
+        case None:
+            return 1, 3
+    size = min(keys, tensor.dtype.largest)
+    return math.ceil(size / 8), math.ceil(size * 3 / 4)
 
 
 def scaled(graph: Graph) -> Tensor | None:

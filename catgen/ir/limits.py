@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 
 from catgen.base.integers import ceil_div
+from catgen.ir.attention import KEYS, MOST_PAGES
 from catgen.ir.axes import Axis
 from catgen.ir.program import Multiple
 from catgen.ir.signature import Argument, Signature
@@ -86,5 +87,7 @@ def of_signature(signature: Signature) -> Iterator[Rule]:
     for argument in signature.arguments:
         for name in filter(None, (argument.pitch, argument.stride)) if argument.tensor.dtype.bits < 8 else ():
             yield in_cpp(f"args.{name} % 2 == 0", f"{name} must be even: a byte holds two elements")
+    if (attention := signature.program.attention) and (size := attention.page_size):
+        yield in_cpp(f"args.{KEYS} == 1.0 * args.{MOST_PAGES} * {size}", f"{KEYS} must be {MOST_PAGES} x {size}")
     yield from (at_most((extent(axis),), INT32_MAX, "sizes are rounded up in 32 bits") for axis in signature.axes)
     yield from map(multiple_of, signature.program.multiples)

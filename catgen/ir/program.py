@@ -36,6 +36,14 @@ class Program:
             return (BATCHES, QUERIES, KEYS)
         return (M, N, K) if self.product else (M, N)
 
+    @property
+    def written(self) -> Graph:
+        """Every formula of the spec, to be shown."""
+        if not (attention := self.attention):
+            return self.graph
+        formulas = (attention.score, *([attention.mask] if attention.mask else []), *self.graph.results)
+        return replace(self.graph, outputs=(*attention.graph.outputs, *self.graph.outputs), results=formulas)
+
     @cached_property
     def factors(self) -> tuple[Operand, ...]:
         """A and B."""

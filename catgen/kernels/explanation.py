@@ -11,11 +11,12 @@ from catgen.spec import Spec, as_spec
 def explain(spec: Spec | str | PathLike[str], shape: Sequence[int] | None = None) -> str:
     """Totals are for `shape`, or else for the spec's typical shape."""
     spec = as_spec(spec)
-    plan, graph = make_plan(spec), spec.program.graph
+    plan, program, graph = make_plan(spec), spec.program, spec.program.graph
+    leaves = plan.signature.given if program.attention else graph.leaves
     sizes = plan.signature.sizes(shape or spec.shape or plan.signature.nearest(plan.example_shape))
     sections = {
-        "Tensors": [f"{tensor.name}: {describe(tensor)}" for tensor in (*graph.leaves, *graph.outputs)],
-        "Graph": formulas(graph),
+        "Tensors": [f"{tensor.name}: {describe(tensor)}" for tensor in (*leaves, *graph.outputs)],
+        "Graph": formulas(program.written),
         **plan.explain(sizes),
     }
     heading = f"{spec.name}: a {plan.title} on {plan.cores} cube cores of {spec.arch}"

@@ -40,6 +40,7 @@ class Block(NamedTuple):
     place: Place
     leaves: dict[Tensor, Bounded]
     row_index: Array
+    values: Array = None  # attention's v, with a row for each column
 
 
 def launch_sizes(program: Program, arrays: Arrays) -> Sizes:
@@ -84,9 +85,13 @@ def _needs_whole_rows(graph: Graph) -> bool:
     return any(OPS[node.op].reduces == N or OPS[node.op].moves_columns for node in graph.nodes)
 
 
+def as_launched(tensor: Tensor, scalar: Any) -> Array:
+    return np.float64(np.float32(scalar) if tensor.dtype.is_float else scalar)
+
+
 def _leaf(tensor: Tensor, array: Any, place: Place) -> Bounded:
     if tensor.is_number:
-        return Bounded(np.float64(np.float32(array) if tensor.dtype.is_float else array), 0.0)
+        return Bounded(as_launched(tensor, array), 0.0)
     index: Any = place.index_of(tensor)
     if tensor.period and tensor.columns:
         value = array[index[:-1]][..., place.along(tensor.columns) % tensor.period].astype(np.float64)

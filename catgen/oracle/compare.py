@@ -12,6 +12,7 @@ from catgen.oracle.bounds import Array, Bounded, share_of_tolerance, step, stora
 from catgen.oracle.evaluate import Argmax
 
 _NEGLIGIBLE = 2.0**-6
+_PLURALS = {"batch": "batches", "query": "queries"}
 
 
 def is_comparable(expected: Bounded) -> Array:
@@ -90,6 +91,13 @@ def _ties_broken(expected: Bounded, dtype: DType) -> Bounded:
 
 
 def _where(output: Tensor, wrong: Array, tile: tuple[int, int], group_ends: list[int] | None) -> str:
+    if output.dims:
+        nouns = ("batch", "query", "head", "column")
+        spans = (
+            _span(noun, np.unique(at), length, None)
+            for noun, at, length in zip(nouns, np.nonzero(wrong), wrong.shape, strict=False)
+        )
+        return "in " + "; ".join(spans)
     parts = []
     if output.stack:
         indices = np.flatnonzero(wrong.reshape(len(wrong), -1).any(axis=1))
@@ -118,7 +126,11 @@ def _span(noun: str, indices: Array, length: int, edge: int | None) -> str:
     first, last = indices[0], indices[-1]
     if len(indices) == length > 1:
         return f"every {noun}"
-    text = f"{noun} {first}" if first == last else f"{len(indices)} {noun}s from {first} to {last}"
+    text = (
+        f"{noun} {first}"
+        if first == last
+        else f"{len(indices)} {_PLURALS.get(noun, noun + 's')} from {first} to {last}"
+    )
     return text + (" (in the ragged tail)" if edge and length > edge and first >= length - length % edge else "")
 
 

@@ -13,7 +13,9 @@ from catgen.oracle.blocks import Arrays, Block, Index, Place, blocks, group_ends
 from catgen.oracle.bounds import Array, Bounded
 from catgen.oracle.product import BLOCK, cut
 from catgen.oracle.rows import from_reach
-from catgen.oracle.terms import Term, Terms
+from catgen.oracle.sequences import score_blocks
+from catgen.oracle.softmax import results_of
+from catgen.oracle.terms import Term
 
 _FOLDS: dict[str, np.ufunc] = {"sum": np.add, "max": np.maximum}
 
@@ -31,8 +33,23 @@ class Argmax(Bounded):
 
 def expected_blocks(program: Program, arrays: Arrays) -> Iterator[tuple[Tensor, Index, Bounded]]:
     """Blocks that cover each output, before it is rounded to its type."""
+    return _of_attention(program, arrays) if program.attention else _of_rows(program, arrays)
+
+
+def _of_attention(program: Program, arrays: Arrays) -> Iterator[tuple[Tensor, Index, Bounded]]:
+    assert program.attention
+    evaluate = Evaluator(dict(zip(program.graph.outputs, results_of(program), strict=True)))
+    for index, block in score_blocks(program.attention, arrays):
+        for output, found in evaluate(block).items():
+            columns = (program.attention.value_dim,) if output.columns else ()
+            parts = (np.broadcast_to(part, (len(block.row_index), *(columns or (1,)))) for part in found)
+            shaped = Bounded(*(part.reshape(-1, program.attention.group, *columns) for part in parts))
+            yield output, (*index, *(slice(0, width) for width in columns)), shaped
+
+
+def _of_rows(program: Program, arrays: Arrays) -> Iterator[tuple[Tensor, Index, Bounded]]:
     sizes = launch_sizes(program, arrays)
-    results = dict(zip(program.graph.outputs, Terms(program.graph).results, strict=True))
+    results = dict(zip(program.graph.outputs, results_of(program), strict=True))
     folds = {output: term.settings[0] for output, term in results.items() if term.name == "total"}
     totals = {output: _empty_total(output.array_shape(sizes), fold) for output, fold in folds.items()}
     evaluate = Evaluator({output: term.args[0] if output in totals else term for output, term in results.items()})
@@ -124,6 +141,8 @@ def _step(term: Term, operands: list[Bounded], block: Block) -> Bounded:
             # Only the search for boundaries has rows that are shorter than a rotation's run.
             x, columns = operands[0], operands[1].value.astype(np.intp)
             return Bounded(*(part.take(columns, -1, mode="clip") if np.shape(part)[-1:] > (1,) else part for part in x))
+        case "weigh", []:
+            return Bounded(operands[0].value @ block.values, operands[0].error @ np.abs(block.values))
         case "argmax", [axis]:
             return _argmax(_spread(operands[0], place, axis))
     raise AssertionError(term)

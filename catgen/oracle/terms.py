@@ -1,5 +1,6 @@
 """A graph as the formulas that the reference applies. What is an integer is found from the operands, as in NumPy."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -8,6 +9,7 @@ from catgen.ir.axes import Axis, M
 from catgen.ir.graph import Graph, Node
 from catgen.ir.ops import OPS
 from catgen.ir.rules import width
+from catgen.ir.tensors import Tensor
 from catgen.oracle import rows
 from catgen.oracle.bounds import Bounded, as_float32, round_to
 from catgen.oracle.formulas import COMPARISONS, FORMULAS, LOGIC, WHOLE, WRAPPING, Formula
@@ -28,7 +30,7 @@ class Term:
     settings: tuple[Any, ...] = ()
 
 
-def _applied(formula: Formula, *args: Term, settings: tuple[Any, ...] = ()) -> Term:
+def applied(formula: Formula, *args: Term, settings: tuple[Any, ...] = ()) -> Term:
     return Term(formula.__name__, formula, args, settings)
 
 
@@ -43,7 +45,8 @@ class _Domain(dict[Node, Term]):
 
 
 class Terms:
-    def __init__(self, graph: Graph) -> None:
+    def __init__(self, graph: Graph, known: Mapping[Tensor, Term] | None = None) -> None:
+        self._known = known or {}  # leaves that are terms themselves
         self.real = _Domain("", FORMULAS)  # in float32
         self.whole = _Domain("whole_", WHOLE)  # the integers among them, exactly
         self._wrapping = _Domain("wrapping_", WRAPPING)  # and in int32
@@ -63,13 +66,13 @@ class Terms:
         elif node.op == "load":
             term, dtype = Term("load", settings=settings), node.attr.dtype
             if dtype.is_float:
-                self.real[node] = term
+                self.real[node] = self._known.get(node.attr, term)
             else:
-                self._add_leaf(node, _applied(round_to, term, settings=(dtype,)) if node.attr.is_number else term)
+                self._add_leaf(node, applied(round_to, term, settings=(dtype,)) if node.attr.is_number else term)
         elif node.op in ("row_index", "col_index"):
             self._add_leaf(node, Term(node.op, settings=settings))
         elif node.op == "cast" and not node.attr.is_float:
-            self._add_leaf(node, _applied(round_to, self._exactly(node.args[0]), settings=settings))
+            self._add_leaf(node, applied(round_to, self._exactly(node.args[0]), settings=settings))
         elif node.op in LOGIC:
             self._add_exact(node, Term(node.op, LOGIC[node.op], tuple(self.real[arg] for arg in node.args)))
         elif node.op in COMPARISONS:
@@ -91,7 +94,7 @@ class Terms:
         return self.whole.get(node, self.real[node])
 
     def _add_leaf(self, node: Node, term: Term, is_integer: bool = True) -> None:
-        self.real[node] = _applied(as_float32, term)
+        self.real[node] = applied(as_float32, term)
         if is_integer:
             self.whole[node] = self._wrapping[node] = term
 
@@ -108,7 +111,7 @@ class Terms:
                 return Term("const", settings=(arg.attr,)) if arg.op == "const" else self.whole[arg]
             # Beside a float, a literal is its nearest float32, so that an input can equal 0.1.
             term = self.real[arg]
-            return _applied(round_to, *term.args, settings=(FLOAT32,)) if arg.op == "const" else term
+            return applied(round_to, *term.args, settings=(FLOAT32,)) if arg.op == "const" else term
 
         x, y = map(operand, node.args)
         if x is y:  # a value equals itself, whatever its error
@@ -123,15 +126,15 @@ class Terms:
             return _row_maximum(term, columns)
 
         if node.op == "col_sum":
-            summand = _applied(rows.column_summand, self.real[x], Term("extent", settings=(M,)))
+            summand = applied(rows.column_summand, self.real[x], Term("extent", settings=(M,)))
             self.real[node] = Term("total", args=(summand,), settings=("sum",))
         elif node.op == "col_max":
-            self.real[node] = Term("total", args=(_applied(rows.to_reach, self.real[x]),), settings=("max",))
+            self.real[node] = Term("total", args=(applied(rows.to_reach, self.real[x]),), settings=("max",))
         elif node.op in ("row_sum", "row_mean"):
             count = Term("extent", settings=(columns,))
-            total = Term("fold", args=(_applied(rows.row_summand, self.real[x], count),), settings=("sum", columns))
+            total = Term("fold", args=(applied(rows.row_summand, self.real[x], count),), settings=("sum", columns))
             is_mean = node.op == "row_mean"
-            self.real[node] = self.real.op("div", total, _applied(as_float32, count)) if is_mean else total
+            self.real[node] = self.real.op("div", total, applied(as_float32, count)) if is_mean else total
         elif node.op == "row_argmax":
             self._add_exact(node, Term("argmax", args=(self._exactly(x),), settings=(columns,)))
         else:
@@ -140,7 +143,7 @@ class Terms:
 
 
 def _row_maximum(x: Term, columns: Axis) -> Term:
-    return _applied(rows.from_reach, Term("fold", args=(_applied(rows.to_reach, x),), settings=("max", columns)))
+    return applied(rows.from_reach, Term("fold", args=(applied(rows.to_reach, x),), settings=("max", columns)))
 
 
 def sources(node: Node) -> Term:
@@ -148,7 +151,7 @@ def sources(node: Node) -> Term:
     column = Term("col_index", settings=(width(node.shape),))
     if node.op in rows.SOURCES:
         return Term(f"{node.op}_source", rows.SOURCES[node.op], (column, Term("extent", settings=column.settings)))
-    return _applied(rows.partner, column, settings=(2 if node.op == "rotate_pairs" else node.attr,))
+    return applied(rows.partner, column, settings=(2 if node.op == "rotate_pairs" else node.attr,))
 
 
 def _moved(node: Node, domain: _Domain) -> Term:
@@ -156,5 +159,5 @@ def _moved(node: Node, domain: _Domain) -> Term:
     moved = Term("gather", args=(domain[x], source), settings=(width(x.shape),))
     if node.op in rows.SOURCES:
         return moved
-    negates = _applied(rows.starts_run, *source.args, settings=source.settings)
+    negates = applied(rows.starts_run, *source.args, settings=source.settings)
     return domain.op("where", negates, domain.op("neg", moved), moved)

@@ -10,11 +10,13 @@ import numpy as np
 from catgen.dtypes import FLOAT32
 from catgen.emulator import Argument, Blank, In, Out
 from catgen.errors import InputError
+from catgen.ir.attention import KEYS, MOST_PAGES
 from catgen.ir.axes import M, Sizes
 from catgen.ir.signature import Signature, shape_text
 from catgen.ir.tensors import Role, Tensor
 from catgen.runner.memory import require_countable
 from catgen.runner.packing import device_shape, in_bytes, laid_out, require_type
+from catgen.runner.pages import check_pages, full_pages
 from catgen.runner.tensors import Array, as_array
 from catgen.suggest import did_you_mean
 
@@ -23,17 +25,19 @@ class Call:
     """The arrays that a caller has given. Raises InputError."""
 
     def __init__(self, signature: Signature, given: Mapping[str, object]) -> None:
-        self.signature = signature
+        self.signature, program = signature, signature.program
         self.arrays = _named_arrays(signature, given)
         self.sizes = _sizes(signature, self.arrays)
         for tensor, array in self.arrays.items():
             if array.shape != (shape := tensor.array_shape(self.sizes)):
                 problem = shape_text(signature.shape(self.sizes))
                 raise InputError(f"{tensor.name} has shape {array.shape}; for {problem} it must be {shape}")
-            if not tensor.is_number and tensor != signature.program.groups:
+            if not tensor.is_number and tensor not in program.tables:
                 require_type(tensor, array)
-        self.rows = M.extent(self.sizes)  # that the kernel works on
-        if groups := signature.program.groups:
+        self.rows = self.all_rows = program.axes[0].extent(self.sizes)  # or sequences; the kernel works on `rows`
+        if program.attention and program.attention.page_size:
+            check_pages(self.arrays, self.sizes, program.attention.page_size)
+        if groups := program.groups:
             self.rows = _end_of_groups(groups, self.arrays[groups], self.rows)
 
     def fields(self) -> dict[str, Argument]:
@@ -49,15 +53,15 @@ class Call:
         array = self.arrays[tensor]
         if tensor.is_number:
             return _scalar(tensor, array)
-        if tensor == self.signature.program.groups:
-            return In(tensor.name, array.astype(np.int64))
+        if tensor in self.signature.program.tables:
+            return In(tensor.name, array.astype(tensor.dtype.numpy))
         return In(tensor.name, laid_out(tensor, array))
 
     def with_all_rows(self, outputs: Mapping[str, Array]) -> dict[str, Array]:
         """Those past the last group are zeros."""
         completed = dict(outputs)
         for output in self.signature.program.graph.outputs:
-            if output.name in outputs and M in output.shape and self.rows < M.extent(self.sizes):
+            if output.name in outputs and M in output.shape and self.rows < self.all_rows:
                 completed[output.name] = np.zeros(output.array_shape(self.sizes), output.dtype.numpy)
                 completed[output.name][: self.rows] = outputs[output.name]
         return completed
@@ -83,6 +87,8 @@ def blank_fields(signature: Signature, sizes: Sizes) -> dict[str, Argument]:
             (count,) = tensor.array_shape(sizes)
             ends = np.arange(count + 1, dtype=np.int64) * M.extent(sizes) // count
             arguments[argument.field] = In(tensor.name, np.diff(ends) if tensor.role is Role.GROUP_SIZES else ends[1:])
+        elif tensor in signature.program.tables:
+            arguments[argument.field] = In(tensor.name, full_pages(tensor, sizes))
         elif not tensor.is_number:
             arguments[argument.field] = Blank(
                 tensor.name, (tensor.dtype.bytes(math.prod(device_shape(tensor, sizes))),), np.uint8
@@ -107,19 +113,23 @@ def _named_arrays(signature: Signature, given: Mapping[str, object]) -> dict[Ten
 def _sizes(signature: Signature, arrays: Mapping[Tensor, Array]) -> Sizes:
     """The first matrix that has an axis gives its extent."""
     found: dict[str, int] = {}
+    program, first = signature.program, signature.program.axes[0]
     for tensor, array in arrays.items():
-        if not tensor.is_matrix or len(found) == len(signature.axes):
+        if not tensor.is_matrix or (len(found) == len(signature.axes) and not tensor.dims):
             continue
         if array.ndim != len(tensor.axes):
             axes = ", ".join(str(axis) if axis == tensor.stack else str(axis).upper() for axis in tensor.axes)
             raise InputError(f"{tensor.name} has shape {array.shape}; it must be ({axes})")
         for axis, extent in zip(tensor.axes, array.shape, strict=True):
-            if extent == 0 and axis != M:
-                raise InputError(f"{tensor.name} has shape {array.shape}; only M can be an empty dimension")
+            if extent == 0 and axis != first:
+                raise InputError(
+                    f"{tensor.name} has shape {array.shape}; only {str(first).upper()} can be an empty dimension"
+                )
             if not axis.fixed:
                 found.setdefault(axis.name, extent * axis.divisor)
-    stack = signature.program.stack
-    return signature.sizes(signature.shape(found), found[stack.name] if stack else 1)
+    if program.attention and program.attention.page_size:
+        return found | {KEYS.name: found[MOST_PAGES.name] * program.attention.page_size}
+    return signature.sizes(signature.shape(found), found[program.stack.name] if program.stack else 1)
 
 
 def _scalar(tensor: Tensor, array: Array) -> float:

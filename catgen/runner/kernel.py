@@ -21,7 +21,6 @@ from catgen.emulator import (
 )
 from catgen.errors import InputError, KernelError
 from catgen.findings import has_errors
-from catgen.ir.axes import M
 from catgen.kernels import make_plan
 from catgen.project import generate, open_project, require_evg
 from catgen.spec import Spec, load
@@ -73,7 +72,7 @@ class CompiledKernel:
         from catgen.runner.padding import Padded
 
         call = Call(self.plan.signature, arrays)
-        if not M.extent(call.sizes):
+        if not call.all_rows:
             return Outcome(0, (), outputs=call.outputs_of_no_rows())
         require_memory(self.plan, call.sizes)
         fields = call.fields()

@@ -5,24 +5,33 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from catgen.base.cpp import block, listed
+from catgen.ir.attention import KEYS, KV_INDEX, KV_LENGTHS, Q_INDEX, S
 from catgen.ir.axes import GROUPS, Axis, M
 from catgen.ir.graph import ordered
 from catgen.ir.program import Program
 from catgen.ir.tensors import Role, Tensor
 from catgen.oracle.bounds import Bounded, share_of_tolerance
 from catgen.oracle.rows import from_reach
-from catgen.oracle.terms import Term, Terms
+from catgen.oracle.softmax import results_of
+from catgen.oracle.terms import Term
 from catgen.oracle.tracing import Symbol, double, statements
+
+_OF_ATTENTION = {
+    S: "attention.Products(line)",
+    Q_INDEX: "Exact(attention.QueryIndex(line))",
+    KV_INDEX: "Columns(attention.keys)",
+    KV_LENGTHS: "Exact(attention.Length(line))",
+}
 
 
 def golden_code(program: Program) -> str:
     """The function CountMismatches, which takes the problem, then each input and output as dense doubles."""
     graph = program.graph
-    parameters = ["const Problem& problem"]
+    parameters = ["const Problem& problem", *(["const Attention& attention"] if program.attention else [])]
     for tensor in (*graph.inputs, *graph.outputs):
         parameters.append(f"{'double' if tensor.is_number else 'const double*'} {tensor.identifier}")
 
-    functions, results = _Functions(), Terms(graph).results
+    functions, results = _Functions(), results_of(program)
     by_row = [result.args[0] if result.name in ("total", "argmax") else result for result in results]
     names = {term: f"v{number}" for number, term in enumerate(ordered(by_row))}
     before, after = ["Checker checker;"], []
@@ -89,7 +98,7 @@ def _stack_index(tensor: Tensor) -> str:
 
 
 def _extent(axis: Axis | None) -> str:
-    return axis.cpp("problem.") if axis else "1"
+    return axis.cpp("attention." if axis == KEYS else "problem.") if axis else "1"
 
 
 def _value(term: Term, names: dict[Term, str], functions: _Functions) -> str:
@@ -110,12 +119,18 @@ def _value(term: Term, names: dict[Term, str], functions: _Functions) -> str:
             return f"Columns({_extent(axis)})"
         case "fold", [fold, axis]:
             return f"Fold({fold.capitalize()}, Spread({operands[0]}, {_extent(axis)}))"
+        case "weigh", []:
+            return f"attention.Weigh(line, {operands[0]})"
         case "gather", [axis]:
             return f"Gather(Spread({operands[0]}, {_extent(axis)}), {operands[1]})"
     raise AssertionError(term)
 
 
 def _read(tensor: Tensor) -> str:
+    if tensor in _OF_ATTENTION:
+        return _OF_ATTENTION[tensor]
+    if tensor.dims:
+        return f"Read({tensor.identifier}, line % attention.heads, 1)"
     name = "problem.acc" if tensor.role is Role.PRODUCT else tensor.identifier
     if tensor.is_number:
         return f"Exact({name})"

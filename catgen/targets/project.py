@@ -27,7 +27,7 @@ def render_project(spec: Spec) -> dict[str, str]:
         "code": code,
         "library": spec.library,
         "operator": operator_name(name),
-        "formulas": formulas(plan.program.graph),
+        "formulas": formulas(plan.program.written),
         "build_command": build_command(name, plan.arch),
     }
     templates = {

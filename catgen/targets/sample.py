@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from catgen.dtypes import DType
 from catgen.ir.axes import Axis
-from catgen.ir.domains import input_range, spread_without_matmul
+from catgen.ir.domains import attention_range, input_range, spread_without_matmul
 from catgen.ir.factors import Operand
 from catgen.ir.tensors import Role, Tensor
 from catgen.kernels import Plan
@@ -38,11 +38,17 @@ def sample_context(plan: Plan) -> dict[str, Any]:
     graph = plan.program.graph
     sizes = [_grid(operand.stored.dtype).largest * 2.0 ** _middle_scale(operand) for operand in plan.program.factors]
     acc_spread = math.sqrt(_SAMPLE_K) * math.prod(sizes) / 3 if graph.acc else spread_without_matmul(graph)
+    example = (2, 128, 256) if plan.program.attention else (256, 512, _SAMPLE_K)
     return {
         "golden": golden_code(plan.program),
         "grid_of": _grid,
         "middle_scale": _middle_scale,
-        "ranges": {tensor.name: input_range(graph, tensor.name, acc_spread, _SAMPLE_SIZES) for tensor in graph.inputs},
+        "ranges": {
+            tensor.name: attention_range(plan.program, tensor, _SAMPLE_SIZES["n"])
+            if plan.program.attention
+            else input_range(graph, tensor.name, acc_spread, _SAMPLE_SIZES)
+            for tensor in graph.inputs
+        },
         "buffer_of": _buffer_of,
         "length_of": lambda tensor: " * ".join(axis.cpp() for axis in tensor.axes) or "1",
         "type_of": lambda tensor: tensor.dtype.name.upper(),
@@ -51,7 +57,7 @@ def sample_context(plan: Plan) -> dict[str, Any]:
         "checked_extents": lambda argument: ", ".join(map(_checked_extent, argument.axes)),
         "layout_of": lambda argument: argument.layout.upper() if argument.pitch or argument.layout == "zN" else "DENSE",
         "takes_ends": bool(plan.signature.of(Role.GROUP_ENDS)),
-        "example_shape": " ".join(map(str, plan.signature.nearest((256, 512, _SAMPLE_K)[: len(plan.program.axes)]))),
+        "example_shape": " ".join(map(str, plan.signature.nearest(example[: len(plan.program.axes)]))),
     }
 
 

@@ -64,7 +64,10 @@ def timelines(launches: Sequence[Launch], chip: Chip) -> list[Timeline]:
 
 def checked_shape(shape: Shape | str | None) -> Shape:
     if shape is None:
-        raise InputError("a time needs a shape: give --shape MxNxK (MxN with no matmul), or a `shape` in the spec")
+        raise InputError(
+            "a time needs a shape: give --shape MxNxK (MxN with no matmul, BxSqxSkv for attention), "
+            "or a `shape` in the spec"
+        )
     try:
         return parse_shape(shape)
     except ValueError as error:

@@ -16,6 +16,8 @@ _LARGE_VALUES = (67, 93, 64)
 
 
 def choose_cases(plan: Plan, shapes: Sequence[Sequence[int]] | None) -> list[Case]:
+    if plan.program.attention:
+        return _of_attention(plan, plan.program.attention.page_size, shapes)
     count, nearest = plan.schedule.kind.trial_count, plan.signature.nearest
     large = Case("large values", nearest(_LARGE_VALUES[: len(plan.program.axes)]), count, large=True, negative=True)
     if shapes:
@@ -30,6 +32,17 @@ def choose_cases(plan: Plan, shapes: Sequence[Sequence[int]] | None) -> list[Cas
         )
         cases = [*cases, Case("blocks of scales", shape, count, large=True)]
     return [*(_fitted(plan, case) for case in cases), large]
+
+
+def _of_attention(plan: Plan, page_size: int, shapes: Sequence[Sequence[int]] | None) -> list[Case]:
+    block = plan.tile[1]
+    large = Case("large scores", (2, 5, block + 37), large=True)
+    if shapes:
+        return [*(Case("as asked", _checked(plan, shape, 1)) for shape in shapes), large]
+    rising = Case("a maximum that arrives last", (1, 7, 3 * block + 5), rising=True)
+    # Whole pages are allocated and filled, so a very long page is not crossed.
+    paged = Case("shuffled pages", (4, 3, 2 * max(block, min(page_size, _LONGEST_BLOCK)) + 7), stops_short=True)
+    return [*plan.cases(), rising, *([paged] if page_size else []), large]
 
 
 def _two_blocks(plan: Plan, axis: Axis, least: int) -> int:

@@ -21,7 +21,7 @@ class UntakenSide:
 @dataclass(frozen=True)
 class CaseResult:
     label: str
-    shape: tuple[int, ...]  # M, N and any K
+    shape: tuple[int, ...]  # M, N and any K; or B, Sq and Skv
     worst: float | None  # the largest error as a share of its tolerance; None if no arrays were compared here
     seconds: float
     findings: tuple[Finding, ...]

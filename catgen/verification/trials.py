@@ -18,6 +18,7 @@ from catgen.ir.signature import shape_text
 from catgen.oracle.blocks import group_ends
 from catgen.oracle.compare import Comparison
 from catgen.oracle.evaluate import expected_blocks
+from catgen.oracle.inputs.attention import AttentionData
 from catgen.oracle.inputs.data import SteeredData
 from catgen.oracle.inputs.probes import Describe
 from catgen.runner import CompiledKernel, memory
@@ -47,7 +48,8 @@ def run_trials(
             for c in cases
         ]
     small = kernel.plan.signature.nearest(kernel.plan.small_shape)
-    data = SteeredData(kernel.plan.program, Case("", small))
+    program = kernel.plan.program
+    data = AttentionData(program) if program.attention else SteeredData(program, Case("", small))
     for case, size in zip(cases, sizes, strict=True):
         announce(f"{case.label}, {shape_text(case.shape)}")
         with _large_case(os.getpid()) if size > memory.SMALL else nullcontext():
@@ -55,17 +57,18 @@ def run_trials(
         yield result
         if _stopped(result.findings):
             return  # the other cases would only wait for the same end
-    announce(_BOUNDARIES)
-    yield (result := _run_probes(kernel, data, cases))
-    if _stopped(result.findings):
-        return
+    if isinstance(data, SteeredData):
+        announce(_BOUNDARIES)
+        yield (result := _run_probes(kernel, data, cases))
+        if _stopped(result.findings):
+            return
     samples = [("host sample", kernel.run_sample), ("operator library", kernel.run_caller)]
     for label, run in samples[: 1 + kernel.spec.library]:
         announce(label)
         yield _run_sample(label, run, small)
 
 
-def _run_case(kernel: CompiledKernel, case: Case, data: SteeredData) -> CaseResult:
+def _run_case(kernel: CompiledKernel, case: Case, data: SteeredData | AttentionData) -> CaseResult:
     started = time.perf_counter()
     for seed in range(_DRAWS if math.prod(case.shape[:2]) <= _FEW_ELEMENTS else 1):
         findings, comparisons = _launch(kernel, case.shape, data.arrays(replace(case, seed=seed)), case.padded)

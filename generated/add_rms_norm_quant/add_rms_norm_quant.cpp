@@ -168,10 +168,10 @@ int main(int argc, char const** argv) {
     constexpr Sample::Type FLOAT32{32, 24, 0x1p-149, 3.4028234663852886e+38};
     constexpr Sample::Type INT8{8};
     Sample::Options options;
-    if (!options.Parse(argc, argv, /*hasK*/ false)) {
+    if (!options.Parse(argc, argv, {"m", "n"})) {
         return 2;
     }
-    size_t m = options.m, n = options.n;
+    size_t m = options.shape[0], n = options.shape[1];
     Sample::Device device(options.device);
     Sample::Random random;
 
@@ -187,8 +187,8 @@ int main(int argc, char const** argv) {
     Sample::Buffer device_scale(FLOAT32, m);
 
     catgen_add_rms_norm_quant::Arguments args;
-    args.m = options.m;
-    args.n = options.n;
+    args.m = static_cast<uint32_t>(m);
+    args.n = static_cast<uint32_t>(n);
     args.in_x = device_x.device;
     args.in_residual = device_residual.device;
     args.in_gamma = device_gamma.device;
@@ -205,7 +205,7 @@ int main(int argc, char const** argv) {
     Sample::Require(status == Catlass::Status::kSuccess, "Launch");
     Sample::Require(aclrtSynchronizeStream(device.stream) == ACL_SUCCESS, "aclrtSynchronizeStream");
 
-    Catgen::Golden::Problem problem{m, options.m, options.n};
+    Catgen::Golden::Problem problem{m, options.shape[0], options.shape[1]};
     Sample::Values out_total = device_total.Download();
     Sample::Values out_q = device_q.Download();
     Sample::Values out_scale = device_scale.Download();

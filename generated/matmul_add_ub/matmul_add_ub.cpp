@@ -42,10 +42,10 @@ int main(int argc, char const** argv) {
     namespace Sample = Catgen::Sample;
     constexpr Sample::Type FLOAT16{16, 11, 0x1p-24, 65504.0};
     Sample::Options options;
-    if (!options.Parse(argc, argv, /*hasK*/ true)) {
+    if (!options.Parse(argc, argv, {"m", "n", "k"})) {
         return 2;
     }
-    size_t m = options.m, n = options.n, k = options.k;
+    size_t m = options.shape[0], n = options.shape[1], k = options.shape[2];
     Sample::Device device(options.device);
     Sample::Random random;
 
@@ -59,9 +59,9 @@ int main(int argc, char const** argv) {
     Sample::Buffer device_d(FLOAT16, m * n);
 
     catgen_matmul_add_ub::Arguments args;
-    args.m = options.m;
-    args.n = options.n;
-    args.k = options.k;
+    args.m = static_cast<uint32_t>(m);
+    args.n = static_cast<uint32_t>(n);
+    args.k = static_cast<uint32_t>(k);
     args.a = deviceA.device;
     args.b = deviceB.device;
     args.in_x = device_x.device;
@@ -75,7 +75,7 @@ int main(int argc, char const** argv) {
     Sample::Require(status == Catlass::Status::kSuccess, "Launch");
     Sample::Require(aclrtSynchronizeStream(device.stream) == ACL_SUCCESS, "aclrtSynchronizeStream");
 
-    Catgen::Golden::Problem problem{m, options.m, options.n};
+    Catgen::Golden::Problem problem{m, options.shape[0], options.shape[1]};
     Sample::Values acc = Sample::Matmul(a, b, problem.lines, m, n, k, problem.groupOfRow);
     problem.acc = acc.data();
     Sample::Values out_d = device_d.Download();

@@ -62,14 +62,14 @@ int main(int argc, char const** argv) {
     constexpr Sample::Type FLOAT32{32, 24, 0x1p-149, 3.4028234663852886e+38};
     constexpr Sample::Type BFLOAT16{16, 8, 0x1p-133, 3.3895313892515355e+38};
     Sample::Options options;
-    if (!options.Parse(argc, argv, /*hasK*/ true, "groups")) {
+    if (!options.Parse(argc, argv, {"m", "n", "k"}, "groups")) {
         return 2;
     }
-    size_t m = options.m, n = options.n, k = options.k, groups = options.count;
+    size_t m = options.shape[0], n = options.shape[1], k = options.shape[2], groups = options.count;
     Sample::Device device(options.device);
     Sample::Random random;
 
-    Sample::Values groupSizes = random.GroupSizes(options.m, options.count);
+    Sample::Values groupSizes = random.GroupSizes(m, options.count);
     std::vector<uint32_t> groupOfRow = Sample::GroupOfRow(groupSizes);
     Sample::Buffer deviceGroupSizes(INT64, groupSizes);
 
@@ -105,7 +105,7 @@ int main(int argc, char const** argv) {
     Sample::Require(MoeW8a8(workspace.device, workspaceSize, executor, device.stream) == 0, "MoeW8a8");
     Sample::Require(aclrtSynchronizeStream(device.stream) == ACL_SUCCESS, "aclrtSynchronizeStream");
 
-    Catgen::Golden::Problem problem{groupOfRow.size(), options.m, options.n};
+    Catgen::Golden::Problem problem{groupOfRow.size(), options.shape[0], options.shape[1]};
     problem.groups = options.count;
     problem.groupOfRow = groupOfRow.data();
     Sample::Values acc = Sample::Matmul(a, b, problem.lines, m, n, k, problem.groupOfRow);

@@ -64,20 +64,22 @@ inline void Require(bool ok, char const* what) {
 }
 
 struct Options {
-    uint32_t m = 0;
-    uint32_t n = 0;
-    uint32_t k = 0;
+    std::vector<uint32_t> shape;
     uint32_t device = 0;
     uint32_t count = 1; // batches or groups
 
-    // Reads `m n [device]` or `m n k [device]`, and one more number if `countName` names it.
-    bool Parse(int argc, char const** argv, bool hasK, char const* countName = nullptr) {
-        std::vector<uint32_t*> fields = {&m, &n, &k, &device, &count};
-        if (!hasK) {
-            fields.erase(fields.begin() + 2);
+    // Reads an extent for each of `axes`, then perhaps a device, and one more number if `countName` names it.
+    bool Parse(int argc, char const** argv, std::initializer_list<char const*> axes, char const* countName = nullptr) {
+        std::vector<uint32_t*> fields;
+        std::string usage;
+        shape.resize(axes.size());
+        for (char const* axis : axes) {
+            fields.push_back(&shape[fields.size()]);
+            usage += std::string(" ") + axis;
         }
+        fields.insert(fields.end(), {&device, &count});
         count = countName ? 4 : 1;
-        int least = hasK ? 4 : 3;
+        int least = static_cast<int>(axes.size()) + 1;
         bool ok = argc >= least && argc <= least + (countName ? 2 : 1);
         for (int i = 1; ok && i < argc; ++i) {
             char* end = nullptr;
@@ -87,7 +89,7 @@ struct Options {
         }
         if (!ok) {
             std::string last = countName ? std::string(" [") + countName + "]" : "";
-            std::fprintf(stderr, "Usage: %s m n%s [device%s]\n", argv[0], hasK ? " k" : "", last.c_str());
+            std::fprintf(stderr, "Usage: %s%s [device%s]\n", argv[0], usage.c_str(), last.c_str());
         }
         return ok;
     }
@@ -181,6 +183,16 @@ public:
     Values PowersOfTwo(size_t length, int lowest, int highest) {
         Values values = Uniform(Type{64}, length, lowest - 0.49, highest + 0.49, 1);
         std::transform(values.begin(), values.end(), values.begin(), [](double power) { return std::exp2(power); });
+        return values;
+    }
+
+    // The numbers below `length`, in some order.
+    Values Shuffled(size_t length) {
+        Values values(length), draws = Uniform(Type{64}, length, 0, length);
+        std::iota(values.begin(), values.end(), 0);
+        for (size_t i = 0; i < length; ++i) {
+            std::swap(values[i], values[static_cast<size_t>(draws[i])]);
+        }
         return values;
     }
 

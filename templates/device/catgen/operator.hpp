@@ -103,8 +103,10 @@ public:
 private:
     using Numbers = std::vector<int64_t>;
 
-    // Frameworks label a plain tensor of three axes NCL.
-    static bool IsPlain(aclFormat format) { return format == ACL_FORMAT_ND || format == ACL_FORMAT_NCL; }
+    // Frameworks label a plain tensor of three axes NCL, and one of four NCHW.
+    static bool IsPlain(aclFormat format) {
+        return format == ACL_FORMAT_ND || format == ACL_FORMAT_NCL || format == ACL_FORMAT_NCHW;
+    }
 
     static Numbers Get(aclnnStatus (*getter)(aclTensor const*, int64_t**, uint64_t*), aclTensor const* tensor) {
         int64_t* values = nullptr;
