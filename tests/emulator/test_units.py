@@ -196,7 +196,8 @@ def test_the_hosts_pass_reads_no_device_function_however_it_is_declared(run):
             Sum s;
             printf("%d", s.Qualified() + s.Trailing() + s.Attributed() + s.Chosen<1>() + s.Deduced() + own[0] + more());
         }
-        int main() { uint8_t* none = nullptr; K<<<1, 0, 0>>>(none, [] { return 1; }); }
+        #include "acl/acl.h"
+        int main() { aclrtSetDevice(0); uint8_t* none = nullptr; K<<<1, 0, 0>>>(none, [] { return 1; }); }
     """)
     assert (status, output.strip()) == (0, "9")
 
@@ -321,7 +322,8 @@ def test_a_definition_in_two_sources_is_named(run):
 @pytest.mark.parametrize(("specifier", "status"), [("", 2), ("inline", 0), ("static", 0)])
 def test_a_gm_variable_keeps_the_rule_of_one_definition(run, specifier, status):
     text = specifier + " __gm__ int twice = 1;\nstatic __global__ __vector__ void K() { ++twice; }\n"
-    found, output = run(text + "void F() { K<<<1, 0, 0>>>(); }", text + "int main() { K<<<1, 0, 0>>>(); }")
+    main = "#include <acl/acl.h>\nint main() { aclrtSetDevice(0); K<<<1, 0, 0>>>(); }"
+    found, output = run(text + "void F() { K<<<1, 0, 0>>>(); }", text + main)
     assert (found, "'twice' is defined twice" in output) == (status, bool(status)), output
 
 
