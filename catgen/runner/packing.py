@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from catgen.base.integers import round_up
-from catgen.dtypes import DTYPES
+from catgen.dtypes import DTYPES, INT4
 from catgen.errors import InputError
 from catgen.ir.axes import K, Sizes
 from catgen.ir.signature import Argument
@@ -80,6 +80,8 @@ def pack_zn(matrix: Any) -> Any:
     array = as_array("matrix", matrix)
     if array.ndim < 2 or array.dtype.kind in "OSUMm" or array.dtype.names:
         raise InputError(f"matrix must be numbers of shape (..., K, N), not {array.dtype} of shape {array.shape}")
+    if array.dtype.name == INT4.name:
+        raise InputError('the strips of int4 depend on the chip and on the type of a; use pack(spec, "b", matrix)')
     width = 2 * FRACTAL_ROW_BYTES if array.dtype.name in _NIBBLES else FRACTAL_ROW_BYTES // array.itemsize
     packed = in_bytes(_strips(array, width))
     return as_tensor(packed) if is_tensor(matrix) else packed

@@ -8,7 +8,7 @@ import pytest
 from kernel_specs import assert_workspace_is_the_plans, make_spec
 
 import catgen
-from catgen.errors import SpecError
+from catgen.errors import InputError, SpecError
 from catgen.kernels import make_plan
 
 ARCHS = ("ascend950", "atlas_a2")
@@ -75,8 +75,9 @@ def product(spec, arrays):
     return a @ b
 
 
-def assert_agrees(spec, *shapes, count=3):
-    kernel, rng = catgen.compile(spec), np.random.default_rng(0)
+def assert_agrees(target, *shapes, count=3):
+    kernel, rng = catgen.compile(target), np.random.default_rng(0)
+    spec = kernel.spec
     for shape in shapes:
         arrays = exact_arrays(spec, spec.signature.nearest(shape), count, rng)
         outcome = kernel.run(arrays)
@@ -114,6 +115,8 @@ def test_int4_in_zn_has_the_strips_of_cann(arch, a, scale, width):
     b[1, 0], b[0, width + 1] = 1, -1
     packed = catgen.pack(spec, "b", b)
     assert {int(at): packed[at] for at in np.flatnonzero(packed)} == {width // 2: 0x01, 16 * width // 2: 0xF0}
+    with pytest.raises(InputError, match=r"use pack\(spec"):
+        catgen.pack_zn(b)
     assert_agrees(spec, (5, 301, 275))
 
 
@@ -142,6 +145,19 @@ def test_sweep(seed):
         },
     )
     assert_agrees(spec, *((chance.randint(1, 70), chance.randint(1, 600), chance.randint(1, 700)) for _ in range(2)))
+
+
+@pytest.mark.parametrize(("arch", "expr"), [("ascend950", "acc - row_max(acc)"), ("atlas_a2", "abs(acc) + 1")])
+def test_without_batch_mode_the_parts_convert_in_their_own_launch(arch, expr, tmp_path):
+    spec = weights_spec(arch=arch, expr=expr, offset=True, kernel={"kind": "stream_k", "cores": 3})
+    header = catgen.generate(spec, tmp_path) / "k.hpp"
+    header.write_text("#define CATGEN_HAS_BATCH_MODE 0\n" + header.read_text())
+    assert_agrees(tmp_path, (9, 1000, 600))
+
+
+def test_batches_may_share_the_weights_and_their_scales():
+    b = {"dtype": "int4", "shared": True, "scale": {"dtype": "float16", "block": [32, 1]}, "offset": True}
+    assert_agrees(make_spec(b=b, kernel={"kind": "batched", "cores": 2}), (5, 70, 100))
 
 
 @pytest.mark.parametrize("arch", ARCHS)

@@ -11,6 +11,7 @@ from catgen.kernels.gemm.main_loop import MainLoop
 from catgen.kernels.gemm.steps import Extent, Tiling
 
 _NEAR_ENOUGH = 1.05
+_SHORTEST_READ = 128  # bytes of a column of weights; a copy of shorter rows is slow
 _LONG_K = 4096  # where Huawei's case study finds that staggering starts to pay
 
 
@@ -19,6 +20,8 @@ def choose_tiling(program: Program, loop: MainLoop) -> tuple[Tiling, str]:
     arch, l1, l0 = loop.schedule.arch, loop.schedule.mmad.l1_tile, loop.schedule.mmad.l0_tile
     _check_given(loop)
     chunk = loop.mma.dtype.count(arch.default_chunk_bytes)
+    if loop.weights and (stored := loop.weights.tensor).layout == "column_major":
+        chunk = max(chunk, stored.dtype.count(_SHORTEST_READ))
     chunk = min(chunk, loop.mma.piece or chunk)
     if l1:
         wanted = Tiling(Extent(*l1), l0[2] if l0 else l1[2])
@@ -46,6 +49,8 @@ def choose_stagger(loop: MainLoop, tile: Extent) -> tuple[bool, str]:
     schedule = loop.schedule
     if schedule.mmad.k_stagger is not None:
         return schedule.mmad.k_stagger, "as in the spec"
+    if loop.weights and loop.weights.tensor.layout == "column_major" and not schedule.k_split.starts_apart:
+        return True, "several K tiles of a narrow column share a line of L2, so cores in step would leave HBM idle"
     if schedule.shape is None:
         return False, "the spec has no typical shape to show that it would pay"
     m, n, k = schedule.shape
