@@ -33,6 +33,7 @@ class Tensor:
     strip: int = 0  # the columns in a strip of zN
     period: int = 0  # its array has only this many columns, which repeat
     on_device: bool = False  # a scalar that is an array of one element
+    bound: int = 0  # of its whole numbers' magnitudes, where a kernel knows a closer one than their type's
     dims: Shape = ()  # the axes of its array, where they are not those of its value
     reduction: str = field(default="", compare=False)  # "sum" or "max", for an output of `Graph.unreduced`
 

@@ -2,7 +2,6 @@
 
 from importlib import import_module
 
-from catgen.errors import SpecError
 from catgen.ir.program import Program
 from catgen.kernels.plan import Code, Plan
 from catgen.spec import Schedule, Spec
@@ -12,9 +11,8 @@ __all__ = ["Code", "Plan", "make_plan", "plan_for"]
 
 def plan_for(program: Program, schedule: Schedule) -> Plan:
     """Raises SpecError."""
-    if program.attention:
-        raise SpecError("attention: catgen has no kernel for it yet")
-    template: type[Plan] = import_module(f"{__name__}.{schedule.kind.template if program.product else 'rows'}").PLAN
+    name = "attention" if program.attention else schedule.kind.template if program.product else "rows"
+    template: type[Plan] = import_module(f"{__name__}.{name}").PLAN
     return template(program, schedule)
 
 

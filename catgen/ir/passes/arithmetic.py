@@ -99,6 +99,8 @@ class _Forms:
             if dtype.is_float:
                 return None
             exact = node if node.op == "load" else self._cast(node.args[0], INT32)
+            if node.op == "load" and (bound := node.attr.bound):
+                return _Whole(-bound, bound, exact, exact, bound < _FLOAT_WHOLE)
             if node.op == "cast" and dtype != INT32:
                 exact = clamp(exact, -dtype.largest - 1, dtype.largest)
             return _Whole(-dtype.largest - 1, dtype.largest, exact, exact, dtype.largest < _FLOAT_WHOLE)

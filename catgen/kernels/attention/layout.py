@@ -1,0 +1,179 @@
+"""How large a tile and a block are, and where their buffers lie in L1 and UB."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import accumulate
+
+from catgen.arch import Arch
+from catgen.base.integers import round_up
+from catgen.ir.attention import Attention
+from catgen.kernels.attention.formulas import Formula
+from catgen.vector.instructions import LANES
+from catgen.vector.row_program import BLOCK
+from catgen.vector.ub_arrays import UbArray
+
+# As in attention/walk.hpp and cube.hpp.
+UNIT = 128
+IN_FLIGHT = 3
+_RING = 4
+_FRACTAL = 16
+
+ROWS = (128, 64, 32, 16)
+ROW_BYTES = 2 * LANES * 4  # of a buffer with a value for each row, and a register to spare
+ROW_OUTPUT_PITCH = 32  # a block, of the narrowest type
+_LOADED_ELEMENTS = 8192
+
+
+@dataclass(frozen=True)
+class Formulas:
+    """None where the spec needs none."""
+
+    score: Formula | None
+    masked_score: Formula | None
+    outputs: Formula | None
+    row_outputs: Formula | None
+
+    @property
+    def on_scores(self) -> list[Formula]:
+        return [formula for formula in (self.score, self.masked_score) if formula]
+
+    @property
+    def on_totals(self) -> list[Formula]:
+        return [formula for formula in (self.outputs, self.row_outputs) if formula]
+
+
+def heads_of(formulas: list[Formula]) -> list[str]:
+    return list(dict.fromkeys(name for formula in formulas for name in formula.heads))
+
+
+def _starts(sizes: list[int]) -> list[int]:
+    """And after them the end."""
+    return list(accumulate(sizes, initial=0))
+
+
+@dataclass(frozen=True)
+class Layout:
+    attention: Attention
+    arch: Arch
+    formulas: Formulas
+    rows: int  # of a tile
+    keys: int  # of a block
+    product_stages: int  # in UB
+    loaded_elements: int  # of the scores that a vector core takes at a time
+    formula_elements: int  # of those that a formula does
+    output_rows: int
+
+    @property
+    def on_chip(self) -> bool:
+        return self.arch.l0c_to_ub
+
+    @property
+    def tile_heads(self) -> int:
+        """The heads of a group that share a tile, and so read K and V once."""
+        return max(count for count in range(1, self.rows + 1) if self.attention.group % count == 0)
+
+    @property
+    def value_pitch(self) -> int:
+        return round_up(self.attention.value_dim, LANES)
+
+    @property
+    def l1_bytes(self) -> int:
+        weights, queries = self.rows * UNIT * 2, self.rows * round_up(self.attention.head_dim, _FRACTAL) * 2
+        return _RING * UNIT * UNIT * 2 + (IN_FLIGHT if self.on_chip else _RING) * weights + 2 * queries
+
+    @property
+    def slot_bytes(self) -> int:
+        """Of GM, for a step in flight."""
+        return 0 if self.on_chip else self.rows * (self.keys * 6 + self.value_pitch * 4)
+
+    @property
+    def part_bytes(self) -> int:
+        return self.rows * (self.value_pitch + 2 * BLOCK) * 4
+
+    def scratch(self, formula: Formula) -> list[int]:
+        """Where its scratch buffers start, within the room that all formulas share."""
+        if formula in self.formulas.on_totals:
+            strips = [(self.output_rows, self._pitch_of(formula))]
+        else:
+            pitches = [UNIT] if self.on_chip else range(LANES, self.keys + 1, LANES)
+            strips = [(min(self.formula_elements // pitch, self.rows // 2), pitch) for pitch in pitches]
+        return _starts([round_up(max(array.bytes(*strip) for strip in strips), 32) for array in formula.scratch])
+
+    @cached_property
+    def staged(self) -> dict[tuple[Formula, UbArray], int]:
+        """Where each output starts in a staging buffer."""
+        return dict(zip(self._staged_bytes, _starts(list(self._staged_bytes.values())), strict=False))
+
+    @cached_property
+    def staging_bytes(self) -> int:
+        weights = (self.rows // 2 + 1) * UNIT if self.on_chip else self.loaded_elements
+        return max(2 * weights, sum(self._staged_bytes.values()))
+
+    @cached_property
+    def ub(self) -> dict[str, int]:
+        """The bytes of each region, in order."""
+        half, formulas = self.rows // 2, self.formulas
+        totals = half * self.value_pitch * 4
+        own_scratch = 0 if self.on_chip else half * LANES * 4
+        scratches = (self.scratch(formula)[-1] for formula in (*formulas.on_scores, *formulas.on_totals))
+        return {
+            "SCORES": 2 * self.loaded_elements * 4,
+            "PRODUCTS": self.product_stages * totals,
+            "TOTALS": totals,
+            "STAGING": 2 * self.staging_bytes,
+            "STATISTICS": 2 * IN_FLIGHT * ROW_BYTES,
+            "DECAYS": IN_FLIGHT * ROW_BYTES,
+            "PART": ROW_BYTES,
+            "QUERY_OF_ROW": ROW_BYTES,
+            "Q_INDEX": ROW_BYTES,
+            "KV_INDEX": self.keys * 4,
+            "SCORE_HEADS": len(heads_of(formulas.on_scores)) * ROW_BYTES,
+            "OUTPUT_HEADS": len(heads_of(formulas.on_totals)) * ROW_BYTES,
+            "SCRATCH": max(own_scratch, *scratches),
+        }
+
+    @property
+    def ub_starts(self) -> dict[str, int]:
+        return dict(zip(self.ub, _starts(list(self.ub.values())), strict=False))
+
+    @property
+    def ub_bytes(self) -> int:
+        return sum(self.ub.values())
+
+    @property
+    def fits(self) -> bool:
+        takes_product = self.on_chip or BLOCK * self.value_pitch <= self.loaded_elements
+        return takes_product and self.l1_bytes <= self.arch.l1 and self.ub_bytes <= self.arch.ub_end
+
+    def _pitch_of(self, formula: Formula) -> int:
+        return self.value_pitch if formula is self.formulas.outputs else ROW_OUTPUT_PITCH
+
+    @cached_property
+    def _staged_bytes(self) -> dict[tuple[Formula, UbArray], int]:
+        return {
+            (formula, array): self.output_rows * self._pitch_of(formula) * array.bits // 8
+            for formula in self.formulas.on_totals
+            for array in formula.stores
+        }
+
+
+def key_choices(arch: Arch) -> tuple[int, ...]:
+    return (UNIT,) if arch.l0c_to_ub else (4 * UNIT, 2 * UNIT, UNIT)
+
+
+def layouts(attention: Attention, arch: Arch, formulas: Formulas, rows: int, keys: int) -> Iterator[Layout]:
+    """Those that fit, the quickest first."""
+    half = rows // 2
+    loadeds = [half * UNIT] if arch.l0c_to_ub else [_LOADED_ELEMENTS, _LOADED_ELEMENTS // 2]
+    for stages in (2, 1) if arch.l0c_to_ub else (0,):
+        for loaded in loadeds:
+            for elements in _halvings(loaded, BLOCK * keys):
+                for output_rows in _halvings(half, BLOCK):
+                    layout = Layout(attention, arch, formulas, rows, keys, stages, loaded, elements, output_rows)
+                    if layout.fits:
+                        yield layout
+
+
+def _halvings(most: int, least: int) -> list[int]:
+    return [most >> shift for shift in range(most.bit_length()) if most >> shift >= least]

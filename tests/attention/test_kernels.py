@@ -1,0 +1,82 @@
+"""The attention kernel's results and its work, against NumPy."""
+
+import numpy as np
+import pytest
+from plain_attention import MASKS, SCORES, attend, attention_spec
+
+import catgen
+from catgen.kernels import make_plan
+
+ARCHS = ("ascend950", "atlas_a2")
+
+
+def operands(spec, shape):
+    random, shapes = np.random.default_rng(0), spec.signature.given_shapes(shape)
+    return {name: random.standard_normal(shapes[name], np.float32).astype(np.float16) for name in "qkv"}
+
+
+def run_and_compare(kernel, arrays, score, mask):
+    outcome = kernel.run(arrays)
+    assert not outcome.findings
+    expected = attend(arrays, SCORES[score][1], MASKS[mask][1])
+    np.testing.assert_allclose(outcome.outputs["o"], expected["o"], atol=3e-3)
+    np.testing.assert_allclose(outcome.outputs["l"], expected["l"], atol=1e-4)
+    return outcome
+
+
+def with_cores(spec, cores):
+    return catgen.Spec(**spec.model_dump(exclude_defaults=True) | {"kernel": {"cores": cores}})
+
+
+@pytest.mark.parametrize("arch", ARCHS)
+def test_a_window_is_right_and_skips_the_keys_that_it_drops(arch):
+    spec = with_cores(attention_spec("cap", "window", arch, heads=1, kv_heads=1, head_dim=16), 2)
+    with catgen.compile(spec) as kernel:
+        arrays = operands(spec, (1, 1024, 1024))
+        flops = {
+            window: run_and_compare(kernel, arrays | {"window": window}, "cap", "window").counters["mmad_flops"]
+            for window in (0, 129, 2**31 - 1)
+        }
+    of_unit = 4 * 128 * 128 * 16
+    # Bounds cannot see that an empty window's two conditions exclude each other on the diagonal.
+    assert flops[0] <= 8 * of_unit
+    assert (flops[129], flops[2**31 - 1]) == (15 * of_unit, 36 * of_unit)
+
+
+@pytest.mark.parametrize("arch", ARCHS)
+def test_groups_of_any_size_take_values_for_each_head_from_shuffled_pages(arch):
+    spec = attention_spec("alibi", "band by head", arch, heads=6, head_dim=40, value_dim=72, page_size=24)
+    heads = {"slope": np.linspace(0, 0.1, 6, dtype=np.float32), "reach": np.int32([0, 5, 300, 2, 900, -1])}
+    with catgen.compile(with_cores(spec, 12)) as kernel:
+        for queries in (1, 50):  # with the keys cut into parts, and not
+            arrays = operands(spec, (3, queries, 720)) | heads
+            table = np.random.default_rng(1).permutation(90).astype(np.int32).reshape(3, 30)
+            arrays["v"][table[2, 1], 7:] = arrays["k"][table[2, 1], 7:] = np.nan
+            table[2, 2:] = -1
+            arrays |= {"page_table": table, "kv_lengths": np.int32([701, 0, 31])}
+            run_and_compare(kernel, arrays, "alibi", "band by head")
+
+
+@pytest.mark.parametrize("arch", ARCHS)
+def test_heads_that_share_wide_keys_read_them_once(arch):
+    spec = attention_spec(mask="chunks", arch=arch, heads=16, kv_heads=1, head_dim=576, value_dim=512)
+    with catgen.compile(spec) as kernel:
+        arrays = operands(spec, (1, 2, 48 * 12))
+        outcome = run_and_compare(kernel, arrays, "plain", "chunks")
+    assert outcome.counters["mmad_flops"] == 2 * 32 * 48 * (576 + 512)
+    assert outcome.counters["gm_read_bytes"] < 16 * 48 * (576 + 512) * 2 / 3
+
+
+@pytest.mark.parametrize("arch", ARCHS)
+def test_the_workspace_does_not_grow_with_the_sequence(arch):
+    plan = make_plan(attention_spec(arch=arch))
+    short, long = (plan.workspace_bytes(plan.signature.sizes((1, length, length))) for length in (2048, 2**20))
+    assert short == long
+    assert (long == 0) == (arch == "ascend950")
+
+
+@pytest.mark.parametrize("arch", ARCHS)
+def test_a_head_that_is_too_wide_is_refused_with_one_that_fits(arch):
+    with pytest.raises(catgen.SpecError, match=r"attention\.value_dim: 4096 does not fit .*; \d+ does") as refusal:
+        make_plan(attention_spec(arch=arch, head_dim=4096))
+    make_plan(attention_spec(arch=arch, head_dim=4096, value_dim=int(str(refusal.value).split()[-2])))
