@@ -116,6 +116,24 @@ def test_scales_by_blocks(a, b, epilogue, kernel, mmad):
     check(a, b, epilogue, kernel, mmad, SHAPES)
 
 
+@pytest.mark.parametrize("dtype", [E4, E5])
+def test_every_fp8_number_passes_the_cube(dtype):
+    numbers = np.arange(256, dtype=np.uint8).view(dtype).reshape(-1, 1)
+    with catgen.compile(
+        catgen.Spec(name="k", a=plain(dtype), b=plain(E4), outputs={"d": {"dtype": "float32"}})
+    ) as kernel:
+        np.testing.assert_array_equal(kernel(a=numbers, b=np.ones((1, 1), E4))["d"], numbers.astype(np.float32))
+
+
+def test_a_split_k_sums_its_blocks_in_two_launches_without_batch_mode(tmp_path):
+    operands = {"a": blocks(E4, [1, 128]), "b": blocks(E4, [128, 128])}
+    spec = catgen.Spec(name="k", **operands, outputs={"d": {"dtype": "float32"}}, kernel=SPLIT)
+    header = catgen.generate(spec, tmp_path / "k") / "k.hpp"
+    header.write_text("#define CATGEN_HAS_BATCH_MODE 0\n" + header.read_text())
+    assert catgen.verify(header.parent, shapes=[(139, 150, 419)]).ok
+    assert len(catgen.profile(header.parent, (139, 150, 419)).launches) == 2
+
+
 @pytest.mark.parametrize(("layout", "expected"), [(ROWS, [0, 1, 2, 3, 4, 5]), (COLUMNS, [0, 3, 1, 4, 2, 5])])
 def test_scales_by_blocks_lie_as_their_operand_does(layout, expected):
     spec = catgen.Spec(name="k", a=plain(E4), b=blocks(E4, [128, 128], layout), outputs={"d": {"dtype": "float32"}})

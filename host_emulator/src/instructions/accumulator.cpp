@@ -1,5 +1,7 @@
 #include "instructions/accumulator.h"
 
+#include <immintrin.h>
+
 #include <cstring>
 
 #include "host/helper.h"
@@ -97,6 +99,27 @@ const std::array<float, 256>& valuesOf(Narrow format) {
     return tables[static_cast<int>(format)];
 }
 
+// Eight elements. A table is the slowest way, so the usual formats go through float16 or a shuffle.
+__m256 decodeEight(const uint8_t* from, Narrow format, bool pairs, const float* values) {
+    if (pairs) {
+        const __m256i codes = _mm256_srlv_epi32(_mm256_broadcastd_epi32(_mm_loadu_si32(from)),
+                                                _mm256_setr_epi32(0, 4, 8, 12, 16, 20, 24, 28));
+        return _mm256_blendv_ps(_mm256_permutevar8x32_ps(_mm256_loadu_ps(values), codes),
+                                _mm256_permutevar8x32_ps(_mm256_loadu_ps(values + 8), codes),
+                                _mm256_castsi256_ps(_mm256_slli_epi32(codes, 28)));
+    }
+    const __m128i bytes = _mm_loadu_si64(from);
+    if (format == Narrow::E5M2) {
+        return _mm256_cvtph_ps(_mm_slli_epi16(_mm_cvtepi8_epi16(bytes), 8));
+    }
+    if (format == Narrow::E4M3) { // whose exponent's bias is 8 less, and whose NaN has all bits but the sign set
+        const __m128i halves = _mm_slli_epi16(_mm_cvtepi8_epi16(bytes), 7) & _mm_set1_epi16(~0x4000);
+        const __m128i nan = _mm_set1_epi16(0x3f80);
+        return _mm256_cvtph_ps(halves | _mm_cmpeq_epi16(halves & nan, nan)) * 256.0f;
+    }
+    return _mm256_i32gather_ps(values, _mm256_cvtepu8_epi32(bytes), sizeof(float));
+}
+
 // Each scale covers 32 elements.
 void decodeLines(const Fractals& source, Narrow format, const std::optional<Fractals>& scales, float* panel,
                  int64_t first, int64_t count) {
@@ -107,8 +130,9 @@ void decodeLines(const Fractals& source, Narrow format, const std::optional<Frac
             const float factor = scales ? factors[scales->byte(line, k / 32)] : 1;
             const uint8_t* from = source.place.at(source.offset(line, (k >> pairs) / 32) + (k >> pairs) % 32);
             float* to = panel + line * panelStride + k - first;
-            for (int index = 0; index < 32; ++index) {
-                to[index] = factor * values[pairs ? from[index / 2] >> index % 2 * 4 & 0xf : from[index]];
+            for (int index = 0; index < 32; index += 8) {
+                _mm256_storeu_ps(to + index,
+                                 factor * decodeEight(from + (index >> pairs), format, pairs, values.data()));
             }
         }
     }

@@ -110,6 +110,17 @@ void computeRegister(Formula formula, Type type, Register& to, const Register* a
         to.undefined = {};
         return;
     }
+    if (full && type == Type::F32 && formula.feed == Formula::Feed::AddsDestination && b && !formula.flushes &&
+        isDefined(a) && isDefined(b) && isDefined(&to)) {
+        const auto at = [](const Register* operand, int byte) {
+            return _mm256_loadu_ps(reinterpret_cast<const float*>(operand->bytes + byte));
+        };
+        for (int byte = 0; byte < registerBytes; byte += 32) {
+            _mm256_storeu_ps(reinterpret_cast<float*>(to.bytes + byte),
+                             _mm256_fmadd_ps(at(a, byte), at(b, byte), at(&to, byte)));
+        }
+        return;
+    }
     Register repeated, partial;
     const Register &y = registerOrScalar(b, type, scalar, repeated), &x = a ? *a : y;
     Register& result = full ? to : partial;

@@ -20,8 +20,11 @@ void loadBytes(Register& to, int at, const void* from, int bytes, int alignment)
         const int64_t offset = function.locate("a register load", from, bytes, alignment);
         function.noteLoad(offset, bytes, to);
         std::memcpy(to.bytes + at, from, bytes);
-        for (int byte = 0; byte < bytes; ++byte) {
-            putBit(to.undefined, at + byte, function.ub->undefined.get(offset + byte, 1));
+        for (int byte = at, count = 0; byte < at + bytes; byte += count) {
+            count = std::min(at + bytes - byte, 64 - byte % 64);
+            uint64_t& word = to.undefined.words[byte / 64];
+            word = (word & ~(lowBits(count) << byte % 64)) | function.ub->undefined.get(offset + byte - at, count)
+                                                                 << byte % 64;
         }
     }
 }

@@ -99,6 +99,13 @@ void unpackRegister(Type type, Register& to, const Register& from, bool highHalf
 
 void permuteRegister(int width, Register& to, const Register& from, const Register& indices) {
     rebuild(to, width, [&](Register& result, int lanes) {
+        if (width == 2 && isZero(wordsOf(from.undefined) | wordsOf(indices.undefined))) { // as a table of FP4 asks
+            const auto *table = reinterpret_cast<const uint16_t*>(from.bytes),
+                       *picks = reinterpret_cast<const uint16_t*>(indices.bytes);
+            std::transform(picks, picks + 128, reinterpret_cast<uint16_t*>(result.bytes),
+                           [=](uint16_t pick) { return table[pick % 128]; });
+            return;
+        }
         for (int lane = 0; lane < lanes; ++lane) {
             const int source = laneOf(indices, lane, width) % lanes;
             putLane(result, lane, width, laneOf(from, source, width),

@@ -46,12 +46,13 @@ __simd_vf__ inline void AddScaled(__ubuf__ float* sum, __ubuf__ float* piece, __
                                   __ubuf__ float* ofColumns, uint16_t rows, uint32_t columns, uint16_t chunks,
                                   uint32_t pitch) {
     Reg::RegTensor<float> total, product, ofRow, ofChunk;
-    for (uint16_t chunk = 0; chunk < chunks; ++chunk) {
-        Reg::MaskReg mask = Reg::UpdateMask<float>(columns);
-        Reg::LoadAlign(ofChunk, ofColumns + chunk * LANES);
-        for (uint16_t row = 0; row < rows; ++row) {
+    for (uint16_t row = 0; row < rows; ++row) {
+        Reg::LoadAlign<float, Reg::LoadDist::DIST_BRC_B32>(ofRow, ofRows + row);
+        uint32_t left = columns;
+        for (uint16_t chunk = 0; chunk < chunks; ++chunk) {
+            Reg::MaskReg mask = Reg::UpdateMask<float>(left);
             uint32_t at = row * pitch + chunk * LANES;
-            Reg::LoadAlign<float, Reg::LoadDist::DIST_BRC_B32>(ofRow, ofRows + row);
+            Reg::LoadAlign(ofChunk, ofColumns + chunk * LANES);
             Reg::LoadAlign(product, piece + at);
             Reg::Mul(product, product, ofRow, mask);
             if constexpr (FIRST) {
