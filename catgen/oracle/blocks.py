@@ -40,7 +40,7 @@ class Block(NamedTuple):
     place: Place
     leaves: dict[Tensor, Bounded]
     row_index: Array
-    values: Array = None  # attention's v, with a row for each column
+    values: tuple[Array, ...] = ()  # attention's v and |v|, with a row for each column
 
 
 def launch_sizes(program: Program, arrays: Arrays) -> Sizes:

@@ -142,7 +142,7 @@ def _step(term: Term, operands: list[Bounded], block: Block) -> Bounded:
             x, columns = operands[0], operands[1].value.astype(np.intp)
             return Bounded(*(part.take(columns, -1, mode="clip") if np.shape(part)[-1:] > (1,) else part for part in x))
         case "weigh", []:
-            return Bounded(operands[0].value @ block.values, operands[0].error @ np.abs(block.values))
+            return Bounded(*map(np.matmul, operands[0], block.values))
         case "argmax", [axis]:
             return _argmax(_spread(operands[0], place, axis))
     raise AssertionError(term)

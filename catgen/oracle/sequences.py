@@ -11,7 +11,7 @@ from catgen.oracle.bounds import Array, Bounded
 from catgen.oracle.operands import Operands
 from catgen.oracle.product import cut, product_blocks
 
-_SCORES = 1 << 15  # at a time
+_SCORES = 1 << 18  # at a time: on a busy machine, each call of a threaded BLAS waits for milliseconds
 
 
 def score_blocks(attention: Attention, arrays: Arrays) -> Iterator[tuple[Index, Block]]:
@@ -20,13 +20,21 @@ def score_blocks(attention: Attention, arrays: Arrays) -> Iterator[tuple[Index, 
     for batch in range(len(q)):
         length, k, v = _sequence(attention, arrays, batch)
         for kv_head, heads in enumerate(cut(attention.heads, group)):
-            keys, values = k[:, kv_head].T.astype(np.float64), v[:, kv_head].astype(np.float64)
-            for queries in cut(q.shape[1], max(_SCORES // (group * len(k)), 1)):
-                rows = q[batch, queries, heads].reshape(-1, attention.head_dim)
-                parts = [part for *_, part in product_blocks(Operands(rows, keys, None), False, False, _SCORES, True)]
+            values = v[:, kv_head].astype(np.float64)
+            with_sizes = values, np.abs(values)
+            for queries, products in _products(q[batch, :, heads], k[:, kv_head]):
                 block = positions(attention, arrays, np.r_[queries] + length - q.shape[1], heads, length)
-                block.leaves[S] = Bounded(*map(np.vstack, zip(*parts, strict=True)))
-                yield (batch, queries, heads), block._replace(values=values)
+                block.leaves[S] = products
+                yield (batch, queries, heads), block._replace(values=with_sizes)
+
+
+def _products(q: Array, k: Array) -> Iterator[tuple[slice, Bounded]]:
+    """Whole queries at a time, which a block of the product need not be."""
+    keys = k.T.astype(np.float64)
+    for queries in cut(len(q), max(_SCORES // (q.shape[1] * len(k)), 1)):
+        operands = Operands(q[queries].reshape(-1, q.shape[2]), keys)
+        parts = (part for *_, part in product_blocks(operands, False, False, _SCORES, True))
+        yield queries, Bounded(*map(np.vstack, zip(*parts, strict=True)))
 
 
 def positions(attention: Attention, arrays: Arrays, q_index: Array, heads: slice, length: int) -> Block:

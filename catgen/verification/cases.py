@@ -42,7 +42,9 @@ def _of_attention(plan: Plan, page_size: int, shapes: Sequence[Sequence[int]] | 
     rising = Case("a maximum that arrives last", (1, 7, 3 * block + 5), rising=True)
     # Whole pages are allocated and filled, so a very long page is not crossed.
     paged = Case("shuffled pages", (4, 3, 2 * max(block, min(page_size, _LONGEST_BLOCK)) + 7), stops_short=True)
-    return [*plan.cases(), rising, *([paged] if page_size else []), large]
+    # A score that drops keys by a huge number, and not by a mask, leaves nothing to compare where it drops them all.
+    own = (replace(case, may_be_undefined=case.shape[1] >= case.shape[2]) for case in plan.cases())
+    return [*own, rising, *([paged] if page_size else []), large]
 
 
 def _two_blocks(plan: Plan, axis: Axis, least: int) -> int:
