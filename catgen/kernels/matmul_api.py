@@ -10,6 +10,7 @@ from catgen.ir.program import Program
 from catgen.ir.tensors import Role
 from catgen.kernels.gemm.limits import of_accumulator
 from catgen.kernels.gemm.main_loop import main_loop
+from catgen.kernels.gemm.narrow import is_narrow
 from catgen.kernels.gemm.plan import GemmPlan
 from catgen.kernels.plan import Code, Search, Sections
 from catgen.spec import Schedule
@@ -25,6 +26,8 @@ class MatmulApiPlan(GemmPlan):
         loop = main_loop(program, schedule)
         if program.scales or program.operands[0].dtype != program.operands[1].dtype:
             raise SpecError('kernel.kind: "matmul_api" takes operands of one type and no scales; "basic" takes these')
+        if is_narrow(program):
+            raise SpecError('kernel.kind: "matmul_api" does not take FP8; "basic" does')
         if loop.load_b.tensor.layout == "zN":
             raise SpecError('b.layout: kind = "matmul_api" takes "row_major" or "column_major"')
         if not loop.on_cube or loop.on_cube.relu:

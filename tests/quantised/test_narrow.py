@@ -6,6 +6,7 @@ import pytest
 
 import catgen
 from catgen import SpecError
+from tests.kernel_specs import assert_workspace_is_the_plans
 
 E4, E5, F4 = "float8_e4m3fn", "float8_e5m2", "float4_e2m1fn"
 ROWS, COLUMNS = "row_major", "column_major"
@@ -132,6 +133,7 @@ def test_a_split_k_sums_its_blocks_in_two_launches_without_batch_mode(tmp_path):
     header.write_text("#define CATGEN_HAS_BATCH_MODE 0\n" + header.read_text())
     assert catgen.verify(header.parent, shapes=[(139, 150, 419)]).ok
     assert len(catgen.profile(header.parent, (139, 150, 419)).launches) == 2
+    assert_workspace_is_the_plans(spec, tmp_path / "again")
 
 
 @pytest.mark.parametrize(("layout", "expected"), [(ROWS, [0, 1, 2, 3, 4, 5]), (COLUMNS, [0, 3, 1, 4, 2, 5])])
@@ -150,6 +152,7 @@ def test_scales_by_blocks_lie_as_their_operand_does(layout, expected):
         (blocks(E4, [1, 128]), plain(E4), {"epilogue": {"workspace": "gm"}}, "sum each tile in UB; remove it"),
         (blocks(E4, [1, 128]), plain(E4), {"mmad": {"l1_tile": [256, 256, 128]}}, r"UB workspace.*\[128, 128, 128\]"),
         (mx(E4), mx(E4), {"kernel": {"kind": "matmul_api"}}, "matmul_api"),
+        (plain(E4), plain(E4), {"kernel": {"kind": "matmul_api"}}, 'does not take FP8; "basic" does'),
     ],
 )
 def test_refusals_name_what_works(tmp_path, a, b, more, message):

@@ -85,13 +85,13 @@ def _totals(work: Work) -> str:
 
 
 def _workspace(plan: "GemmPlan") -> str:
-    if plan.loop.on_cube or plan.ub_workspace:
+    if plan.loop.on_cube or (plan.ub_workspace and not plan.schedule.k_split.splits):
         return "none for the accumulator"
     acc, k_split = plan.loop.mma.accumulator, plan.schedule.k_split
     if plan.upstream:
         return f"M x N x {acc.size} bytes; kernel.workspace_stages bounds it"
     parts = 0 if k_split.parts else k_split.most_slots(plan.cores, 1, plan.cores)
-    tiles = plan.cores * plan.workspace_stages + parts
+    tiles = plan.cores * (0 if plan.ub_workspace else plan.workspace_stages) + parts
     bound = f"at most {tiles} tiles, {acc.bytes(tiles * plan.l1_tile.m * plan.l1_tile.n):,} bytes"
     return f"{bound}, and {k_split.parts} more tiles for each of the output's" if k_split.parts else bound
 

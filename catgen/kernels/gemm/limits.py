@@ -55,6 +55,10 @@ def _of_operands(plan: "GemmPlan") -> Iterator[Rule]:
         if plan.arch is ATLAS_A2:  # where a long pitch is copied line by line
             last = _last_in_tile(operand.lines, getattr(plan.l1_tile, operand.lines.name))
             yield at_most((pitch(operand), last), UINT32_MAX, in_a_tile)
+    for factor in plan.loop.program.factors if plan.loop.mma.sums_in_ub else ():
+        if (scale := factor.scale) and factor.outer_block:
+            along = next(axis for axis in scale.shape if axis.name not in ("", K.name))
+            yield at_most((extent(along),), scale.dtype.count(UINT32_MAX), IN_BYTES)
     for operand in operands:
         if stack := operand.tensor.stack:
             yield at_most((_stride(operand.stride), extent(stack)), _LONGEST_SPAN, "no address is that far away")

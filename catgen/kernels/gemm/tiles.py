@@ -85,7 +85,8 @@ def _default_tiling(program: Program, loop: MainLoop, largest: Extent) -> tuple[
     schedule, (m, n, chunk) = loop.schedule, largest
     if schedule.shape is None:
         tile = largest._replace(n=loop.columns.tile_near(n))
-        return Tiling(tile, chunk), "the largest accumulator that L0C holds, which reads the operands least often"
+        holder = "UB" if loop.mma.sums_in_ub else "L0C"
+        return Tiling(tile, chunk), f"the largest accumulator that {holder} holds, which reads the operands least often"
     typical = Extent(*schedule.shape)
     # A typical shape does not say how many batches or groups there are to fill the cores, so their tiles stay large.
     divisors = (1,) if program.stack else (1, 2, 4)

@@ -152,12 +152,12 @@ public:
                 uint32_t k = Min(shape.k() - kStart, L1_K);
                 AscendC::WaitFlag<Event::MTE1_MTE2>(fillStage);
                 loadA.ToL1(L1<ElementA>(fillStage, 0), a, shape.m(), kStart, k);
+                loadA.Beside(L1<ElementA>(fillStage, 0), shape.m(), kStart, k);
                 if constexpr (CONVERTS_B) {
                     LoadB::FromRing(L1<ElementB>(fillStage, L1_B_START), b, fillStage, shape.n(), k);
                 } else {
                     loadB.ToL1(L1<ElementB>(fillStage, L1_B_START), b, shape.n(), kStart, k);
                 }
-                loadA.Beside(L1<ElementA>(fillStage, 0), shape.m(), kStart, k);
                 loadB.Beside(L1<ElementB>(fillStage, L1_B_START), shape.n(), kStart, k);
                 if constexpr (Fill::HAS_BIAS) {
                     if (turn == 0) {
