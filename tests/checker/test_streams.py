@@ -49,6 +49,7 @@ CASES = [
     ("destroyed_stream", "error lifetime", "stream 2, which was destroyed", ""),
     ("destroyed_event", "error lifetime", "an event that was destroyed", ""),
     ("unmade_stream", "error parameter", "no aclrtCreateStream returned", ""),
+    ("long_name", "error parameter", "the launch of instance<...> is", ""),
     ("forced", "error race", "nothing has waited", "2"),
     ("other_context", "error parameter", "not in its thread's context", ""),
     ("thread", "error parameter", "no device set", ""),

@@ -230,3 +230,18 @@ def test_the_sdk_is_written_again_and_never_over_another(cli, tmp_path):
     status, output = cli("sdk", tmp_path, "--force")
     assert (status, (tmp_path / "set_env.sh").read_text()) == (2, "CANN's own")
     assert "is not a catgen SDK" in output
+
+
+def test_the_compilers_auto_sync_decides_until_run_says_otherwise(cli, shell, tmp_path):
+    (tmp_path / "k.asc").write_text("""#include <acl/acl.h>
+        __global__ __vector__ void k() {
+            AscendC::LocalTensor<float> local(AscendC::TPosition::VECCALC, 0, 8);
+            AscendC::Duplicate(local, 1.0f, 8);
+            local.GetValue(0);
+        }
+        int main() { aclrtSetDevice(0); k<<<1, nullptr, nullptr>>>(); }
+    """)
+    build = "bisheng --npu-arch=dav-3510 k.asc"
+    assert "[race]" not in shell(f"{build} --cce-auto-sync && ./a.out").stderr
+    assert "error[race]" in shell(f"{build} --cce-auto-sync=off && ./a.out", 1).stderr
+    assert cli("run", tmp_path / "a.out", "--auto-sync", "on", "--strict")[0] == 0

@@ -150,7 +150,8 @@ class Executable:
         if not (record.exists() or self._kernels):
             return ["device code: the program launched no kernel"]
         launched = os.fsdecode(record.read_bytes()).split("\0") if record.exists() else []
-        return [f"the kernel {title}, which never ran" for title in sorted(self._kernels.difference(launched))]
+        titles = (re.sub("<.{60,}", "<...>", title) for title in sorted(self._kernels.difference(launched)))
+        return [f"the kernel {title}, which never ran" for title in dict.fromkeys(titles)]
 
 
 def _linked(objects: Sequence[Object], scratch: Path) -> Path:

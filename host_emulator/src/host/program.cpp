@@ -30,6 +30,12 @@ struct Configuration {
 };
 thread_local std::vector<Configuration> configurations; // a launch's arguments may launch kernels themselves
 
+// CATLASS's template arguments run to thousands of letters.
+std::string shortName(const Kernel& kernel) {
+    const std::string name = kernel.name;
+    return name.size() > 60 && name.find('<') != std::string::npos ? name.substr(0, name.find('<')) + "<...>" : name;
+}
+
 // Every launch comes here. One with no stated type is a mixed one.
 void run(const Kernel& kernel, Configuration configuration, const void* arguments) {
     const int64_t blocks = configuration.blocks;
@@ -42,19 +48,19 @@ void run(const Kernel& kernel, Configuration configuration, const void* argument
     if ((type.cubes && !bodies[0]) || (type.vectors && !bodies[1])) {
         abandon("parameter", format("%s is launched on a core type whose compilation does not define it", kernel.name));
     }
-    const std::string name = format("the launch of %s", kernel.name);
-    Call call(name.c_str());
+    const std::string name = shortName(kernel), callName = "the launch of " + name;
+    Call call(callName.c_str());
     Stream* stream = call.stream(configuration.stream);
     if (!stream || failed) {
-        return noteCutShort(format("a launch of %s, which did not run after an earlier error", kernel.name));
+        return noteCutShort(format("a launch of %s, which did not run after an earlier error", name.c_str()));
     }
-    Task task(kernel.name, *stream);
+    Task task(name, *stream);
     const DeviceAccess access;
     Launch launch(type, stated, blocks, bodies, arguments, {task.site, "launched here"});
     launch.autoSync = settings.autoSync == AutoSync::Unstated ? kernel.autoSync : settings.autoSync;
     noteLaunch(kernel.name);
     if ((failed = !launch.run())) {
-        noteCutShort(format("the rest of %s, which an error stopped", kernel.name));
+        noteCutShort(format("the rest of %s, which an error stopped", name.c_str()));
     }
     task.touchAsCoresDid();
     if (launch.blocksMeet && blocks > 1 && kernel.scheduleMode != batchMode) {
