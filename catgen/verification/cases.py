@@ -39,7 +39,9 @@ def _of_attention(plan: Plan, page_size: int, shapes: Sequence[Sequence[int]] | 
     large = Case("large scores", (2, 5, block + 37), large=True)
     if shapes:
         return [*(Case("as asked", _checked(plan, shape, 1)) for shape in shapes), large]
-    rising = Case("a maximum that arrives last", (1, 7, 3 * block + 5), rising=True)
+    # Where there are few tiles, cores share the keys, and none of them need meet a second block.
+    busiest = max((case.shape for case in plan.cases() if case.shape[2] > block), key=math.prod)
+    rising = Case("a maximum that arrives last", busiest, rising=True)
     # Whole pages are allocated and filled, so a very long page is not crossed.
     paged = Case("shuffled pages", (4, 3, 2 * max(block, min(page_size, _LONGEST_BLOCK)) + 7), stops_short=True)
     # A score that drops keys by a huge number, and not by a mask, leaves nothing to compare where it drops them all.

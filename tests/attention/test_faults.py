@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from plain_attention import MASKS, SCORES, attend, attention_spec
 
+import catgen
 from catgen.ir.case import Case
 from catgen.oracle.compare import Comparison
 from catgen.oracle.evaluate import expected_blocks
@@ -86,3 +87,28 @@ def test_a_read_past_a_sequences_end_meets_nan_and_the_report_names_the_batch():
 
     o, _ = judge(attention_spec(page_size=16), CASES[4], SCORES["plain"][1], MASKS["none"][1], change=longer)
     assert "(384 are NaN), in batch 3; every query; every head; every column" in o.mismatch((1, 1))
+
+
+@pytest.mark.parametrize(
+    ("arch", "right", "wrong"),
+    [
+        ("ascend950", "Reg::MulAddDst(own, earlier, fall, all);", "Reg::Add(own, own, earlier, all);"),
+        ("atlas_a2", "FusedMulAdd(rows.sum, rows.decay, rows.part,", "Add(rows.sum, rows.sum, rows.part,"),
+    ],
+)
+def test_verify_fails_a_kernel_that_misses_a_rescale(tmp_path, arch, right, wrong):
+    header = catgen.generate(attention_spec(mask="causal", arch=arch), tmp_path / "p") / "catgen/attention/softmax.hpp"
+    assert right in header.read_text()
+    header.write_text(header.read_text().replace(right, wrong))
+    cases = {case.label: case for case in catgen.verify(tmp_path / "p").cases}
+    assert cases["one query and one key"].ok
+    assert cases["a maximum that arrives last"].worst > 100
+
+
+def test_verify_fails_a_kernel_whose_window_is_one_key_too_long(tmp_path):
+    spec = attention_spec(mask="window", heads=8)
+    longer = spec.attention.model_copy(update={"mask": spec.attention.mask.replace("< window", "<= window")})
+    wrong = catgen.generate(spec.model_copy(update={"attention": longer}), tmp_path / "wrong")
+    project = catgen.generate(spec, tmp_path / "p")
+    (project / "attend.hpp").write_text((wrong / "attend.hpp").read_text())
+    assert catgen.verify(project, [(1, 1, 3000)]).cases[0].worst > 100
