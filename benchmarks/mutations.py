@@ -12,10 +12,12 @@ from typing import Any, NamedTuple
 
 import catgen
 from catgen.ir.case import Case
+from catgen.oracle.inputs.attention import AttentionData
 from catgen.oracle.inputs.usual import make_arrays
 from catgen.resources import TEMPLATES
 
 _CALL = re.compile(r"AscendC::(SetFlag|WaitFlag|CrossCoreSetFlag|CrossCoreWaitFlag|PipeBarrier)<([^>]*)>\((\w*).*\);")
+_ORDER = re.compile(r"\bOrder<Event::\w+>")  # a set with its wait
 
 
 class Mutation(NamedTuple):
@@ -82,7 +84,20 @@ _WEIGHTS_A2 = tuple(
         ("int8", {"dtype": "int4"}),
     ]
 )
+_ATTENTION = {"dtype": "float16", "heads": 1, "head_dim": 32}
+_BY_HEAD = {"inputs": {"slope": {"dtype": "float32", "shape": "head"}}}
+_BIASED = {"score": "s - slope * (q_index - kv_index)", "mask": "kv_index <= q_index"}
+_ATTEND = tuple(
+    Probe("acc", {"arch": arch, "attention": _ATTENTION | table, "kernel": {"cores": cores}} | inputs, shape)
+    for table, inputs, cores, shape in [
+        (_BIASED, _BY_HEAD, 1, (1, 400, 720)),
+        ({}, {}, 6, (2, 50, 800)),  # cut into parts
+        (_BIASED, _BY_HEAD, 1, (2, 520, 20)),  # tiles that keep nothing, and a vector core with no rows
+    ]
+    for arch in ("atlas_a2", "ascend950")
+)
 PROBES = {
+    **{f"attention/{name}.hpp": _ATTEND for name in ("cube", "vector", "softmax", "kernel")},
     "block_scales.hpp": (_FP8_BLOCKS, _FP8_SPLIT),
     "narrow_steps.hpp": (_MX_FP4,),
     "weights/converter.hpp": (_INT4,),
@@ -121,10 +136,12 @@ def mutations() -> Iterator[Mutation]:
         header = path.relative_to(folder).as_posix()
         groups: dict[str, set[int]] = {}
         for number, line in enumerate(path.read_text().splitlines(), 1):
-            if call := _CALL.search(line):
+            if any(header == its_header and text in line for its_header, text in _LEFT_OUT):
+                continue
+            if order := _ORDER.search(line):
+                groups[f"{order[0]} on line {number}"] = {number}
+            elif call := _CALL.search(line):
                 name, parameters, flag = call.groups()
-                if any(header == its_header and text in line for its_header, text in _LEFT_OUT):
-                    continue
                 if name == "PipeBarrier":
                     what = f"PipeBarrier<{parameters}> on line {number}"
                 elif name.startswith("CrossCore"):
@@ -141,13 +158,20 @@ def findings_after(mutation: Mutation) -> set[str]:
         half = {"dtype": "float16"}
         inputs = {"x": half} | probe.fields.get("inputs", {})
         fields = {"a": half, "b": half} | probe.fields if len(probe.shape) == 3 else probe.fields | {"inputs": inputs}
+        fields = probe.fields if "attention" in fields else fields
         spec = catgen.Spec(name="probe", outputs={"d": half | {"expr": probe.expr}}, **fields)
-        arrays = make_arrays(spec.program, Case("probe", probe.shape))
+        case = Case("probe", probe.shape)
+        arrays = AttentionData(spec.program).arrays(case) if spec.attention else make_arrays(spec.program, case)
         with tempfile.TemporaryDirectory() as scratch:
             project = catgen.generate(spec, Path(scratch, "probe"))
             header = project / "catgen" / mutation.header
             lines = enumerate(header.read_text().splitlines(), 1)
             header.write_text("\n".join("" if number in mutation.lines else line for number, line in lines))
+            if spec.attention and mutation.what.startswith("cross-core"):  # its other end is in another header
+                for other in header.parent.iterdir():
+                    other.write_text(
+                        re.sub(rf"AscendC::CrossCore.*\({mutation.what.split()[-1]}\);", "", other.read_text())
+                    )
             with catgen.compile(project) as kernel:
                 if findings := kernel.run(arrays).findings:
                     return {finding.kind for finding in findings}
