@@ -41,11 +41,10 @@ class Operand:
     offset: Tensor | None = None
 
     @staticmethod
-    def scaled(
-        stored: Tensor, dtype: DType, block: tuple[int, int], has_offset: bool, follows_layout: bool = False
-    ) -> "Operand":
+    def scaled(stored: Tensor, dtype: DType, block: tuple[int, int], has_offset: bool) -> "Operand":
         shape = tuple(axis.in_blocks(edge) if edge else _ONE for axis, edge in zip(stored.shape, block, strict=True))
-        layout = "transposed" if follows_layout and stored.layout == "column_major" and all(block) else "dense"
+        # CANN's matmuls take scales that lie as their operands do.
+        layout = "transposed" if stored.layout == "column_major" and all(block) else "dense"
         if dtype == FLOAT8_E8M0FNU:  # the cube reads them in pairs along K, and in the order of their operand
             is_k_first = (stored.shape[0] == K) != (stored.layout == "column_major")
             layout = "pairs_by_block" if is_k_first else "pairs_by_line"

@@ -57,8 +57,7 @@ def _product(spec: "Spec", kind: Kind) -> Node | None:
         raise SpecError('a.layout: only b, the weights, can be prepacked; use "row_major" or "column_major"')
     if a.shared and b.shared:
         raise SpecError("b.shared: a is shared too, so every batch would have the same product")
-    is_fp8 = DTYPES[a.dtype] in FLOAT8_TYPES  # CANN's FP8 matmuls take scales that lie as their operands do
-    factors = _operand("a", a, kind, is_fp8), _operand("b", b, kind, is_fp8, _strip(spec, a, b))
+    factors = _operand("a", a, kind), _operand("b", b, kind, _strip(spec, a, b))
     check_pair(*factors)
     return product_of(*factors, spec.mmad.hf32)
 
@@ -69,7 +68,7 @@ def _strip(spec: "Spec", a: Matrix, b: Matrix) -> int:
     return DTYPES[(a if becomes_a else b).dtype].count(_STRIP_BYTES) if b.layout == "zN" else 0
 
 
-def _operand(name: str, matrix: Matrix, kind: Kind, is_fp8: bool, strip: int = 0) -> Operand:
+def _operand(name: str, matrix: Matrix, kind: Kind, strip: int = 0) -> Operand:
     if matrix.shared and kind.stack != BATCHES:
         raise SpecError(f'{name}.shared: only a batched kernel shares an operand; kernel.kind is not "batched"')
     if matrix.offset and not isinstance(matrix.scale, Scale):
@@ -80,7 +79,7 @@ def _operand(name: str, matrix: Matrix, kind: Kind, is_fp8: bool, strip: int = 0
     shape = (M, K) if name == "a" else (K, N)
     stored = Tensor(name, DTYPES[matrix.dtype], shape, Role.OPERAND, stack, matrix.layout, strip)
     if isinstance(matrix.scale, Scale):
-        return Operand.scaled(stored, DTYPES[matrix.scale.dtype], matrix.scale.block, matrix.offset, is_fp8)
+        return Operand.scaled(stored, DTYPES[matrix.scale.dtype], matrix.scale.block, matrix.offset)
     if matrix.scale:
         return Operand.scaled(stored, FLOAT8_E8M0FNU, (1, MX_BLOCK) if name == "a" else (MX_BLOCK, 1), False)
     return Operand(stored)

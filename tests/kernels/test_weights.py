@@ -120,6 +120,14 @@ def test_int4_in_zn_has_the_strips_of_cann(arch, a, scale, width):
     assert_agrees(spec, (5, 301, 275))
 
 
+@pytest.mark.parametrize("arch", ARCHS)
+def test_the_scales_of_column_major_weights_lie_as_they_do(arch):
+    spec = weights_spec(block=(96, 1), offset=True, layout="column_major", arch=arch, kernel={"cores": 2})
+    scales = np.arange(6, dtype=np.float16).reshape(2, 3)
+    assert catgen.pack(spec, "b_scale", scales).view(np.float16).tolist() == [0, 3, 1, 4, 2, 5]
+    assert_agrees(spec, (5, 301, 700))
+
+
 def test_sweep(seed):
     chance = random.Random(seed)
     stored, kernel = STORED[seed % len(STORED)], SCHEDULES[seed % len(SCHEDULES)]

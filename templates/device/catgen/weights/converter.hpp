@@ -120,13 +120,20 @@ private:
 
     CATLASS_DEVICE void LoadEntries(AscendC::LocalTensor<Entry> const& to, GM_ADDR from, Piece const& piece) const {
         constexpr bool ALONG_K = Format::RUNS_ALONG_K;
-        uint32_t group = EntryOf<Format::GROUP>(ALONG_K ? piece.start : piece.line);
-        uint32_t groups = ALONG_K ? EntryOf<Format::GROUP>(piece.start + piece.length - 1) - group + 1 : 1;
-        int64_t pitch = EntryOf<Format::WIDTH>(matrix.n - 1) + 1;
-        uint32_t column = EntryOf<Format::WIDTH>(ALONG_K ? piece.line : piece.start);
+        int64_t group = EntryOf<Format::GROUP>(ALONG_K ? piece.start : piece.line);
+        int64_t column = EntryOf<Format::WIDTH>(ALONG_K ? piece.line : piece.start);
         uint32_t columns = !Format::BY_CHANNEL ? 1 : ALONG_K ? piece.lines : piece.length;
-        LoadRows(to.template ReinterpretCast<uint8_t>(), from + (group * pitch + column) * sizeof(Entry), groups,
-                 columns * sizeof(Entry), pitch * sizeof(Entry), Sizes::ENTRY_PITCH * sizeof(Entry));
+        auto bytes = to.template ReinterpretCast<uint8_t>();
+        if constexpr (Format::GROUPS_ALONG_RUN) {
+            int64_t pitch = EntryOf<Format::GROUP>(matrix.k - 1) + 1;
+            uint32_t groups = EntryOf<Format::GROUP>(piece.start + piece.length - 1) - group + 1;
+            LoadRows(bytes, from + (column * pitch + group) * sizeof(Entry), columns, groups * sizeof(Entry),
+                     pitch * sizeof(Entry), Sizes::ENTRY_ROW * sizeof(Entry));
+        } else {
+            int64_t pitch = EntryOf<Format::WIDTH>(matrix.n - 1) + 1;
+            LoadRows(bytes, from + (group * pitch + column) * sizeof(Entry), 1, columns * sizeof(Entry), 0,
+                     Sizes::ENTRY_ROW * sizeof(Entry));
+        }
     }
 
     AscendC::LocalTensor<uint8_t> ub;

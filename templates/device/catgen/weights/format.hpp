@@ -52,7 +52,10 @@ struct Format : Scaling {
     static constexpr bool IN_FRACTALS = IN_STRIPS && PER_BYTE == 2 && CATLASS_ARCH == 3510;
     // Otherwise a line has one entry in each group.
     static constexpr bool ENTRIES_ALONG_RUN = Scaling::BY_CHANNEL && !RUNS_ALONG_K;
-    static constexpr uint32_t ENTRIES_PER_LINE = Scaling::BY_CHANNEL && RUNS_ALONG_K ? 1 : 0;
+    static constexpr bool ENTRIES_BY_LINE = Scaling::BY_CHANNEL && RUNS_ALONG_K;
+    // Entries lie as the weights do, so here those of a line's groups are neighbours. Otherwise a piece is in one
+    // group.
+    static constexpr bool GROUPS_ALONG_RUN = RUNS_ALONG_K && Scaling::GROUP > 0;
 };
 
 // One matrix of weights in GM.
@@ -89,10 +92,16 @@ struct Room {
     static constexpr uint32_t LINES = Format::IN_FRACTALS ? (LINES_ + 7) / 8 * 8 : LINES_; // a register takes eight
     static constexpr uint32_t RUN = RUN_;
     static constexpr uint32_t RUN_BYTES = RUN / Format::PER_BYTE;
-    static constexpr uint32_t ENTRY_PITCH = Format::ENTRIES_ALONG_RUN ? RUN : (LINES + 15) / 16 * 16;
-    // A run may start and end within a group. Otherwise a piece is cut at each new entry.
-    static constexpr uint32_t GROUPS = Format::RUNS_ALONG_K && Format::GROUP > 0 ? RUN / Max(Format::GROUP, 1U) + 2 : 1;
-    static constexpr uint32_t ENTRIES = Format::HAS_SCALE ? GROUPS * ENTRY_PITCH : 0;
+    // A run may start and end within a group.
+    static constexpr uint32_t GROUPS = RUN / Max(Format::GROUP, 1U) + 2;
+    static constexpr uint32_t ENTRY_ROW = ((Format::GROUPS_ALONG_RUN    ? GROUPS
+                                            : Format::ENTRIES_ALONG_RUN ? RUN
+                                                                        : LINES) +
+                                           15) /
+                                          16 * 16;
+    // From one line's entry to the next line's.
+    static constexpr uint32_t ENTRY_STEP = !Format::ENTRIES_BY_LINE ? 0 : Format::GROUPS_ALONG_RUN ? ENTRY_ROW : 1;
+    static constexpr uint32_t ENTRIES = Format::HAS_SCALE ? Max(ENTRY_ROW, LINES* ENTRY_STEP) : 0;
 };
 
 } // namespace Catgen::Weights

@@ -18,14 +18,18 @@ class Way {
 
     static constexpr uint32_t BLOCK_BYTES = Catlass::BYTE_PER_C0;
     static constexpr uint32_t ELEMENTS = Room::LINES * Room::RUN;
-    // The scratch holds the piece on its way, then its entries as floats, and then a block for each line's entry.
+    // The scratch holds the piece on its way, and its entries as floats. Then, for each line, it has a block that is
+    // full of its entry, that entry alone, and the place that it came from.
+    static constexpr uint32_t LINES = (Room::LINES + 7) / 8 * 8;
     static constexpr uint32_t WIDE_ENTRIES =
         IN_FLOAT || Format::IS_FP8 || sizeof(Element) == 1 ? ELEMENTS * sizeof(Work) : 0;
     static constexpr uint32_t ENTRY_BLOCKS = WIDE_ENTRIES + Room::ENTRIES * sizeof(float);
+    static constexpr uint32_t GATHERED = ENTRY_BLOCKS + LINES * BLOCK_BYTES;
+    static constexpr uint32_t PLACES = GATHERED + LINES * sizeof(float);
 
 public:
     static constexpr uint32_t CONVERTED_BYTES = ELEMENTS * sizeof(Element);
-    static constexpr uint32_t SCRATCH_BYTES = ENTRY_BLOCKS + (Room::LINES + 7) / 8 * 8 * BLOCK_BYTES;
+    static constexpr uint32_t SCRATCH_BYTES = PLACES + LINES * sizeof(uint32_t);
 
     CATLASS_DEVICE static void Convert(Buffers<Element, Entry> const& ub, Piece const& piece) {
         uint32_t count = piece.lines * Room::RUN;
@@ -114,19 +118,41 @@ private:
         }
     }
 
+    // The entries that the lines have in one group, side by side.
+    CATLASS_DEVICE static Values OfGroup(Values const& entries, uint32_t group, uint32_t lines,
+                                         AscendC::LocalTensor<uint8_t> const& scratch) {
+        if constexpr (Format::GROUPS_ALONG_RUN) {
+            Values gathered = scratch[GATHERED].template ReinterpretCast<Work>();
+            auto places = scratch[PLACES].template ReinterpretCast<int32_t>();
+            if (group == 0) {
+                AscendC::CreateVecIndex(places, 0, lines);
+                AscendC::PipeBarrier<PIPE_V>();
+                AscendC::Muls(places, places, static_cast<int32_t>(Room::ENTRY_STEP * sizeof(Work)), lines);
+                AscendC::PipeBarrier<PIPE_V>();
+            }
+            AscendC::Gather(gathered, entries, places.template ReinterpretCast<uint32_t>(), group * sizeof(Work),
+                            lines);
+            AscendC::PipeBarrier<PIPE_V>();
+            return gathered;
+        } else {
+            return entries;
+        }
+    }
+
     // Each instruction takes the same 256 bytes of every line.
     template <bool ADDS>
     CATLASS_DEVICE static void Combine(Values const& values, Values const& entries,
                                        AscendC::LocalTensor<uint8_t> const& scratch, Piece const& piece) {
         constexpr uint32_t LANES = 256 / sizeof(Work);
         constexpr uint8_t LINE = Room::RUN * sizeof(Work) / BLOCK_BYTES;
-        AscendC::BinaryRepeatParams strides(1, 1, Format::ENTRIES_ALONG_RUN, LINE, LINE, Format::ENTRIES_PER_LINE);
+        AscendC::BinaryRepeatParams strides(1, 1, Format::ENTRIES_ALONG_RUN, LINE, LINE, Format::ENTRIES_BY_LINE);
         Values blocks = scratch[ENTRY_BLOCKS].template ReinterpretCast<Work>();
-        for (uint32_t from = 0, entry = 0; from < piece.length; entry += Room::ENTRY_PITCH) {
+        for (uint32_t from = 0, entry = 0; from < piece.length; ++entry) {
             uint32_t rest = piece.length - from;
             uint32_t to = from + (Format::RUNS_ALONG_K ? Together<Format::GROUP>(piece.start + from, rest) : rest);
             if constexpr (!Format::ENTRIES_ALONG_RUN) {
-                AscendC::Brcb(blocks, entries[entry], Format::ENTRIES_PER_LINE ? CeilDiv<8>(piece.lines) : 1, {1, 8});
+                uint32_t count = Format::ENTRIES_BY_LINE ? piece.lines : 1;
+                AscendC::Brcb(blocks, OfGroup(entries, entry, count, scratch), CeilDiv<8>(count), {1, 8});
                 AscendC::PipeBarrier<PIPE_V>();
             }
             for (uint32_t at = from; at < to; at += LANES) {

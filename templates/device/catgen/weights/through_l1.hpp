@@ -167,7 +167,7 @@ __simd_callee__ inline void ReadScaling(Reg::RegTensor<T>& scale, Reg::RegTensor
 }
 
 // Converts elements `from` to `to` of each line, into strips of 32 bytes that are STRIP such blocks apart.
-template <class Format, class Element, uint32_t RUN_BYTES, uint32_t STRIP>
+template <class Format, class Element, uint32_t RUN_BYTES, uint32_t ENTRY_STEP, uint32_t STRIP>
 __simd_vf__ inline void ConvertLinesVf(__ubuf__ Element* converted, __ubuf__ uint8_t* stored,
                                        __ubuf__ typename Format::Entry* scales,
                                        __ubuf__ typename Format::Entry* offsets, uint16_t lines, uint16_t registers,
@@ -188,13 +188,14 @@ __simd_vf__ inline void ConvertLinesVf(__ubuf__ Element* converted, __ubuf__ uin
             wanted = Reg::UpdateMask<Element>(to);
             Reg::Xor(wanted, wanted, before, all);
         }
-        if constexpr (Format::ENTRIES_PER_LINE == 0) {
+        if constexpr (!Format::ENTRIES_BY_LINE) {
             ReadScaling<Format, SPREAD>(scale, oddScale, offset, oddOffset, scales, offsets,
                                         Format::ENTRIES_ALONG_RUN ? part * LANES : 0, all);
         }
         for (uint16_t line = 0; line < lines; ++line) {
-            if constexpr (Format::ENTRIES_PER_LINE > 0) {
-                ReadScaling<Format, SPREAD>(scale, oddScale, offset, oddOffset, scales, offsets, line, all);
+            if constexpr (Format::ENTRIES_BY_LINE) {
+                ReadScaling<Format, SPREAD>(scale, oddScale, offset, oddOffset, scales, offsets, line * ENTRY_STEP,
+                                            all);
             }
             ConvertLanes<Format>(values, stored + line * RUN_BYTES + part * (LANES / Format::PER_BYTE), scale, oddScale,
                                  offset, oddOffset, table, all);
@@ -250,11 +251,11 @@ struct Way {
                 converted, stored, scales, offsets, static_cast<uint16_t>(CeilDiv<BLOCK>(piece.length)),
                 static_cast<uint16_t>(CeilDiv<LANES>(piece.lines * BLOCK)));
         } else {
-            for (uint32_t from = 0, entry = 0; from < piece.length; entry += Room::ENTRY_PITCH) {
+            for (uint32_t from = 0, entry = 0; from < piece.length; ++entry) {
                 uint32_t rest = piece.length - from;
                 uint32_t to = from + Together<Format::RUNS_ALONG_K ? Format::GROUP : 0>(piece.start + from, rest);
                 uint32_t base = from / LANES * LANES;
-                asc_vf_call<ConvertLinesVf<Format, Element, Room::RUN_BYTES, STRIP>>(
+                asc_vf_call<ConvertLinesVf<Format, Element, Room::RUN_BYTES, Room::ENTRY_STEP, STRIP>>(
                     converted + base * STRIP, stored + base / Format::PER_BYTE, scales + entry, offsets + entry,
                     static_cast<uint16_t>(piece.lines), static_cast<uint16_t>(CeilDiv<LANES>(to - base)), from - base,
                     RoundUp<BLOCK>(to) - base);
