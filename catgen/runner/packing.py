@@ -38,8 +38,16 @@ def pack(spec: Spec | str | PathLike[str], name: str, array: Any) -> Any:
 
 
 def require_type(tensor: Tensor, array: Array) -> None:
-    if array.dtype != tensor.dtype.numpy:
-        raise InputError(f"{tensor.name} is {array.dtype}, and the spec says {tensor.dtype}; convert it with astype")
+    dtype = tensor.dtype
+    if array.dtype == dtype.numpy:
+        return
+    advice = "convert it with astype"
+    # Checkpoints keep narrow types in plain integers, of which astype would make other numbers.
+    if array.dtype.kind in "iu" and dtype.bits == 4:
+        advice = "unpack it to one element to an item, and then use view for bits, or astype for numbers"
+    elif array.dtype.kind in "iu" and array.itemsize == dtype.size and (dtype.is_float or array.dtype.kind == "u"):
+        advice = "use view if it holds the bits, or astype if it holds the numbers"
+    raise InputError(f"{tensor.name} is {array.dtype}, and the spec says {dtype}; {advice}")
 
 
 def laid_out(tensor: Tensor, array: Array) -> Array:

@@ -99,3 +99,18 @@ def test_mx_scales_lie_in_pairs_along_k(layout, expected):
 def test_pack_names_what_is_wrong(name, array, message):
     with pytest.raises(InputError, match=message):
         catgen.pack(spec_of(HALF, scaled("int4", [0, 1])), name, array)
+
+
+@pytest.mark.parametrize(
+    ("name", "given", "advice"),
+    [
+        ("a", np.uint8, "use view if it holds the bits"),
+        ("a_scale", np.uint8, "use view if it holds the bits"),
+        ("b", np.uint8, "unpack it"),
+        ("b", np.int32, "unpack it"),
+        ("a", np.float32, "convert it with astype"),
+    ],
+)
+def test_bits_in_plain_integers_are_not_sent_to_astype(name, given, advice):
+    with pytest.raises(InputError, match=advice):
+        catgen.pack(spec_of(mx("e4m3"), mx("e2m1")), name, np.ones((2, 2), given))
