@@ -101,8 +101,8 @@ def mx_quantised(value: Node, dtype: DType) -> tuple[Node, Node]:
     for _ in range(MX_BLOCK.bit_length() - 1):
         largest = largest.apply("even").apply("maximum", largest.apply("odd"))
     scales = Node("cast", (largest * 2.0 ** -math.floor(math.log2(dtype.largest)),), FLOAT8_E8M0FNU)
-    # The least scale is a subnormal float32, which a chip may take for zero.
-    reciprocals = 1 / scales.apply("maximum", 2 * FLOAT8_E8M0FNU.smallest_step)
+    # The least scale is a subnormal float32, which a chip may take for zero. Its reciprocal is a normal one.
+    reciprocals = (1 / scales).apply("minimum", 1 / FLOAT8_E8M0FNU.smallest_step)
     return value * reciprocals.apply("over_block"), scales
 
 

@@ -85,7 +85,9 @@ class Program:
                 found.setdefault(tensor.columns.divisor * (tensor.period or 1), _run_of(load(tensor))[1])
         for tensor in self.graph.outputs:
             if tensor.dtype.is_exponent and tensor.columns:
-                found[2 * tensor.columns.divisor] = f"the MX scales of {tensor.name} lie in pairs"
+                pair = 2 * tensor.columns.divisor  # this rule stands for the halvings that find a block's largest
+                found = {of: why for of, why in found.items() if pair % of}
+                found[pair] = f"the MX scales of {tensor.name} lie in pairs"
         in_pairs = (
             Multiple(2, f"a byte of {tensor.name} holds two neighbours", tensor.shape[tensor.layout == "row_major"])
             for tensor in self.operands

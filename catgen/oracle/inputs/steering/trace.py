@@ -65,10 +65,20 @@ def _sketch(node: Node) -> str:
     return text
 
 
+def _written(graph: Graph) -> set[Node]:
+    """The nodes but those that only make an output's MX scales."""
+    found = {node for output, node in zip(graph.outputs, graph.results, strict=True) if not output.dtype.is_exponent}
+    for node in reversed(graph.nodes):
+        if node in found and node.op != "over_block":
+            found.update(node.args)
+    return found
+
+
 def _boundaries(graph: Graph) -> Iterator[Boundary]:
-    either = ((-1,), (1,))
+    written = _written(graph)
     varying: set[Node] = set()
     for node in graph.nodes:
+        either = ((-1,), (1,)) if node in written else ()
         if node.op in ("load", "row_index", "col_index") or varying.intersection(node.args):
             varying.add(node)
         if node not in varying:
