@@ -70,7 +70,8 @@ def _of_rows(program: Program, arrays: Arrays) -> Iterator[tuple[Tensor, Index, 
         for place in _past(ends[-1], sizes):
             for output in results:
                 if M in output.shape:
-                    yield output, place.index_of(output), _shaped(Bounded(0.0, 0.0), place, output)
+                    blank = float(np.zeros((), output.dtype.numpy))  # an MX scale has no zero, and is then its least
+                    yield output, place.index_of(output), _shaped(Bounded(blank, 0.0), place, output)
 
 
 def _past(end: int, sizes: Sizes) -> Iterator[Place]:

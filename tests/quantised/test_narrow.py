@@ -158,3 +158,10 @@ def test_scales_by_blocks_lie_as_their_operand_does(layout, expected):
 def test_refusals_name_what_works(tmp_path, a, b, more, message):
     with pytest.raises(SpecError, match=message):
         catgen.generate(catgen.Spec(name="k", a=a, b=b, outputs={"d": {"dtype": "float32"}}, **more), tmp_path / "k")
+
+
+def test_an_expert_with_an_mx_output_verifies_when_its_groups_stop_short():
+    outputs = {"h": {"dtype": E4, "scale": "mx", "expr": "left(acc) * right(acc)"}}
+    spec = catgen.Spec(name="k", a=mx(E4), b=mx(F4, "zN"), outputs=outputs, kernel=GROUPED, mmad=SMALL)
+    report = catgen.verify(spec)
+    assert report.ok, "\n".join(map(str, report.findings))
