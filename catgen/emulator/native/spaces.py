@@ -65,9 +65,13 @@ def space_errors(passes: Passes, text: str, module: Module, functions: Sequence[
     uses = [f"auto catemu_{number} = &{title};" for number, title in enumerate(titles) if "<" in title]
     demands = dict(_demands(module, functions))
     extra = "\n".join(['\n# 1 "<kernels>"', *uses, _SIGNATURES, *demands]).replace("(anonymous namespace)::", "")
-    for error in errors_in(passes.check_spaces(text + os.fsencode(extra).decode("latin-1"))):
-        if broken := re.match(r"<kernels>.*static.assert.* failed.*demand (\d+)", error):
-            yield str(list(demands.values())[int(broken[1])])
+    errors = list(errors_in(passes.check_spaces(text + os.fsencode(extra).decode("latin-1"))))
+    # Where a title names nothing, clang goes on with a function of a like name.
+    guessed = {found[1] for error in errors if (found := re.match(r"<kernels>:(\d+):.*did you mean", error))}
+    for error in errors:
+        if broken := re.match(r"<kernels>:(\d+):.*static.assert.* failed.*demand (\d+)", error):
+            if broken[1] not in guessed:
+                yield str(list(demands.values())[int(broken[2])])
             continue
         where = re.match(r"(.+?):(\d+):\d+: ", error)
         error = _ATTRIBUTE.sub(lambda found: _SPACES[int(found[1])], error)
