@@ -120,8 +120,8 @@ fault("a flag left set", "flag", "flag V_MTE3 5 still set", """
 """)
 
 fault("an event id past 7", "parameter", "is 8, outside its range", """
-    SetFlag<HardEvent::V_MTE3>(mended ? 7 : 8); // !
-    WaitFlag<HardEvent::V_MTE3>(7);
+    SetFlag<HardEvent::V_MTE3>(mended ? 5 : 8); // !
+    WaitFlag<HardEvent::V_MTE3>(5);
 """)
 
 fault("TPipe holds M_MTE1 on the 2201", "flag", "set twice", """
@@ -174,7 +174,7 @@ fault("a cross-core set that nobody waits for", "flag", "has not waited for cros
 """, on=MIX)
 
 fault("the last of many blocks overlaps its neighbour", "race", "vector core 62", """
-    Duplicate(At<float>(0), 1.0f, 8);
+    Duplicate(At<float>(0), float(GetBlockIdx()), 8);
     Sync<HardEvent::V_MTE3>();
     DataCopy(Gm<float>(y)[8 * GetBlockIdx() - (!mended && GetBlockIdx() == 63)], At<float>(0), 8); // !
     Drain();

@@ -61,6 +61,7 @@ __global__ __vector__ void Kernel(GM_ADDR in, GM_ADDR out, int which) {
     }
     AscendC::SetCtrlSpr<60, 60>(0); // each Cast says whether it saturates
     asc_vf_call<Function>(base, base + 512, which);
+    AscendC::ResetCtrlSpr<60, 60>();
     AscendC::PipeBarrier<PIPE_ALL>();
     AscendC::DataCopy(result, ub[512], 256);
     AscendC::PipeBarrier<PIPE_ALL>();

@@ -181,12 +181,15 @@ control = kernels.add("""
     if (option == 3) ResetCtrlSpr<59, 59>();
     if (option == 4) InitSocState();
     Put(out, 0, GetCtrlSpr<48, 48>(), GetCtrlSpr<50, 50>(), GetCtrlSpr<59, 59>(), GetCtrlSpr<60, 60>());
+    SetCtrlSpr<48, 48>(1); InitSocState();
 """)
 saturation = older.add("""
     SetSaturationFlag<SaturationMode::FLOAT>(option & 1);
     SetSaturationFlag<SaturationMode::CAST>(option & 2);
     Gm<int64_t>(out).SetValue(0, GetSaturationFlag<SaturationMode::FLOAT>());
     Gm<int64_t>(out).SetValue(1, GetSaturationFlag<SaturationMode::CAST>());
+    SetSaturationFlag<SaturationMode::FLOAT>(false);
+    SetSaturationFlag<SaturationMode::CAST>(true);
 """)
 fresh_state = kernels.add("""
     SetAtomicAdd<int32_t>();

@@ -83,7 +83,8 @@ BOTH = {
     "to int4": ("Cast(D<int4b_t>(), Y<half>(), RoundMode::CAST_RINT, 64);", PACKED, np.float16(NIBBLES)),
     "from int4": ("Cast(D<half>(), Y<int4b_t>(), RoundMode::CAST_NONE, 64);", np.float16(NIBBLES), PACKED),
     "saturation": (
-        "SetSaturationFlag<SaturationMode::FLOAT>(true); Muls(D<half>(), Y<half>(), half(2048), 256);",
+        "SetSaturationFlag<SaturationMode::FLOAT>(true); Muls(D<half>(), Y<half>(), half(2048), 256);"
+        "SetSaturationFlag<SaturationMode::FLOAT>(false);",
         np.float16(np.clip(A * 2048, -65504, 65504)),
         HALVES,
     ),

@@ -8,9 +8,12 @@ import ctypes
 import re
 from collections.abc import Iterator, Mapping, Sequence
 
+from catgen.emulator.native import wraps
 from catgen.emulator.native.ir import NAME, Function, Module, Parameter
 from catgen.emulator.native.kernels import Kernel
 from catgen.emulator.native.passes import AUTO_SYNCS, CORES, AutoSync, Side
+from catgen.emulator.native.probes import Body, size_of
+from catgen.emulator.native.unset_values import UnsetValues
 from catgen.emulator.scanning import Edit, edited
 
 SLOT_BYTES = 16  # as in catemu/runtime.h
@@ -32,10 +35,11 @@ def is_exported(module: Module, function: Function) -> bool:
     return not is_local and "kernel" not in module.annotations[function.name]
 
 
-def device_text(module: Module, core: Side, kernels: Sequence[Kernel], unit: str) -> str:
+def device_text(module: Module, core: Side, kernels: Sequence[Kernel], unit: str, log: str) -> str:
     edits: list[Edit] = []
+    probed, probes = _probed(module, log)
     for function in module.functions.values():
-        prefix, body = function.prefix, _with_calls(module, function)
+        prefix, body = function.prefix, _with_calls(module, function, probed.get(function.name, function.body))
         if not is_exported(module, function):  # then the other core type, and the host, may have their own
             prefix = "internal " + _LINKAGE.sub("", prefix).removeprefix("internal ").removeprefix("private ")
         signature = _COMDAT.sub("", function.signature)
@@ -45,7 +49,11 @@ def device_text(module: Module, core: Side, kernels: Sequence[Kernel], unit: str
     )
     parts = [_renamed(text, dict(_new_names(module, core, unit)))]
     parts += [f"declare void @{name}()" for name in (_BEGIN, _END) if name not in module.declared]
-    parts.append("declare void @catemu_set_system_workspace(ptr)")
+    parts += [
+        "declare void @catemu_set_system_workspace(ptr)",
+        "declare void @catemu_note_argument(ptr, i64, i1 zeroext)",
+    ]
+    parts += probes
     for number, kernel in enumerate(kernels):
         if kernel.runs_on(core) and kernel.symbol in module.functions:
             parts.append(_body(f"{descriptor(unit, number)}.{core}", module.functions[kernel.symbol]))
@@ -88,14 +96,24 @@ def _kernel_names(stub: str) -> Iterator[str]:
             yield f"{before[:-digits]}{int(before[-digits:]) - len(_STUB)}{after}"
 
 
-def _with_calls(module: Module, function: Function) -> str:
+def _probed(module: Module, log: str) -> tuple[dict[str, str], list[str]]:
+    """The bodies of the user's functions with the checks on their values, and what those call."""
+    bodies = [Body(function) for function in module.functions.values() if module.place(function.subprogram).is_users]
+    unset, narrowed = UnsetValues(module), wraps.Wraps(module, bodies, log)
+    for body in bodies:
+        narrowed.add_to(body)
+    for body in bodies:
+        unset.add_to(body)
+    return {body.function.name: body.text() for body in bodies}, [unset.definitions(), wraps.DEFINITIONS]
+
+
+def _with_calls(module: Module, function: Function, body: str) -> str:
     """The body, with the calls into the runtime that its qualifiers stand for."""
 
     def parameter(found: re.Match[str]) -> str:
         is_workspace = module.string(found[2]) == "system workspace"
         return f"call void @catemu_set_system_workspace(ptr {found[1]})" if is_workspace else found[0]
 
-    body = function.body
     if "llvm.var.annotation" in body:
         body = re.sub(rf"call void @llvm.var.annotation\S*\(ptr (\S+), ptr @({NAME}).*", parameter, body)
     if "vector function" in module.annotations[function.name]:
@@ -165,5 +183,10 @@ def _body(name: str, kernel: Function) -> str:
     lines = [f'define hidden void @{name}(ptr %slots.all) uwtable "frame-pointer"="all" "disable-tail-calls"="true" {{']
     for number, parameter, address in _slots(kernel.parameters):
         lines += [address, f"  %value.{number} = load {parameter.type}, ptr %slot.{number}, align 8"]
+        if copied := re.search(r'byval\(((?:"[^"]*"|[^)])*)\)', parameter.declaration):
+            noted = f"ptr %value.{number}, i64 {size_of(copied[1])}, i1 false"
+        else:
+            noted = f"ptr %slot.{number}, i64 {size_of(parameter.type)}, i1 zeroext {int(parameter.type == 'ptr')}"
+        lines.append(f"  call void @catemu_note_argument({noted})")
     values = ", ".join(f"{each.declaration} %value.{number}" for number, each in enumerate(kernel.parameters))
     return "\n".join([*lines, f"  call void @{kernel.name}({values}) noinline", "  ret void", "}"])

@@ -18,6 +18,7 @@ from catgen.emulator.native.clang import Clang, find_clang
 from catgen.emulator.native.ir import Module
 from catgen.emulator.native.kernels import Declared, Kernel, declared_parameters, kernels_in
 from catgen.emulator.native.passes import CORES, INCLUDE, Passes, Side, Unit
+from catgen.emulator.native.raw_accesses import with_raw_accesses_checked
 from catgen.emulator.native.reach import reach_notes
 from catgen.emulator.native.rules import Rules, host_violations
 from catgen.emulator.native.spaces import space_errors
@@ -129,11 +130,10 @@ def _ascend_object(passes: Passes, scratch: Path, known: Mapping[Side, str] | No
                 text += f'\nmodule asm ".ident \\22dav-{passes.arch.number}, {NOTICE}\\22"\n'
                 text += reach_notes(modules["cube"])
             else:
-                errors, text = source.core_errors(side), glue.device_text(modules[side], side, kernels, key)
+                errors = source.core_errors(side)
+                text = glue.device_text(modules[side], side, kernels, key, source.logs[side])
             if not errors:
-                result = passes.clang.run(*_code_flags(unit), "-o", parts / f"{side}.o", "-x", "ir", "-", text=text)
-                if not result.ok:
-                    raise SetupError(f"clang cannot make code for {unit.path}:\n{result.log[:2000]}")
+                _make_code(passes.clang, unit, text, parts / f"{side}.o", on_device=side != "host")
             return errors
 
         _raise_for(each(generate, _SIDES))
@@ -148,6 +148,21 @@ def _ascend_object(passes: Passes, scratch: Path, known: Mapping[Side, str] | No
     )
     files = frozenset().union(*map(dialect.files_in, texts.values()))
     return Object(folder / "unit.o", files, exported, tuple(json.loads((folder / "titles.json").read_text())))
+
+
+def _make_code(clang: Clang, unit: Unit, text: str, path: Path, *, on_device: bool) -> None:
+    def run(compiler: Clang, code: str, *action: str | Path) -> str:
+        result = compiler.run(*action, "-x", "ir", "-", text=code)
+        if not result.ok:
+            raise SetupError(f"clang cannot make code for {unit.path}:\n{result.log[:2000]}")
+        return result.output
+
+    emit, level = _code_flags(unit)
+    if on_device:
+        # A scalar unit takes one element at a time, and the checker should see that.
+        scalar = replace(clang, front_end=tuple(word for word in clang.front_end if not word.startswith("-vectorize")))
+        text = with_raw_accesses_checked(run(scalar, text, "-emit-llvm", level, "-fno-unroll-loops", "-o", "-"))
+    run(clang, text, emit, level, *["-disable-llvm-passes"] * on_device, "-o", path)
 
 
 def _plain_object(clang: Clang, unit: Unit, scratch: Path) -> Object:

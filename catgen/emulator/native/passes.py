@@ -23,12 +23,8 @@ _END_OF_PRELUDE = "catemu_end_of_prelude"
 # CATLASS's umbrella headers hold templates that use what is not emulated. This can change which overload a template
 # calls, so code is made with it only where it must be.
 _ONLY_USED_TEMPLATES = "-fdelayed-template-parsing"
-_DEVICE = (
-    "-fcuda-is-device",
-    "-ffloat16-excess-precision=none",
-    # CATLASS's main loop reads an event id that it never set. Zeroed locals keep that, and all runs, repeatable.
-    "-ftrivial-auto-var-init=zero",
-)
+_DEVICE = ("-fcuda-is-device", "-ffloat16-excess-precision=none")
+_NUMBER_WARNINGS = ("-Wdouble-promotion", "-Wconstant-conversion")
 
 
 @dataclass(frozen=True)
@@ -72,12 +68,12 @@ class Passes:
         return start + dialect.rewritten(result.output.partition(_END_OF_PRELUDE)[2], for_host=side == "host")
 
     def translate(self, side: Side, text: str) -> Result:
-        """To LLVM's language, as yet unoptimised. The log has device code's silent widenings of half."""
+        """To LLVM's language, as yet unoptimised. The log has device code's silent changes of numbers."""
         code = ("-emit-llvm", "-disable-llvm-passes", self.unit.debug_information, "-o", "-")
         if side == "host":
             return self._compile("host", text, *code)
-        exact = self._compile("device", text, *code, "-Wdouble-promotion")
-        return exact if exact.ok else self._compile("device", text, *code, "-Wdouble-promotion", _ONLY_USED_TEMPLATES)
+        exact = self._compile("device", text, *code, *_NUMBER_WARNINGS)
+        return exact if exact.ok else self._compile("device", text, *code, *_NUMBER_WARNINGS, _ONLY_USED_TEMPLATES)
 
     def check_spaces(self, text: str) -> str:
         return self._compile("spaces", text, "-fsyntax-only", "-ferror-limit", "0", _ONLY_USED_TEMPLATES).log

@@ -10,6 +10,7 @@
 
 #include "ascendc/bfloat16.h"
 #include "ascendc/qualifiers.h"
+#include "catemu/probes.h"
 #include "catemu/runtime.h"
 
 #define likely(x) __builtin_expect(!!(x), 1)
@@ -198,8 +199,22 @@ struct Field : Parameter {
     Field() = default;
     template <class U, class = std::enable_if_t<std::is_convertible_v<U, int64_t>>>
     constexpr Field(const U& assigned)
-        : Parameter{static_cast<int64_t>(assigned), static_cast<int64_t>(static_cast<T>(int64_t(assigned)))} {}
+        : Parameter{static_cast<int64_t>(assigned), static_cast<int64_t>(static_cast<T>(int64_t(assigned)))} {
+#if defined(CATEMU_CLANG) && defined(__NPU_ARCH__)
+        // It may have wrapped already: in a cast, a narrow variable or a constructor's parameter.
+        if (sizeof(U) == sizeof(T) && sizeof(T) < 8 && !__builtin_is_constant_evaluated()) {
+            value = takeGiven(value, 8 * sizeof(T));
+        }
+#endif
+    }
     constexpr operator T() const { return static_cast<T>(stored); }
+    // For an instruction that takes the bare value.
+    T unwrapped(const char* instruction, const char* field, bool matters = true) const {
+        if (matters && value != stored) {
+            requireUnwrapped(instruction, field, *this);
+        }
+        return *this;
+    }
     constexpr Field& operator+=(int64_t other) { return *this = value + other; }
     constexpr Field& operator-=(int64_t other) { return *this = value - other; }
     constexpr Field& operator*=(int64_t other) { return *this = value * other; }

@@ -69,8 +69,10 @@ inline void SetMaskNorm() { catemu::modes().countMask = false; }
 
 template <class T, MaskMode = MaskMode::NORMAL>
 void SetVectorMask(uint64_t high, uint64_t low) {
-    catemu::modes().mask[0] = low;
-    catemu::modes().mask[1] = high;
+    catemu::Modes& modes = catemu::modes();
+    modes.mask[0] = low;
+    modes.mask[1] = high;
+    modes.hasOwnMask = true;
 }
 
 template <class T, MaskMode mode = MaskMode::NORMAL>

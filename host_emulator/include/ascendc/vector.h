@@ -220,8 +220,10 @@ template <class T, bool setsMask = true>
 void Duplicate(const LocalTensor<T>& dst, const T& value, catemu::Mask mask, uint8_t repeats, uint16_t blockStride,
                uint8_t repeatStride) {
     CATEMU_MOVES(Duplicate, all & ~(b8 | b64), all & ~(b8 | b64));
-    catemu::elementwise("Duplicate", {catemu::Op::Copy}, catemu::repeated<T, setsMask>(mask, repeats),
-                        catemu::operand(dst, blockStride, repeatStride), catemu::scalar(value), {});
+    catemu::elementwise(
+        "Duplicate", {catemu::Op::Copy}, catemu::repeated<T, setsMask>(mask, repeats),
+        catemu::operand(dst, catemu::Field<uint16_t>(blockStride), catemu::Field<uint8_t>(repeatStride)),
+        catemu::scalar(value), {});
 }
 
 template <class T>
@@ -241,8 +243,10 @@ template <class T>
 void CreateVecIndex(const LocalTensor<T>& dst, const T& first, catemu::Mask mask, uint8_t repeats, uint16_t blockStride,
                     uint8_t repeatStride) {
     CATEMU_ACCEPTS(CreateVecIndex, basic, basic);
-    catemu::createIndices(catemu::repeated<T, true>(mask, repeats), catemu::operand(dst, blockStride, repeatStride),
-                          catemu::bitsOf(first));
+    catemu::createIndices(
+        catemu::repeated<T, true>(mask, repeats),
+        catemu::operand(dst, catemu::Field<uint16_t>(blockStride), catemu::Field<uint8_t>(repeatStride)),
+        catemu::bitsOf(first));
 }
 
 struct CopyRepeatParams {
@@ -250,7 +254,7 @@ struct CopyRepeatParams {
     CopyRepeatParams(uint16_t toBlock, uint16_t fromBlock, uint16_t toRepeat, uint16_t fromRepeat)
         : dstStride(toBlock), srcStride(fromBlock), dstRepeatSize(toRepeat), srcRepeatSize(fromRepeat) {}
 
-    uint16_t dstStride = 0, srcStride = 0, dstRepeatSize = 8, srcRepeatSize = 8;
+    catemu::Field<uint16_t> dstStride = 0, srcStride = 0, dstRepeatSize = 8, srcRepeatSize = 8;
 };
 
 template <class T, bool setsMask = true>

@@ -9,13 +9,16 @@ struct BrcbRepeatParams {
     BrcbRepeatParams() {}
     BrcbRepeatParams(uint16_t block, uint16_t repeat) : dstBlkStride(block), dstRepStride(repeat) {}
 
-    uint16_t dstBlkStride = 1, dstRepStride = 8;
+    catemu::Field<uint16_t> dstBlkStride = 1, dstRepStride = 8;
 };
 
 template <class T>
 void Brcb(const LocalTensor<T>& dst, const LocalTensor<T>& src, uint8_t repeats, const BrcbRepeatParams& p) {
     CATEMU_ACCEPTS(Brcb, all & ~(b8 | b64), all);
-    catemu::broadcastBlocks(repeats, catemu::operand(dst, p.dstBlkStride, p.dstRepStride), catemu::operand(src));
+    catemu::broadcastBlocks(repeats,
+                            catemu::operand(dst, p.dstBlkStride.unwrapped("Brcb", "dstBlkStride"),
+                                            p.dstRepStride.unwrapped("Brcb", "dstRepStride", repeats > 1)),
+                            catemu::operand(src));
 }
 
 #define CATEMU_INDEXED(Name, gathers, inOrder, indexed, on2201)                                                        \
@@ -129,15 +132,21 @@ struct TransDataTo5HDParams {
           srcRepStride(fromStride) {}
 
     bool dstHighHalf = false, srcHighHalf = false;
-    uint8_t repeatTimes = 1;
-    uint16_t dstRepStride = 0, srcRepStride = 0;
+    catemu::Field<uint8_t> repeatTimes = 1;
+    catemu::Field<uint16_t> dstRepStride = 0, srcRepStride = 0;
 };
 
 template <class T>
 void TransDataTo5HD(const LocalTensor<T> (&dst)[16], const LocalTensor<T> (&src)[16], const TransDataTo5HDParams& p) {
     CATEMU_ACCEPTS(TransDataTo5HD, all & ~(bf16 | b64), all & ~b64);
-    catemu::BlockTranspose transpose{
-        {}, {}, sizeof(T), p.dstHighHalf, p.srcHighHalf, p.repeatTimes, p.dstRepStride, p.srcRepStride};
+    catemu::BlockTranspose transpose{{},
+                                     {},
+                                     sizeof(T),
+                                     p.dstHighHalf,
+                                     p.srcHighHalf,
+                                     p.repeatTimes.unwrapped("TransDataTo5HD", "repeatTimes"),
+                                     p.dstRepStride.unwrapped("TransDataTo5HD", "dstRepStride"),
+                                     p.srcRepStride.unwrapped("TransDataTo5HD", "srcRepStride")};
     for (int index = 0; index < 16; ++index) {
         transpose.to[index] = dst[index].address;
         transpose.from[index] = src[index].address;

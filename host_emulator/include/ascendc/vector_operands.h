@@ -13,8 +13,8 @@ struct UnaryRepeatParams {
     UnaryRepeatParams(uint16_t toBlock, uint16_t fromBlock, uint8_t toRepeat, uint8_t fromRepeat)
         : dstBlkStride(toBlock), srcBlkStride(fromBlock), dstRepStride(toRepeat), srcRepStride(fromRepeat) {}
 
-    uint16_t dstBlkStride = 1, srcBlkStride = 1;
-    uint8_t dstRepStride = 8, srcRepStride = 8;
+    catemu::Field<uint16_t> dstBlkStride = 1, srcBlkStride = 1;
+    catemu::Field<uint8_t> dstRepStride = 8, srcRepStride = 8;
 };
 
 struct BinaryRepeatParams {
@@ -24,8 +24,8 @@ struct BinaryRepeatParams {
         : dstBlkStride(toBlock), src0BlkStride(aBlock), src1BlkStride(bBlock), dstRepStride(toRepeat),
           src0RepStride(aRepeat), src1RepStride(bRepeat) {}
 
-    uint8_t dstBlkStride = 1, src0BlkStride = 1, src1BlkStride = 1;
-    uint8_t dstRepStride = 8, src0RepStride = 8, src1RepStride = 8;
+    catemu::Field<uint8_t> dstBlkStride = 1, src0BlkStride = 1, src1BlkStride = 1;
+    catemu::Field<uint8_t> dstRepStride = 8, src0RepStride = 8, src1RepStride = 8;
 };
 
 enum class RoundMode : uint8_t {
@@ -73,9 +73,17 @@ namespace catemu {
 template <class T>
 constexpr Type storedAs = typeOf<T> == Type::Other && sizeof(T) == 1 ? Type::U8 : typeOf<T>;
 
+struct Stride {
+    int64_t stored, lost = 0;
+
+    Stride(int64_t value) : stored(value) {}
+    template <class T>
+    Stride(const Field<T>& field) : stored(field.stored), lost(field.value - field.stored) {}
+};
+
 template <class T>
-Operand operand(const Tensor<T>& tensor, int64_t blockStride = 1, int64_t repeatStride = 8) {
-    return {tensor.address, storedAs<T>, blockStride, repeatStride};
+Operand operand(const Tensor<T>& tensor, Stride block = 1, Stride repeat = 8) {
+    return {tensor.address, storedAs<T>, block.stored, repeat.stored, false, 0, block.lost, repeat.lost};
 }
 
 template <class T>
@@ -86,12 +94,18 @@ Operand scalar(T value) {
 // Source `index` of an instruction that takes a tensor and a scalar. The 3510 takes them in either order, and the
 // scalar may be a tensor's first element.
 template <class T, int index, const AscendC::BinaryConfig& config, class Other, class Value>
-Operand side(const Value& value, int64_t blockStride = 1, int64_t repeatStride = 8) {
+Operand side(const Value& value, Stride block = 1, Stride repeat = 8) {
     constexpr bool otherIsTensor = std::is_same_v<Other, AscendC::LocalTensor<T>>;
     if constexpr (std::is_same_v<Value, AscendC::LocalTensor<T>>) {
         static_assert(is3510 || index == 0, "the 2201 takes a tensor and then a scalar");
-        return {value.address, typeOf<T>, blockStride, repeatStride,
-                otherIsTensor && config.scalarTensorIndex == index};
+        return {value.address,
+                typeOf<T>,
+                block.stored,
+                repeat.stored,
+                otherIsTensor && config.scalarTensorIndex == index,
+                0,
+                block.lost,
+                repeat.lost};
     } else {
         static_assert(otherIsTensor, "one source must be a tensor of the instruction's type");
         return scalar(static_cast<T>(value));

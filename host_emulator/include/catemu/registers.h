@@ -17,6 +17,7 @@ constexpr ByteBits everyByte{{~uint64_t{0}, ~uint64_t{0}, ~uint64_t{0}, ~uint64_
 struct Register {
     alignas(32) uint8_t bytes[registerBytes];
     ByteBits undefined = everyByte;
+    uint64_t loads = 0; // a bit for each recent load whose lanes all reach here: see VectorFunction::use
 };
 
 // An element is active if the bit of its first byte is on.

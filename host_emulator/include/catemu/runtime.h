@@ -64,7 +64,7 @@ struct CopyLoop {
 struct Modes {
     Atomic atomic = Atomic::None;
     Type atomicType = Type::Other;
-    bool countMask = false;
+    bool countMask = false, hasOwnMask = false;
     uint64_t mask[2] = {~uint64_t{0}, ~uint64_t{0}}; // low, high
     bool hasPadValue = false;
     uint64_t padValue = 0;

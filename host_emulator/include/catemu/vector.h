@@ -73,6 +73,7 @@ struct Operand {
     int64_t blockStride = 1, repeatStride = 8;
     bool isScalar = false;
     uint64_t scalar = 0;
+    int64_t lostOfBlockStride = 0, lostOfRepeatStride = 0; // what their narrow fields could not hold
 };
 
 // The first `count` elements; or, when `repeats` is not negative, that many repeats under the core's mask.

@@ -1,15 +1,23 @@
 #include "checker/history.h"
 
+#include "machine/settings.h"
+
 namespace catemu {
 
 namespace {
 
 bool samePipe(const Visit& a, const Visit& b) { return a.moment.core == b.moment.core && a.pipe == b.pipe; }
 
+// Rounding makes the order of a sum matter. Between cores that is the known price of atomics, and only a hint.
+bool commute(const Visit& a, const Visit& b) {
+    const bool orderMatters = a.sumsFloats && b.sumsFloats && (a.moment.core == b.moment.core || settings.hints);
+    return a.use == Use::Accumulate && b.use == Use::Accumulate && !orderMatters;
+}
+
 bool ordered(const Visit& earlier, const Visit& later, const Clock& clock) {
     return clock.knows(later.moment.core, earlier.moment) ||
            (samePipe(earlier, later) && (earlier.holdsPipe || earlier.moment.tick == later.moment.tick)) ||
-           (earlier.use == Use::Accumulate && later.use == Use::Accumulate) || (earlier.signals && later.signals);
+           commute(earlier, later) || (earlier.signals && later.signals);
 }
 
 } // namespace
@@ -49,6 +57,17 @@ void History::search(Shelves& shelves, const Visit& visit, const Clock& clock, c
             // Whatever would race with a visit that this write covers races with the write too.
             const bool superseded = visit.use == Use::Write && visit.box.covers(earlier.box);
             next = superseded ? shelf.visits.erase(next) : std::next(next);
+        }
+    }
+}
+
+void History::eachWrite(const Box& box, const std::function<void(const Visit&)>& visit) const {
+    for (const auto& [size, shelf] : writes) {
+        for (auto next = shelf.visits.lower_bound({box.offset - shelf.widest + 1, 0});
+             next != shelf.visits.end() && next->first.first < box.end(); ++next) {
+            if (next->second.box.end() > box.offset) {
+                visit(next->second);
+            }
         }
     }
 }

@@ -20,7 +20,8 @@ struct Visit {
     bool holdsPipe; // later instructions of its pipe wait for it without a barrier
     const char* name;
     Stack site;
-    bool signals = false; // see Instruction
+    bool signals = false; // see Instruction for this and the rest
+    bool bypassesCache = false, keepsValues = false, sumsFloats = false, setsFlag = false, pollsFlag = false;
 };
 
 class History {
@@ -29,6 +30,8 @@ public:
 
     // Calls `conflict` for each earlier visit that clashes with this one and that `clock` does not know as finished.
     void add(const Visit& visit, const Clock& clock, const Conflict& conflict);
+    // Those that may overlap `box`.
+    void eachWrite(const Box& box, const std::function<void(const Visit&)>& visit) const;
     void clear() { *this = {}; }
     // Together these hold every byte that was touched: the checks between streams need no more.
     template <class Visitor>

@@ -5,10 +5,6 @@
 
 namespace catemu {
 
-namespace {
-
-constexpr int64_t cacheLineBytes = 64;
-
 const char* verb(Use use) { return use == Use::Read ? "reads" : use == Use::Write ? "writes" : "accumulates into"; }
 
 std::string actor(const Launch& launch, const Visit& visit) {
@@ -18,6 +14,8 @@ std::string actor(const Launch& launch, const Visit& visit) {
 Site siteOf(const Visit& visit) {
     return {visit.site, format("%s %s it on %s", visit.name, verb(visit.use), nameOf(visit.pipe))};
 }
+
+namespace {
 
 std::string remedy(const Visit& first, const Visit& second) {
     const char *from = nameOf(first.pipe), *to = nameOf(second.pipe);
@@ -32,63 +30,77 @@ std::string remedy(const Visit& first, const Visit& second) {
                   from, to, first.name, from, to, second.name);
 }
 
-void reportRace(Core& core, const Memory& memory, const Box& bytes, const Visit& earlier, const Visit& later) {
+Finding raceOf(const Core& core, const Memory& memory, const Box& bytes, const Visit& earlier, const Visit& later) {
     // Which of two blocks ran first is up to the host's threads, so name them in a fixed order.
     const bool swap = earlier.moment.core / coresPerBlock > later.moment.core / coresPerBlock;
     const Visit &first = swap ? later : earlier, &second = swap ? earlier : later;
-    Finding race{"race",
-                 format("%s %s %s, which %s %s, and nothing orders them", actor(core.launch, second).c_str(),
-                        verb(second.use), memory.describe(bytes).c_str(), actor(core.launch, first).c_str(),
-                        verb(first.use)),
-                 {siteOf(second), siteOf(first)},
-                 remedy(first, second),
-                 Severity::Error,
-                 first.moment.core};
-    if (auto finding = afterAutoSync(core, memory, earlier, later, std::move(race))) {
-        report(std::move(*finding));
+    return {"race",
+            format("%s %s %s, which %s %s, and nothing orders them", actor(core.launch, second).c_str(),
+                   verb(second.use), memory.describe(bytes).c_str(), actor(core.launch, first).c_str(),
+                   verb(first.use)),
+            {siteOf(second), siteOf(first)},
+            remedy(first, second),
+            Severity::Error,
+            first.moment.core};
+}
+
+void reportOpenSum(const Core& core, const Memory& memory, const Box& bytes, const Visit& earlier, const Visit& later) {
+    const bool oneCore = earlier.moment.core == later.moment.core;
+    report(
+        {"race",
+         format("%s and %s add floats to %s in an open order, so the sum may differ from run to run",
+                actor(core.launch, earlier).c_str(), actor(core.launch, later).c_str(), memory.describe(bytes).c_str()),
+         {siteOf(later), siteOf(earlier)},
+         oneCore ? remedy(earlier, later) : "for a repeatable sum, order the cores or add their parts on one",
+         oneCore ? Severity::Warning : Severity::Hint,
+         core.id});
+}
+
+void onConflict(Core& core, Memory& memory, const Box& bytes, const Visit& earlier, const Visit& later) {
+    const bool twoCores = earlier.moment.core != later.moment.core;
+    const bool twoStores = earlier.use == Use::Write && later.use == Use::Write;
+    if (earlier.use == Use::Accumulate && later.use == Use::Accumulate) {
+        reportOpenSum(core, memory, bytes, earlier, later);
+    } else if (twoCores && ((earlier.setsFlag && later.pollsFlag) || (earlier.pollsFlag && later.setsFlag))) {
+        core.launch.copiedFlags.holdBack((later.pollsFlag && earlier.setsFlag ? later : earlier).site,
+                                         raceOf(core, memory, bytes, earlier, later));
+    } else if (twoCores && twoStores && memory.space == Space::GM && later.pipe != Pipe::S) {
+        core.clashes.push_back({&memory, bytes, earlier, later, {}});
+    } else if (twoCores && twoStores && earlier.pipe == Pipe::S && !earlier.bypassesCache && !later.bypassesCache &&
+               later.pipe == Pipe::S) {
+        return; // the cache reports the line
+    } else if (auto race = afterAutoSync(core, memory, earlier, later, raceOf(core, memory, bytes, earlier, later))) {
+        report(std::move(*race));
     }
 }
 
-// A scalar store to GM stays in its core's cache, and goes back as a whole line.
-void checkScalarCache(Core& core, Memory& memory, const Visit& visit, const Clock& clock, bool bypasses) {
-    const bool scalarStore = visit.pipe == Pipe::S && visit.use == Use::Write && !bypasses;
-    const int64_t firstLine = visit.box.offset / cacheLineBytes;
-    for (auto line = memory.cachedLines.lower_bound(firstLine);
-         line != memory.cachedLines.end() && line->first * cacheLineBytes < visit.box.end(); ++line) {
-        const auto& [store, dirty] = line->second;
-        const Box bytes{line->first * cacheLineBytes, cacheLineBytes};
-        const bool otherCore = store.moment.core != core.id;
-        if (scalarStore && otherCore && (dirty || !clock.knows(core.id, store.moment))) {
-            const auto [low, high] = std::minmax(store.moment.core, core.id);
-            report(
-                {"race",
-                 format("%s and %s both store scalars into the cache line at %s, and each writes the whole line back",
-                        core.launch.coreName(low).c_str(), core.launch.coreName(high).c_str(),
-                        memory.describe(bytes).c_str()),
-                 {siteOf(visit), siteOf(store)},
-                 "give each core its own 64-byte line, or store through UB with DataCopyPad",
-                 Severity::Error,
-                 low});
-        } else if (dirty && (otherCore || visit.pipe != Pipe::S || bypasses) && visit.box.firstOverlap(store.box)) {
-            report({"race",
-                    format("%s %s %s, but a scalar store to it is still in the cache of %s",
-                           actor(core.launch, visit).c_str(), verb(visit.use), memory.describe(store.box).c_str(),
-                           core.launch.coreName(store.moment.core).c_str()),
-                    {siteOf(visit), siteOf(store)},
-                    "call DataCacheCleanAndInvalid after the store",
-                    Severity::Error,
-                    core.id});
+// The bytes that both stores write.
+std::vector<uint8_t> sharedBytes(const Clash& clash) {
+    std::vector<uint8_t> bytes;
+    const Box& box = clash.later.box;
+    for (int64_t row = 0; row < box.rows; ++row) {
+        for (Box rest{box.row(row), box.bytes}; !rest.empty();) {
+            const Box part = rest.firstOverlap(clash.earlier.box).value_or(Box{rest.end(), 0});
+            bytes.insert(bytes.end(), clash.memory->data + part.offset, clash.memory->data + part.end());
+            rest = {part.end(), rest.end() - part.end()};
         }
     }
-    if (scalarStore) {
-        Visit store = visit;
-        CachedLine& line = memory.cachedLines[firstLine];
-        if (line.dirty && line.store.moment.core == core.id) {
-            store.box.offset = std::min(visit.box.offset, line.store.box.offset);
-            store.box.bytes = std::max(visit.box.end(), line.store.box.end()) - store.box.offset;
-        }
-        line = {store, true};
-        core.dirtyLines.emplace(&memory, firstLine);
+    return bytes;
+}
+
+// An instruction that works in the top of UB destroys what the kernel keeps there.
+void checkReservedTop(const Core& core, Memory& memory, const Visit& visit) {
+    const Reserved& top = *memory.reserved;
+    const auto lost = visit.box.firstOverlap(top.box);
+    if (lost && memory.undefined.get(lost->offset, 1) && !top.wasUndefined.get(lost->offset - top.box.offset, 1)) {
+        report({"capacity",
+                format("%s reads %s, and what was there is lost", actor(core.launch, visit).c_str(),
+                       memory.describe(*lost).c_str()),
+                {siteOf(visit), {top.site, format("%s overwrites it", top.user)}},
+                format("keep buffers below byte %ld of UB in a kernel that uses %s", top.box.offset, top.user),
+                Severity::Error,
+                core.id});
+        memory.define(visit.box); // one finding is enough
     }
 }
 
@@ -98,33 +110,48 @@ void checkRaces(Core& core, const Instruction& instruction, const Moment& moment
     const Clock& clock = core.pipe(instruction.pipe).clock;
     for (const Access& access : instruction.accesses) {
         Memory& memory = *access.memory;
-        const Visit visit{
-            access.box, access.use,         moment, instruction.pipe, instruction.holdsPipe, instruction.name,
-            core.site,  instruction.signals};
+        Visit visit{access.box, access.use,         moment, instruction.pipe, instruction.holdsPipe, instruction.name,
+                    core.site,  instruction.signals};
+        visit.bypassesCache = instruction.bypassesCache;
+        visit.keepsValues = instruction.keepsValues;
+        visit.sumsFloats = instruction.sumsFloats;
+        visit.setsFlag = instruction.setsFlag;
+        visit.pollsFlag = instruction.pollsFlag;
         const auto lock = memory.lock();
-        memory.history.add(visit, clock, [&](const Visit& earlier, const Box& overlap) {
-            reportRace(core, memory, overlap, earlier, visit);
-        });
-        if (memory.space == Space::GM) {
-            checkScalarCache(core, memory, visit, clock, instruction.bypassesCache);
-            if (access.use != Use::Read && instruction.pipe != Pipe::S) {
+        if (memory.space == Space::GM && access.use != Use::Read) {
+            core.cache.check(core, memory, visit, clock); // before the store hides those that it covers
+            if (instruction.pipe != Pipe::S) {
                 core.pipe(instruction.pipe).lastStore = visit;
             }
+        } else if (access.use != Use::Read) {
+            auto& bits = memory.undefinedBits;
+            bits.erase(bits.lower_bound(access.box.offset), bits.lower_bound(access.box.end()));
+        } else if (memory.reserved) {
+            checkReservedTop(core, memory, visit);
         }
+        memory.history.add(visit, clock, [&](const Visit& earlier, const Box& overlap) {
+            onConflict(core, memory, overlap, earlier, visit);
+        });
+        if (memory.space == Space::GM && access.use == Use::Read) {
+            core.cache.check(core, memory, visit, clock); // after what auto-sync adds
+        }
+    }
+    for (Clash& clash : core.clashes) {
+        core.launch.core(clash.earlier.moment.core).awaitEffectOf(clash.earlier.moment);
+        clash.before = sharedBytes(clash);
     }
 }
 
-void cleanScalarCache(Core& core, Memory* memory, int64_t offset) {
-    Core::PipeState& scalar = core.pipe(Pipe::S);
-    scalar.clock.own[Pipe::S] = scalar.issued;
-    const auto first = memory ? core.dirtyLines.find({memory, offset / cacheLineBytes}) : core.dirtyLines.begin();
-    const auto last = memory && first != core.dirtyLines.end() ? std::next(first) : core.dirtyLines.end();
-    for (auto line = first; line != last; ++line) {
-        const auto lock = line->first->lock();
-        CachedLine& cached = line->first->cachedLines[line->second];
-        cached.dirty &= cached.store.moment.core != core.id;
+void reportClashes(Core& core) {
+    for (const Clash& clash : std::exchange(core.clashes, {})) {
+        Finding race = raceOf(core, *clash.memory, clash.bytes, clash.earlier, clash.later);
+        if (sharedBytes(clash) == clash.before) {
+            race.message += "; both store the same values";
+            race.hint = "this is harmless only while the values agree: give each core its own bytes";
+            race.severity = Severity::Warning;
+        }
+        report(std::move(race));
     }
-    core.dirtyLines.erase(first, last);
 }
 
 } // namespace catemu

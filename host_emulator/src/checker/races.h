@@ -7,7 +7,11 @@ namespace catemu {
 
 void checkRaces(Core& core, const Instruction& instruction, const Moment& moment);
 
-// Writes the core's dirty cache lines back: those of `memory` that hold `offset`, or all where it is null.
-void cleanScalarCache(Core& core, Memory* memory, int64_t offset);
+// Once the instruction has had its effect.
+void reportClashes(Core& core);
+
+const char* verb(Use use);
+std::string actor(const Launch& launch, const Visit& visit);
+Site siteOf(const Visit& visit);
 
 } // namespace catemu

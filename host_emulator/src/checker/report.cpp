@@ -111,6 +111,17 @@ void report(Finding finding) {
     }
 }
 
+void noteProgramFails() {
+    const std::lock_guard lock(mutex);
+    for (auto& [identity, folded] : findings) {
+        if (folded.finding.explainsFailure) {
+            folded.finding.severity = Severity::Error;
+            folded.finding.hint = "the program then fails, so it may use them";
+            anyNew = anyError = folded.isNew = true;
+        }
+    }
+}
+
 void setLaunchSite(const Stack& site) { launchSite = site; }
 
 void noteUnchecked(const std::string& what) {

@@ -26,9 +26,11 @@ struct Finding {
     std::string hint = "";
     Severity severity = Severity::Error;
     int core = 0; // Of a finding's repeats, the one on the lowest core is shown, whichever thread came first.
+    bool explainsFailure = false; // a warning that becomes an error if the program then fails
 };
 
 void report(Finding finding);
+void noteProgramFails();
 // Findings from now on belong to the launch at `site`. That is the user's line if all of the kernel is a library's.
 void setLaunchSite(const Stack& site);
 // Something that this run could not look at, and why.

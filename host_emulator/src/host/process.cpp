@@ -162,6 +162,8 @@ void onProgramExit(int status, void*) {
     std::fflush(nullptr);
     if (status == 0) { // one that gives up need not wait
         reportUnawaitedCopies();
+    } else {
+        noteProgramFails();
     }
     if (!reportDirectory || hasFindings() || hasUnchecked() || settings.record) {
         saveReport();

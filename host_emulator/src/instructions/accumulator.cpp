@@ -2,6 +2,8 @@
 
 #include <immintrin.h>
 
+#include <cfloat>
+#include <cmath>
 #include <cstring>
 
 #include "host/helper.h"
@@ -217,9 +219,18 @@ void Accumulator::add(const Product& p) {
         packed += count;
         done += count;
     }
+    if (p.saturates) {
+        multiplyPanels();
+        float* values = reinterpret_cast<float*>(sums.get());
+        std::transform(values, values + m * n, values,
+                       [](float sum) { return std::isnan(sum) ? 0 : std::clamp(sum, -FLT_MAX, FLT_MAX); });
+    }
 }
 
 void Accumulator::multiplyPanels() {
+    if (packed == 0) {
+        return;
+    }
     float* target = integer ? partial.get() : reinterpret_cast<float*>(sums.get());
     static const auto sgemm = reinterpret_cast<Sgemm>(blasFunction("scipy_cblas_sgemm"));
     sgemm(rowMajor, plain, transposed, m, n, packed, 1, panelA.get(), panelStride, panelB.get(), panelStride,

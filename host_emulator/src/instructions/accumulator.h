@@ -37,6 +37,7 @@ struct Product {
     bool hf32TiesAway;
     std::optional<Place> bias;
     std::optional<Fractals> besideA, besideB; // scales for both, or sparse indices for B alone
+    bool saturates = false;
 
     bool isInteger() const { return input == Type::I8 || aFormat == Narrow::Int4; }
     bool isSparse() const { return besideB && !besideA; }

@@ -3,6 +3,7 @@
 
 #include "instructions/arithmetic.h"
 #include "instructions/transfer.h"
+#include "machine/launch.h"
 
 namespace catemu {
 
@@ -50,13 +51,38 @@ int64_t lengthUnit(Space to) {
     return to == Space::Fixpipe ? 4 * block : to == Space::Bias && !on3510() ? 2 * block : block;
 }
 
+// Any copy may turn out to set a flag in GM, or to poll one.
+template <class Effect>
+void issueCopy(Core& core, Instruction copy, const Place& to, const Box& toBox, const Place& from, const Box& fromBox,
+               Effect effect) {
+    CopiedFlags& flags = core.launch.copiedFlags;
+    const Pipe pipe = copy.pipe;
+    if (CopiedFlags::mayBeSet(to, toBox)) {
+        copy.setsFlag = true;
+        core.issue(std::move(copy), [=, &core, &flags, isAtomic = core.modes.atomic != Atomic::None] {
+            if (isAtomic) {
+                core.launch.awaitTurn(core); // and not while it keeps others from the flags
+            }
+            flags.set(core, pipe, to, toBox.bytes, effect);
+        });
+    } else if (to.space() == Space::UB && CopiedFlags::mayBePolled(from, fromBox)) {
+        copy.pollsFlag = true;
+        const bool isAgain = flags.isPolledAgain(core, from, true);
+        core.issue(std::move(copy), [=, &core, &flags] {
+            flags.read(core, pipe, from, fromBox.bytes, isAgain, to.at(toBox.offset), effect);
+        });
+    } else {
+        core.issue(std::move(copy), std::move(effect));
+    }
+}
+
 void issueTransfer(Core& core, Instruction copy, const Place& to, const Box& toBox, const Place& from,
                    const Box& fromBox) {
     const StoreMode mode = StoreMode::of(core, to);
     copy.access(from, fromBox, Use::Read);
     copy.access(to, toBox, mode.use());
     if (!toBox.empty()) {
-        core.issue(std::move(copy), [=] { transfer(to, toBox, from, fromBox, mode); });
+        issueCopy(core, std::move(copy), to, toBox, from, fromBox, [=] { transfer(to, toBox, from, fromBox, mode); });
     }
 }
 
@@ -185,13 +211,14 @@ static void copyPaddedOnce(const PaddedCopy& p) {
     copy.access(to, tail, Use::Write);
     // With no padding asked for, the 2201 fills the last block from the burst. No kernel should rely on that.
     const bool pads = p.hasPadValue ? on3510() || left + right > 0 : core.modes.hasPadValue && left + right > 0;
-    core.issue(std::move(copy), [=, value = p.hasPadValue ? p.padValue : core.modes.padValue] {
-        transfer(to, local, from, global);
-        const void* filler = pads ? &value : nullptr;
-        pad(to, tail, filler, p.elementBytes);
-        pad(to, {0, left, count, local.stride}, filler, p.elementBytes);
-        pad(to, {left + length, filled - left - length, count, local.stride}, filler, p.elementBytes);
-    });
+    issueCopy(core, std::move(copy), to, local, from, global,
+              [=, value = p.hasPadValue ? p.padValue : core.modes.padValue] {
+                  transfer(to, local, from, global);
+                  const void* filler = pads ? &value : nullptr;
+                  pad(to, tail, filler, p.elementBytes);
+                  pad(to, {0, left, count, local.stride}, filler, p.elementBytes);
+                  pad(to, {left + length, filled - left - length, count, local.stride}, filler, p.elementBytes);
+              });
 }
 
 void copyPadded(const PaddedCopy& p) { inLoops(p, copyPaddedOnce); }

@@ -141,7 +141,7 @@ void fixpipe(const Fixpipe& p) {
     const Place from = out.locate(p.from, "source", 64, Space::L0C);
     const Place to = out.locate(p.to, "destination", toGm && !nz ? widthOf(p.toType) : 32,
                                 toGm || p.to.space == Space::UB ? p.to.space : Space::L1);
-    Store store{{p.toType, p.fromType, p.toFormat, p.relu},
+    Store store{{p.toType, p.fromType, p.toFormat, p.relu, vectorModes()},
                 p.layout,
                 out.ranged("srcStride", p.fromStride, 0, most16Bits) * 64,
                 p.fromRowStride * 64,

@@ -5,7 +5,7 @@ namespace catemu {
 
 namespace {
 
-constexpr int64_t flagIds = 8, mutexIds = 32;
+constexpr int64_t flagIds = 8, firstReservedId = 6, mutexIds = 32;
 
 std::string describe(Pipe from, Pipe to, int64_t id) { return format("flag %s_%s %ld", nameOf(from), nameOf(to), id); }
 
@@ -38,6 +38,10 @@ void setFlag(Pipe from, Pipe to, int64_t id) {
     Flag* flag = findFlag(core, "SetFlag", from, to, id);
     if (!flag) {
         return;
+    }
+    if (id >= firstReservedId && !(core.buffers.eventsHandedOut >> id & 1)) {
+        core.warn("flag", format("SetFlag uses event id %ld, which is reserved for the system", id),
+                  "use ids 0 to 5, or take one from TPipe's AllocEventID or FetchEventID");
     }
     if (++flag->balance > 1) {
         // Kernels that do this pass on devices when as many waits follow, so the core carries on and counts both.

@@ -1,5 +1,6 @@
 // Mmad: where its operands lie, and what it costs.
 #include "instructions/accumulator.h"
+#include "instructions/formulas.h"
 #include "instructions/load.h"
 #include "instructions/narrow_formats.h"
 #include "instructions/unit_flags.h"
@@ -42,6 +43,7 @@ void mmad(const Mmad& p) {
                     p.zero,
                     p.input == Type::F32 && modes.hf32 ? (on3510() ? 10 : 11) : 0,
                     modes.hf32TiesAway};
+    product.saturates = !product.isInteger() && saturates(vectorModes(), true);
     step.access(a, product.a.hull(), Use::Read);
     step.access(b, product.b.hull(), Use::Read);
     if (scaled) {

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "instructions/arithmetic.h"
+#include "instructions/formulas.h"
 #include "instructions/narrow_formats.h"
 #include "machine/settings.h"
 
@@ -40,10 +41,13 @@ void Quantiser::run(uint8_t* to, uint32_t* sums, const uint64_t* scales, int64_t
         values[index] = Scale{scales[index]}.apply(fromType, sums[index]);
     }
     if (toFormat != Narrow::None) {
-        encodeNarrow(toFormat, to, Type::F32, values, count, Rounding::Nearest, false, true);
+        encodeNarrow(toFormat, to, Type::F32, values, count, Rounding::Nearest, saturates(modes, true),
+                     !saturates(modes, true) || modes.has(VectorModes::keepsNanBit));
     } else if (toType == Type::I8 || toType == Type::U8) {
         std::transform(values, values + count, scales, to,
                        [](float value, uint64_t word) { return Scale{word}.toByte(value); });
+    } else if ((toType == Type::F16 || toType == Type::BF16) && saturates(modes, true)) {
+        convertElements(toType, to, Type::F32, values, count, Rounding::None, true);
     } else {
         convert(toType, to, scales ? Type::F32 : fromType, sums, count, Rounding::None);
     }

@@ -65,7 +65,7 @@ void openPipe() {
     if (core.buffers.open) {
         core.stop("lifetime", "a second TPipe is made while one is in use", "call Destroy on the first");
     }
-    core.buffers.open = true;
+    core.buffers.open = core.modes.hasOwnMask = true;
     core.buffers.reservations.clear();
     for (int count = 0; count < eventsHeldByTheCube && holdsCubeEvents(core); ++count) {
         setFlag(Pipe::M, Pipe::MTE1, reserveEvent(Pipe::M, Pipe::MTE1, true));
@@ -153,6 +153,7 @@ int reserveEvent(Pipe from, Pipe to, bool keep) {
                   "each buffer of a queue takes one while it is queued or free");
     }
     inUse |= unsigned{keep} << id;
+    core.buffers.eventsHandedOut |= 1U << id;
     return id;
 }
 

@@ -37,6 +37,16 @@ void choose(int width, Register& to, const Register& a, const Register& b, const
 
 bool isDefined(const Register* operand) { return !operand || isZero(wordsOf(operand->undefined)); }
 
+uint64_t loadsOf(const Register* operand) { return operand ? operand->loads : 0; }
+
+// Under a full mask the result carries its sources' loads on. Any other says how far they are used.
+uint64_t carried(VectorFunction& function, uint64_t loads, const Predicate& mask, int width, bool full) {
+    if (!full) {
+        function.use(loads, mask, width);
+    }
+    return full ? loads : 0;
+}
+
 const Register& registerOrScalar(const Register* operand, Type type, uint64_t scalar, Register& storage) {
     if (!operand) {
         fill(type, storage.bytes, scalar, registerBytes / widthOf(type));
@@ -89,6 +99,8 @@ void selectRegister(int width, Register& to, const Register& a, const Register& 
     if (!VectorFunction::current().perform(width)) {
         return;
     }
+    VectorFunction::current().use(a.loads, mask, width);
+    to.loads = b.loads;
     choose(width, to, a, b, mask);
 }
 
@@ -100,7 +112,9 @@ void computeRegister(Formula formula, Type type, Register& to, const Register* a
     if (!function.perform(width, op == Op::Exp || op == Op::Ln || op == Op::Sqrt || op == Op::Div)) {
         return;
     }
-    const bool full = isFull(mask, width);
+    const bool full = isFull(mask, width), feeds = formula.feed != Formula::Feed::None;
+    to.loads =
+        carried(function, loadsOf(a) | loadsOf(b), mask, width, full) | (feeds || (merge && !full) ? to.loads : 0);
     if (full && type == Type::F32 && formula.isOneOp() && op != Op::Copy && isDefined(a) && isDefined(b)) { // most are
         alignas(32) uint32_t repeated[64];
         if (!b) {
@@ -124,7 +138,6 @@ void computeRegister(Formula formula, Type type, Register& to, const Register* a
     Register repeated, partial;
     const Register &y = registerOrScalar(b, type, scalar, repeated), &x = a ? *a : y;
     Register& result = full ? to : partial;
-    const bool feeds = formula.feed != Formula::Feed::None;
     if (feeds && !full) {
         partial = to;
     }
@@ -147,6 +160,7 @@ void compareRegisters(Comparison comparison, Type type, Predicate& to, const Reg
     }
     Register repeated;
     const Register& other = registerOrScalar(b, type, scalar, repeated);
+    VectorFunction::current().use(a.loads | loadsOf(b), mask, width);
     uint64_t holds = 0;
     for (int word = 0; word < registerWords; ++word, holds = width == 1 ? 0 : holds >> perWord) {
         if (word % width == 0) {
@@ -166,6 +180,7 @@ void convertRegister(Conversion cast, Register& to, const Register& from, const 
     const bool clamps = modes.has(VectorModes::overridesTraitsBit) ? saturates(modes, true) : cast.saturate;
     if (cast.position == 0 && !clamps && isFull(mask, 4) && isDefined(&from) && convertInLanes(cast, to, from)) {
         function.perform(4);
+        to.loads = from.loads;
         return;
     }
     const bool isNarrow = cast.narrow != Narrow::None, widens = cast.from == Type::U8;
@@ -213,6 +228,7 @@ void convertRegister(Conversion cast, Register& to, const Register& from, const 
             to.undefined.words[word] = undefined * lowBits(toWidth) << toPosition * toWidth;
         }
     }
+    to.loads = carried(function, from.loads, active, lane, isFull(active, lane));
     if (!isFull(active, lane)) {
         choose(lane, to, to, zeros, active);
     }

@@ -37,7 +37,12 @@ void loadRegister(Register& to, const void* from, Distribution how) {
     }
     const int bytes = loadedBytes(how);
     const int64_t offset = function.locate("LoadAlign", from, bytes, std::min(bytes, VectorFunction::blockBytes));
-    function.noteLoad(offset, bytes, to);
+    if (how.kind == Kind::Broadcast) {
+        function.noteLoad(offset, bytes, to);
+        to.loads = 0;
+    } else {
+        function.noteWholeLoad(offset, bytes, to);
+    }
     if (settings.skipsData) {
         return;
     }
@@ -78,12 +83,14 @@ void storeRegister(void* to, const Register& from, Distribution how, const Predi
     const int width = how.width, laneWidth = width * how.spread;
     const int lanes = firstOnly ? 1 : registerBytes >> __builtin_ctz(laneWidth);
     if (!firstOnly && isFull(mask, laneWidth) && isZero(wordsOf(from.undefined))) { // most are
+        function.use(from.loads);
         const int64_t start = function.locate("StoreAlign", to, lanes * width, VectorFunction::blockBytes);
         function.noteStore(start, lanes * width, from);
         packLanes(to, from.bytes, width, laneWidth, 0);
         function.ub->undefined.assign({start, lanes * width}, false);
         return;
     }
+    function.use(from.loads, firstOnly ? Predicate{{{1}}, {}} : mask, laneWidth);
     alignas(32) uint8_t packed[registerBytes];
     packLanes(packed, from.bytes, width, laneWidth, 0);
 

@@ -12,13 +12,23 @@ uint8_t* blockOf(const void* pointer) {
     return reinterpret_cast<uint8_t*>(reinterpret_cast<uintptr_t>(pointer) & -blockBytes);
 }
 
+Predicate upTo(int bytes) {
+    Predicate mask{{}, {}};
+    wordsOf(mask.on) = firstBits(bytes);
+    return mask;
+}
+
 } // namespace
 
 void loadBytes(Register& to, int at, const void* from, int bytes, int alignment) {
     VectorFunction& function = VectorFunction::current();
     if (function.ub) {
         const int64_t offset = function.locate("a register load", from, bytes, alignment);
-        function.noteLoad(offset, bytes, to);
+        if (bytes == registerBytes) {
+            function.noteWholeLoad(offset, bytes, to);
+        } else {
+            function.noteLoad(offset, bytes, to);
+        }
         std::memcpy(to.bytes + at, from, bytes);
         for (int byte = at, count = 0; byte < at + bytes; byte += count) {
             count = std::min(at + bytes - byte, 64 - byte % 64);
@@ -36,6 +46,7 @@ void storeBytes(void* to, const Register& from, int at, int bytes, int alignment
     }
     if (function.ub && bytes > 0) {
         const int64_t offset = function.locate("a register store", to, bytes, alignment);
+        function.use(from.loads, upTo(at + bytes), 1);
         function.noteStore(offset, bytes, from);
         std::memcpy(to, from.bytes + at, bytes);
         for (int byte = at, count = 0; byte < at + bytes; byte += count) {
@@ -66,6 +77,7 @@ void moveBlocks(bool loads, Register& reg, void* memory, int width, uint32_t str
 
 void moveIndexedLanes(bool loads, Register& reg, int laneWidth, void* base, int width, const Register& indices,
                       int indexWidth, const Predicate& mask) {
+    VectorFunction::current().use(indices.loads, mask, laneWidth);
     const Register named = indices; // a gather may replace them
     if (loads) {
         reg = {{}, {}};
@@ -87,6 +99,7 @@ void moveIndexedLanes(bool loads, Register& reg, int laneWidth, void* base, int 
 }
 
 void gatherRegisterBlocks(Register& to, const void* base, const Register& offsets, const Predicate& mask) {
+    VectorFunction::current().use(offsets.loads);
     const Register named = offsets;
     to = {{}, {}};
     for (int block = 0; block < registerBytes / blockBytes && !settings.skipsData; ++block) {
@@ -109,6 +122,7 @@ void loadUnaligned(Register& to, Straddle& straddle, const void* from, int64_t a
 
 // What does not reach the end of a block is held back until a later store does, or until the Post call.
 void storeUnaligned(void* to, const Register& from, Straddle& straddle, int64_t bytes) {
+    VectorFunction::current().use(from.loads, upTo(bytes), 1);
     auto* start = static_cast<uint8_t*>(to);
     uint8_t* lastBlock = blockOf(start + bytes);
     if (straddle.block + straddle.end != start) {

@@ -42,6 +42,7 @@ void movePredicateBits(Predicate& to, const Predicate& from, BitMove move) {
 }
 
 void predicateFromBytes(Predicate& to, const Register& from, int at) {
+    VectorFunction::current().use(from.loads);
     for (int bit = 0; bit < registerBytes; ++bit) {
         const int byte = (at + bit / 8) % registerBytes;
         putBit(to.on, bit, from.bytes[byte] >> bit % 8 & 1);
@@ -65,6 +66,7 @@ void weavePredicates(bool apart, int width, Predicate& low, Predicate& high, Pre
 }
 
 void weaveRegisters(bool apart, int width, Register& low, Register& high, const Register& a, const Register& b) {
+    VectorFunction::current().use(a.loads | b.loads);
     const Register sources[] = {a, b};
     if (VectorFunction::current().perform(width)) {
         weave(apart, registerBytes / width, [&](int toSide, int toLane, int fromSide, int fromLane) {
@@ -74,6 +76,7 @@ void weaveRegisters(bool apart, int width, Register& low, Register& high, const 
 }
 
 void spreadElements(Register& to, const Register& source, int width, int first, int step, int from, int count) {
+    VectorFunction::current().use(source.loads);
     rebuild(to, width, [&](Register& result, int) {
         if (first == 0 && step == 2 * width && count * step == registerBytes && isZero(wordsOf(source.undefined))) {
             packLanes(result.bytes + from * width, source.bytes, width, step, 0); // as Pack asks
@@ -86,6 +89,7 @@ void spreadElements(Register& to, const Register& source, int width, int first, 
 }
 
 void unpackRegister(Type type, Register& to, const Register& from, bool highHalf) {
+    VectorFunction::current().use(from.loads);
     const int width = widthOf(type), spare = 64 - 8 * width;
     const bool isSigned = type == Type::I8 || type == Type::I16 || type == Type::I32;
     rebuild(to, 2 * width, [&](Register& result, int lanes) {
@@ -98,6 +102,7 @@ void unpackRegister(Type type, Register& to, const Register& from, bool highHalf
 }
 
 void permuteRegister(int width, Register& to, const Register& from, const Register& indices) {
+    VectorFunction::current().use(from.loads | indices.loads);
     rebuild(to, width, [&](Register& result, int lanes) {
         if (width == 2 && isZero(wordsOf(from.undefined) | wordsOf(indices.undefined))) { // as a table of FP4 asks
             const auto *table = reinterpret_cast<const uint16_t*>(from.bytes),
@@ -115,6 +120,7 @@ void permuteRegister(int width, Register& to, const Register& from, const Regist
 }
 
 int squeezeRegister(int width, Register& to, const Register& from, const Predicate& mask) {
+    VectorFunction::current().use(from.loads, mask, width);
     int kept = 0;
     rebuild(to, width, [&](Register& result, int lanes) {
         bool inDoubt = false;
@@ -147,6 +153,8 @@ void countUpRegister(Type type, Register& to, uint64_t first, bool descends) {
 }
 
 void countValues(Register& bins, const Register& values, const Predicate& mask, int first, bool accumulates) {
+    VectorFunction::current().use(values.loads, mask, 1);
+    VectorFunction::current().use(bins.loads);
     rebuild(bins, 2, [&](Register& result, int lanes) {
         int counts[256] = {};
         bool undefined = false;
@@ -167,6 +175,7 @@ void countValues(Register& bins, const Register& values, const Predicate& mask, 
 void reduceRegister(Op op, Type toType, Type fromType, int groupBytes, Register& to, const Register& from,
                     const Predicate& mask) {
     const int width = widthOf(fromType), perGroup = groupBytes / width;
+    VectorFunction::current().use(from.loads, mask, width);
     rebuild(to, width, [&](Register& result, int lanes) {
         for (int first = 0; first < lanes; first += perGroup) {
             Reducer reducer(op, toType, perGroup);
@@ -189,6 +198,7 @@ void reduceRegister(Op op, Type toType, Type fromType, int groupBytes, Register&
 
 void addWithCarry(bool subtracts, Predicate& carry, Register& to, const Register& a, const Register& b,
                   const Predicate* carryIn, const Predicate& mask) {
+    VectorFunction::current().use(a.loads | b.loads, mask, 4);
     Predicate carryOut{{}, {}};
     rebuild(to, 4, [&](Register& result, int lanes) {
         for (int lane = 0; lane < lanes; ++lane) {

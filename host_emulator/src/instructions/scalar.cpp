@@ -1,7 +1,7 @@
 // Scalar reads and writes of UB and GM.
-#include "catemu/scalar.h"
+#include "instructions/scalar.h"
 
-#include "checker/races.h"
+#include "catemu/scalar.h"
 #include "instructions/arithmetic.h"
 #include "machine/device_memory.h"
 #include "machine/launch.h"
@@ -12,7 +12,6 @@ namespace {
 
 using Key = SignalWords::Key;
 
-constexpr int64_t cacheLineBytes = 64;
 constexpr int fruitlessPolls = 2000; // after so many, a core is taken to be waiting, and makes way for the others
 
 // Which reads of GM go past the cache, and whether the core does nothing else.
@@ -26,8 +25,20 @@ struct Polling : Extension {
     std::map<Key, uint64_t> lineCleanedAt;
     std::map<Key, Seen> seen;
     std::vector<Key> unreleased; // stores that are still in the cache
-    int unchanged = 0;
+    int unchanged = 0, cachedReads = 0;
     uint64_t otherWork = 0;
+    std::array<Key, 4> lately{};
+
+    // True now and then while the core reads the same few words through its cache.
+    bool rereads(const Key& key) {
+        if (std::find(lately.begin(), lately.end(), key) != lately.end()) {
+            return ++cachedReads % fruitlessPolls == 0;
+        }
+        std::rotate(lately.rbegin(), lately.rbegin() + 1, lately.rend());
+        lately[0] = key;
+        cachedReads = 0;
+        return false;
+    }
 
     bool missesCache(const Key& key) const {
         const auto line = lineCleanedAt.find({key.first, key.second / cacheLineBytes});
@@ -46,16 +57,18 @@ uint64_t bitsAt(const Key& key, int bytes) {
 Key keyOf(const Place& place) { return {place.memory, place.offset}; }
 
 // Null on a cube core that is asked for UB, which it does not have.
-std::optional<Place> locateScalar(Core& core, Instruction& access, const Address& address, int bytes, Use use) {
+std::optional<Place> locateScalar(Core& core, Instruction& access, const Address& address, int64_t bytes, Use use,
+                                  const char* role = "tensor", int64_t alignment = 0) {
     if (address.space == Space::UB && !core.executes(CoreKind::Vector, access.name)) {
         return std::nullopt;
     }
-    const Place place = access.locate(address, "tensor", bytes, address.space == Space::GM ? Space::GM : Space::UB);
+    const Place place =
+        access.locate(address, role, alignment ? alignment : bytes, address.space == Space::GM ? Space::GM : Space::UB);
     access.access(place, {0, bytes}, use);
     return place;
 }
 
-void reportIfUndefined(Core& core, const Place& place, int bytes) {
+void reportIfUndefined(Core& core, const Place& place, int64_t bytes) {
     if (const Box box{place.offset, bytes}; place.memory->anyUndefined(box)) {
         report({"uninitialized",
                 format("%s on %s reads %s, which are undefined", core.instructionName, core.name().c_str(),
@@ -102,56 +115,86 @@ uint8_t* hostPointer(const Address& address) {
     }
     Memory& memory = Core::current().memory(address.space);
     memory.poisonUpTo(memory.size);
+    notePointerTo(Core::current(), address);
     return memory.data + address.offset;
 }
 
 void readScalar(const Address& address, void* value, int bytes, bool bypassesCache) {
+    readScalar({bypassesCache ? "ReadGmByPassDCache" : "GetValue", "tensor", address, bytes, bytes, bypassesCache},
+               value);
+}
+
+void writeScalar(const Address& address, const void* value, int bytes, bool bypassesCache) {
+    writeScalar({bypassesCache ? "WriteGmByPassDCache" : "SetValue", "tensor", address, bytes, bytes, bypassesCache},
+                value);
+}
+
+void readScalar(const ScalarAccess& access, void* value) {
     Core& core = Core::current();
-    Instruction read(bypassesCache ? "ReadGmByPassDCache" : "GetValue", Pipe::S);
-    const auto place = locateScalar(core, read, address, bytes, Use::Read);
+    const int64_t bytes = access.bytes;
+    Instruction read(access.name, Pipe::S);
+    const auto place = locateScalar(core, read, access.address, bytes, Use::Read, access.role, access.alignment);
     std::memset(value, 0, bytes);
     if (!place) {
         return;
     }
     const Key key = keyOf(*place);
-    const bool uncached =
-        address.space == Space::GM && bytes <= 8 && (bypassesCache || core.extension<Polling>().missesCache(key));
-    read.signals = uncached;
-    read.bypassesCache = bypassesCache;
-    if (uncached) {
+    const bool inGm = place->space() == Space::GM;
+    const bool uncached = inGm && bytes <= 8 && (access.bypassesCache || core.extension<Polling>().missesCache(key));
+    read.signals = read.pollsFlag = uncached;
+    read.bypassesCache = access.bypassesCache;
+    if (!uncached) {
+        core.issue(std::move(read), [&] {
+            std::memcpy(value, place->at(0), bytes);
+            reportIfUndefined(core, *place, bytes);
+        });
+        // A flag that is polled through the cache is a race, which shows once its writer has had its turn.
+        if (inGm && core.extension<Polling>().rereads(key)) {
+            core.makeWay();
+        }
+    } else {
+        const bool isAgain = core.launch.copiedFlags.isPolledAgain(core, *place, false);
         core.launch.awaitTurn(core);
-    }
-    core.issue(std::move(read), [&] {
-        const uint64_t bits = uncached ? core.launch.signalWords.read(core, key, bitsAt(key, bytes)) : 0;
-        std::memcpy(value, uncached ? reinterpret_cast<const uint8_t*>(&bits) : place->at(0), bytes);
-        reportIfUndefined(core, *place, bytes);
-    });
-    if (uncached) {
+        core.issue(std::move(read), [&] {
+            core.launch.copiedFlags.read(core, Pipe::S, *place, bytes, isAgain, value, [&] {
+                const uint64_t bits = core.launch.signalWords.read(core, key, bitsAt(key, bytes));
+                std::memcpy(value, &bits, bytes);
+            });
+            core.cache.renew(core, *place->memory, place->offset);
+            reportIfUndefined(core, *place, bytes);
+        });
         notePoll(core, key, bytes);
     }
+    core.values.noteData(value, bytes);
 }
 
-void writeScalar(const Address& address, const void* value, int bytes, bool bypassesCache) {
+void writeScalar(const ScalarAccess& access, const void* value) {
     Core& core = Core::current();
-    Instruction write(bypassesCache ? "WriteGmByPassDCache" : "SetValue", Pipe::S);
-    const auto place = locateScalar(core, write, address, bytes, Use::Write);
+    const int64_t bytes = access.bytes;
+    Instruction write(access.name, Pipe::S);
+    const auto place = locateScalar(core, write, access.address, bytes, Use::Write, access.role, access.alignment);
     if (!place) {
         return;
     }
     const Key key = keyOf(*place);
-    const bool signals = write.signals = address.space == Space::GM && bytes <= 8;
-    write.bypassesCache = bypassesCache;
-    if (signals) {
+    const bool signals = write.signals = place->space() == Space::GM && bytes <= 8;
+    const bool setsFlag = write.setsFlag = signals && bytes >= 4 && place->type != Type::F32;
+    write.bypassesCache = access.bypassesCache;
+    if (place->space() == Space::GM) {
         core.launch.awaitTurn(core);
+        write.keepsValues = std::memcmp(place->at(0), value, bytes) == 0;
     }
+    const auto store = [&] {
+        std::memcpy(place->at(0), value, bytes);
+        place->memory->define({place->offset, bytes});
+    };
     core.issue(std::move(write), [&] {
         if (signals) {
             core.launch.signalWords.noteStore(core, key, bitsAt(key, bytes));
-            bypassesCache ? core.launch.signalWords.release(core, key, false)
-                          : core.extension<Polling>().unreleased.push_back(key);
+            access.bypassesCache ? core.launch.signalWords.release(core, key, false)
+                                 : core.extension<Polling>().unreleased.push_back(key);
         }
-        std::memcpy(place->at(0), value, bytes);
-        place->memory->define({place->offset, bytes});
+        setsFlag ? core.launch.copiedFlags.set(core, Pipe::S, *place, bytes, store) : store();
     });
 }
 
@@ -163,7 +206,8 @@ void cleanDataCache(const Address& address, bool everything) {
     Core& core = Core::current();
     Polling& polling = core.extension<Polling>();
     const int64_t offset = memory ? address.origin + address.offset - memory->data : 0;
-    cleanScalarCache(core, memory, offset);
+    core.beginStep();
+    core.cache.clean(core, memory, offset);
     (everything ? polling.allCleanedAt : polling.lineCleanedAt[{memory, offset / cacheLineBytes}]) = ++polling.now;
     for (; !polling.unreleased.empty();
          polling.unreleased.pop_back()) { // a line that is still dirty is reported when read
@@ -173,6 +217,7 @@ void cleanDataCache(const Address& address, bool everything) {
 }
 
 void finishScalarStores() {
+    Core::current().beginStep();
     Core::PipeState& scalar = Core::current().pipe(Pipe::S);
     scalar.clock = scalar.drained(Pipe::S);
 }
@@ -185,9 +230,13 @@ uint64_t updateAtomically(const char* name, Update update, Type type, const Addr
     const Place place = *locateScalar(core, atomic, address, bytes, Use::Write);
     const Key key = keyOf(place);
     atomic.signals = atomic.bypassesCache = true;
+    atomic.setsFlag = atomic.pollsFlag = true;
+    CopiedFlags& flags = core.launch.copiedFlags;
+    const bool isAgain = flags.isPolledAgain(core, place, false);
     core.launch.awaitTurn(core);
-    const uint64_t before = bitsAt(key, bytes);
-    core.issue(std::move(atomic), [&] {
+    uint64_t before = 0, seen = 0;
+    const auto apply = [&] {
+        seen = before = bitsAt(key, bytes);
         if (update != Update::Exchange) {
             reportIfUndefined(core, place, bytes);
         }
@@ -203,9 +252,12 @@ uint64_t updateAtomically(const char* name, Update update, Type type, const Addr
         core.launch.signalWords.acquire(core, key);
         core.launch.signalWords.noteStore(core, key, before);
         core.launch.signalWords.release(core, key, true);
+    };
+    core.issue(std::move(atomic), [&] {
+        flags.read(core, Pipe::S, place, bytes, isAgain, &seen, [&] { flags.set(core, Pipe::S, place, bytes, apply); });
     });
     notePoll(core, key, bytes);
-    return before;
+    return seen;
 }
 
 void awaitValue(const char* name, const Address& address, int32_t lowest, int32_t highest) {

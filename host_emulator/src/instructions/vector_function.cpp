@@ -1,5 +1,7 @@
 #include "instructions/vector_function.h"
 
+#include <cstring>
+
 namespace catemu {
 
 namespace {
@@ -55,6 +57,8 @@ __attribute__((noipa)) void VectorFunction::open(Core& on) {
     running = this;
     modes = &vectorModes();
     reads = writes = {};
+    recent = {};
+    loadCount = usedWhole = 0;
     moved = work = passes = slowPasses = 0;
     orderStores();
     if (ub) {
@@ -66,6 +70,9 @@ void VectorFunction::close() {
     Core& on = leave();
     if (!ub) {
         return;
+    }
+    for (uint64_t load = loadCount - std::min<uint64_t>(loadCount, recent.size()); load < loadCount; ++load) {
+        retire(load % recent.size());
     }
     Instruction instruction("vector function", Pipe::V);
     instruction.work = work;
@@ -93,20 +100,62 @@ void VectorFunction::refuseAddress(const char* name, int64_t offset, int64_t byt
                  format("%s starts at byte %ld of UB, which is not a multiple of %ld", name, offset, alignment));
 }
 
-void VectorFunction::checkLoad(int64_t offset, int64_t bytes, const Register& to) {
+int64_t VectorFunction::searchStores(int64_t offset, int64_t bytes, const Register& to) const {
     for (int64_t block = offset / blockBytes, end = blocksUpTo(offset + bytes); block < end; ++block) {
         const Store& store = stores[block];
-        if (store.barriers == barriers && store.source != &to && store.bytes & bytesIn(block, offset, bytes)) {
-            report({"race",
-                    format("LoadAlign on %s reads %s, which this vector function stored from another register, and "
-                           "nothing orders them",
-                           core->name().c_str(), ub->describe({offset, bytes}).c_str()),
-                    {{core->stackHere(), ""}},
-                    "add LocalMemBar<MemType::VEC_STORE, MemType::VEC_LOAD>() between them",
-                    Severity::Error,
-                    core->id});
-            orderStores(); // one finding is enough
+        const uint64_t shared = store.bytes & bytesIn(block, offset, bytes);
+        if (store.barriers == barriers && store.source != &to && shared) {
+            return block * blockBytes + __builtin_ctzll(shared) - offset;
         }
+    }
+    return bytes;
+}
+
+void VectorFunction::reportUnordered(const Load& load, const Stack* site) {
+    report({"race",
+            format("LoadAlign on %s reads %s, which this vector function stored from another register, and "
+                   "nothing orders them",
+                   core->name().c_str(), ub->describe({load.offset, load.used}).c_str()),
+            {{site ? *site : core->stackHere(), ""}},
+            "add LocalMemBar<MemType::VEC_STORE, MemType::VEC_LOAD>() between them",
+            Severity::Error,
+            core->id});
+}
+
+void VectorFunction::use(uint64_t loads, const Predicate& mask, int laneWidth) {
+    int64_t end = 0;
+    for (int word = 0; word < registerBytes / 64; ++word) {
+        if (const uint64_t active = mask.on.words[word] | mask.undefined.words[word]) {
+            end = roundUp(64 * word + 64 - __builtin_clzll(active), std::max(laneWidth, 4));
+        }
+    }
+    for (; loads; loads &= loads - 1) {
+        Load& load = recent[__builtin_ctzll(loads)];
+        load.used = std::max(load.used, ceilDiv(end * load.bytes, registerBytes));
+    }
+}
+
+void VectorFunction::accessScalar(Use use, void* value, uint8_t* pointer, int64_t bytes, int64_t alignment) {
+    if (!ub) {
+        return;
+    }
+    const Box box{locate("a raw pointer", pointer, bytes, alignment), bytes};
+    (use == Use::Read ? reads : writes).addInTurn(box.offset, bytes);
+    moved += bytes;
+    if (use == Use::Write) {
+        std::memcpy(pointer, value, bytes);
+        return ub->define(box);
+    }
+    std::memcpy(value, pointer, bytes);
+    core->values.noteData(value, bytes);
+    if (ub->anyUndefined(box)) {
+        report(
+            {"uninitialized",
+             format("a raw load on %s reads %s, which are undefined", core->name().c_str(), ub->describe(box).c_str()),
+             {{core->stackHere(), ""}},
+             "",
+             Severity::Error,
+             core->id});
     }
 }
 

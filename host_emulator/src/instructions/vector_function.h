@@ -19,6 +19,8 @@ public:
         return *running;
     }
 
+    static VectorFunction* ifRunning() { return running; }
+
     void open(Core& on);
     void close();
 
@@ -32,12 +34,25 @@ public:
         return offset;
     }
     void noteLoad(int64_t offset, int64_t bytes, const Register& to) {
-        reads.addInTurn(offset, bytes);
         moved += bytes;
-        if (offset < unorderedEnd && offset + bytes > unorderedFrom) {
-            checkLoad(offset, bytes, to);
-        }
+        retire({offset, bytes, bytes, firstUnordered(offset, bytes, to)}, nullptr);
     }
+    // A load of a whole register reads only as far as its lanes are used, which shows later.
+    void noteWholeLoad(int64_t offset, int64_t bytes, Register& to) {
+        const int slot = loadCount++ % recent.size();
+        retire(slot);
+        moved += bytes;
+        recent[slot] = {offset, bytes, -1, firstUnordered(offset, bytes, to)};
+        if (recent[slot].unordered < bytes) {
+            sites[slot] = core->stackHere();
+        }
+        to.loads = uint64_t{1} << slot;
+    }
+    // Something other than a lane-wise instruction under a full mask takes the lanes of these loads.
+    void use(uint64_t loads) { usedWhole |= loads; }
+    void use(uint64_t loads, const Predicate& mask, int laneWidth);
+    // A scalar access through a raw pointer.
+    void accessScalar(Use use, void* value, uint8_t* pointer, int64_t bytes, int64_t alignment);
     void noteStore(int64_t offset, int64_t bytes, const Register& from);
     void orderStores() {
         ++barriers;
@@ -66,9 +81,36 @@ private:
         uint64_t bytes = 0; // a bit for each
     };
 
+    struct Load {
+        int64_t offset, bytes;
+        int64_t used; // bytes from its start; -1 until something takes them
+        int64_t unordered;
+    };
+
     [[noreturn]] static void refuseOutside();
     [[noreturn]] void refuseAddress(const char* name, int64_t offset, int64_t bytes, int64_t alignment);
-    void checkLoad(int64_t offset, int64_t bytes, const Register& to);
+    // How many of the bytes come before one that an unordered store has written.
+    int64_t firstUnordered(int64_t offset, int64_t bytes, const Register& to) const {
+        return offset < unorderedEnd && offset + bytes > unorderedFrom ? searchStores(offset, bytes, to) : bytes;
+    }
+    int64_t searchStores(int64_t offset, int64_t bytes, const Register& to) const;
+    void retire(int slot) {
+        if (Load& load = recent[slot]; load.bytes) {
+            load.used = load.used < 0 || usedWhole >> slot & 1 ? load.bytes : load.used;
+            retire(load, &sites[slot]);
+            load.bytes = 0;
+        }
+        usedWhole &= ~(uint64_t{1} << slot);
+    }
+    void retire(const Load& load, const Stack* site) {
+        if (load.used) {
+            reads.addInTurn(load.offset, load.used);
+        }
+        if (load.unordered < load.used) {
+            reportUnordered(load, site);
+        }
+    }
+    void reportUnordered(const Load& load, const Stack* site);
     Core& leave();
 
     // A vector function never waits, so a host thread has at most one open.
@@ -80,6 +122,9 @@ private:
     uint64_t barriers = 0;
     int64_t unorderedFrom = 0, unorderedEnd = 0; // around the stores since the last barrier
     std::vector<Store> stores;
+    std::array<Load, 64> recent{};
+    std::array<Stack, 64> sites;
+    uint64_t loadCount = 0, usedWhole = 0;
 };
 
 } // namespace catemu

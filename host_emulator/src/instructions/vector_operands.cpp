@@ -1,5 +1,6 @@
 #include "instructions/vector_operands.h"
 
+#include "checker/modes.h"
 #include "instructions/arithmetic.h"
 
 namespace catemu {
@@ -23,6 +24,11 @@ Walk::Walk(const char* name, const Extent& extent, const std::array<Operand, 3>&
     }
     perRepeat = 256 / widest;
     findRuns(extent, maskBits, folds);
+    for (const Cursor& cursor : cursors) {
+        if (cursor.isTensor() && usesMask) {
+            checkPlacement(cursor, extent);
+        }
+    }
     for (const int index : {1, 2, 0}) {
         if (const Cursor& cursor = cursors[index]; cursor.isTensor() && runs.size() == 1) {
             instruction.access(cursor.place, cursor.box(runs[0], alike).shifted(-cursor.place.offset),
@@ -44,6 +50,31 @@ Walk::Walk(const char* name, const Extent& extent, const std::array<Operand, 3>&
     }
 }
 
+void Walk::checkPlacement(const Cursor& cursor, const Extent& extent) const {
+    const Operand& operand = cursor.operand;
+    const Place& place = cursor.place;
+    if (runs.empty()) {
+        if (extent.repeats > 0 && !Core::current().modes.countMask &&
+            uint64_t(place.offset) >= uint64_t(place.memory->size)) {
+            Core::current().stop("out_of_bounds",
+                                 format("the %s of %s starts at byte %ld of UB, which has %ld", place.role,
+                                        instruction.name, place.offset, place.memory->size),
+                                 "the address must be inside UB even where the mask is empty: skip the instruction");
+        }
+        return;
+    }
+    // A stride means nothing for a single repeat or block, whatever wrapped into it.
+    if (operand.lostOfRepeatStride && runs.back().repeat + alike > 1) {
+        instruction.ranged("a repeat stride", {operand.repeatStride + operand.lostOfRepeatStride, operand.repeatStride},
+                           0, 0);
+    }
+    const auto leavesBlock = [&](const Run& run) { return (run.first + run.count) * cursor.width > 32; };
+    if (operand.lostOfBlockStride && std::any_of(runs.begin(), runs.end(), leavesBlock)) {
+        instruction.ranged("a block stride", {operand.blockStride + operand.lostOfBlockStride, operand.blockStride}, 0,
+                           0);
+    }
+}
+
 void Walk::findRuns(const Extent& extent, int maskBits, bool folds) {
     if (extent.repeats < 0) {
         if (instruction.ranged("count", exactly(extent.count), 0, INT32_MAX)) {
@@ -52,6 +83,7 @@ void Walk::findRuns(const Extent& extent, int maskBits, bool folds) {
         }
         return;
     }
+    checkMaskIsOwn(Core::current(), instruction.name);
     const Modes& state = Core::current().modes;
     unbroken = perRepeat;
     for (const Cursor& cursor : cursors) {
@@ -222,6 +254,7 @@ void resetMaskAfter(const Extent& extent) {
     if (!on3510() && extent.repeats < 0) {
         Modes& state = Core::current().modes;
         state.countMask = false;
+        state.hasOwnMask = true;
         state.mask[0] = state.mask[1] = ~uint64_t{0};
     }
 }

@@ -76,6 +76,7 @@ public:
 
 private:
     void findRuns(const Extent& extent, int maskBits, bool folds);
+    void checkPlacement(const Cursor& cursor, const Extent& extent) const;
     bool fold(int64_t repeats);
     bool accumulates(const Cursor& source) const;
     void checkOverlap(Cursor& source) const;

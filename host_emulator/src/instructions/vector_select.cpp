@@ -47,18 +47,21 @@ void compare(Comparison comparison, const Extent& extent, const Address& bits, c
         if (bits.space == Space::None) {
             std::memset(to.at(0), 0, registerBytes);
             to.memory->define({0, registerBytes});
+            to.memory->undefinedBits.clear();
         }
         walk.inPieces(64, [&](const Run& run) {
             const int64_t first = walk.indexOf(run), shift = first % 8;
             const auto result = __uint128_t{compareLanes(comparison, a.type, x.at(run), y.at(run), run.count)} << shift;
-            // Marks are kept by the byte, so one counts as undefined only if all its lanes are. Select looks at the
-            // marks of the values that it picks, which is where a garbage lane shows.
+            // A byte is marked only if all its lanes are undefined. For the others, Select looks at undefinedBits.
             const uint64_t lanes = walk.cursors[1].undefinedLanes(run) | walk.cursors[2].undefinedLanes(run);
             for (int64_t index = 0; index < ceilDiv(shift + run.count, 8); ++index) {
                 const int64_t byte = first / 8 + index;
                 *to.at(byte) = (byte == lastByte ? *to.at(byte) : 0) | uint8_t(result >> 8 * index);
-                to.memory->undefined.put(to.offset + byte, 1,
-                                         uint8_t(__uint128_t{lanes} << shift >> 8 * index) == 0xff);
+                const uint8_t doubts = __uint128_t{lanes} << shift >> 8 * index;
+                to.memory->undefined.put(to.offset + byte, 1, doubts == 0xff);
+                if (doubts && doubts != 0xff) {
+                    to.memory->undefinedBits[to.offset + byte] |= doubts;
+                }
                 lastByte = byte;
             }
         });
@@ -91,14 +94,27 @@ void select(const Extent& extent, const Operand& to, const Address& bits, bool r
                  marks &= marks - 1) {
                 doubtful |= __uint128_t{0xff} << 8 * __builtin_ctzll(marks);
             }
+            const int64_t start = choice.offset + first / 8;
+            const auto& partly = choice.memory->undefinedBits;
+            for (auto byte = partly.lower_bound(start); byte != partly.end() && byte->first < start + bytes; ++byte) {
+                doubtful |= __uint128_t{byte->second} << 8 * (byte->first - start);
+            }
             const uint64_t picks = chosen >> first % 8;
             uint64_t unknown = doubtful >> first % 8;
             unknown |= (picks & walk.cursors[1].undefinedLanes(run)) | (~picks & walk.cursors[2].undefinedLanes(run));
             blend(target.width, target.at(run), x.at(run), y.at(run), picks, run.count);
             ub.undefined.putLanes(target.box(run).offset, run.count, target.width, unknown & lowBits(run.count));
         });
-        if (usesReserved) {
-            ub.undefined.assign({ub.size - reservedBytes, reservedBytes}, true);
+        if (const Box top{ub.size - reservedBytes, reservedBytes}; usesReserved && settings.check) {
+            if (!ub.reserved) {
+                ub.reserved = {top, "Select", {}, Marks(reservedBytes)};
+            }
+            ub.reserved->site = Core::current().site;
+            for (int64_t at = 0; at < reservedBytes; at += 64) {
+                Marks& was = ub.reserved->wasUndefined;
+                was.put(at, 64, was.get(at, 64) & ub.undefined.get(top.offset + at, 64));
+            }
+            ub.undefined.assign(top, true);
         }
     });
 }
@@ -113,6 +129,9 @@ void moveComparisonRegister(const Address& tensor, bool toTensor) {
     move.access(place, {0, registerBytes}, toTensor ? Use::Write : Use::Read);
     Core::current().issue(std::move(move), [=] {
         std::memcpy(to.at(0), from.at(0), registerBytes);
+        if (!toTensor) {
+            to.memory->undefinedBits.clear();
+        }
         to.memory->undefined.put(to.offset, registerBytes, from.memory->undefined.get(from.offset, registerBytes));
     });
 }

@@ -38,7 +38,7 @@ struct Buffers {
     std::map<std::pair<Pipe, Pipe>, unsigned> eventsInUse;
     std::vector<Slot> slots;
     std::vector<Queue> queues;
-    unsigned mutexesInUse = 0;
+    unsigned mutexesInUse = 0, eventsHandedOut = 0;
     bool open = false;
 };
 

@@ -1,5 +1,8 @@
 #include "machine/core.h"
 
+#include <thread>
+
+#include "checker/modes.h"
 #include "checker/races.h"
 #include "host/debugger.h"
 #include "host/process.h"
@@ -13,6 +16,8 @@ constexpr Pipe allPipes[] = {Pipe::S, Pipe::V, Pipe::M, Pipe::MTE1, Pipe::MTE2, 
 constexpr size_t queueDepth = 1024;
 
 thread_local Core* runningCore = nullptr;
+
+uint64_t numberOf(const Moment& moment) { return uint64_t{moment.tick} << 8 | static_cast<int>(moment.pipe); }
 
 std::string asJson(const Instruction& instruction, bool reads) {
     std::string text;
@@ -121,6 +126,7 @@ bool Core::start(const Instruction& instruction) {
                                        [](const Access& access) { return access.use == Use::Read; });
     const Moment moment = tick(instruction.pipe, onlyReads);
     if (settings.check) {
+        underWay.store(numberOf(moment), std::memory_order_relaxed);
         checkRaces(*this, instruction, moment);
     }
     if (settings.record) {
@@ -128,6 +134,34 @@ bool Core::start(const Instruction& instruction) {
     }
     instructionName = instruction.name;
     return !settings.skipsData || instruction.pipe == Pipe::S;
+}
+
+void Core::finish() {
+    underWay.store(0, std::memory_order_release);
+    if (!clashes.empty()) {
+        reportClashes(*this);
+    }
+}
+
+// Two instructions of several accesses could wait for each other, so this gives up in the end.
+void Core::awaitEffectOf(const Moment& moment) const {
+    for (int tries = 0; tries < 2000 && underWay.load(std::memory_order_acquire) == numberOf(moment); ++tries) {
+        std::this_thread::sleep_for(std::chrono::microseconds(50));
+    }
+}
+
+void Core::issueLate(const Instruction& instruction, const Stack& from) {
+    record(instruction);
+    site = from;
+    start(instruction);
+    finish();
+}
+
+void Core::makeWay() {
+    beginStep();
+    resumesInRound = launch.round + 1;
+    ++progress;
+    fiber->suspend();
 }
 
 void Core::enter(Pipe which, uint64_t sequence, const Stack& from, const Clock& issuedAfter) {
@@ -138,6 +172,7 @@ void Core::enter(Pipe which, uint64_t sequence, const Stack& from, const Clock& 
 }
 
 bool Core::entersAtOnce(Pipe which, const Gate& gate) {
+    beginStep();
     const bool free = !launch.runsAhead && (!gate.isOpen || gate.isOpen());
     if (free) {
         enter(which, steps++, stackHere(), pipe(Pipe::S).clock);
@@ -180,6 +215,7 @@ void Core::waitUntil(const std::function<bool()>& done) {
 }
 
 void Core::drain(Pipe which) {
+    beginStep();
     waitUntil([&] {
         return std::all_of(std::begin(allPipes), std::end(allPipes), [&](Pipe other) {
             return (which != Pipe::All && which != other) || pipe(other).queue.empty();
@@ -214,14 +250,7 @@ void Core::checkExit() {
                     id});
         }
     }
-    if (modes.atomic != Atomic::None) {
-        report({"flag",
-                name() + " returns with atomic stores switched on, which the next kernel inherits",
-                {launch.site},
-                "call DisableDmaAtomic()",
-                Severity::Warning,
-                id});
-    }
+    checkModesAtExit(*this);
     checkFlagsAtExit(*this);
     for (const auto& extension : extensions) {
         if (extension) {
@@ -239,7 +268,7 @@ void Core::runKernel() {
 }
 
 bool Core::advance() {
-    if (state != State::Running) {
+    if (state != State::Running || launch.round < resumesInRound) {
         return false;
     }
     const uint64_t before = progress;
@@ -267,6 +296,8 @@ void Core::release() {
     counters = {};
     trace.clear();
     memories = {};
+    deferred = nullptr;
+    cache = {};
     extensions = {};
     fiber.reset();
 }

@@ -4,8 +4,11 @@
 #include <deque>
 #include <functional>
 #include <set>
+#include <utility>
 
 #include "checker/report.h"
+#include "checker/scalar_cache.h"
+#include "checker/values.h"
 #include "machine/buffers.h"
 #include "machine/fiber.h"
 #include "machine/instruction.h"
@@ -27,6 +30,19 @@ struct Gate {
 struct Extension {
     virtual ~Extension() = default;
     virtual void atExit(Core&) {}
+};
+
+// Scalar accesses that are checked together, before the core's next step.
+struct Deferred {
+    virtual void flush(Core&) = 0;
+};
+
+// Two cores' unordered stores to GM. The values decide how bad that is.
+struct Clash {
+    Memory* memory;
+    Box bytes;
+    Visit earlier, later;
+    std::vector<uint8_t> before;
 };
 
 struct Counters {
@@ -73,6 +89,7 @@ public:
             if (start(instruction)) {
                 effect();
             }
+            finish();
         };
         schedule(which, std::move(run), std::move(gate));
     }
@@ -85,6 +102,23 @@ public:
             enqueue(which, std::move(run), std::move(gate));
         }
     }
+    // For accesses of the scalar unit that have had their effect.
+    void issueLate(const Instruction& instruction, const Stack& from);
+    void flushDeferred() {
+        if (deferred) {
+            std::exchange(deferred, nullptr)->flush(*this);
+        }
+    }
+    // Before anything that may order the scalar unit. Every step does this.
+    void beginStep() {
+        flushDeferred();
+        ++begunSteps;
+    }
+    uint64_t stepCount() const { return begunSteps; }
+    // Lets the other blocks run before this core goes on.
+    void makeWay();
+    // From another core's thread.
+    void awaitEffectOf(const Moment& moment) const;
     // Returns once the pipe, or every pipe, has run all that it was given.
     void drain(Pipe pipe);
 
@@ -103,6 +137,7 @@ public:
     const PipeState& pipe(Pipe which) const { return pipes[static_cast<int>(which)]; }
     Moment tick(Pipe which, bool finishesAtOnce);
     Memory& memory(Space space);
+    Memory* memoryIfUsed(Space space) { return memories[static_cast<int>(space)].get(); }
 
     template <class T>
     T& extension() {
@@ -129,13 +164,17 @@ public:
     Modes modes;
     SyncState sync;
     Buffers buffers;
-    std::set<std::pair<Memory*, int64_t>> dirtyLines;
+    ScalarCache cache;
+    ScalarValues values;
+    Deferred* deferred = nullptr;
+    std::vector<Clash> clashes; // of the instruction that is running
     Counters counters;
     Recording recording;
 
 private:
     static void runKernel();
     bool start(const Instruction& instruction); // false if the run skips its effect
+    void finish();
     void enter(Pipe pipe, uint64_t sequence, const Stack& from, const Clock& issuedAfter);
     bool entersAtOnce(Pipe pipe, const Gate& gate);
     void enqueue(Pipe pipe, std::function<void()> run, Gate gate);
@@ -149,7 +188,9 @@ private:
     static inline std::atomic<size_t> extensionKinds = 0;
     std::array<std::unique_ptr<Extension>, 32> extensions;
     std::unique_ptr<Fiber> fiber;
-    uint64_t steps = 0, progress = 0, runningStep = 0;
+    uint64_t steps = 0, progress = 0, runningStep = 0, begunSteps = 0;
+    int64_t resumesInRound = 0;
+    std::atomic<uint64_t> underWay = 0; // the instruction between its check and the end of its effect
     std::string trace;
 };
 

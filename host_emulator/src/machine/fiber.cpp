@@ -20,12 +20,18 @@ thread_local SpareStacks spareStacks;
 
 Fiber::Fiber(void (*body)()) {
     if (spareStacks.empty()) {
-        void* fresh = mmap(nullptr, stackBytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK, -1, 0);
-        if (fresh == MAP_FAILED) {
+        void* room = mmap(nullptr, 2 * stackBytes, PROT_READ | PROT_WRITE,
+                          MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK | MAP_NORESERVE, -1, 0);
+        if (room == MAP_FAILED) {
             throw std::bad_alloc();
         }
+        const int64_t skipped = -uintptr_t(room) % stackBytes;
+        uint8_t* fresh = static_cast<uint8_t*>(room) + skipped;
+        munmap(room, skipped);
+        munmap(fresh + stackBytes, stackBytes - skipped);
+        madvise(fresh, stackBytes, MADV_NOHUGEPAGE);
         mprotect(fresh, 64 << 10, PROT_NONE); // an overflow faults
-        spareStacks.push_back(static_cast<uint8_t*>(fresh));
+        spareStacks.push_back(fresh);
     }
     stack = spareStacks.back();
     spareStacks.pop_back();

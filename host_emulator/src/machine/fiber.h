@@ -11,6 +11,9 @@ class Fiber {
 public:
     static constexpr int64_t stackBytes = 8 << 20;
 
+    // Each stack starts at a multiple of its size.
+    static bool shareStack(const void* a, const void* b) { return (uintptr_t(a) ^ uintptr_t(b)) < stackBytes; }
+
     explicit Fiber(void (*body)());
     ~Fiber();
     Fiber(const Fiber&) = delete;

@@ -99,6 +99,8 @@ void Instruction::access(const Place& place, const Box& box, Use use) {
     if (memory.space == Space::GM && use != Use::Read) {
         memory.storedTypes |= 1U << static_cast<int>(place.type);
     }
+    const Type summed = core.modes.atomicType;
+    sumsFloats |= use == Use::Accumulate && core.modes.atomic == Atomic::Add && summed >= Type::F16;
     memory.poisonUpTo(bytes.end());
     accesses.reserve(4);
     accesses.push_back({&memory, bytes, use});

@@ -45,7 +45,10 @@ struct Instruction {
     bool holdsPipe; // see Visit
     // A scalar access to GM by which cores may signal. Those are checked against each other in instructions/signals.h.
     bool signals = false, bypassesCache = false;
-    int64_t work = 0; // floating-point operations on the cube, elements on the vector unit
+    bool keepsValues = false;                 // a scalar store of what is there already
+    bool sumsFloats = false;                  // an atomic store
+    bool setsFlag = false, pollsFlag = false; // or may do: see instructions/copied_flags.h
+    int64_t work = 0;                         // floating-point operations on the cube, elements on the vector unit
     // Products of fractals on the cube, operations on a register in a vector function. The slow ones are among them,
     // and take several cycles: float32 products, and exp, ln, sqrt and division.
     int64_t passes = 0, slowPasses = 0;

@@ -2,6 +2,7 @@
 
 #include <thread>
 
+#include "checker/modes.h"
 #include "host/process.h"
 
 namespace catemu {
@@ -35,7 +36,12 @@ std::vector<Core*> Launch::allCores(CoreKind kind) const {
     return cores;
 }
 
+const Core& Launch::core(int id) const { return *blocks[id / coresPerBlock][id % coresPerBlock - !type.cubes]; }
+
 void Launch::awaitTurn(const Core& core) {
+    if (turn >= core.id / coresPerBlock) {
+        return;
+    }
     const Idle idle;
     std::unique_lock lock(turnMutex);
     turnChanged.wait(lock, [&] { return turn >= core.id / coresPerBlock; });
@@ -76,6 +82,7 @@ bool Launch::runBlock(int64_t index) {
 bool Launch::runRound() {
     endedRound.assign(blockCount, false);
     turn = 0;
+    ++round;
     std::atomic<int64_t> next = 0;
     std::atomic<bool> moved = false;
     const auto work = [&] {
@@ -163,7 +170,9 @@ bool Launch::run() {
     }
     if (!failed) {
         signalWords.reportUnpolledReads(*this);
+        copiedFlags.reportUnpolledReads();
     }
+    handOnModes();
     return !failed;
 }
 

@@ -6,6 +6,7 @@
 
 #include <condition_variable>
 
+#include "instructions/copied_flags.h"
 #include "instructions/signals.h"
 #include "machine/core.h"
 
@@ -27,6 +28,7 @@ public:
     bool has(CoreKind kind) const { return (kind == CoreKind::Cube ? type.cubes : type.vectors) > 0; }
     KernelBody body(CoreKind kind) const { return bodies[static_cast<int>(kind)]; }
     std::string coreName(int id) const;
+    const Core& core(int id) const;
     std::vector<Core*> coresOf(const Core& neighbour, CoreKind kind) const; // in the same block
     std::vector<Core*> allCores(CoreKind kind) const;
 
@@ -38,7 +40,9 @@ public:
     AutoSync autoSync = AutoSync::Unstated;
     bool runsAhead = false;
     std::atomic<bool> blocksMeet = false; // one waits for another, so they must all run at once
+    int64_t round = 0;
     SignalWords signalWords;
+    CopiedFlags copiedFlags;
 
 private:
     bool runBlock(int64_t index);
@@ -51,7 +55,7 @@ private:
     std::mutex turnMutex;
     std::condition_variable turnChanged;
     std::vector<bool> endedRound;
-    int64_t turn = 0;
+    std::atomic<int64_t> turn = 0;
 };
 
 } // namespace catemu

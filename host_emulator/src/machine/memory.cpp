@@ -38,10 +38,13 @@ void Memory::poisonMore(int64_t end) {
 }
 
 std::string Memory::describe(const Box& bytes) const {
-    return format("bytes [%ld, %ld) of %s", bytes.offset, bytes.end(), name.c_str());
+    const std::string where = format("bytes [%ld, %ld) of %s", bytes.offset, bytes.end(), name.c_str());
+    const bool isReserved = reserved && bytes.firstOverlap(reserved->box);
+    return isReserved ? where + format(" (in its top 8 KiB, which %s reserves)", reserved->user) : where;
 }
 
-// Undefined bytes of GM always hold poison, so one that differs was stored through a raw pointer.
+// Undefined bytes of GM always hold poison, so one that differs was stored through a raw pointer by code that
+// cppyy compiled.
 void Memory::noticeRawStores(const Box& box) {
     for (int64_t row = 0; row < box.rows; ++row) {
         for (int64_t word = box.row(row) & ~3; word < box.row(row) + box.bytes; word += 4) {
@@ -91,7 +94,8 @@ void Memory::noteUndefinedStore(const Box& box, const char* instruction, const S
     undefinedStores.push_back({bytes, instruction, site});
 }
 
-void Memory::requireDefined(const Box& box, const std::string& reader, const std::optional<Stack>& site) {
+void Memory::requireDefined(const Box& box, const std::string& reader, const std::optional<Stack>& site,
+                            bool mayGoUnused) {
     if (!anyUndefined(box)) {
         return;
     }
@@ -112,6 +116,14 @@ void Memory::requireDefined(const Box& box, const std::string& reader, const std
     if (stored) {
         finding.sites.push_back({store->site, format("%s stores the undefined data", store->instruction)});
         finding.hint = "something that this store depends on reads padding, or a buffer that nothing has filled";
+    }
+    const auto storesSome = [&](const UndefinedStore& other) {
+        return other.box.firstOverlap(box) && undefined.any(other.box);
+    };
+    if (mayGoUnused && std::none_of(undefinedStores.begin(), undefinedStores.end(), storesSome)) {
+        finding.severity = Severity::Warning;
+        finding.hint = "this is harmless only if the program does not use them";
+        finding.explainsFailure = true;
     }
     if (site) {
         finding.sites.push_back({*site, "read here"});

@@ -22,9 +22,21 @@ inline int widthOf(Type type) {
 // Fresh memory repeats these two bytes: a NaN in float16, bfloat16 and float32, and a rare integer.
 constexpr uint8_t poisonAt(int64_t offset) { return offset & 1 ? 0xff : 0xa5; }
 
-struct CachedLine {
-    Visit store;
+constexpr int64_t cacheLineBytes = 64, linesPerPage = 64;
+
+// The last scalar store to a line of GM.
+struct StoredLine {
+    std::shared_ptr<const Visit> store;
+    uint64_t bytes = 0; // a bit for each that its core has stored
     bool dirty = false;
+};
+
+// The top of UB, once an instruction has used it for itself.
+struct Reserved {
+    Box box;
+    const char* user;
+    Stack site;
+    Marks wasUndefined;
 };
 
 class Memory {
@@ -51,7 +63,8 @@ public:
     // After undefined bytes were stored in `box` of GM. Poisons them and remembers the instruction.
     void noteUndefinedStore(const Box& box, const char* instruction, const Stack& site);
     // Reports undefined bytes in `box` of GM, which `reader` is about to use.
-    void requireDefined(const Box& box, const std::string& reader, const std::optional<Stack>& site);
+    void requireDefined(const Box& box, const std::string& reader, const std::optional<Stack>& site,
+                        bool mayGoUnused = false);
     // Warns if kernels store one floating-point type here, and a defined element of `box` is NaN.
     void expectNumbers(const Box& box, const Stack& site) const;
 
@@ -64,7 +77,9 @@ public:
     std::atomic<unsigned> storedTypes = 0; // a bit for each Type
     Marks undefined;
     History history;
-    std::map<int64_t, CachedLine> cachedLines;
+    std::map<int64_t, std::array<StoredLine, linesPerPage>> cachedLines; // by page
+    std::map<int64_t, uint8_t> undefinedBits; // of the bytes that Compare has written, where only some are
+    std::optional<Reserved> reserved;
     std::optional<Stack> freedAt;
 
 private:

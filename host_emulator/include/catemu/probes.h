@@ -1,0 +1,44 @@
+// What the code that catgen/emulator/native adds to a user's device code calls.
+#pragma once
+
+#include "catemu/types.h"
+
+namespace catemu {
+
+// raw_accesses.py has the same values. The low byte is the alignment that an access needs.
+constexpr int rawIsVolatile = 0x100;
+constexpr int rawIsOurs = 0x200; // it is in the emulator's headers, which use the runtime's memory too
+
+// Each byte of a local variable until something sets it. unset_values.py has the same.
+constexpr uint8_t unsetByte = 0xd7;
+
+extern "C" {
+// `base` is the pointer that `pointer` was computed from.
+CATEMU_API void catemu_raw_read(void* value, const uint8_t* pointer, int64_t bytes, const uint8_t* base, int how);
+CATEMU_API void catemu_raw_write(const void* value, uint8_t* pointer, int64_t bytes, const uint8_t* base, int how);
+CATEMU_API void catemu_raw_copy(uint8_t* to, const uint8_t* from, int64_t bytes, const uint8_t* toBase,
+                                const uint8_t* fromBase, int how);
+CATEMU_API void catemu_raw_fill(uint8_t* to, uint8_t value, int64_t bytes, const uint8_t* base, int how);
+CATEMU_API void catemu_note_argument(const void* value, int64_t bytes, bool isPointer);
+
+// A value of `bytes` bytes, or with 0 a bool, is made of unsetByte and is about to be used. False if it may be real.
+CATEMU_API bool catemu_is_unset(int bytes);
+// The same for an event id in CATLASS's headers, which the user cannot mend.
+CATEMU_API bool catemu_is_unset_event();
+CATEMU_API void catemu_note_lookalike(int bytes);
+
+// `given` has lost bits on its way to `stored`, an argument of the next call of the API or a field of its parameters.
+CATEMU_API void catemu_note_wrap(int64_t given, int64_t stored, int bits);
+// After that call. Reports what no Field has taken.
+CATEMU_API void catemu_settle_wraps();
+// The same value may first wait in a narrow variable.
+CATEMU_API void catemu_keep_given(const void* variable, int64_t given);
+CATEMU_API int64_t catemu_recall_given(const void* variable, int64_t stored, int bits);
+}
+
+// What was given for this argument of the running call.
+CATEMU_API int64_t takeGiven(int64_t stored, int bits);
+// Stops the core if the field has wrapped.
+CATEMU_API void requireUnwrapped(const char* instruction, const char* field, const Parameter& parameter);
+
+} // namespace catemu

@@ -1,0 +1,74 @@
+#include "checker/values.h"
+
+#include "machine/core.h"
+
+namespace catemu {
+
+bool catemu_is_unset(int bytes) {
+    Core& core = Core::current();
+    if (bytes && bytes <= core.values.lookalikeBytes) {
+        return false;
+    }
+    if (settings.check) {
+        report({"uninitialized",
+                format("%s uses a %s that was never set", core.name().c_str(),
+                       bytes ? "variable or member" : "bool variable or member"),
+                {{core.stackHere(), ""}},
+                "give it a value on every path, or an initialiser: on the device it holds whatever was there before",
+                Severity::Error,
+                core.id});
+    }
+    return true;
+}
+
+bool catemu_is_unset_event() {
+    if (settings.check) {
+        Core::current().warn("uninitialized", "CATLASS uses an event id that was never set",
+                             "this works while the set and its wait read the same value, and that id is free");
+    }
+    return true;
+}
+
+void catemu_note_lookalike(int bytes) {
+    int64_t& most = Core::current().values.lookalikeBytes;
+    most = std::max<int64_t>(most, bytes);
+}
+
+void catemu_note_wrap(int64_t given, int64_t stored, int bits) {
+    Core::current().values.wraps.push_back({given, stored, bits});
+}
+
+void catemu_settle_wraps() {
+    if (Core& core = Core::current(); !core.values.wraps.empty()) {
+        const auto [given, stored, bits] = core.values.wraps.front();
+        core.stop("parameter",
+                  format("a parameter is given %ld, which wraps to %ld in its %d bits", given, stored, bits),
+                  "split the work into several calls");
+    }
+}
+
+void catemu_keep_given(const void* variable, int64_t given) { Core::current().values.given[variable] = given; }
+
+int64_t catemu_recall_given(const void* variable, int64_t stored, int bits) {
+    const auto& given = Core::current().values.given;
+    const auto found = given.find(variable);
+    return found != given.end() && !((found->second ^ stored) & lowBits(bits)) ? found->second : stored;
+}
+
+int64_t takeGiven(int64_t stored, int bits) {
+    auto& wraps = Core::current().values.wraps;
+    for (auto wrap = wraps.begin(); wrap != wraps.end(); ++wrap) {
+        if (wrap->bits == bits && !((wrap->stored ^ stored) & lowBits(bits))) {
+            const int64_t given = wrap->given;
+            wraps.erase(wrap);
+            return given;
+        }
+    }
+    return stored;
+}
+
+void requireUnwrapped(const char* instruction, const char* field, const Parameter& parameter) {
+    Instruction(instruction, Pipe::V).ranged(field, parameter, INT64_MIN, INT64_MAX);
+}
+
+} // namespace catemu

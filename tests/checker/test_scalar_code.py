@@ -1,0 +1,249 @@
+"""Faults in scalar code, which only the code that clang compiles is checked for."""
+
+import functools
+import json
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import catgen
+from emulator.device import PRELUDE
+
+SOURCE = [
+    PRELUDE,
+    """
+template <class T> __aicore__ inline __ubuf__ T* Raw(LocalTensor<T> tensor) { return (__ubuf__ T*)tensor.GetPhyAddr(); }
+__aicore__ inline void Clean(GM_ADDR x) {
+    DataCacheCleanAndInvalid<int32_t, CacheLine::ENTIRE_DATA_CACHE>(Gm<int32_t>(x));
+}
+struct Tiling { uint32_t rows; uint16_t columns; uint8_t kind; };
+class Op {
+public:
+    __aicore__ Op() {}
+    __aicore__ void Init(int count, bool setsAll) {
+        repeats = count / 64;
+        if (setsAll) { scales = false; offset = 0; factor = 1; events[1] = 0; }
+    }
+    uint8_t repeats;
+    bool scales;
+    uint16_t offset;
+    float factor;
+    int32_t events[2];
+};
+__aicore__ inline __attribute__((noinline)) uint32_t Rows(Tiling tiling) { return tiling.rows; }
+__simd_vf__ inline void Twice(__ubuf__ float* p) { p[1] = 2 * p[0]; }
+""",
+]
+CASES = {}
+
+
+def fault(name, kind, says, body, blocks=1):
+    """`x` and `y` are 1024 words, `n` is 256, and `// !` marks each line that the finding must name."""
+    first = "".join(SOURCE).count("\n") + 1
+    marked = {first + number for number, line in enumerate(body.split("\n")) if "// !" in line}
+    parameters = "__gm__ int32_t* x, __gm__ int32_t* y, int n, bool mended"
+    SOURCE.append(f'extern "C" __global__ __vector__ void K{len(CASES)}({parameters}) {{{body}}}\n')
+    CASES[name] = (f"K{len(CASES)}", kind, says, marked, blocks)
+
+
+# fmt: off
+
+fault("a raw load past the end, within the page", "out_of_bounds", "a raw load on S reads bytes [4096, 4100)", """
+    int sum = 0;
+    for (int i = 0; i < 4 * n + !mended; ++i) sum += x[i]; // !
+    y[0] = sum;
+""")
+fault("a raw store into the next buffer", "out_of_bounds", "buffer is bytes [0, 1024)", """
+    auto p = Raw(LocalTensor<int32_t>(TPosition::VECCALC, 0, n));
+    for (int i = 0; i < n + !mended; ++i) p[i] = i; // !
+""")
+fault("a misaligned raw load", "misaligned", "byte 2 of", """
+    y[0] = *(__gm__ int32_t*)((GM_ADDR)x + (mended ? 4 : 2)); // !
+""")
+fault("a raw pointer to nowhere", "out_of_bounds", "neither UB nor a device allocation", """
+    y[0] = *(mended ? x : (__gm__ int32_t*)(uint64_t(n) << 12)); // !
+""")
+fault("a late raw load of undefined UB", "uninitialized", "bytes [800, 804) of UB", """
+    auto p = Raw(At<int32_t>(0));
+    Duplicate(At<int32_t>(0), 1, mended ? n : 200);
+    Drain();
+    for (int i = 0; i < n; ++i) y[i] = p[i] + i; // !
+""")
+fault("late raw stores of two cores share a line", "race", "both store scalars into the cache line", """
+    for (int i = 0; i < n - 8; ++i) y[GetBlockIdx() * (mended ? n : n - 8) + i] = i; // !
+""", blocks=2)
+fault("a late raw load races with a copy", "race", "MTE2_S", """
+    auto p = Raw(At<int32_t>(0));
+    Duplicate(At<int32_t>(0), 1, n);
+    Drain();
+    DataCopy(At<int32_t>(512), Gm<int32_t>((GM_ADDR)x), 8); // !
+    if (mended) Sync<HardEvent::MTE2_S>();
+    for (int i = 0; i < n; ++i) y[i] = p[i] + i; // !
+""")
+fault("raw stores stay in the cache", "race", "still in the cache", """
+    for (int i = 0; i < n; ++i) y[i] = i; // !
+    if (mended) Clean((GM_ADDR)y);
+    Drain();
+    DataCopy(At<int32_t>(0), Gm<int32_t>((GM_ADDR)y)[128], 8); // !
+""")
+fault("a struct is copied from past the end", "out_of_bounds", "bytes [4092, 4100)", """
+    Tiling tiling;
+    __builtin_memcpy(&tiling, (void*)(x + 4 * n - 1 - mended), sizeof(tiling)); // !
+    y[0] = Rows(tiling) + tiling.kind;
+""")
+fault("a volatile flag is polled through the cache", "race", "nothing orders", """
+    volatile __gm__ int32_t* flag = y;
+    if (GetBlockIdx() == 1) { *flag = 7; Clean((GM_ADDR)y); } // !
+    else do { if (mended) Clean((GM_ADDR)y); } while (*flag != 7); // !
+""", blocks=2)
+fault("a raw load in a vector function", "uninitialized", "a raw load", """
+    if (mended) Duplicate(At<float>(0), 1.0f, 8);
+    asc_vf_call<Twice>(Raw(At<float>(0)));
+""")
+
+fault("a local is set on one path", "uninitialized", "never set", """
+    int offset;
+    if (mended) offset = 1;
+    y[0] = x[offset]; // !
+""")
+for member in ("scales", "offset", "factor", "events[1]"):
+    fault(f"the member {member} is unset", "uninitialized", "never set", f"""
+        Op op;
+        op.Init(n, mended);
+        Op copy = op;
+        y[0] = copy.{member}; // !
+    """)
+fault("an unset pointer", "uninitialized", "never set", """
+    __gm__ int32_t* optional;
+    if (mended) optional = x;
+    if (optional) y[0] = 1; // !
+""")
+fault("unset members may be passed on, and real data may look unset", "uninitialized", "never set", """
+    Tiling tiling;
+    if (mended) tiling.rows = 1;
+    tiling.kind = n - 41;
+    y[0] = Rows(tiling) + tiling.kind;
+""")
+
+fault("a repeat count wraps in its parameter", "parameter", "given 256, which wraps to 0", """
+    Duplicate(At<float>(0), 1.0f, 64, n - mended, 1, 8); // !
+""")
+fault("a constant repeat count wraps", "parameter", "given 300, which wraps to 44", """
+    if (!mended) Duplicate(At<float>(0), 1.0f, 64, 300, 1, 8); // !
+""")
+fault("a repeat count wraps in a member", "parameter", "given 257, which wraps to 1", """
+    Op op;
+    op.Init(64 * (n + 1 - 2 * mended), true);
+    Duplicate(At<float>(0), 1.0f, 64, op.repeats, 1, 8); // !
+""")
+fault("a stride wraps in a cast, which one repeat forgives", "parameter", "a repeat stride of Abs is given 264", """
+    Abs(At<float>(0), At<float>(32768), 64, mended ? 1 : 2, {1, 1, static_cast<uint8_t>(n + 8), 8}); // !
+""")
+fault("a burst count wraps in a constructor", "parameter", "blockCount of DataCopyPad is given 65537", """
+    const DataCopyExtParams params(mended ? 1 : n * n + 1, 32, 0, 0, 0);
+    DataCopyPad(At<int32_t>(0), Gm<int32_t>((GM_ADDR)x), params, {}); // !
+""")
+fault("a gap wraps in braces, by way of a local", "parameter", "srcStride of DataCopy is given 65540", """
+    uint16_t gap = n * n + 4;
+    DataCopy(At<int32_t>(0), Gm<int32_t>((GM_ADDR)x), {uint16_t(mended ? 1 : 2), 1, gap, 0}); // !
+""")
+fault("a cast wraps on its way into a field", "parameter", "blockLen of DataCopy is given 65537", """
+    DataCopyParams params;
+    params.blockLen = static_cast<uint16_t>(mended ? 1 : n * n + 1);
+    DataCopy(At<int32_t>(0), Gm<int32_t>((GM_ADDR)x), params); // !
+""")
+fault("a plain field wraps", "parameter", "given 256, which wraps to 0", """
+    DataCopyPadExtParams<float> padding;
+    padding.rightPadding = mended ? 1 : n; // !
+""")
+
+# fmt: on
+
+SOURCE.append("""
+extern "C" __global__ __vector__ void Fill(__gm__ int32_t* x, __gm__ int32_t* y, int n) {
+    static constexpr int steps[] = {1, 2, 3, 5};
+    auto p = Raw(At<int32_t>(0));
+    for (int i = 0; i < n; ++i) p[i] = x[n - 1 - i] * steps[i % 4];
+    Drain();
+    Adds(At<int32_t>(0), At<int32_t>(0), x[1], n);
+    Drain();
+    DataCopy(Gm<int32_t>((GM_ADDR)y), At<int32_t>(0), n);
+    Drain();
+}
+""")
+
+
+@functools.cache
+def module():
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "scalar.asc")
+        path.write_text("".join(SOURCE))
+        return catgen.build([path], arch="ascend950", strict=True, timeout=20)
+
+
+def arrays():
+    return np.arange(1024, dtype=np.int32), np.zeros(1024, np.int32)
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_fault_is_reported_and_its_fix_is_not(name):
+    kernel, kind, says, marked, blocks = CASES[name]
+    module()[kernel][blocks](*arrays(), 256, True)
+    with pytest.raises(catgen.KernelError) as raised:
+        module()[kernel][blocks](*arrays(), 256, False)
+    findings = raised.value.findings
+    assert {finding.kind for finding in findings} == {kind}
+    assert says in "\n".join(map(str, findings))
+    assert marked <= {place.line for finding in findings for place in finding.locations}
+
+
+def test_a_tensor_filled_through_a_raw_pointer_has_its_values():
+    x, y = arrays()
+    module().Fill[1](x, y, 1024)
+    np.testing.assert_array_equal(y, x[::-1] * np.tile([1, 2, 3, 5], 256) + 1)
+
+
+HOST = """#include "acl/acl.h"
+#include "kernel_operator.h"
+static int32_t table[8];
+__global__ __vector__ void First(GM_ADDR to, GM_ADDR from) { *(__gm__ int32_t*)to = *(__gm__ int32_t*)from; }
+__global__ __vector__ void Fill(bool setsMask) {
+    AscendC::LocalTensor<float> ub(AscendC::TPosition::VECCALC, 0, 64);
+    if (setsMask) AscendC::SetVectorMask<float>(8);
+    AscendC::Duplicate<float, false>(ub, 1.0f, AscendC::MASK_PLACEHOLDER, 1, 1, 8);
+}
+int main(int, char** argv) {
+    const std::string what = argv[1];
+    uint8_t* device;
+    std::vector<int32_t> host(8);
+    aclInit(nullptr);
+    aclrtSetDevice(0);
+    aclrtMalloc((void**)&device, 32, ACL_MEM_MALLOC_HUGE_FIRST);
+    if (what == "heap") First<<<1, nullptr, nullptr>>>(device, (uint8_t*)host.data());
+    if (what == "static") First<<<1, nullptr, nullptr>>>(device, (uint8_t*)table);
+    if (what == "mask") for (bool setsMask : {true, false}) Fill<<<1, nullptr, nullptr>>>(setsMask);
+    aclrtSynchronizeDevice();
+    if (what == "used" || what == "unused") aclrtMemcpy(host.data(), 32, device, 32, ACL_MEMCPY_DEVICE_TO_HOST);
+    return what == "used" && host[7] != 0;
+}
+"""
+
+
+@pytest.mark.parametrize(
+    ("what", "kind", "severity"),
+    [
+        ("heap", "out_of_bounds", "error"),
+        ("static", "out_of_bounds", "error"),
+        ("mask", "flag", "warning"),
+        ("unused", "uninitialized", "warning"),
+        ("used", "uninitialized", "error"),
+    ],
+)
+def test_what_a_program_hands_over(cli, tmp_path_factory, what, kind, severity):
+    source, report = (tmp_path_factory.getbasetemp() / name for name in ("hand_over.asc", "hand_over.json"))
+    source.write_text(HOST)
+    cli("run", source, "--report", report, "--", what)
+    findings = json.loads(report.read_text())["findings"]
+    assert [(finding["kind"], finding["severity"]) for finding in findings] == [(kind, severity)]
