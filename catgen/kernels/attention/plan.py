@@ -8,7 +8,7 @@ from catgen.base.integers import ceil_div
 from catgen.chips import Chip
 from catgen.dtypes import FLOAT8_TYPES
 from catgen.errors import SpecError
-from catgen.ir.attention import KEYS, MOST_PAGES, QUERIES, Attention, fixed
+from catgen.ir.attention import KEYS, QUERIES, Attention, fixed
 from catgen.ir.axes import BATCHES, Sizes
 from catgen.ir.case import Case
 from catgen.ir.limits import INT32_MAX, UINT16_MAX, Rule, at_most, extent, tiles
@@ -108,9 +108,6 @@ class AttentionPlan(Plan):
             yield at_most((extent(axis),), MOST_TOKENS, "indices are compared as float32")
         counts = (extent(BATCHES), extent(*fixed(self._streams)), tiles(QUERIES, self._tile_queries))
         yield at_most(counts, INT32_MAX, "tiles are counted in 32 bits")
-        if page := self.attention.page_size:
-            cpp = f"args.{KEYS.name} <= uint64_t{{args.{MOST_PAGES.name}}} * {page}"
-            yield Rule(cpp, f"keys must be at most mostPages x {page}", lambda fields: "")
 
     def workspace_bytes(self, sizes: Sizes) -> int:
         parts = self._parts(sizes)
