@@ -29,3 +29,9 @@ def test_verify_catches_it(monkeypatch, example, name, misread):
     )
     report = catgen.verify(ROOT / "examples" / f"{example}.toml", [(16, 64, 300)])
     assert [finding.kind for finding in report.cases[0].findings] == ["mismatch"]
+
+
+def test_steering_leaves_a_product_with_fp8_weights_comparable():
+    b = {"dtype": "e5m2", "scale": {"dtype": "bfloat16", "block": [128, 1]}}
+    spec = catgen.Spec(name="k", a={"dtype": "bfloat16"}, b=b, outputs={"d": {"dtype": "float32", "expr": "sqrt(acc)"}})
+    assert catgen.verify(spec, [(9, 64, 200)]).ok

@@ -13,6 +13,7 @@ from catgen.oracle.inputs.steering.space import FINEST, Leaf
 
 _MOST_TERMS = 2100  # enough for int8 to pass 2 ** 25, where float32 no longer holds every whole number
 _DIGIT_BITS = 8  # every float type of 16 bits or more holds them, and so does HF32
+_USUAL_DIGIT = 4  # among random terms; the bound of their sum grows with the norm of the digits' row
 _SCALED_GRID = 2.0**-8  # what scales bring a coarser product's steps down to
 
 
@@ -38,10 +39,16 @@ class Products:
         return terms * self._term * self.unit
 
     def factors(self, values: Array, in_a: bool = True, unit: float = 0) -> tuple[Array, Array]:
-        """The digits, and their weights, the largest first: `digits @ weights` is `values` once it is scaled."""
+        """The digits, and their weights, the largest first: `digits @ weights` is `values` once it is scaled.
+
+        `unit` is the scales' product in a case whose other terms are random.
+        """
         digit, weight = self._types if in_a else self._types[::-1]
         values = values / (unit or self.unit)
-        return _wide_factors(values, digit) if digit == weight and digit.bits > 8 else _factors(values, digit, weight)
+        if digit == weight and digit.bits > 8:
+            return _wide_factors(values, digit)
+        is_lopsided = unit and digit.bits > 8 and weight.is_float  # the least weight would need a huge digit
+        return _factors(values, digit, weight, _USUAL_DIGIT if is_lopsided else digit.largest)
 
     def scales(self) -> dict[str, float]:
         """One number for each array of scales or offsets."""
@@ -62,13 +69,13 @@ def _weights(dtype: DType) -> list[float]:
     return [2.0**power for power in range(top, bottom - 1, -1)]
 
 
-def _factors(values: Array, digit: DType, weight: DType) -> tuple[Array, Array]:
-    """Each weight takes what the next could not hold in one digit, and the last takes all that it can."""
+def _factors(values: Array, digit: DType, weight: DType, most: float) -> tuple[Array, Array]:
+    """Each weight takes what the next could not hold in a digit of `most`, and the last takes all that it can."""
     columns: list[Array] = []
     weights, left, ladder = [], np.abs(values), _weights(weight)
     for size, following in zip(ladder, [*ladder[1:], 0], strict=True):
         while True:
-            wanted = np.minimum(left / size, digit.largest) * (left > following * digit.largest)
+            wanted = np.minimum(left / size, digit.largest) * (left > following * most)
             spacing = np.maximum(step(wanted, digit) * 2.0 ** max(digit.precision - _DIGIT_BITS, 0), _least(digit))
             column = wanted // spacing * spacing
             if not column.any() and (following or columns):
