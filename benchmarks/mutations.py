@@ -91,8 +91,9 @@ _ATTEND = tuple(
     Probe("acc", {"arch": arch, "attention": _ATTENTION | table, "kernel": {"cores": cores}} | inputs, shape)
     for table, inputs, cores, shape in [
         (_BIASED, _BY_HEAD, 1, (1, 400, 720)),
-        ({}, {}, 6, (2, 50, 800)),  # cut into parts
-        (_BIASED, _BY_HEAD, 1, (2, 520, 20)),  # tiles that keep nothing, and a vector core with no rows
+        ({"mask": _BIASED["mask"]}, {}, 6, (2, 128, 400)),  # cut into parts
+        ({}, {}, 1, (1, 1, 2400)),  # a vector core with no rows
+        (_BIASED, _BY_HEAD, 1, (2, 520, 20)),  # tiles that keep nothing
     ]
     for arch in ("atlas_a2", "ascend950")
 )
@@ -124,6 +125,10 @@ _LEFT_OUT = {
     ("outputs.hpp", "PipeBarrier<PIPE_ALL>"),
     ("matmul_kernel.hpp", "the sums lay UB out anew"),
     ("rows/kernel.hpp", "PipeBarrier<PIPE_ALL>"),  # it drains the pipes, and nothing follows
+    ("attention/kernel.hpp", "PipeBarrier<PIPE_ALL>"),
+    # What follows these happens to start with a barrier of its own, or with other buffers.
+    ("attention/softmax.hpp", "whatever follows"),
+    ("attention/vector.hpp", "whatever follows"),
     # These run only on the 950, which orders vector instructions by itself.
     ("rows/windows.hpp", "PipeBarrier<PIPE_V>"),
     ("rows/moves.hpp", "only the 950 has MX"),

@@ -115,7 +115,7 @@ class Layout:
         """The bytes of each region, in order."""
         half, formulas = self.rows // 2, self.formulas
         totals = half * self.value_pitch * 4
-        own_scratch = 0 if self.on_chip else half * LANES * 4
+        own_scratch = 0 if self.on_chip else self.loaded_elements // 2 * 4
         scratches = (self.scratch(formula)[-1] for formula in (*formulas.on_scores, *formulas.on_totals))
         return {
             "SCORES": 2 * self.loaded_elements * 4,

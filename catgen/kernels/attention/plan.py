@@ -23,7 +23,7 @@ from catgen.spec import Schedule
 from catgen.vector.instructions import LANES
 
 _KEYS = ("kernel.cores", "mmad.l1_tile")
-_LEAST_PART = 2 * UNIT  # as in attention/walk.hpp
+_LEAST_PART = UNIT  # as in attention/walk.hpp
 
 
 class AttentionPlan(Plan):
@@ -136,13 +136,14 @@ class AttentionPlan(Plan):
         batches = ceil_div(IN_FLIGHT * self.cores + 1, self._streams)
         # With so many tiles, none is cut into parts.
         unshared = ceil_div(self.cores // 2 + 1, self._streams)
+        several_strips = ceil_div(43, self.layout.tile_heads)
         return [
             Case("one query and one key", (1, 1, 1)),
             Case("one query", (2, 1, 173)),
             Case("ragged blocks", (1, queries + 5, 2 * UNIT + 45), negative=True),
             Case("more queries than keys", (1, queries + 19, 13)),
             Case("more tiles than cores", (batches, 3, 21)),
-            Case("more blocks than buffers", (unshared, min(queries, 11), IN_FLIGHT * keys + UNIT + 9)),
+            Case("more blocks than buffers", (unshared, min(queries, several_strips), IN_FLIGHT * keys + UNIT + 9)),
             Case("shared keys", (1, 1, 3 * _LEAST_PART + 77)),
         ]
 

@@ -76,7 +76,6 @@ private:
             Walk<Config>(params.problem, params.shares, params.mask, core).Run(vector);
         }
         if (CATGEN_HAS_BATCH_MODE && params.shares.parts > 1) {
-            AscendC::PipeBarrier<PIPE_ALL>(); // the join lays UB out anew
             AscendC::CrossCoreSetFlag<AMONG_VECTOR_CORES, PIPE_MTE3>(ALL_PARTS_STORED);
             AscendC::CrossCoreWaitFlag<AMONG_VECTOR_CORES, PIPE_MTE2>(ALL_PARTS_STORED);
         }

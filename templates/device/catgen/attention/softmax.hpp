@@ -139,23 +139,21 @@ CATLASS_DEVICE void Accumulate(Floats const& totals, Floats const& product, Floa
 
 #else
 
-// Rows of whole repeats, at most eight of them, first shrink to a value for each block.
+// One instruction halves every row, if each is an even number of whole repeats. The halves go to `next` and `spare` in
+// turn, and `spare` may be the source.
 template <class Reducer>
-CATLASS_DEVICE void ReduceRows(Floats const& dst, Floats const& src, Floats const& scratch,
-                               Rows::Extent const& extent) {
-    using Rows::BLOCK;
-    if (extent.columns != extent.pitch) {
-        Rows::ReduceEachRow<Reducer>(dst, src, scratch, extent);
-        return;
+CATLASS_DEVICE void ReduceRows(Floats const& dst, Floats src, Floats next, Floats spare, Rows::Extent extent) {
+    constexpr uint8_t REPEAT = LANES / Rows::BLOCK;
+    while (extent.columns == extent.pitch && extent.pitch % (2 * LANES) == 0) {
+        extent = {extent.rows, extent.pitch / 2, extent.pitch / 2};
+        Reducer::Run(next, src, src[LANES], LANES, extent.Count() / LANES,
+                     AscendC::BinaryRepeatParams(1, 1, 1, REPEAT, 2 * REPEAT, 2 * REPEAT));
+        AscendC::PipeBarrier<PIPE_V>();
+        src = next;
+        next = spare;
+        spare = src;
     }
-    if constexpr (std::is_same_v<Reducer, Rows::Sum>) {
-        AscendC::BlockReduceSum<float>(scratch, src, extent.Count() / LANES, LANES, 1, 1, BLOCK);
-    } else {
-        AscendC::BlockReduceMax<float>(scratch, src, extent.Count() / LANES, LANES, 1, 1, BLOCK);
-    }
-    AscendC::PipeBarrier<PIPE_V>();
-    Reducer::OfRepeats(dst, scratch, extent.columns / BLOCK, extent.rows, extent.pitch / BLOCK);
-    AscendC::PipeBarrier<PIPE_V>();
+    Rows::ReduceEachRow<Reducer>(dst, src, next, extent);
 }
 
 // Takes a strip of scores to weights, exp(SCALE * score - maximum). It leaves the new maximum in `decay` and the
@@ -167,7 +165,7 @@ CATLASS_DEVICE void Weigh(AscendC::LocalTensor<typename Config::Element> const& 
         AscendC::Muls(scores, scores, Config::SCALE, extent.Count());
         AscendC::PipeBarrier<PIPE_V>();
     }
-    ReduceRows<Rows::Maximum>(rows.decay, scores, scratch, extent);
+    ReduceRows<Rows::Maximum>(rows.decay, scores, scratch, weights.template ReinterpretCast<float>(), extent);
     AscendC::Max(rows.decay, rows.decay, rows.maximum, extent.rows);
     AscendC::PipeBarrier<PIPE_V>();
     Rows::Broadcasting<Rows::By::Sub>(scores, Rows::AsMatrix(scores, extent.pitch),
@@ -175,7 +173,7 @@ CATLASS_DEVICE void Weigh(AscendC::LocalTensor<typename Config::Element> const& 
     AscendC::Exp(scores, scores, extent.Count());
     AscendC::PipeBarrier<PIPE_V>();
     AscendC::Cast(weights, scores, AscendC::RoundMode::CAST_RINT, extent.Count());
-    ReduceRows<Rows::Sum>(rows.part, scores, scratch, extent);
+    ReduceRows<Rows::Sum>(rows.part, scores, scratch, scores, extent);
 }
 
 // Brings the statistics up to date, for all strips at once.
@@ -187,7 +185,7 @@ CATLASS_DEVICE void Settle(Statistics const& rows, uint32_t count, Floats const&
     AscendC::Exp(rows.decay, scratch, count);
     AscendC::PipeBarrier<PIPE_V>();
     AscendC::FusedMulAdd(rows.sum, rows.decay, rows.part, count);
-    AscendC::PipeBarrier<PIPE_V>();
+    AscendC::PipeBarrier<PIPE_V>(); // whatever follows
 }
 
 // totals = totals * decay + product
@@ -197,7 +195,7 @@ CATLASS_DEVICE void Accumulate(Floats const& totals, Floats const& product, Floa
     Rows::Broadcasting<Rows::By::Mul>(totals, Rows::AsMatrix(totals, PITCH), Rows::AlongRows(decay, scratch, rows),
                                       {rows, PITCH, PITCH});
     AscendC::Add(totals, totals, product, rows * PITCH);
-    AscendC::PipeBarrier<PIPE_V>();
+    AscendC::PipeBarrier<PIPE_V>(); // whatever follows
 }
 
 #endif

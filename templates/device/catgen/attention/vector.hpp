@@ -111,7 +111,7 @@ public:
             AddProduct(step, share);
         } else if (share.rows > 0) {
             AscendC::Duplicate(At<float>(Ub::TOTALS), 0.0f, share.rows * VALUE_PITCH);
-            AscendC::PipeBarrier<PIPE_V>();
+            AscendC::PipeBarrier<PIPE_V>(); // whatever follows
         }
         if (!step.isLast || share.rows == 0) {
             return;
@@ -232,7 +232,7 @@ private:
             AscendC::Adds(At<int32_t>(Ub::Q_INDEX), At<int32_t>(Ub::QUERY_OF_ROW)[share.row], step.tile.firstIndex,
                           share.rows);
         }
-        AscendC::PipeBarrier<PIPE_V>();
+        AscendC::PipeBarrier<PIPE_V>(); // whatever follows
     }
 
     CATLASS_DEVICE void ApplyFormulas(Step const& step, uint32_t first, Rows::Extent const& extent, uint32_t scores) {

@@ -102,7 +102,7 @@ CATLASS_DEVICE auto OverHeads(GM_ADDR array, Region const& region) {
 template <class Config>
 Shares ChooseShares(Problem const& problem, uint32_t cores) {
     constexpr uint64_t BAND_BYTES = 48 << 20;
-    constexpr uint32_t LEAST_PART = 2 * UNIT; // keys. Below this, joining costs more than sharing saves
+    constexpr uint32_t LEAST_PART = UNIT; // keys. Below this, joining costs more than sharing saves
     uint32_t streams = problem.batches * (Config::HEADS / Config::TILE_HEADS);
     uint32_t tilesOfStream = CeilDiv(problem.queries, Config::ROWS / Config::TILE_HEADS);
     uint64_t streamBytes = uint64_t{problem.keys} * (Config::HEAD_DIM + Config::VALUE_DIM) * 2;
