@@ -47,8 +47,11 @@ class Products:
         values = values / (unit or self.unit)
         if digit == weight and digit.bits > 8:
             return _wide_factors(values, digit)
-        is_lopsided = unit and digit.bits > 8 and weight.is_float  # the least weight would need a huge digit
-        return _factors(values, digit, weight, _USUAL_DIGIT if is_lopsided else digit.largest)
+        most = digit.largest
+        if unit and digit.is_float:  # the least weight would need a huge digit
+            balanced = math.sqrt(np.abs(values).max()) if digit.bits <= 8 else 0
+            most = min(max(balanced, _USUAL_DIGIT), most)
+        return _factors(values, digit, weight, most)
 
     def scales(self) -> dict[str, float]:
         """One number for each array of scales or offsets."""
