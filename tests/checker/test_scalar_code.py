@@ -33,6 +33,7 @@ public:
     int32_t events[2];
 };
 __aicore__ inline __attribute__((noinline)) uint32_t Rows(Tiling tiling) { return tiling.rows; }
+__aicore__ inline void Clear(uint8_t rows) { Duplicate(At<float>(0), 0.0f, 64, rows, 1, 8); }
 __simd_vf__ inline void Twice(__ubuf__ float* p) { p[1] = 2 * p[0]; }
 """,
 ]
@@ -129,6 +130,9 @@ fault("unset members may be passed on, and real data may look unset", "uninitial
 
 fault("a repeat count wraps in its parameter", "parameter", "given 256, which wraps to 0", """
     Duplicate(At<float>(0), 1.0f, 64, n - mended, 1, 8); // !
+""")
+fault("a repeat count wraps in a function of the user's", "parameter", "given 258, which wraps to 2", """
+    Clear(mended ? 2 : n + 2);
 """)
 fault("a constant repeat count wraps", "parameter", "given 300, which wraps to 44", """
     if (!mended) Duplicate(At<float>(0), 1.0f, 64, 300, 1, 8); // !

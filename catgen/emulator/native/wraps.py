@@ -7,6 +7,7 @@ error at once.
 
 import os
 import re
+import zlib
 from collections import defaultdict
 from collections.abc import Sequence
 
@@ -52,8 +53,17 @@ class Wraps:
         self._stores: dict[object, list[tuple[Body, int, Access]]] = defaultdict(list)
         for body in bodies:
             for number, access in body.accesses():
-                if not access.is_load and access.type in ("i8", "i16", "i32"):
-                    self._stores[_variable(body, access.pointer)].append((body, number, access))
+                is_parameter = access.pointer == f"{access.value}.addr"
+                if not access.is_load and access.type in ("i8", "i16", "i32") and not is_parameter:
+                    kept = access._replace(pointer=_address(body.function.name, access.pointer))
+                    self._stores[_variable(body, access.pointer)].append((body, number, kept))
+            for number, call in body.calls():
+                callee = module.functions.get(call.callee)
+                for parameter, argument in zip(callee.parameters if callee else (), call.arguments, strict=False):
+                    if parameter.type in ("i8", "i16", "i32"):  # an argument is a store to its parameter
+                        variable = (call.callee, f"%{parameter.name}.addr")
+                        passed = Access(False, False, parameter.type, value_of(argument), _address(*variable), 1)
+                        self._stores[variable].append((body, number, passed))
         self._stores.pop(None, None)
         self._watched: set[object] = set()
 
@@ -113,7 +123,7 @@ class Wraps:
             signed = _widened(body, code, type, value, "sext")
         given = str(constant) if constant is not None else _given(body, code, type, value)
         if pointer:
-            given = body.fresh_name("given")
+            given, pointer = body.fresh_name("given"), _address(body.function.name, pointer)
             code.append(
                 body.at(number, f"{given} = call i64 @catemu_recall_given(ptr {pointer}, i64 {stored}, i32 {bits})")
             )
@@ -144,6 +154,13 @@ def _variable(body: Body, pointer: str) -> object:
         return body.function.name, pointer
     step = body.step_to(pointer)
     return (step.type, step.indices) if step and step.is_to_field else None
+
+
+def _address(function: str, pointer: str) -> str:
+    """What the runtime knows a variable by. A caller cannot name a parameter, so that gets a number."""
+    if not pointer.endswith(".addr"):
+        return pointer
+    return f"inttoptr (i64 {zlib.crc32((function + pointer).encode())} to ptr)"
 
 
 def _truncation(body: Body, value: str) -> re.Match[str] | None:
