@@ -64,7 +64,7 @@ void onConflict(Core& core, Memory& memory, const Box& bytes, const Visit& earli
     } else if (twoCores && ((earlier.setsFlag && later.pollsFlag) || (earlier.pollsFlag && later.setsFlag))) {
         core.launch.copiedFlags.holdBack((later.pollsFlag && earlier.setsFlag ? later : earlier).site,
                                          raceOf(core, memory, bytes, earlier, later));
-    } else if (twoCores && twoStores && memory.space == Space::GM && later.pipe != Pipe::S) {
+    } else if (twoCores && twoStores && later.pipe != Pipe::S && memory.space != Space::UB) {
         core.clashes.push_back({&memory, bytes, earlier, later, {}});
     } else if (twoCores && twoStores && earlier.pipe == Pipe::S && !earlier.bypassesCache && !later.bypassesCache &&
                later.pipe == Pipe::S) {
