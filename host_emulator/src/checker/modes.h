@@ -8,7 +8,7 @@ namespace catemu {
 void checkModesAtExit(Core& core);
 // For an instruction that uses the mask.
 void checkMaskIsOwn(Core& core, const char* instruction);
-// After a launch.
+// After a launch. Called again, it forgets what that left.
 void handOnModes();
 
 } // namespace catemu

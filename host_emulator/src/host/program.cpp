@@ -6,6 +6,7 @@
 #include <cstdlib>
 #include <cstring>
 
+#include "checker/modes.h"
 #include "host/contexts.h"
 #include "host/process.h"
 #include "machine/device_memory.h"
@@ -145,6 +146,7 @@ void begin(const Request& request) {
                 request.skipsData != 0,
                 false};
     std::copy_n(request.capacity, 7, settings.chip.capacity);
+    handOnModes(); // each call from Python starts on a fresh chip
     beginRun(request.reportDirectory, request.jitObjects, request.timeout);
 }
 
