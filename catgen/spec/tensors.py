@@ -51,6 +51,8 @@ def _scale_or_mx(scale: object, _: object) -> object:
     """One error, where a union would give one for each of its members."""
     if isinstance(scale, str):
         return one_of(["mx"])(scale)
+    if isinstance(scale, dict) and "e8m0" in str(scale.get("dtype")).lower():
+        raise ValueError('for scales of float8_e8m0fnu, write scale = "mx"')
     return scale if scale is None or isinstance(scale, Scale) else Scale.model_validate(scale)
 
 

@@ -34,6 +34,7 @@ def spec_of(a, b, **more):
         (HALF, {"dtype": "int8", "offset": True}, "b.offset: it takes its type and block from b.scale"),
         (HALF, scaled("int8", [-1, 1]), "b.scale.block.0"),
         (HALF, {"dtype": "int8", "scale": {"dtype": "int8", "block": [0, 1]}}, "b.scale.dtype: int8 cannot stand here"),
+        (mx("e4m3"), {"dtype": "e4m3", "scale": {"dtype": "float8_e8m0fnu"}}, 'b.scale: .*write scale = "mx"'),
         (HALF, {"dtype": "int8", "scale": "max"}, "b.scale: unknown value"),
     ],
 )
