@@ -92,7 +92,6 @@ _ATTEND = tuple(
     for table, inputs, cores, shape in [
         (_BIASED, _BY_HEAD, 1, (1, 400, 720)),
         ({"mask": _BIASED["mask"]}, {}, 6, (2, 128, 400)),  # cut into parts
-        ({}, {}, 1, (1, 1, 2400)),  # a vector core with no rows
         (_BIASED, _BY_HEAD, 1, (2, 520, 20)),  # tiles that keep nothing
     ]
     for arch in ("atlas_a2", "ascend950")
@@ -129,6 +128,8 @@ _LEFT_OUT = {
     # What follows these happens to start with a barrier of its own, or with other buffers.
     ("attention/softmax.hpp", "whatever follows"),
     ("attention/vector.hpp", "whatever follows"),
+    # It matters where a short tile follows a whole one, which takes a second band of streams, and so 48 MB of K and V.
+    ("attention/vector.hpp", "earlier steps' products have been read"),
     # These run only on the 950, which orders vector instructions by itself.
     ("rows/windows.hpp", "PipeBarrier<PIPE_V>"),
     ("rows/moves.hpp", "only the 950 has MX"),

@@ -333,7 +333,7 @@ private:
         Fold<Rows::By::Add>(sums, parts, run);
         Rows::Maximum::OfRepeats(At<float>(Ub::STATISTICS), top, 1, share.rows, BLOCK);
         Rows::Sum::OfRepeats(At<float>(Ub::STATISTICS + Ub::ROW_BYTES), sums, 1, share.rows, BLOCK);
-        AscendC::PipeBarrier<PIPE_V>();
+        AscendC::PipeBarrier<PIPE_V>(); // whatever follows
     }
 
     Catlass::Arch::Resource<ArchTag>& resource;

@@ -1,0 +1,205 @@
+// The arithmetic of an online softmax: in registers on the Ascend 950, and on buffers on Atlas A2.
+#ifndef CATGEN_ATTENTION_SOFTMAX_HPP
+#define CATGEN_ATTENTION_SOFTMAX_HPP
+
+#include "../rows/broadcast.hpp"
+#include "walk.hpp"
+
+namespace Catgen::Attention {
+
+using Rows::Floats;
+using Rows::LANES;
+
+// A value for each row. The maximum starts finite, so that a row of minus infinities gets weights of zero.
+struct Statistics {
+    Floats maximum;
+    Floats sum;
+    Floats decay; // what this step's rise of the maximum multiplies earlier sums by
+    Floats part;  // scratch
+
+    CATLASS_DEVICE Statistics From(uint32_t row) const { return {maximum[row], sum[row], decay[row], part[row]}; }
+};
+
+#if CATLASS_ARCH == 3510
+
+namespace Reg = AscendC::Reg;
+
+constexpr Reg::CastTrait TO_EVEN = {Reg::RegLayout::ZERO, Reg::SatMode::NO_SAT, Reg::MaskMergeMode::ZEROING,
+                                    AscendC::RoundMode::CAST_RINT};
+constexpr Reg::CastTrait TO_ODD = {Reg::RegLayout::ONE, Reg::SatMode::NO_SAT, Reg::MaskMergeMode::ZEROING,
+                                   AscendC::RoundMode::CAST_RINT};
+
+// Drops the columns from `keys` on, so that the softmax can take whole units.
+__simd_vf__ inline void DropTailVf(__ubuf__ float* scores, uint16_t rows, uint32_t keys) {
+    Reg::RegTensor<float> dropped;
+    Reg::MaskReg all = Reg::CreateMask<float>();
+    Reg::Duplicate(dropped, -__builtin_inff());
+    for (uint16_t chunk = 0; chunk < UNIT / LANES; ++chunk) {
+        Reg::MaskReg tail = Reg::UpdateMask<float>(keys);
+        Reg::Not(tail, tail, all);
+        for (uint16_t row = 0; row < rows; ++row) {
+            Reg::StoreAlign(scores + row * UNIT + chunk * LANES, dropped, tail);
+        }
+    }
+}
+
+// For at most 64 rows of one unit. The weights are left as fractals, in strips that are STRIP blocks apart.
+template <class Element, uint32_t STRIP, bool SCALES>
+__simd_vf__ inline void WeighVf(__ubuf__ Element* weights, __ubuf__ float* scores, __ubuf__ float* maximum,
+                                __ubuf__ float* sum, __ubuf__ float* decay, __ubuf__ float* part, uint16_t rows,
+                                float scale) {
+    using Words = Reg::RegTensor<uint16_t>;
+    constexpr auto FIRST = Reg::StoreDist::DIST_FIRST_ELEMENT_B32;
+    Reg::RegTensor<float> even, odd, top, fall, total;
+    Reg::RegTensor<Element> narrow, second;
+    Reg::MaskReg all = Reg::CreateMask<float>();
+    Reg::MaskReg allNarrow = Reg::CreateMask<Element>();
+    uint32_t left = rows;
+    Reg::MaskReg ofRows = Reg::UpdateMask<float>(left);
+    for (uint16_t row = 0; row < rows; ++row) {
+        Reg::LoadAlign<float, Reg::LoadDist::DIST_DINTLV_B32>(even, odd, scores + row * UNIT);
+        Reg::Max(top, even, odd, all);
+        Reg::Reduce<Reg::ReduceType::MAX>(top, top, all);
+        Reg::StoreAlign<float, FIRST>(part + row, top, all);
+    }
+    Reg::LocalMemBar<Reg::MemType::VEC_STORE, Reg::MemType::VEC_LOAD>();
+    Reg::LoadAlign(top, part);
+    Reg::LoadAlign(fall, maximum);
+    Reg::Muls(top, top, scale, ofRows);
+    Reg::Max(top, top, fall, ofRows);
+    Reg::ExpSub(fall, fall, top, ofRows);
+    Reg::StoreAlign(maximum, top, ofRows);
+    Reg::StoreAlign(decay, fall, ofRows);
+    Reg::LocalMemBar<Reg::MemType::VEC_ALL, Reg::MemType::VEC_ALL>();
+    for (uint16_t row = 0; row < rows; ++row) {
+        Reg::LoadAlign<float, Reg::LoadDist::DIST_BRC_B32>(top, maximum + row);
+        Reg::LoadAlign<float, Reg::LoadDist::DIST_DINTLV_B32>(even, odd, scores + row * UNIT);
+        if constexpr (SCALES) {
+            Reg::Muls(even, even, scale, all);
+            Reg::Muls(odd, odd, scale, all);
+        }
+        Reg::ExpSub(even, even, top, all);
+        Reg::ExpSub(odd, odd, top, all);
+        Reg::Add(total, even, odd, all);
+        Reg::Reduce<Reg::ReduceType::SUM>(total, total, all);
+        Reg::StoreAlign<float, FIRST>(part + row, total, all);
+        Reg::Cast<Element, float, TO_EVEN>(narrow, even, all);
+        Reg::Cast<Element, float, TO_ODD>(second, odd, all);
+        Reg::Or((Words&)narrow, (Words&)narrow, (Words&)second, allNarrow);
+        Reg::StoreAlign<Element, Reg::DataCopyMode::DATA_BLOCK_COPY>(weights + row * Catlass::C0_NUM_PER_FRACTAL,
+                                                                     narrow, STRIP, allNarrow);
+    }
+    Reg::LocalMemBar<Reg::MemType::VEC_STORE, Reg::MemType::VEC_LOAD>();
+    Reg::LoadAlign(total, part);
+    Reg::LoadAlign(top, sum);
+    Reg::MulAddDst(total, top, fall, ofRows);
+    Reg::StoreAlign(sum, total, ofRows);
+}
+
+template <uint32_t PITCH>
+__simd_vf__ inline void AccumulateVf(__ubuf__ float* totals, __ubuf__ float* product, __ubuf__ float* decay,
+                                     uint16_t rows) {
+    Reg::RegTensor<float> fall, earlier, own;
+    Reg::MaskReg all = Reg::CreateMask<float>();
+    for (uint16_t row = 0; row < rows; ++row) {
+        Reg::LoadAlign<float, Reg::LoadDist::DIST_BRC_B32>(fall, decay + row);
+        for (uint16_t chunk = 0; chunk < PITCH / LANES; ++chunk) {
+            Reg::LoadAlign(earlier, totals + row * PITCH + chunk * LANES);
+            Reg::LoadAlign(own, product + row * PITCH + chunk * LANES);
+            Reg::MulAddDst(own, earlier, fall, all);
+            Reg::StoreAlign(totals + row * PITCH + chunk * LANES, own, all);
+        }
+    }
+}
+
+// Where a store scatters eight blocks, an odd distance puts them in different banks.
+template <class Config>
+constexpr uint32_t WEIGHT_STRIP = Config::ROWS / 2 + 1;
+
+// Takes scores to weights, exp(SCALE * score - maximum), and brings the statistics up to date.
+template <class Config>
+CATLASS_DEVICE void Weigh(AscendC::LocalTensor<typename Config::Element> const& weights, Floats const& scores,
+                          Statistics const& rows, Rows::Extent const& extent, Floats const& /*scratch*/) {
+    using Rows::Address;
+    if (extent.columns < UNIT) {
+        asc_vf_call<DropTailVf>(Address(scores), uint16_t(extent.rows), extent.columns);
+    }
+    asc_vf_call<WeighVf<typename Config::Element, WEIGHT_STRIP<Config>, Config::SCALE != 1>>(
+        Address(weights), Address(scores), Address(rows.maximum), Address(rows.sum), Address(rows.decay),
+        Address(rows.part), uint16_t(extent.rows), Config::SCALE);
+}
+
+// totals = totals * decay + product
+template <uint32_t PITCH>
+CATLASS_DEVICE void Accumulate(Floats const& totals, Floats const& product, Floats const& decay, uint32_t rows,
+                               Floats const& /*scratch*/) {
+    using Rows::Address;
+    asc_vf_call<AccumulateVf<PITCH>>(Address(totals), Address(product), Address(decay), uint16_t(rows));
+}
+
+#else
+
+// One instruction halves every row, if each is an even number of whole repeats. The halves go to `next` and `spare` in
+// turn, and `spare` may be the source.
+template <class Reducer>
+CATLASS_DEVICE void ReduceRows(Floats const& dst, Floats src, Floats next, Floats spare, Rows::Extent extent) {
+    constexpr uint8_t REPEAT = LANES / Rows::BLOCK;
+    while (extent.columns == extent.pitch && extent.pitch % (2 * LANES) == 0) {
+        extent = {extent.rows, extent.pitch / 2, extent.pitch / 2};
+        Reducer::Run(next, src, src[LANES], LANES, extent.Count() / LANES,
+                     AscendC::BinaryRepeatParams(1, 1, 1, REPEAT, 2 * REPEAT, 2 * REPEAT));
+        AscendC::PipeBarrier<PIPE_V>();
+        src = next;
+        next = spare;
+        spare = src;
+    }
+    Rows::ReduceEachRow<Reducer>(dst, src, next, extent);
+}
+
+// Takes a strip of scores to weights, exp(SCALE * score - maximum). It leaves the new maximum in `decay` and the
+// weights' sum in `part`, for Settle.
+template <class Config>
+CATLASS_DEVICE void Weigh(AscendC::LocalTensor<typename Config::Element> const& weights, Floats const& scores,
+                          Statistics const& rows, Rows::Extent const& extent, Floats const& scratch) {
+    if constexpr (Config::SCALE != 1) {
+        AscendC::Muls(scores, scores, Config::SCALE, extent.Count());
+        AscendC::PipeBarrier<PIPE_V>();
+    }
+    ReduceRows<Rows::Maximum>(rows.decay, scores, scratch, weights.template ReinterpretCast<float>(), extent);
+    AscendC::Max(rows.decay, rows.decay, rows.maximum, extent.rows);
+    AscendC::PipeBarrier<PIPE_V>();
+    Rows::Broadcasting<Rows::By::Sub>(scores, Rows::AsMatrix(scores, extent.pitch),
+                                      Rows::AlongRows(rows.decay, scratch, extent.rows), extent);
+    AscendC::Exp(scores, scores, extent.Count());
+    AscendC::PipeBarrier<PIPE_V>();
+    AscendC::Cast(weights, scores, AscendC::RoundMode::CAST_RINT, extent.Count());
+    ReduceRows<Rows::Sum>(rows.part, scores, scratch, scores, extent);
+}
+
+// Brings the statistics up to date, for all strips at once.
+CATLASS_DEVICE void Settle(Statistics const& rows, uint32_t count, Floats const& scratch) {
+    AscendC::Sub(scratch, rows.maximum, rows.decay, count);
+    AscendC::PipeBarrier<PIPE_V>();
+    AscendC::Adds(rows.maximum, rows.decay, 0.0f, count);
+    AscendC::PipeBarrier<PIPE_V>();
+    AscendC::Exp(rows.decay, scratch, count);
+    AscendC::PipeBarrier<PIPE_V>();
+    AscendC::FusedMulAdd(rows.sum, rows.decay, rows.part, count);
+    AscendC::PipeBarrier<PIPE_V>(); // whatever follows
+}
+
+// totals = totals * decay + product
+template <uint32_t PITCH>
+CATLASS_DEVICE void Accumulate(Floats const& totals, Floats const& product, Floats const& decay, uint32_t rows,
+                               Floats const& scratch) {
+    Rows::Broadcasting<Rows::By::Mul>(totals, Rows::AsMatrix(totals, PITCH), Rows::AlongRows(decay, scratch, rows),
+                                      {rows, PITCH, PITCH});
+    AscendC::Add(totals, totals, product, rows * PITCH);
+    AscendC::PipeBarrier<PIPE_V>(); // whatever follows
+}
+
+#endif
+
+} // namespace Catgen::Attention
+
+#endif // CATGEN_ATTENTION_SOFTMAX_HPP
