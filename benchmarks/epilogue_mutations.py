@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 import catgen
-from catgen.errors import CompileError
+from catgen.base.errors import CompileError
 from catgen.ir.case import Case
 from catgen.oracle.compare import Comparison
 from catgen.oracle.evaluate import expected_blocks

@@ -18,9 +18,9 @@ import numpy as np
 
 from benchmarks.published import Row, expressible_rows
 from catgen import dump
-from catgen.arch import ARCHS
-from catgen.chips import FITTED_RATES, Fitted
 from catgen.emulator.recording import RECORD, Launch
+from catgen.hardware.arch import ARCHS
+from catgen.hardware.chips import FITTED_RATES, Fitted
 from catgen.runner import CompiledKernel
 from catgen.timing.costs import Workload
 from catgen.timing.record import record_kernel

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from catgen import Spec
-from catgen.chips import Chip, chip_named, choose_chip
+from catgen.hardware.chips import Chip, chip_named, choose_chip
 from catgen.spec import parse_shape
 
 TIMINGS = Path(__file__).parent / "data/published_timings.csv"

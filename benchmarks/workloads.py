@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 import catgen
-from catgen.dtypes import DTYPES
+from catgen.hardware.dtypes import DTYPES
 from catgen.ir.case import Case
 from catgen.oracle.inputs.usual import make_arrays
 

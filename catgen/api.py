@@ -8,7 +8,7 @@ from numbers import Integral
 from pathlib import Path
 from typing import Any
 
-from catgen.errors import InputError
+from catgen.base.errors import InputError
 
 
 def _wrong(name: str, expected: str, value: object) -> InputError:

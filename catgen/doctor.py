@@ -11,7 +11,7 @@ from importlib import metadata
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from catgen.errors import CatgenError, SetupError
+from catgen.base.errors import CatgenError, SetupError
 from catgen.resources import EXAMPLES, cache_directory
 
 _IMPORTED = ("filelock", "jinja2", "ml_dtypes", "numpy", "platformdirs", "pydantic", "rich", "tomli_w")

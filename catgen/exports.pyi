@@ -1,14 +1,14 @@
 # The public names, besides the language's functions. An editor reads their types here, and `catgen` their homes.
 from .aclnn.arrays import fused_matmul as fused_matmul
+from .base.errors import CatgenError as CatgenError
+from .base.errors import CompileError as CompileError
+from .base.errors import InputError as InputError
+from .base.errors import KernelError as KernelError
+from .base.errors import OperatorError as OperatorError
+from .base.errors import SetupError as SetupError
+from .base.errors import SpecError as SpecError
 from .emulator.native.module import Module as Module
 from .emulator.native.module import build as build
-from .errors import CatgenError as CatgenError
-from .errors import CompileError as CompileError
-from .errors import InputError as InputError
-from .errors import KernelError as KernelError
-from .errors import OperatorError as OperatorError
-from .errors import SetupError as SetupError
-from .errors import SpecError as SpecError
 from .installation import install as install
 from .ir.expr import Expr as Expr
 from .kernels.explanation import explain as explain

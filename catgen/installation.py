@@ -9,8 +9,8 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from catgen.errors import CompileError, InputError, KernelError
-from catgen.files import locked
+from catgen.base.errors import CompileError, InputError, KernelError
+from catgen.base.files import locked
 from catgen.project.checkout import PlannedInstall, check_places, plan_install
 from catgen.project.transaction import Update, apply
 

@@ -11,8 +11,8 @@ from typing import Any
 from urllib.parse import quote
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from catgen.files import write_file
-from catgen.findings import Finding, Location, Verdict
+from catgen.base.files import write_file
+from catgen.base.findings import Finding, Location, Verdict
 
 _NOT_IN_XML = re.compile("[\0-\b\v\f\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _LEVELS = {"error": "error", "warning": "warning", "hint": "note"}

@@ -3,11 +3,11 @@
 import re
 from pathlib import Path
 
-from catgen.errors import InputError, SpecError
-from catgen.files import create_file
+from catgen.base.errors import InputError, SpecError
+from catgen.base.files import create_file
+from catgen.base.suggest import did_you_mean
 from catgen.resources import EXAMPLES
 from catgen.spec import load
-from catgen.suggest import did_you_mean
 
 DEFAULT_EXAMPLE = "bias_gelu_tanh"
 

@@ -11,9 +11,9 @@ from typing import Annotated
 import tomli_w
 from pydantic import BaseModel, ConfigDict, PositiveInt, StringConstraints, ValidationError
 
-from catgen.errors import InputError
-from catgen.files import write_file
-from catgen.findings import Finding, Kind, Location, Verdict
+from catgen.base.errors import InputError
+from catgen.base.files import write_file
+from catgen.base.findings import Finding, Kind, Location, Verdict
 
 _Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 _NEW_REASON = "Not reviewed yet"

@@ -7,8 +7,8 @@ import numpy as np
 
 import catgen
 from catgen import Spec
-from catgen.dtypes import DTYPES
 from catgen.emulator import Program, Sources, catlass_headers
+from catgen.hardware.dtypes import DTYPES
 from catgen.kernels import make_plan
 
 ROOT = Path(__file__).parent.parent

@@ -7,8 +7,8 @@ import numpy as np
 
 from catgen.aclnn.kernels import compute
 from catgen.aclnn.rules import Call, Tensor, caveat, choose_variant
-from catgen.arch import arch_named
-from catgen.errors import InputError
+from catgen.base.errors import InputError
+from catgen.hardware.arch import arch_named
 from catgen.runner.tensors import as_array, as_tensor, is_tensor
 
 

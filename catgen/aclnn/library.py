@@ -10,9 +10,9 @@ from pathlib import Path
 
 import catgen
 from catgen.aclnn.rules import INNER, Call, Tensor, Variant, caveat, choose_variant
-from catgen.arch import Arch, arch_named
+from catgen.base.errors import CatgenError, OperatorError
 from catgen.emulator.cache import cached, digest_of
-from catgen.errors import CatgenError, OperatorError
+from catgen.hardware.arch import Arch, arch_named
 from catgen.resources import HOST_EMULATOR, TEMPLATES
 
 _ENTRY = """#include "fused_matmul.hpp"

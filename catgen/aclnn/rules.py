@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from catgen.errors import OperatorError
+from catgen.base.errors import OperatorError
 
 NULL, INVALID, INNER, CANNOT_BUILD = 161001, 161002, 561000, 561103
 USE_FP16, USE_HF32, USE_FP32_ADD = 2, 3, 4

@@ -12,6 +12,7 @@ from typing import Annotated, NoReturn
 import typer
 
 import catgen
+from catgen.base.errors import CatgenError, KernelError
 from catgen.cli.doctor import doctor
 from catgen.cli.explain import explain
 from catgen.cli.generate import generate
@@ -23,7 +24,6 @@ from catgen.cli.schema import schema
 from catgen.cli.sdk import sdk
 from catgen.cli.tune import tune
 from catgen.cli.verify import start_compiler_early, verify
-from catgen.errors import CatgenError, KernelError
 
 COMMANDS: list[Callable[..., None]] = [new, generate, verify, explain, profile, tune, install, run, sdk, schema, doctor]
 

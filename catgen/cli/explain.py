@@ -5,8 +5,8 @@ from typing import Annotated
 import typer
 
 import catgen
+from catgen.base.errors import InputError
 from catgen.cli.options import SpecArgument, shape_option
-from catgen.errors import InputError
 
 
 def explain(

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
-from catgen.findings import Finding, Verdict
+from catgen.base.findings import Finding, Verdict
 
 if TYPE_CHECKING:
     from rich.console import Console

@@ -7,8 +7,8 @@ from typing import Annotated
 
 import typer
 
+from catgen.base.errors import CompileError, InputError, KernelError
 from catgen.cli.options import CatlassOption, ForceOption
-from catgen.errors import CompileError, InputError, KernelError
 
 
 def install(

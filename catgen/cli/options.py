@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from catgen.errors import InputError
+from catgen.base.errors import InputError
 
 _SOURCE_SUFFIXES = (".asc", ".c", ".cc", ".cpp", ".h", ".hpp", ".py", ".toml")
 

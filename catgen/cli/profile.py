@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from catgen.base.errors import InputError
+from catgen.base.files import write_file
 from catgen.cli.options import (
     CatlassOption,
     ChipOption,
@@ -17,8 +19,6 @@ from catgen.cli.options import (
     check_writable,
     shape_option,
 )
-from catgen.errors import InputError
-from catgen.files import write_file
 
 if TYPE_CHECKING:
     from catgen.timing import Profile
@@ -49,8 +49,8 @@ def profile(
 ) -> None:
     """Predict a kernel's time on a chip, and say what limits it."""
     from catgen import timing
-    from catgen.chips import chip_named
     from catgen.emulator import program_sources
+    from catgen.hardware.chips import chip_named
     from catgen.timing.page import render_page
     from catgen.timing.perfetto import trace_json
 

@@ -8,10 +8,10 @@ from pathlib import Path
 
 from rich.console import Console
 
+from catgen.base.errors import InputError
+from catgen.base.findings import Verdict
 from catgen.cli.findings import print_verdict
 from catgen.emulator.outcome import read_findings
-from catgen.errors import InputError
-from catgen.findings import Verdict
 
 
 def _without_known(verdict: Verdict) -> Verdict:

@@ -10,10 +10,10 @@ import typer
 from typer.core import TyperCommand
 
 from catgen import __version__
+from catgen.base.errors import CompileError, InputError
+from catgen.base.findings import Verdict
 from catgen.cli.findings import print_verdict
 from catgen.cli.options import CatlassOption, DefineOption, IncludeOption, check_writable
-from catgen.errors import CompileError, InputError
-from catgen.findings import Verdict
 
 if TYPE_CHECKING:
     from catgen.emulator.native.passes import AutoSync

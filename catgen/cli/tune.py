@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from catgen.base.errors import InputError
+from catgen.base.files import create_file
 from catgen.cli import options
-from catgen.errors import InputError
-from catgen.files import create_file
 
 if TYPE_CHECKING:
     from catgen.tuning import Tuned

@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from catgen.arch import ASCEND950, arch_named
+from catgen.base.errors import InputError
 from catgen.cli.options import CatlassOption, JobsOption, SchedulerOption, shape_option
-from catgen.errors import InputError
+from catgen.hardware.arch import ASCEND950, arch_named
 
 if TYPE_CHECKING:
     from catgen.verification import Report
@@ -37,8 +37,8 @@ def verify(
 ) -> None:
     """Build each kernel, run it under the checker, and compare it with a float64 reference."""
     from catgen import verification
+    from catgen.base.executor import open_executor
     from catgen.emulator import close_programs
-    from catgen.executor import open_executor
 
     shapes = [shape_option(text) for text in shape or ()]
     for target in targets:

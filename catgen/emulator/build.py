@@ -4,13 +4,13 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from catgen.arch import Arch
+from catgen.base.errors import CatgenError, SetupError
 from catgen.emulator import workers
 from catgen.emulator.diagnostics import compile_failure, errors_in
 from catgen.emulator.headers import Headers
 from catgen.emulator.link import Link
 from catgen.emulator.translate import Sources, translate
-from catgen.errors import CatgenError, SetupError
+from catgen.hardware.arch import Arch
 
 
 @dataclass(frozen=True)

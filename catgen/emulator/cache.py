@@ -13,8 +13,8 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
 
+from catgen.base.errors import SetupError
 from catgen.emulator.tools import find_tool
-from catgen.errors import SetupError
 from catgen.resources import cache_directory
 
 LIMIT_BYTES = 1_000_000_000

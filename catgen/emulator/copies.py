@@ -11,9 +11,9 @@ import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from catgen.base.errors import InputError
 from catgen.emulator.rewrite import KernelType, Source
 from catgen.emulator.scanning import Edit, blanked, edited
-from catgen.errors import InputError
 
 TUPLE_HEADERS = ("tla/type_traits.hpp", "tla/numeric/integral_constant.hpp", "tla/tuple.hpp")
 _DIRECTIVE = re.compile(

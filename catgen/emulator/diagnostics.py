@@ -4,8 +4,8 @@ import functools
 import linecache
 import re
 
-from catgen.errors import CatgenError, CompileError, KernelError, LinkError
-from catgen.findings import Finding, Location
+from catgen.base.errors import CatgenError, CompileError, KernelError, LinkError
+from catgen.base.findings import Finding, Location
 from catgen.resources import HOST_EMULATOR
 
 _ERRORS_SHOWN = 5

@@ -5,10 +5,10 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from catgen.arch import ARCHS, ASCEND950, Arch, arch_named
+from catgen.base.errors import InputError
 from catgen.emulator.headers import catlass_headers, is_checkout
 from catgen.emulator.native.executable import UserSources, source_path
-from catgen.errors import InputError
+from catgen.hardware.arch import ARCHS, ASCEND950, Arch, arch_named
 
 
 def program_sources(

@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 from importlib import metadata
 from pathlib import Path
 
+from catgen.base.errors import SetupError
 from catgen.emulator.toolchain import missing_package
-from catgen.errors import SetupError
 from catgen.resources import TEMPLATES
 
 _WHEEL = "ascend-catlass-dsl"

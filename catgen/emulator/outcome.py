@@ -12,10 +12,10 @@ from itertools import takewhile
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from catgen.base.errors import InputError, SetupError
+from catgen.base.findings import Finding, Location, Severity, has_errors
 from catgen.emulator.scratch import unwritable
 from catgen.emulator.tools import run_tool
-from catgen.errors import InputError, SetupError
-from catgen.findings import Finding, Location, Severity, has_errors
 from catgen.resources import HOST_EMULATOR, TEMPLATES
 
 if TYPE_CHECKING:

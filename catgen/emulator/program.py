@@ -10,6 +10,7 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any, Self
 
+from catgen.base.errors import CompileError, InputError, KernelError
 from catgen.emulator.arguments import Arena, Argument
 from catgen.emulator.build import Build, Library
 from catgen.emulator.link import Link
@@ -17,7 +18,6 @@ from catgen.emulator.outcome import Outcome, Timed, read_outcome, thread_count
 from catgen.emulator.scratch import Scratch, using_files
 from catgen.emulator.toolchain import capacities
 from catgen.emulator.translate import Sources
-from catgen.errors import CompileError, InputError, KernelError
 
 # A call's time limit is far above any real run, and only there to end a kernel that loops for ever.
 _CALL_SECONDS = 30

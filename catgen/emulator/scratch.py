@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from catgen.errors import SetupError
+from catgen.base.errors import SetupError
 
 
 class Scratch:

@@ -9,10 +9,10 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
-from catgen.arch import ARCHS, ASCEND950, Arch
+from catgen.base.errors import SetupError
 from catgen.emulator.cache import cached, digest_of
 from catgen.emulator.tools import NOTICE, gcc_file, run_tool, tool_path
-from catgen.errors import SetupError
+from catgen.hardware.arch import ARCHS, ASCEND950, Arch
 from catgen.resources import HOST_EMULATOR
 
 _INCLUDE = HOST_EMULATOR / "include"

@@ -5,7 +5,7 @@ import shutil
 import subprocess
 from pathlib import Path
 
-from catgen.errors import SetupError
+from catgen.base.errors import SetupError
 
 SDK_MARKER = "NOT_AN_NPU_SDK.txt"
 NOTICE = "built for catgen's CPU emulator; this is not an NPU build"

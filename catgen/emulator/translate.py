@@ -7,9 +7,9 @@ restored in between. Most generated kernels can also be compiled just once, in h
 from dataclasses import dataclass
 from pathlib import Path
 
-from catgen.arch import Arch
 from catgen.emulator.copies import TUPLE_HEADERS, Copies, quoted, with_fresh_traits
 from catgen.emulator.headers import Headers
+from catgen.hardware.arch import Arch
 from catgen.resources import HOST_EMULATOR
 
 _HARNESS = "<harness>"

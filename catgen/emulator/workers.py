@@ -7,12 +7,12 @@ import threading
 from pathlib import Path
 from typing import IO, NamedTuple
 
-from catgen.arch import Arch
 from catgen.emulator import toolchain
 from catgen.emulator.headers import Headers
 from catgen.emulator.link import Link
 from catgen.emulator.scratch import own_folders
 from catgen.emulator.translate import tile_layer
+from catgen.hardware.arch import Arch
 
 
 class Flavour(NamedTuple):

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from catgen.base.integers import ceil_div
-from catgen.dtypes import FLOAT32, INT32, DType
+from catgen.hardware.dtypes import FLOAT32, INT32, DType
 from catgen.ir.axes import BATCHES, Axis, K, M, N, Shape, Sizes
 from catgen.ir.graph import Graph, Node
 from catgen.ir.tensors import Role, Tensor

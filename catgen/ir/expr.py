@@ -10,7 +10,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, NoReturn
 
-from catgen.errors import SpecError
+from catgen.base.errors import SpecError
 
 
 @dataclass(frozen=True, eq=False)

@@ -3,7 +3,8 @@
 import math
 from dataclasses import dataclass
 
-from catgen.dtypes import (
+from catgen.base.errors import SpecError
+from catgen.hardware.dtypes import (
     BFLOAT16,
     FLOAT4_E2M1FN,
     FLOAT8_E8M0FNU,
@@ -15,7 +16,6 @@ from catgen.dtypes import (
     INT32,
     DType,
 )
-from catgen.errors import SpecError
 from catgen.ir.axes import MX_BLOCK, Axis, K
 from catgen.ir.graph import Node, load
 from catgen.ir.tensors import Role, Tensor

@@ -7,7 +7,7 @@ import builtins as _builtins
 import math as _math
 import operator as _operator
 
-from catgen import dtypes as _dtypes
+from catgen.hardware import dtypes as _dtypes
 from catgen.ir import approximations as _as
 from catgen.ir import axes as _axes
 from catgen.ir import rules as _rules

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Protocol, Self, TypeVar
 
-from catgen.dtypes import FLOAT8_TYPES, FLOAT32, INT32, DType
+from catgen.hardware.dtypes import FLOAT8_TYPES, FLOAT32, INT32, DType
 from catgen.ir.axes import N, Shape
 from catgen.ir.expr import Written
 from catgen.ir.ops import OPS

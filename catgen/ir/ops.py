@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import KW_ONLY, dataclass
 from typing import Any, Literal
 
-from catgen.errors import SpecError
+from catgen.base.errors import SpecError
 from catgen.ir.axes import Axis, Shape, broadcast
 from catgen.ir.expr import Expr, call
 

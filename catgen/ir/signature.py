@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
 
+from catgen.base.errors import InputError
 from catgen.base.integers import round_up
-from catgen.errors import InputError
 from catgen.ir.attention import KEYS, MOST_PAGES, PAGES, QUERIES
 from catgen.ir.axes import Axis, K, M, N, Shape, Sizes
 from catgen.ir.program import Program

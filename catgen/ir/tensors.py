@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field, replace
 from enum import Enum
 
-from catgen.dtypes import DType
+from catgen.hardware.dtypes import DType
 from catgen.ir.axes import Axis, M, N, Shape, Sizes, columns_of
 
 ACC = "acc"

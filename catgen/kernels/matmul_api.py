@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
-from catgen.chips import Chip
-from catgen.errors import SpecError
+from catgen.base.errors import SpecError
+from catgen.hardware.chips import Chip
 from catgen.ir.axes import Sizes
 from catgen.ir.limits import INT32_MAX, UINT16_MAX, Rule, at_most, pitch
 from catgen.ir.program import Program

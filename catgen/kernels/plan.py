@@ -5,9 +5,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from catgen.chips import Chip
-from catgen.dtypes import FLOAT8_TYPES
-from catgen.errors import InputError, SpecError
+from catgen.base.errors import InputError, SpecError
+from catgen.hardware.chips import Chip
+from catgen.hardware.dtypes import FLOAT8_TYPES
 from catgen.ir.axes import Sizes
 from catgen.ir.case import Case
 from catgen.ir.limits import Fields, Rule, of_signature

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from catgen.base.cpp import comment
 from catgen.base.integers import ceil_div
-from catgen.chips import Chip
+from catgen.hardware.chips import Chip
 from catgen.ir.axes import Sizes
 from catgen.ir.case import Case
 from catgen.ir.limits import Rule

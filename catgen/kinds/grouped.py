@@ -1,7 +1,7 @@
 """Runs of A's rows, each with a B of its own. Only the device knows their lengths."""
 
 from catgen.base.integers import ceil_div
-from catgen.dtypes import INT64
+from catgen.hardware.dtypes import INT64
 from catgen.ir.axes import GROUPS, M, Sizes
 from catgen.ir.limits import Factor
 from catgen.ir.tensors import Role, Tensor

@@ -3,7 +3,7 @@
 import math
 from typing import Any, NamedTuple
 
-from catgen.dtypes import FLOAT32, DType
+from catgen.hardware.dtypes import FLOAT32, DType
 from catgen.oracle import elementwise as ew
 
 Array = Any  # a float64 array or scalar, or a symbol for one

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from catgen.dtypes import DType
+from catgen.hardware.dtypes import DType
 from catgen.ir.axes import M
 from catgen.ir.tensors import Tensor
 from catgen.oracle.blocks import Index

@@ -7,7 +7,7 @@ import math
 import operator
 from collections.abc import Callable
 
-from catgen.dtypes import FLOAT32
+from catgen.hardware.dtypes import FLOAT32
 from catgen.oracle import elementwise as ew
 from catgen.oracle.bounds import EPSILON, Array, Bounded, as_float32, correctly_rounded, distance, round_to, rounded
 

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from catgen.dtypes import DType
+from catgen.hardware.dtypes import DType
 from catgen.ir.factors import Operand, is_weight_only
 from catgen.oracle.bounds import Array, step
 

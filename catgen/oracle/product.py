@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from catgen.dtypes import FLOAT32
+from catgen.hardware.dtypes import FLOAT32
 from catgen.oracle.bounds import EPSILON, Array, Bounded, step
 from catgen.oracle.operands import Operands
 

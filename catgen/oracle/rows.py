@@ -7,7 +7,7 @@ A gather gives each column the element of another.
 import math
 from collections.abc import Callable
 
-from catgen.dtypes import FLOAT32
+from catgen.hardware.dtypes import FLOAT32
 from catgen.oracle import elementwise as ew
 from catgen.oracle.bounds import EPSILON, Array, Bounded, distance
 

@@ -6,7 +6,7 @@ weigh(x): the sum over the keys of x times v, whose error is that of x times |v|
 
 import math
 
-from catgen.dtypes import DType
+from catgen.hardware.dtypes import DType
 from catgen.ir.attention import KEYS, KV_INDEX, KV_LENGTHS, LSE, Attention, S
 from catgen.ir.program import Program
 from catgen.oracle import elementwise as ew

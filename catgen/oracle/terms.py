@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from catgen.dtypes import FLOAT32, INT32
+from catgen.hardware.dtypes import FLOAT32, INT32
 from catgen.ir.axes import Axis, M
 from catgen.ir.graph import Graph, Node
 from catgen.ir.ops import OPS

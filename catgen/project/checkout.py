@@ -5,8 +5,8 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from catgen.arch import ARCHS, Arch
-from catgen.errors import InputError, SetupError
+from catgen.base.errors import InputError, SetupError
+from catgen.hardware.arch import ARCHS, Arch
 from catgen.project.folder import open_project
 from catgen.project.transaction import Update
 from catgen.project.update import MANIFEST, plan_update

@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from os import PathLike
 from pathlib import Path
 
-from catgen.errors import CatgenError, InputError
-from catgen.files import locked
+from catgen.base.errors import CatgenError, InputError
+from catgen.base.files import locked
 from catgen.project.transaction import apply
 from catgen.project.update import digest_of, plan_update, read_manifest
 from catgen.spec import Spec, as_spec, dump, load

@@ -7,7 +7,7 @@ from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from catgen.files import writing
+from catgen.base.files import writing
 
 Content = bytes | Path  # a file's bytes, or where a link points
 

@@ -7,7 +7,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from catgen.errors import InputError
+from catgen.base.errors import InputError
 from catgen.project.transaction import Content, Update
 
 MANIFEST = "catgen.json"

@@ -7,9 +7,10 @@ from numbers import Real
 
 import numpy as np
 
-from catgen.dtypes import FLOAT32
+from catgen.base.errors import InputError
+from catgen.base.suggest import did_you_mean
 from catgen.emulator import Argument, Blank, In, Out
-from catgen.errors import InputError
+from catgen.hardware.dtypes import FLOAT32
 from catgen.ir.attention import KEYS, MOST_PAGES
 from catgen.ir.axes import M, Sizes
 from catgen.ir.signature import Signature, shape_text
@@ -18,7 +19,6 @@ from catgen.runner.memory import require_countable
 from catgen.runner.packing import device_shape, in_bytes, laid_out, require_type
 from catgen.runner.pages import check_pages, full_pages
 from catgen.runner.tensors import Array, as_array
-from catgen.suggest import did_you_mean
 
 
 class Call:

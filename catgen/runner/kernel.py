@@ -6,7 +6,8 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, Self
 
-from catgen.arch import ARCHS
+from catgen.base.errors import InputError, KernelError
+from catgen.base.findings import has_errors
 from catgen.emulator import (
     Argument,
     Outcome,
@@ -19,8 +20,7 @@ from catgen.emulator import (
     check_language,
     warm_up,
 )
-from catgen.errors import InputError, KernelError
-from catgen.findings import has_errors
+from catgen.hardware.arch import ARCHS
 from catgen.kernels import make_plan
 from catgen.project import generate, open_project, require_evg
 from catgen.spec import Spec, load

@@ -6,7 +6,7 @@ import resource
 from collections.abc import Iterator
 from pathlib import Path
 
-from catgen.errors import InputError
+from catgen.base.errors import InputError
 from catgen.ir.axes import Sizes
 from catgen.ir.signature import Signature, shape_text
 from catgen.ir.tensors import Role, Tensor

@@ -5,16 +5,16 @@ from typing import Any
 
 import numpy as np
 
+from catgen.base.errors import InputError
 from catgen.base.integers import round_up
-from catgen.dtypes import DTYPES, INT4
-from catgen.errors import InputError
+from catgen.base.suggest import did_you_mean
+from catgen.hardware.dtypes import DTYPES, INT4
 from catgen.ir.axes import K, Sizes
 from catgen.ir.signature import Argument
 from catgen.ir.tensors import Tensor
 from catgen.kernels.gemm.steps import FRACTAL_ROW_BYTES, FRACTAL_ROWS
 from catgen.runner.tensors import Array, as_array, as_tensor, is_tensor
 from catgen.spec import Spec, as_spec
-from catgen.suggest import did_you_mean
 
 _NIBBLES = {dtype.name for dtype in DTYPES.values() if dtype.bits == 4}
 

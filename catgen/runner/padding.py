@@ -6,9 +6,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from catgen.dtypes import DType
+from catgen.base.findings import Finding
 from catgen.emulator import Argument, In, Out, Outcome
-from catgen.findings import Finding
+from catgen.hardware.dtypes import DType
 from catgen.ir import signature
 from catgen.runner.packing import in_bytes
 from catgen.runner.tensors import Array

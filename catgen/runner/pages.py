@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from catgen.errors import InputError
+from catgen.base.errors import InputError
 from catgen.ir.attention import KEYS, KV_LENGTHS, MOST_PAGES, PAGE_TABLE, PAGES
 from catgen.ir.axes import Sizes
 from catgen.ir.tensors import Tensor

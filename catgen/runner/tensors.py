@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from catgen.dtypes import BFLOAT16, FLOAT8_E8M0FNU, FLOAT8_TYPES
-from catgen.errors import InputError
+from catgen.base.errors import InputError
+from catgen.hardware.dtypes import BFLOAT16, FLOAT8_E8M0FNU, FLOAT8_TYPES
 
 Array = NDArray[Any]
 _FOREIGN = (BFLOAT16, *FLOAT8_TYPES, FLOAT8_E8M0FNU)  # torch has these too, but does not know ml_dtypes' arrays

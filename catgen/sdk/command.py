@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from catgen.base.errors import InputError
 from catgen.emulator.native.passes import AutoSync
-from catgen.errors import InputError
 
 _SOURCE_SUFFIXES = (".asc", ".cpp", ".cc", ".cxx", ".c")
 _WITH_VALUE = re.compile(

@@ -5,7 +5,8 @@ import sys
 from collections.abc import Iterable
 from pathlib import Path
 
-from catgen.arch import Arch, arch_named
+from catgen.base.errors import CatgenError, InputError, KernelError, SetupError
+from catgen.base.files import write_file
 from catgen.emulator.native.executable import source_path
 from catgen.emulator.native.linking import RUNTIME, link
 from catgen.emulator.native.objects import Object, compile_unit, each
@@ -13,8 +14,7 @@ from catgen.emulator.native.passes import Unit
 from catgen.emulator.scratch import Scratch
 from catgen.emulator.toolchain import runtime_library
 from catgen.emulator.tools import NOTICE, run_tool
-from catgen.errors import CatgenError, InputError, KernelError, SetupError
-from catgen.files import write_file
+from catgen.hardware.arch import Arch, arch_named
 from catgen.sdk.command import Command, parse
 from catgen.sdk.launchers import with_launchers
 

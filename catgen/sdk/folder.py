@@ -4,12 +4,12 @@ import shlex
 from os import PathLike
 from pathlib import Path
 
+from catgen.base.errors import InputError
+from catgen.base.files import locked
 from catgen.emulator.headers import wheel_headers
 from catgen.emulator.native.clang import find_clang
 from catgen.emulator.native.linking import RUNTIME, python_command, runtime_files
 from catgen.emulator.tools import SDK_MARKER, find_tool
-from catgen.errors import InputError
-from catgen.files import locked
 from catgen.project.transaction import Content, apply
 from catgen.project.update import plan_update
 from catgen.resources import HOST_EMULATOR, TEMPLATES

@@ -4,11 +4,11 @@ import tempfile
 from dataclasses import replace
 from pathlib import Path
 
+from catgen.base.files import write_file
 from catgen.emulator.native.kernels import Declared
 from catgen.emulator.native.objects import Exported, Object, compile_unit
 from catgen.emulator.native.passes import Unit
 from catgen.emulator.tools import run_tool
-from catgen.files import write_file
 
 _TYPES = {"float16": "_Float16", "bfloat16": "uint16_t", "float32": "float", "float64": "double", "bool": "bool"}
 _HEADER = """// Written by catgen's stand-in SDK.

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 
 from pydantic import Field
 
-from catgen.dtypes import BFLOAT16, DTYPES, FLOAT16, FLOAT32
-from catgen.errors import SpecError
+from catgen.base.errors import SpecError
+from catgen.hardware.dtypes import BFLOAT16, DTYPES, FLOAT16, FLOAT32
 from catgen.ir import attention as ir
 from catgen.ir.axes import BATCHES, M, N
 from catgen.ir.graph import Graph, Node, const, ordered

@@ -5,8 +5,8 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from catgen.dtypes import DTYPES, FLOAT8_E8M0FNU, FLOAT8_TYPES, INT32
-from catgen.errors import SpecError
+from catgen.base.errors import SpecError
+from catgen.hardware.dtypes import DTYPES, FLOAT8_E8M0FNU, FLOAT8_TYPES, INT32
 from catgen.ir.axes import BATCHES, GROUPS, MX_BLOCK, K, M, N, columns_of
 from catgen.ir.factors import Operand, check_pair, mx_quantised, product_of
 from catgen.ir.graph import Graph, Node, const, load, ordered

@@ -8,7 +8,7 @@ from typing import Any
 import tomli_w
 from pydantic import ValidationError
 
-from catgen.errors import InputError, SpecError
+from catgen.base.errors import InputError, SpecError
 from catgen.spec.base import spec_error
 from catgen.spec.schema import ForEditors
 from catgen.spec.spec import Spec

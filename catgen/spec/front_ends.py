@@ -6,14 +6,14 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from catgen.dtypes import dtype_named
-from catgen.errors import SpecError
+from catgen.base.errors import SpecError
+from catgen.base.suggest import did_you_mean
+from catgen.hardware.dtypes import dtype_named
 from catgen.ir.attention import KV_INDEX, LSE, Q_INDEX, S
 from catgen.ir.expr import Expr, symbol, written
 from catgen.ir.printer import to_text
 from catgen.ir.tensors import ACC
 from catgen.spec.visitors import AuxLoad, AuxStore, TreeVisitor
-from catgen.suggest import did_you_mean
 
 _Table = dict[str, dict[str, Any]]
 

@@ -5,13 +5,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NoReturn
 
-from catgen.dtypes import FLOAT32
-from catgen.errors import SpecError
+from catgen.base.errors import SpecError
+from catgen.base.suggest import did_you_mean, pointing_at
+from catgen.hardware.dtypes import FLOAT32
 from catgen.ir.axes import M, ShapeError
 from catgen.ir.graph import Node, const
 from catgen.ir.ops import OPS, Op
 from catgen.spec.widths import applied
-from catgen.suggest import did_you_mean, pointing_at
 
 MAX_LENGTH = 100_000
 MAX_NESTING = 1000

@@ -8,8 +8,8 @@ from typing import Annotated, Any, Literal, get_args
 
 from pydantic import BeforeValidator, Field, WithJsonSchema
 
-from catgen.arch import Arch
-from catgen.errors import SpecError
+from catgen.base.errors import SpecError
+from catgen.hardware.arch import Arch
 from catgen.kinds import KINDS
 from catgen.kinds.k_split import KSplit
 from catgen.kinds.kind import Kind

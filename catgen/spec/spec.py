@@ -5,8 +5,8 @@ from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-from catgen.arch import ARCHS, SPELLINGS, arch_named
-from catgen.errors import SpecError
+from catgen.base.errors import SpecError
+from catgen.hardware.arch import ARCHS, SPELLINGS, arch_named
 from catgen.ir.program import Program
 from catgen.ir.signature import Signature, shape_text
 from catgen.spec.attention import Attention, build_attention

@@ -7,8 +7,8 @@ import tomllib
 import unicodedata
 from typing import Any
 
-from catgen.errors import SpecError
-from catgen.suggest import pointing_at
+from catgen.base.errors import SpecError
+from catgen.base.suggest import pointing_at
 
 # What web pages and Chinese input methods put in place of ASCII. Outside its comments a spec has no use for them.
 # NFKC would do too much: it reads the power in 2³ as a digit of 23.

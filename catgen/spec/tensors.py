@@ -5,7 +5,7 @@ from typing import Annotated, Literal, get_args
 
 from pydantic import BeforeValidator, Field, WrapValidator, field_validator
 
-from catgen.dtypes import ALIASES, DTYPES, SCALE_TYPES, VALUE_TYPES, DType, dtype_named
+from catgen.hardware.dtypes import ALIASES, DTYPES, SCALE_TYPES, VALUE_TYPES, DType, dtype_named
 from catgen.ir.axes import M, N, Shape
 from catgen.ir.rules import MAX_RUN
 from catgen.ir.tensors import ACC

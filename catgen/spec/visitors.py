@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 from typing import ClassVar
 
-from catgen.errors import SpecError
+from catgen.base.errors import SpecError
+from catgen.base.suggest import did_you_mean
 from catgen.ir import expr, functions
 from catgen.ir.ops import OPS
-from catgen.suggest import did_you_mean
 
 __all__ = [
     "AccLoad",

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from pathlib import PurePosixPath
 from typing import Any
 
-from catgen.arch import Arch
+from catgen.hardware.arch import Arch
 from catgen.ir.printer import formulas
 from catgen.kernels import Plan, make_plan
 from catgen.resources import TEMPLATES

@@ -3,7 +3,7 @@
 import math
 from typing import Any, NamedTuple
 
-from catgen.dtypes import DType
+from catgen.hardware.dtypes import DType
 from catgen.ir.axes import Axis
 from catgen.ir.domains import attention_range, input_range, spread_without_matmul
 from catgen.ir.factors import Operand

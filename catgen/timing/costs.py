@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from catgen.chips import SCALAR_ACCESS_CYCLES, VECTOR_START_CYCLES, Chip, Fitted
 from catgen.emulator.recording import CORES_PER_BLOCK, PIPES, SPACES, Launch
+from catgen.hardware.chips import SCALAR_ACCESS_CYCLES, VECTOR_START_CYCLES, Chip, Fitted
 
 Floats = NDArray[np.float64]
 _BLOCK_BYTES = 32

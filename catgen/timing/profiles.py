@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from catgen.chips import Chip, choose_chip, fitted_rates
+from catgen.base.errors import InputError
 from catgen.emulator import Executable, UserSources
 from catgen.emulator.recording import Launch
-from catgen.errors import InputError
+from catgen.hardware.chips import Chip, choose_chip, fitted_rates
 from catgen.kernels import Plan
 from catgen.runner.kernel import CompiledKernel, Target
 from catgen.spec import parse_shape

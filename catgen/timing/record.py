@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
-from catgen.chips import Chip
+from catgen.base.errors import InputError, KernelError
+from catgen.base.findings import has_errors
 from catgen.emulator import Executable, Outcome, Timed
 from catgen.emulator.recording import Launch
-from catgen.errors import InputError, KernelError
-from catgen.findings import has_errors
+from catgen.hardware.chips import Chip
 from catgen.ir.axes import Sizes
 from catgen.runner import CompiledKernel
 from catgen.runner.arrays import blank_fields

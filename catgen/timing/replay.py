@@ -7,10 +7,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from catgen.chips import CROSS_CORE_CYCLES, Fitted
+from catgen.base.errors import InputError
 from catgen.emulator.recording import CORES_PER_BLOCK
 from catgen.emulator.toolchain import replay_library
-from catgen.errors import InputError
+from catgen.hardware.chips import CROSS_CORE_CYCLES, Fitted
 from catgen.timing.costs import Workload
 
 

@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from catgen.chips import fitted_rates
 from catgen.emulator.recording import CORES_PER_BLOCK, PIPES
+from catgen.hardware.chips import fitted_rates
 from catgen.timing.replay import Timeline
 
 # The columns of msprof's PipeUtilization.csv, less their ending, and the pipe behind each.

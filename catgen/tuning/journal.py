@@ -5,8 +5,8 @@ import hashlib
 import json
 from pathlib import Path
 
-from catgen.errors import InputError
-from catgen.files import writing
+from catgen.base.errors import InputError
+from catgen.base.files import writing
 
 _START = b'\n["'  # of every journal
 

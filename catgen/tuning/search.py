@@ -11,10 +11,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from catgen import __version__
-from catgen.arch import ARCHS
-from catgen.chips import Chip, choose_chip, fitted_rates
-from catgen.errors import KernelError, SpecError
-from catgen.executor import open_executor
+from catgen.base.errors import KernelError, SpecError
+from catgen.base.executor import open_executor
+from catgen.hardware.arch import ARCHS
+from catgen.hardware.chips import Chip, choose_chip, fitted_rates
 from catgen.ir.axes import Sizes
 from catgen.kernels import make_plan, plan_for
 from catgen.runner import CompiledKernel

@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from catgen.dtypes import DType
+from catgen.hardware.dtypes import DType
 from catgen.ir.axes import N, Shape
 from catgen.ir.graph import Graph, Node, ordered
 from catgen.ir.tensors import Tensor

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from catgen.dtypes import DType
+from catgen.hardware.dtypes import DType
 from catgen.ir.graph import Node
 from catgen.ir.ops import OPS
 from catgen.ir.passes.arithmetic import TRUNCATING

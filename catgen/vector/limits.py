@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from catgen.dtypes import FLOAT32
+from catgen.hardware.dtypes import FLOAT32
 from catgen.ir.axes import M
 from catgen.ir.graph import Graph
 from catgen.ir.limits import UINT32_MAX, Rule, at_most, extent, pitch

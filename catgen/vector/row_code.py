@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from catgen.base.cpp import block, cpp_bool, listed
 from catgen.base.integers import round_up
-from catgen.dtypes import FLOAT32
+from catgen.hardware.dtypes import FLOAT32
 from catgen.ir.axes import Sizes
 from catgen.ir.graph import Node
 from catgen.ir.ops import OPS

@@ -7,9 +7,9 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
-from catgen.arch import Arch
+from catgen.base.errors import SpecError
 from catgen.base.integers import round_up
-from catgen.errors import SpecError
+from catgen.hardware.arch import Arch
 from catgen.ir.axes import Axis, M, N, Shape, columns_of
 from catgen.ir.graph import Graph, Node
 from catgen.ir.ops import OPS

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import replace
 
-from catgen.errors import InputError
+from catgen.base.errors import InputError
 from catgen.ir.axes import Axis
 from catgen.ir.case import Case
 from catgen.ir.signature import shape_text

@@ -3,7 +3,7 @@
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from catgen.findings import Finding, has_errors
+from catgen.base.findings import Finding, has_errors
 
 
 @dataclass(frozen=True)

@@ -10,8 +10,8 @@ from contextlib import nullcontext
 from dataclasses import replace
 from typing import Any
 
+from catgen.base.findings import Finding, has_errors
 from catgen.emulator import Outcome
-from catgen.findings import Finding, has_errors
 from catgen.ir.case import Case
 from catgen.ir.program import Program
 from catgen.ir.signature import shape_text

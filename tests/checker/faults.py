@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from catgen.arch import ASCEND950, ATLAS_A2
+from catgen.hardware.arch import ASCEND950, ATLAS_A2
 from emulator.device import Kernels
 
 CUBE = """

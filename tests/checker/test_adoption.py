@@ -9,8 +9,8 @@ from xml.etree import ElementTree
 
 import pytest
 
+from catgen.base.findings import Finding, Location, Verdict
 from catgen.emulator import Executable, program_sources
-from catgen.findings import Finding, Location, Verdict
 from catgen.reports import write_report
 from catgen.suppressions import Suppressions
 

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import catgen
+from catgen.base.errors import InputError
 from catgen.emulator import Executable, program_sources
-from catgen.errors import InputError
 from catgen.sdk.command import parse
 
 SOURCE = """

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import catgen
-from catgen.arch import ATLAS_A2
+from catgen.hardware.arch import ATLAS_A2
 from checker.faults import Faults
 
 MIX = "__mix__(1, 2)"

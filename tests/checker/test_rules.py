@@ -2,7 +2,7 @@
 
 import pytest
 
-from catgen.arch import ATLAS_A2
+from catgen.hardware.arch import ATLAS_A2
 from checker.faults import Faults
 
 MIX = "__mix__(1, 2)"

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from catgen.arch import ASCEND950, ATLAS_A2
+from catgen.hardware.arch import ASCEND950, ATLAS_A2
 from checker.faults import Faults
 from emulator.device import result
 

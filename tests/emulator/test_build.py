@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import catgen
-from catgen.errors import InputError, KernelError
+from catgen.base.errors import InputError, KernelError
 
 SOURCE = """#include "kernel_operator.h"
 #include "tiling.h"

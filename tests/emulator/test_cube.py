@@ -4,7 +4,7 @@ import ml_dtypes
 import numpy as np
 import pytest
 
-from catgen.arch import ASCEND950, ATLAS_A2
+from catgen.hardware.arch import ASCEND950, ATLAS_A2
 from emulator.cube_helpers import fractals
 from emulator.device import Kernels, result
 

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
-from catgen.arch import ASCEND950, ATLAS_A2
+from catgen.hardware.arch import ASCEND950, ATLAS_A2
 from emulator.cube_helpers import CUBE_PRELUDE, exact, fractals, half_of_l1, hifloat8, integers, nibbles, only_error
 from emulator.device import Kernels, result
 

@@ -2,8 +2,8 @@
 
 import pytest
 
-from catgen.arch import ATLAS_A2
 from catgen.emulator import Executable, UserSources, catlass_headers, program_sources
+from catgen.hardware.arch import ATLAS_A2
 
 HEADER = """
 #pragma once

@@ -5,9 +5,9 @@ import re
 import pytest
 
 import catgen
-from catgen.arch import ARCHS, ASCEND950, ATLAS_A2
+from catgen.base.errors import CompileError, KernelError
 from catgen.emulator import UserSources, catlass_headers, check_language
-from catgen.errors import CompileError, KernelError
+from catgen.hardware.arch import ARCHS, ASCEND950, ATLAS_A2
 from catgen.resources import EXAMPLES
 
 START = '#include <numeric>\n#include "kernel_operator.h"\nusing namespace AscendC;\n'

@@ -5,8 +5,8 @@ import pytest
 from epilogue_helpers import assert_verifies
 from kernel_specs import make_spec
 
-from catgen.arch import ARCHS
-from catgen.errors import SpecError
+from catgen.base.errors import SpecError
+from catgen.hardware.arch import ARCHS
 from catgen.kernels import make_plan
 from emulator.device import Kernels, result
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
-from catgen.arch import ASCEND950, ATLAS_A2
+from catgen.hardware.arch import ASCEND950, ATLAS_A2
 from emulator.cube_helpers import CUBE_PRELUDE, exact, fractals, half_of_l1, integers
 from emulator.device import Kernels, result
 

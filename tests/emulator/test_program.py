@@ -5,10 +5,10 @@ import os
 import numpy as np
 import pytest
 
-from catgen.arch import ASCEND950, ATLAS_A2
+from catgen.base.errors import CompileError, InputError
 from catgen.emulator import Program, Sources, catlass_headers
 from catgen.emulator.arguments import Arena, In
-from catgen.errors import CompileError, InputError
+from catgen.hardware.arch import ASCEND950, ATLAS_A2
 from emulator.device import Kernels, result
 
 KERNELS = Kernels(ASCEND950)

@@ -4,7 +4,7 @@ import ml_dtypes
 import numpy as np
 import pytest
 
-from catgen.arch import ASCEND950
+from catgen.hardware.arch import ASCEND950
 from emulator.device import Kernels, result
 
 # A case has its sources at bytes 0 and 256 of UB, and leaves its result in the zeros at 512.

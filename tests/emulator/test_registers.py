@@ -4,9 +4,9 @@ import ml_dtypes
 import numpy as np
 import pytest
 
-from catgen.arch import ASCEND950
+from catgen.base.errors import CompileError
 from catgen.emulator import In, Out, Program, Sources, catlass_headers
-from catgen.errors import CompileError
+from catgen.hardware.arch import ASCEND950
 
 # Each body is a vector function from the 512 bytes at `in` to the 256 at `out`, which start as 0x77.
 SOURCE = """

@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from catgen.arch import ASCEND950, ATLAS_A2
-from catgen.errors import CompileError
+from catgen.base.errors import CompileError
+from catgen.hardware.arch import ASCEND950, ATLAS_A2
 from emulator.device import Kernels, result
 
 PRELUDE = """

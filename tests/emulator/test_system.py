@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from catgen.arch import ASCEND950
+from catgen.hardware.arch import ASCEND950
 from emulator.device import Kernels, result
 
 kernels = Kernels(ASCEND950)

@@ -4,7 +4,7 @@ import ml_dtypes
 import numpy as np
 import pytest
 
-from catgen.arch import ASCEND950
+from catgen.hardware.arch import ASCEND950
 from emulator.device import Kernels, result
 
 KERNELS = Kernels(ASCEND950)

@@ -4,7 +4,7 @@ import ml_dtypes
 import numpy as np
 import pytest
 
-from catgen.arch import ARCHS
+from catgen.hardware.arch import ARCHS
 from emulator.device import Kernels, result
 
 A2, A5 = ARCHS["atlas_a2"], ARCHS["ascend950"]

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
-from catgen.arch import ATLAS_A2
+from catgen.hardware.arch import ATLAS_A2
 from emulator.device import Kernels, result
 
 PRELUDE = """

@@ -2,8 +2,8 @@
 
 import pytest
 
-from catgen.arch import ASCEND950
 from catgen.emulator import Executable, UserSources, catlass_headers
+from catgen.hardware.arch import ASCEND950
 
 KERNELS = """
 #include "kernel_operator.h"

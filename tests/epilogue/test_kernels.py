@@ -7,8 +7,8 @@ import pytest
 from epilogue_helpers import SMALL_TILES, assert_verifies, crowded, make_spec, random_epilogue
 
 import catgen
-from catgen.arch import ASCEND950
 from catgen.emulator import In, Out, Program, Sources, catlass_headers
+from catgen.hardware.arch import ASCEND950
 from catgen.ir.ops import OPS
 from catgen.kernels import make_plan
 

@@ -3,8 +3,8 @@ from epilogue_helpers import make_spec, random_epilogue
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from catgen.dtypes import FLOAT32, dtype_named
-from catgen.errors import SpecError
+from catgen.base.errors import SpecError
+from catgen.hardware.dtypes import FLOAT32, dtype_named
 from catgen.ir.graph import load
 from catgen.ir.printer import formulas, to_text
 from catgen.ir.tensors import Tensor

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from epilogue_helpers import make_spec
 
-from catgen.dtypes import FLOAT32, INT32
+from catgen.hardware.dtypes import FLOAT32, INT32
 from catgen.ir import passes
 from catgen.ir.ops import OPS
 from catgen.oracle.bounds import Bounded

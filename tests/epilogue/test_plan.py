@@ -4,8 +4,8 @@ import pytest
 from epilogue_helpers import crowded, make_spec
 
 from catgen import explain
-from catgen.arch import ASCEND950, ATLAS_A2
-from catgen.errors import SpecError
+from catgen.base.errors import SpecError
+from catgen.hardware.arch import ASCEND950, ATLAS_A2
 from catgen.ir.printer import formulas, to_dot
 from catgen.kernels.gemm.epilogue import cube_epilogue, plan_epilogue
 from catgen.kernels.gemm.epilogue.evg import epilogue_code

@@ -6,8 +6,8 @@ import sys
 
 import pytest
 
-from catgen.arch import ASCEND950
 from catgen.emulator import cache, toolchain
+from catgen.hardware.arch import ASCEND950
 from catgen.resources import EXAMPLES
 
 SMALL, LARGE = 100, 5_000_000

@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 import catgen
-from catgen.arch import ASCEND950
 from catgen.emulator import toolchain
+from catgen.hardware.arch import ASCEND950
 from catgen.resources import EXAMPLES
 
 SPEC = EXAMPLES / "matmul_add.toml"

@@ -17,9 +17,9 @@ import pytest
 from kernel_specs import make_spec
 
 import catgen
-from catgen.arch import ASCEND950
+from catgen.base.errors import InputError, SetupError
 from catgen.emulator import Program, program
-from catgen.errors import InputError, SetupError
+from catgen.hardware.arch import ASCEND950
 from emulator.device import Kernels, result
 
 KERNELS = Kernels(ASCEND950, "__aicore__ int Deep(int n) { volatile char pad[512] = {}; return Deep(n + 1) + pad[0]; }")

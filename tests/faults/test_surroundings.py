@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 import catgen
-from catgen.files import write_file
+from catgen.base.files import write_file
 from catgen.resources import EXAMPLES
 
 SPEC = EXAMPLES / "matmul_add.toml"

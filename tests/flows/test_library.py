@@ -5,8 +5,8 @@ import pytest
 from kernel_specs import make_spec
 
 import catgen
-from catgen.arch import ASCEND950
 from catgen.emulator import In, Program, Sources, catlass_headers
+from catgen.hardware.arch import ASCEND950
 from catgen.spec.names import operator_name
 
 HARNESS = """

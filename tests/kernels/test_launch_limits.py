@@ -7,8 +7,8 @@ import pytest
 from kernel_specs import make_spec
 
 import catgen
+from catgen.base.errors import InputError
 from catgen.emulator import In, Program, Sources, catlass_headers
-from catgen.errors import InputError
 from catgen.kernels import make_plan
 from catgen.runner import CompiledKernel
 

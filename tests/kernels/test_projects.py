@@ -5,8 +5,8 @@ import pytest
 from kernel_specs import ROOT, make_spec
 
 import catgen
-from catgen.arch import ASCEND950
 from catgen.emulator import In, Out, Program, Sources, catlass_headers
+from catgen.hardware.arch import ASCEND950
 from catgen.runner import CompiledKernel
 
 

@@ -9,7 +9,7 @@ from kernel_specs import ROOT, assert_exact, broadcast, make_spec, whole_numbers
 from row_programs import NUMPY
 
 import catgen
-from catgen.chips import choose_chip
+from catgen.hardware.chips import choose_chip
 from catgen.kernels import make_plan, plan_for
 
 ARCHS = ["ascend950", "atlas_a2"]

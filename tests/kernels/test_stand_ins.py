@@ -6,8 +6,8 @@ import pytest
 from kernel_specs import make_spec
 
 import catgen
+from catgen.base.errors import CompileError
 from catgen.emulator.headers import wheel_headers
-from catgen.errors import CompileError
 
 SHAPE = (33, 40, 50)
 INT8 = {"dtype": "int8", "b": {"dtype": "int8", "layout": "column_major"}}

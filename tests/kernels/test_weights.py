@@ -8,7 +8,7 @@ import pytest
 from kernel_specs import assert_workspace_is_the_plans, make_spec
 
 import catgen
-from catgen.errors import InputError, SpecError
+from catgen.base.errors import InputError, SpecError
 from catgen.kernels import make_plan
 
 ARCHS = ("ascend950", "atlas_a2")

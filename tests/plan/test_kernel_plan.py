@@ -5,7 +5,7 @@ import re
 import pytest
 from kernel_specs import make_spec
 
-from catgen.errors import SpecError
+from catgen.base.errors import SpecError
 from catgen.kernels import make_plan
 from catgen.kernels.gemm.epilogue import CubeEpilogue
 

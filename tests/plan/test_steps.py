@@ -4,7 +4,7 @@ from dataclasses import replace
 import pytest
 from kernel_specs import ROOT, make_spec
 
-from catgen.dtypes import BFLOAT16
+from catgen.hardware.dtypes import BFLOAT16
 from catgen.kernels import make_plan
 from catgen.kernels.gemm.steps import Extent, Load, Work
 from catgen.kinds import KINDS

@@ -3,7 +3,7 @@ import tomllib
 
 import pytest
 
-from catgen.errors import InputError, SpecError
+from catgen.base.errors import InputError, SpecError
 from catgen.ir.functions import relu
 from catgen.spec import BlockEpilogue, BlockMmad, Input, Matrix, Output, Spec, dump, load
 

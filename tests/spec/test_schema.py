@@ -6,7 +6,7 @@ import pytest
 from jsonschema import Draft7Validator
 
 import catgen
-from catgen.dtypes import ALIASES, VALUE_TYPES
+from catgen.hardware.dtypes import ALIASES, VALUE_TYPES
 from catgen.spec import json_schema
 
 SCHEMA = json_schema()

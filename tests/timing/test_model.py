@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 from catgen import InputError
-from catgen.arch import ASCEND950, ATLAS_A2
-from catgen.chips import MIB, Fitted, chip_named, choose_chip
 from catgen.emulator.recording import PIPES, RECORD, SPACES, Launch
+from catgen.hardware.arch import ASCEND950, ATLAS_A2
+from catgen.hardware.chips import MIB, Fitted, chip_named, choose_chip
 from catgen.timing.costs import Workload
 from catgen.timing.replay import replay
 

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 import catgen
-from catgen.chips import choose_chip
 from catgen.emulator import Timed
+from catgen.hardware.chips import choose_chip
 from catgen.ir.case import Case
 from catgen.kernels.gemm.estimate import Estimator
 from catgen.oracle.inputs.usual import make_arrays

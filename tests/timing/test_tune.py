@@ -8,7 +8,7 @@ import pytest
 from distributed import Client, LocalCluster
 
 import catgen
-from catgen.chips import choose_chip
+from catgen.hardware.chips import choose_chip
 from catgen.kernels import make_plan
 from catgen.tuning import search
 

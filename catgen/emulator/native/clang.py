@@ -12,10 +12,10 @@ import threading
 from dataclasses import dataclass
 from pathlib import Path
 
+from catgen.base.errors import SetupError
 from catgen.emulator.cache import digest_of, kept
 from catgen.emulator.toolchain import CODE_FLAGS
 from catgen.emulator.tools import gcc_file, run_tool, tool_path
-from catgen.errors import SetupError
 
 OLDEST = 16
 HOW_TO_INSTALL = "`apt install clang-19` or `conda install -c conda-forge clangxx`"

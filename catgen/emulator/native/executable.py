@@ -13,7 +13,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
 
-from catgen.arch import ASCEND950, Arch, arch_named
+from catgen.base.errors import CompileError, InputError, KernelError, SetupError
 from catgen.emulator.cache import digest_of, kept
 from catgen.emulator.headers import Headers
 from catgen.emulator.native.linking import link, runtime_folder
@@ -21,7 +21,7 @@ from catgen.emulator.native.objects import Object, compile_either, each
 from catgen.emulator.native.passes import AUTO_SYNCS, AutoSync, Unit
 from catgen.emulator.outcome import Outcome, Timed, read_outcome, thread_count
 from catgen.emulator.scratch import Scratch, using_files
-from catgen.errors import CompileError, InputError, KernelError, SetupError
+from catgen.hardware.arch import ASCEND950, Arch, arch_named
 from catgen.resources import HOST_EMULATOR
 
 _GRACE_SECONDS = 25  # for a program to report its own time limit

@@ -1,10 +1,10 @@
 """Holds a project, which cppyy runs, to the rules of the language, which only clang can check."""
 
+from catgen.base.errors import SetupError
 from catgen.emulator.native.clang import find_clang
 from catgen.emulator.native.executable import UserSources
 from catgen.emulator.native.objects import check_unit, each
 from catgen.emulator.scratch import Scratch, using_files
-from catgen.errors import SetupError
 
 
 def check_language(sources: UserSources) -> str:

@@ -9,11 +9,11 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import catgen
+from catgen.base.errors import InputError, LinkError
 from catgen.emulator import toolchain
 from catgen.emulator.cache import cached, digest_of
 from catgen.emulator.native.reach import mistyped_kernels
 from catgen.emulator.tools import NOTICE, tool_environment
-from catgen.errors import InputError, LinkError
 
 RUNTIME = "libcatemu.so"
 

@@ -15,6 +15,9 @@ from typing import Any, Self
 import ml_dtypes
 import numpy as np
 
+from catgen.base.errors import InputError, KernelError
+from catgen.base.findings import has_errors
+from catgen.base.suggest import did_you_mean
 from catgen.emulator.arguments import Alias, Argument, In
 from catgen.emulator.build import Library
 from catgen.emulator.discovery import program_sources
@@ -24,9 +27,6 @@ from catgen.emulator.native.objects import Exported
 from catgen.emulator.native.passes import AUTO_SYNCS, AutoSync
 from catgen.emulator.program import Program
 from catgen.emulator.scratch import Scratch, using_files
-from catgen.errors import InputError, KernelError
-from catgen.findings import has_errors
-from catgen.suggest import did_you_mean
 
 PathText = str | os.PathLike[str]
 _MOST_BLOCKS = 65535

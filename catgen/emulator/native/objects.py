@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, TypeVar
 
-from catgen.arch import Arch
+from catgen.base.errors import CompileError, KernelError, SetupError
 from catgen.emulator.cache import digest_of, kept
 from catgen.emulator.diagnostics import compile_failure
 from catgen.emulator.native import dialect, glue
@@ -23,7 +23,7 @@ from catgen.emulator.native.reach import reach_notes
 from catgen.emulator.native.rules import Rules, host_violations
 from catgen.emulator.native.spaces import space_errors
 from catgen.emulator.tools import NOTICE, run_tool
-from catgen.errors import CompileError, KernelError, SetupError
+from catgen.hardware.arch import Arch
 
 _SIDES: tuple[Side, ...] = ("host", *CORES)
 _Item = TypeVar("_Item")

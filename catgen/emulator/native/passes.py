@@ -4,12 +4,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from catgen.arch import Arch
+from catgen.base.errors import SetupError
 from catgen.emulator.cache import cached, digest_of
 from catgen.emulator.diagnostics import compile_failure
 from catgen.emulator.native import dialect
 from catgen.emulator.native.clang import Clang, Result
-from catgen.errors import SetupError
+from catgen.hardware.arch import Arch
 from catgen.resources import HOST_EMULATOR
 
 Side = Literal["host", "cube", "vector"]

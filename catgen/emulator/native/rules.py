@@ -5,9 +5,9 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
-from catgen.arch import Arch
 from catgen.emulator.native import dialect
 from catgen.emulator.native.ir import NAME, Function, Module, Place
+from catgen.hardware.arch import Arch
 
 # They compute nothing at run time, or the NPU compiler has a function of that name.
 _HARMLESS_STANDARD = re.compile(

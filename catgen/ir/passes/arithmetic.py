@@ -8,7 +8,7 @@ import functools
 import math
 from dataclasses import dataclass, replace
 
-from catgen.dtypes import FLOAT32, INT32, DType
+from catgen.hardware.dtypes import FLOAT32, INT32, DType
 from catgen.ir.approximations import clamp
 from catgen.ir.axes import M
 from catgen.ir.graph import Graph, Node, const, select

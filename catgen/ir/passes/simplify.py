@@ -4,7 +4,7 @@ import math
 import struct
 from dataclasses import replace
 
-from catgen.dtypes import DType
+from catgen.hardware.dtypes import DType
 from catgen.ir.graph import Graph, Node, const, rewrite
 from catgen.ir.ops import OPS
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from enum import IntEnum
 
-from catgen.dtypes import FLOAT32, INT32
+from catgen.hardware.dtypes import FLOAT32, INT32
 from catgen.ir.axes import ANY_WIDTH, broadcast
 from catgen.ir.graph import Graph, Node
 from catgen.ir.ops import OPS

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from catgen.dtypes import FLOAT32, INT32, DType
+from catgen.hardware.dtypes import FLOAT32, INT32, DType
 from catgen.ir.graph import Graph, Node
 from catgen.kernels.attention.formulas import KEY, QUERY
 from catgen.vector.scalars import Scalars

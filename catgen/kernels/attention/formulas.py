@@ -4,8 +4,8 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from catgen.arch import Arch
-from catgen.dtypes import FLOAT32, INT32
+from catgen.hardware.arch import Arch
+from catgen.hardware.dtypes import FLOAT32, INT32
 from catgen.ir.attention import KV_INDEX, LSE, Q_INDEX, Attention, S
 from catgen.ir.axes import M, N
 from catgen.ir.graph import Graph, Node, const, load, ordered, rewrite

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate
 
-from catgen.arch import Arch
 from catgen.base.integers import round_up
+from catgen.hardware.arch import Arch
 from catgen.ir.attention import Attention
 from catgen.kernels.attention.formulas import Formula
 from catgen.vector.instructions import LANES

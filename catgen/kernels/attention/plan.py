@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from catgen.base.cpp import comment
+from catgen.base.errors import SpecError
 from catgen.base.integers import ceil_div
-from catgen.chips import Chip
-from catgen.dtypes import FLOAT8_TYPES
-from catgen.errors import SpecError
+from catgen.hardware.chips import Chip
+from catgen.hardware.dtypes import FLOAT8_TYPES
 from catgen.ir.attention import KEYS, QUERIES, Attention, fixed
 from catgen.ir.axes import BATCHES, Sizes
 from catgen.ir.case import Case

@@ -6,9 +6,9 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
+from catgen.base.errors import SpecError
 from catgen.base.integers import ceil_div, round_up
-from catgen.chips import Chip
-from catgen.errors import SpecError
+from catgen.hardware.chips import Chip
 from catgen.ir.axes import Sizes
 from catgen.kernels.gemm.estimate import Estimator
 from catgen.kernels.gemm.main_loop import MainLoop, main_loop

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from catgen.dtypes import VALUE_TYPES
+from catgen.hardware.dtypes import VALUE_TYPES
 from catgen.ir.graph import Graph, Node, load, ordered
 from catgen.ir.rules import width
 from catgen.ir.tensors import Role, Tensor

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from catgen.base.integers import ceil_div
-from catgen.chips import CROSS_CORE_CYCLES, Chip, fitted_rates
+from catgen.hardware.chips import CROSS_CORE_CYCLES, Chip, fitted_rates
 from catgen.ir import rules as ir_rules
 from catgen.ir.axes import BATCHES, Sizes
 from catgen.ir.program import Program

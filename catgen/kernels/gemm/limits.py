@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from catgen.arch import ATLAS_A2
 from catgen.base.integers import ceil_div
-from catgen.dtypes import FLOAT32
+from catgen.hardware.arch import ATLAS_A2
+from catgen.hardware.dtypes import FLOAT32
 from catgen.ir.axes import Axis, K, N
 from catgen.ir.limits import INT32_MAX, UINT32_MAX, Factor, Rule, at_most, extent, pitch
 from catgen.ir.tensors import Role

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass, replace
 
+from catgen.base.errors import SpecError
 from catgen.base.integers import round_up
-from catgen.dtypes import FLOAT32, DType
-from catgen.errors import SpecError
+from catgen.hardware.dtypes import FLOAT32, DType
 from catgen.ir.axes import Sizes
 from catgen.ir.factors import is_weight_only
 from catgen.ir.program import Program

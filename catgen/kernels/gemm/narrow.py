@@ -3,11 +3,11 @@
 import math
 from dataclasses import dataclass, replace
 
-from catgen.arch import ARCHS, Arch
 from catgen.base.cpp import cpp_bool
+from catgen.base.errors import SpecError
 from catgen.base.integers import ceil_div, round_up
-from catgen.dtypes import FLOAT8_E4M3FN, FLOAT32, DType
-from catgen.errors import SpecError
+from catgen.hardware.arch import ARCHS, Arch
+from catgen.hardware.dtypes import FLOAT8_E4M3FN, FLOAT32, DType
 from catgen.ir.axes import MX_BLOCK
 from catgen.ir.factors import Operand
 from catgen.ir.program import Program

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
+from catgen.base.errors import SpecError
 from catgen.base.integers import ceil_div
-from catgen.chips import Chip
-from catgen.errors import SpecError
+from catgen.hardware.chips import Chip
 from catgen.ir.axes import Sizes
 from catgen.ir.case import Case
 from catgen.ir.limits import Factor, Rule

@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
-from catgen.arch import Arch
-from catgen.errors import SpecError
+from catgen.base.errors import SpecError
+from catgen.hardware.arch import Arch
 from catgen.ir.graph import Graph, Node
 from catgen.ir.passes import lower
 from catgen.ir.tensors import Role

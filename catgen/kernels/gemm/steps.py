@@ -4,10 +4,10 @@ from abc import ABC, abstractmethod
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-from catgen.arch import Arch
 from catgen.base.cpp import cpp_bool
 from catgen.base.integers import ceil_div, round_up
-from catgen.dtypes import DType
+from catgen.hardware.arch import Arch
+from catgen.hardware.dtypes import DType
 from catgen.ir.axes import Sizes
 from catgen.ir.tensors import Tensor
 from catgen.kernels.gemm.columns import Columns

@@ -2,9 +2,9 @@
 
 import math
 
+from catgen.base.errors import SpecError
 from catgen.base.integers import ceil_div, round_up
-from catgen.chips import choose_chip
-from catgen.errors import SpecError
+from catgen.hardware.chips import choose_chip
 from catgen.ir.program import Program
 from catgen.kernels.gemm.estimate import Estimator
 from catgen.kernels.gemm.main_loop import MainLoop

@@ -3,11 +3,11 @@
 import math
 from dataclasses import dataclass, replace
 
-from catgen.arch import Arch
 from catgen.base.cpp import cpp_bool
+from catgen.base.errors import SpecError
 from catgen.base.integers import ceil_div
-from catgen.dtypes import FLOAT16, INT4, INT8, DType
-from catgen.errors import SpecError
+from catgen.hardware.arch import Arch
+from catgen.hardware.dtypes import FLOAT16, INT4, INT8, DType
 from catgen.ir.factors import Operand, is_weight_only
 from catgen.kernels.gemm.steps import FRACTAL_ROW_BYTES, FRACTAL_ROWS, LAYOUT_TAGS, Load, Tiling
 from catgen.spec import Schedule

@@ -4,7 +4,7 @@ import math
 from typing import TYPE_CHECKING
 
 from catgen.base.integers import ceil_div, round_up
-from catgen.dtypes import FLOAT32
+from catgen.hardware.dtypes import FLOAT32
 from catgen.ir.axes import BATCHES, Sizes
 from catgen.kernels.gemm.steps import Extent
 from catgen.vector import row_code

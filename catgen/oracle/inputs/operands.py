@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from catgen.dtypes import DType
+from catgen.hardware.dtypes import DType
 from catgen.ir.axes import Sizes
 from catgen.ir.factors import Operand
 from catgen.ir.program import Program

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from catgen.dtypes import DType
+from catgen.hardware.dtypes import DType
 from catgen.ir.domains import kept_positive
 from catgen.ir.graph import Graph
 from catgen.ir.tensors import Tensor

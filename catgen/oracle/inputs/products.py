@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from catgen.dtypes import FLOAT16, INT8, DType
+from catgen.hardware.dtypes import FLOAT16, INT8, DType
 from catgen.ir.factors import Operand
 from catgen.ir.tensors import Tensor
 from catgen.oracle.bounds import Array, step

@@ -16,7 +16,7 @@ namespace catemu {
 
 namespace {
 
-constexpr ChipInfo chips[] = {CATEMU_CHIPS}; // from catgen/arch.py; a program with no kernel has the first
+constexpr ChipInfo chips[] = {CATEMU_CHIPS}; // from catgen/hardware/arch.py; a program with no kernel has the first
 
 int chosenArchitecture;
 char askedSoc[64];

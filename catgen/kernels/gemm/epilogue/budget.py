@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
+from catgen.base.errors import SpecError
 from catgen.base.integers import ceil_div, round_up
-from catgen.errors import SpecError
 from catgen.kernels.gemm.epilogue.visitors import ROW_ALIGNMENT, Target
 from catgen.vector.instructions import LANES
 

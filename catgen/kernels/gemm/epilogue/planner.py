@@ -3,8 +3,8 @@
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from catgen.arch import Arch
-from catgen.errors import SpecError
+from catgen.base.errors import SpecError
+from catgen.hardware.arch import Arch
 from catgen.ir.axes import M, N
 from catgen.ir.graph import Graph, Node, load
 from catgen.ir.ops import OPS

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass, replace
 
-from catgen.arch import Arch
 from catgen.base.integers import round_up
-from catgen.dtypes import FLOAT32
+from catgen.hardware.arch import Arch
+from catgen.hardware.dtypes import FLOAT32
 from catgen.ir.axes import M, Shape
 from catgen.ir.graph import Graph, Node, rewrite
 from catgen.ir.ops import OPS

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from catgen.dtypes import BFLOAT16, FLOAT16
+from catgen.hardware.dtypes import BFLOAT16, FLOAT16
 from catgen.ir.graph import Node, ordered
 from catgen.oracle.bounds import Array
 from catgen.oracle.formulas import COMPARISONS

@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from catgen.dtypes import DType
+from catgen.hardware.dtypes import DType
 from catgen.ir.axes import M
 from catgen.ir.tensors import Tensor
 from catgen.oracle.bounds import Array, step

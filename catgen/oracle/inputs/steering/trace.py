@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from catgen.dtypes import FLOAT16, DType
+from catgen.hardware.dtypes import FLOAT16, DType
 from catgen.ir.axes import M, N, columns_of
 from catgen.ir.graph import Graph, Node, ordered
 from catgen.ir.ops import OPS

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import contextmanager
 
-from catgen.errors import InputError, SetupError
+from catgen.base.errors import InputError, SetupError
 
 _CONNECT_SECONDS = 10
 _FIRST_WORKER_SECONDS = 60

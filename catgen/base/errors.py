@@ -1,6 +1,6 @@
 """Every exception that catgen raises on purpose."""
 
-from catgen.findings import Finding
+from catgen.base.findings import Finding
 
 
 class CatgenError(Exception):

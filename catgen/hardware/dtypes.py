@@ -7,7 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from catgen.base.integers import ceil_div
-from catgen.suggest import did_you_mean
+from catgen.base.suggest import did_you_mean
 
 if TYPE_CHECKING:
     import numpy as np

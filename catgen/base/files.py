@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
-from catgen.errors import InputError
+from catgen.base.errors import InputError
 
 
 @contextmanager

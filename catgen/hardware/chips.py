@@ -6,9 +6,9 @@ import re
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from catgen.arch import ASCEND950, ATLAS_A2, Arch, arch_named
-from catgen.errors import InputError
-from catgen.suggest import did_you_mean
+from catgen.base.errors import InputError
+from catgen.base.suggest import did_you_mean
+from catgen.hardware.arch import ASCEND950, ATLAS_A2, Arch, arch_named
 
 MIB = 1 << 20
 FITTED_RATES = Path(__file__).with_name("fitted_rates.json")

@@ -1,0 +1,1 @@
+"""What is known of the chips: their types, architectures and rates."""
