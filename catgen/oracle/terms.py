@@ -1,5 +1,6 @@
 """A graph as the formulas that the reference applies. What is an integer is found from the operands, as in NumPy."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -82,6 +83,9 @@ class Terms:
         elif OPS[node.op].moves_columns:
             for domain in self._domains(node):
                 domain[node] = _moved(node, domain)
+        elif node.op == "div" and _is_power_of_two(node.args[1]):  # exact, so that kv_index / 2 can be compared
+            reciprocal = Term("const", settings=(1 / node.args[1].attr,))
+            self.real[node] = self.real.op("mul", self.real[node.args[0]], reciprocal)
         else:
             is_closed = node.op in WHOLE and not (node.op == "pow" and node.attr < 0)
             for domain in self._domains(node) if is_closed else [self.real]:
@@ -140,6 +144,10 @@ class Terms:
         else:
             for domain in self._domains(node):
                 domain[node] = extreme(domain[x])
+
+
+def _is_power_of_two(node: Node) -> bool:
+    return node.op == "const" and 2.0**-126 < abs(node.attr) < 2.0**125 and abs(math.frexp(node.attr)[0]) == 0.5
 
 
 def _row_maximum(x: Term, columns: Axis) -> Term:
