@@ -31,6 +31,24 @@ void weave(bool apart, int lanes, Visit visit) {
     }
 }
 
+// The same for registers with no undefined byte, in loops that the compiler can vectorise.
+template <class Lane>
+void weaveDefined(bool apart, Register& low, Register& high, const Register (&sources)[2]) {
+    constexpr int lanes = registerBytes / sizeof(Lane);
+    Lane from[2 * lanes], to[2 * lanes];
+    std::memcpy(from, sources[0].bytes, registerBytes);
+    std::memcpy(from + lanes, sources[1].bytes, registerBytes);
+    for (int lane = 0; apart && lane < lanes; ++lane) {
+        to[lane] = from[2 * lane], to[lanes + lane] = from[2 * lane + 1];
+    }
+    for (int lane = 0; !apart && lane < lanes; ++lane) {
+        to[2 * lane] = from[lane], to[2 * lane + 1] = from[lanes + lane];
+    }
+    std::memcpy(low.bytes, to, registerBytes);
+    std::memcpy(high.bytes, to + lanes, registerBytes);
+    low.undefined = high.undefined = {};
+}
+
 } // namespace
 
 void movePredicateBits(Predicate& to, const Predicate& from, BitMove move) {
@@ -68,7 +86,15 @@ void weavePredicates(bool apart, int width, Predicate& low, Predicate& high, Pre
 void weaveRegisters(bool apart, int width, Register& low, Register& high, const Register& a, const Register& b) {
     VectorFunction::current().use(a.loads | b.loads);
     const Register sources[] = {a, b};
-    if (VectorFunction::current().perform(width)) {
+    if (!VectorFunction::current().perform(width)) {
+        return;
+    }
+    if (width <= 4 && isZero(wordsOf(a.undefined) | wordsOf(b.undefined))) {
+        const auto defined = width == 1   ? weaveDefined<uint8_t>
+                             : width == 2 ? weaveDefined<uint16_t>
+                                          : weaveDefined<uint32_t>;
+        defined(apart, low, high, sources);
+    } else {
         weave(apart, registerBytes / width, [&](int toSide, int toLane, int fromSide, int fromLane) {
             copyLane(toSide ? high : low, toLane, sources[fromSide], fromLane, width);
         });
