@@ -39,7 +39,7 @@ def test_four_stages_stay_clear_of_the_reserved_event_ids(stages):
 def test_the_first_tile_goes_to_ub_only_after_the_vector_cores_have_started(tmp_path):
     spec = make_spec("acc * 2", mmad=SMALL_TILES, epilogue={"workspace": "ub"}, kernel={"kind": "batched", "cores": 2})
     folder = catgen.generate(spec, tmp_path)
-    start = "void RunVector(Params const& params) {"
+    start = "void RunVector(Params const& params, [[maybe_unused]] Feeder& feeder) {"
     still_in_use = "AscendC::Duplicate(resource.ubBuf.template GetBufferByByte<float>(0), 7.0f, 64);"
     replace(folder / "catgen/matmul_kernel.hpp", start, start + still_in_use)
     with catgen.compile(folder) as kernel:
