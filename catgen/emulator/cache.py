@@ -94,10 +94,13 @@ def sizes() -> dict[Path, int]:
 
 def remove_damaged() -> list[Path]:
     """Reads every byte, and so also finds damage that has left a file's time as it was."""
-    damaged = [directory for directory in sizes() if not _matches_record(directory, trusted_before=0)]
-    for directory in damaged:
-        shutil.rmtree(directory)
-    return damaged
+    removed = []
+    for directory in sizes():
+        if not _matches_record(directory, trusted_before=0):
+            with suppress(FileNotFoundError):  # another catgen is trimming it away
+                shutil.rmtree(directory)
+                removed.append(directory)
+    return removed
 
 
 def _build_aside(target: Path, prefix: str, build: Callable[[Path], None]) -> None:

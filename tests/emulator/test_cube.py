@@ -35,6 +35,7 @@ def product_kernel(arch, name):
         Fixpipe(Gm<Sum>(out), At<Sum, TPosition::CO1>(0), FixpipeParamsV220({N}, {M}, 32, {N}, false));
     }}
     Drain();
+    SetHF32Mode(false);
 """,
         "__cube__",
     )

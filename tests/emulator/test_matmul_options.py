@@ -268,6 +268,7 @@ with_modes = kernels.add("""
     SetHF32TransMode(option > 3 ? HF32TransMode::NEAREST_ZERO : HF32TransMode::NEAREST_EVEN);
     Multiply<float>(32, 32, 16);
     Store<float>(out, 32, 32);
+    SetHF32Mode(HF32Mode::DISABLE);
 """, "__cube__")  # fmt: skip
 
 
