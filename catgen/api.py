@@ -85,6 +85,12 @@ def _shapes(name: str, value: object) -> object:
     return [_shape(name, shape) for shape in shapes]
 
 
+def _amounts(name: str, value: object) -> list[int]:
+    if not (items := _items(value)):
+        raise _wrong(name, "a list of whole numbers", value)
+    return [_amount(name, item) for item in items]
+
+
 _CHECKS: dict[str, Callable[[str, Any], object]] = {
     **dict.fromkeys(("spec", "target"), _spec_or_path),
     **dict.fromkeys(("path", "directory", "checkout", "journal"), _path),
@@ -92,6 +98,7 @@ _CHECKS: dict[str, Callable[[str, Any], object]] = {
     **dict.fromkeys(("chip", "scheduler", "op"), _text),
     "catlass": _checkout,
     "cube_math_type": _whole_number,
+    "group_sizes": _amounts,
     "progress": _function,
     "shape": _shape,
     "shapes": _shapes,

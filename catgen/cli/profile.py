@@ -34,6 +34,9 @@ def profile(
     ],
     shape: Annotated[str | None, typer.Option(metavar="MxNxK", help="Default: the spec's typical shape.")] = None,
     count: CountOption = None,
+    group_sizes: Annotated[
+        str | None, typer.Option(metavar="N,N,...", help="The rows of each group. Default: even shares of M.")
+    ] = None,
     chip: ChipOption = None,
     cores: CoresOption = None,
     as_json: JsonOption = False,
@@ -63,9 +66,12 @@ def profile(
             raise InputError("profile takes one spec or project at a time")
         _refuse("a program", {"--arch": arch, "-I": include, "-D": define, "--skip-data": skip_data, "--": arguments})
         extents = None if shape is None else shape_option(shape)
-        result = timing.profile(targets[0], extents, chip=chip, cores=cores, count=count, catlass=catlass)
+        groups = None if group_sizes is None else _group_sizes(group_sizes)
+        result = timing.profile(
+            targets[0], extents, chip=chip, cores=cores, count=count, group_sizes=groups, catlass=catlass
+        )
     else:
-        _refuse("a spec or a project", {"--shape": shape, "--count": count})
+        _refuse("a spec or a project", {"--shape": shape, "--count": count, "--group-sizes": group_sizes})
         arch = arch or (chip and chip_named(chip).arch.name)
         sources = program_sources(targets, arch, catlass, include or (), define or ())
         result = timing.profile_program(sources, arguments, chip=chip, cores=cores, skip_data=skip_data)
@@ -76,6 +82,13 @@ def profile(
         print(json.dumps(result.to_json(), indent=2))
     else:
         _print_profile(result)
+
+
+def _group_sizes(text: str) -> list[int]:
+    parts = text.replace(",", " ").split()
+    if not parts or not all(part.isdecimal() and len(part) < 11 for part in parts):
+        raise InputError(f"--group-sizes: {text!r:.60} is not a list of whole numbers, such as 100,0,28")
+    return list(map(int, parts))
 
 
 def _refuse(owner: str, options: dict[str, object]) -> None:

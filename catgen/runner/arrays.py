@@ -1,7 +1,7 @@
 """Checks the arrays of a call against the signature, and makes the emulator's arguments of them."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from numbers import Real
 
@@ -78,14 +78,19 @@ def packed(fields: Mapping[str, Argument]) -> dict[str, Argument]:
     return {name: replace(it, array=in_bytes(it.array)) if isinstance(it, In) else it for name, it in fields.items()}
 
 
-def blank_fields(signature: Signature, sizes: Sizes) -> dict[str, Argument]:
-    """The same for a run that skips data. Groups are as even as they can be."""
+def blank_fields(signature: Signature, sizes: Sizes, group_sizes: Sequence[int] | None = None) -> dict[str, Argument]:
+    """The same for a run that skips data. Groups whose sizes are not given are as even as they can be."""
     require_countable(signature, sizes)
     arguments: dict[str, Argument] = {}
     for argument in signature.arguments:
         if (tensor := argument.tensor) == signature.program.groups:
             (count,) = tensor.array_shape(sizes)
             ends = np.arange(count + 1, dtype=np.int64) * M.extent(sizes) // count
+            if group_sizes is not None:
+                _end_of_groups(
+                    replace(tensor, name="the groups", role=Role.GROUP_SIZES), np.array(group_sizes), ends[-1]
+                )
+                ends = np.cumsum([0, *group_sizes], dtype=np.int64)
             arguments[argument.field] = In(tensor.name, np.diff(ends) if tensor.role is Role.GROUP_SIZES else ends[1:])
         elif tensor in signature.program.tables:
             arguments[argument.field] = In(tensor.name, full_pages(tensor, sizes))

@@ -108,6 +108,8 @@ class Schedule:
     mmad: BlockMmad
     epilogue: BlockEpilogue
     kernel: Kernel
+    count: int | None = None  # the typical number of batches or groups
+    batch_invariant: bool = False  # a row's bits may depend neither on the other rows nor on M, typical or actual
 
     @property
     def kind(self) -> Kind:

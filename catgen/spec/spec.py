@@ -14,7 +14,7 @@ from catgen.spec.base import Model
 from catgen.spec.build import build_program
 from catgen.spec.front_ends import expand_epilogue
 from catgen.spec.names import NAME, check_name
-from catgen.spec.schedule import BlockEpilogue, BlockMmad, Extents, Kernel, Schedule
+from catgen.spec.schedule import MAX_EXTENT, BlockEpilogue, BlockMmad, Extents, Kernel, Schedule
 from catgen.spec.schema import Spelled
 from catgen.spec.tensors import Input, Matrix, Output
 
@@ -33,6 +33,8 @@ class Spec(Model):
     shape: Extents | None = Field(
         None, description="A typical MxNxK, MxN or BxSqxSkv. It guides defaults and limits nothing"
     )
+    count: int | None = Field(None, ge=1, le=MAX_EXTENT, description="The typical number of batches or groups")
+    batch_invariant: bool = Field(False, description="A row's bits do not depend on the other rows, or on M")
     library: bool = Field(False, description="The project also carries a two-phase operator library and its caller")
     a: Matrix | None = Field(None, description="The left operand, M x K. A kernel with no matmul has neither")
     b: Matrix | None = Field(None, description="The right operand, K x N")
@@ -52,9 +54,11 @@ class Spec(Model):
     @model_validator(mode="after")
     def _check(self) -> Self:
         _ = self.schedule.k_split
-        if self.shape and len(self.shape) != len(self.program.axes):
+        axes = self.program.axes
+        if self.shape and len(self.shape) != len(axes):
             raise SpecError(f"shape: this kernel's is {self.signature.shape_form}, and not {shape_text(self.shape)}")
-        _ = self.program
+        if self.count and not self.program.stack:
+            raise SpecError("count: it is the number of a matmul's batches or groups, and this kernel has neither")
         return self
 
     @cached_property
@@ -63,7 +67,8 @@ class Spec(Model):
 
     @cached_property
     def schedule(self) -> Schedule:
-        return Schedule(ARCHS[self.arch], self.shape, self.mmad, self.epilogue, self.kernel)
+        sections = self.mmad, self.epilogue, self.kernel
+        return Schedule(ARCHS[self.arch], self.shape, *sections, self.count, self.batch_invariant)
 
     @property
     def signature(self) -> Signature:
@@ -71,5 +76,5 @@ class Spec(Model):
 
     def with_schedule(self, schedule: Schedule) -> Self:
         return self.model_copy(
-            update={name: getattr(schedule, name) for name in ("shape", "mmad", "epilogue", "kernel")}
+            update={name: getattr(schedule, name) for name in ("shape", "count", "mmad", "epilogue", "kernel")}
         )

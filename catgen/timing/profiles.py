@@ -81,14 +81,25 @@ def profile(
     chip: str | None = None,
     cores: int | None = None,
     count: int | None = None,
+    group_sizes: Sequence[int] | None = None,
     catlass: Path | None = None,
 ) -> Profile:
-    """Predict the time of a spec, a spec's file or a project's folder. `count` is the number of batches or groups."""
+    """Predict the time of a spec, a spec's file or a project's folder.
+
+    `count` is the number of batches or groups. Groups share M evenly, unless `group_sizes` gives the rows of each.
+    """
     with CompiledKernel(target, catlass) as kernel:
+        if group_sizes is not None:
+            if not kernel.spec.program.groups:
+                raise InputError(f"--group-sizes is for a grouped kernel, and {kernel.spec.name} is not one")
+            if count not in (None, len(group_sizes)):
+                raise InputError(f"--count is {count}, and --group-sizes has {len(group_sizes)} groups")
+            count = len(group_sizes)
+        count = count if count is not None else kernel.spec.count
         shape = checked_shape(shape or kernel.spec.shape)
         chosen = choose_chip(kernel.plan.arch, chip, cores)
         sizes = kernel.plan.signature.sizes(shape, checked_count(kernel.spec, count))
-        launches = record_kernel(kernel, sizes, chosen)
+        launches = record_kernel(kernel, sizes, chosen, group_sizes)
     subject = f"{kernel.spec.name} at {'x'.join(map(str, shape))}" + (f" (count {count})" if count else "")
     summaries = tuple(map(Summary, timelines(launches, chosen)))
     return Profile(subject, chosen, kernel.headers_used.description, summaries, kernel.plan)

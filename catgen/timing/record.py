@@ -17,17 +17,23 @@ Shape = tuple[int, ...]
 
 def checked_count(spec: Spec, count: int | None) -> int:
     """The number of batches or groups, which only those kinds have and must be given."""
-    axis = spec.program.stack
+    axis, count = spec.program.stack, spec.count if count is None else count
     if axis and (count is None or count < 1):
-        raise InputError(f"{spec.name} is a {spec.kernel.kind} kernel: give the number of {axis} with --count")
+        raise InputError(
+            f"{spec.name} is a {spec.kernel.kind} kernel: give the number of {axis} with --count, "
+            "or a `count` in the spec"
+        )
     if not axis and count is not None:
         raise InputError(f"--count is the number of batches or groups, and {spec.name} has neither")
     return count or 1
 
 
-def record_kernel(kernel: CompiledKernel, sizes: Sizes, chip: Chip) -> tuple[Launch, ...]:
+def record_kernel(
+    kernel: CompiledKernel, sizes: Sizes, chip: Chip, group_sizes: Sequence[int] | None = None
+) -> tuple[Launch, ...]:
     """No generated kernel branches on what it computes, so all data is skipped."""
-    return kernel.record(blank_fields(kernel.plan.signature, sizes), Timed(chip.name, chip.cores, True)).launches
+    fields = blank_fields(kernel.plan.signature, sizes, group_sizes)
+    return kernel.record(fields, Timed(chip.name, chip.cores, True)).launches
 
 
 def record_program(program: Executable, argv: Sequence[str], chip: Chip, skip_data: bool) -> Outcome:
