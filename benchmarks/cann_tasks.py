@@ -63,11 +63,13 @@ def dynamic_quant(y: Array) -> Fields:
 def apply_rotary_pos_emb(query: Array, key: Array, cos: Array, sin: Array, **attributes: Any) -> Fields:
     dim = query.shape[-1]
     width = dim * query.shape[2] if attributes["layout"] == 0 else dim
-    turn = f"rotate_half({{}}, {dim})" if attributes["rotaryMode"] == "half" else "rotate_pairs({})"
-    tables = {"cos": cos.input(period=dim), "sin": sin.input(period=dim)}
+    rows, by_halves = math.prod(query.shape) // width, attributes["rotaryMode"] == "half"
+    turn = f"rotate_half({{}}, {dim})" if by_halves else "rotate_pairs({})"
+    table = {"period": dim // 2, "hold": 1 if by_halves else 2, "wraps": True}
     return {
-        "shape": (math.prod(query.shape) // width, width),
-        "inputs": {"query": query.input(), "key": key.input(), **tables},
+        "shape": (rows, width),
+        "count": rows // cos.rows[0],
+        "inputs": {"query": query.input(), "key": key.input(), "cos": cos.input(**table), "sin": sin.input(**table)},
         "outputs": {f"{x}_out": query.output(f"{x} * cos + {turn.format(x)} * sin") for x in ("query", "key")},
     }
 

@@ -41,7 +41,7 @@ def _softmax(x: Array) -> tuple[Array]:
 def _rope(x: Array, cos: Array, sin: Array) -> tuple[Array]:
     heads = x.reshape(len(x), -1, 128)
     rotated = np.concatenate([-heads[..., 64:], heads[..., :64]], -1)
-    return (heads * cos[:, None] + rotated * sin[:, None],)
+    return (heads * np.tile(cos, 2)[:, None] + rotated * np.tile(sin, 2)[:, None],)
 
 
 JOBS: dict[str, Callable[..., tuple[Array, ...]]] = {

@@ -73,9 +73,11 @@ class RandomProgram:
             entry |= {"on_device": True} if shape == "scalar" and self.chance.random() < 0.6 else {}
             return
         entry |= {"period": self.period} if self.chance.random() < 0.25 and self.matrices else {}
+        entry |= {"hold": self.chance.choice([2, 3])} if "period" in entry and self.chance.random() < 0.5 else {}
+        entry |= {"wraps": True} if shape.startswith("m") and self.chance.random() < 0.3 else {}
         divisor = 2 if "/" in shape else 1
         (self.matrices if shape.startswith("m") else self.columns)[name] = divisor
-        self.multiple = np.lcm(self.multiple, 4 * self.period if "period" in entry else divisor)
+        self.multiple = np.lcm(self.multiple, 4 * self.period * entry.get("hold", 1) if "period" in entry else divisor)
 
     def _operands(self):
         names = list(self.matrices)
@@ -134,7 +136,8 @@ class RandomProgram:
         for name, entry in self.inputs.items():
             shape = entry.get("shape", "mn")
             columns = [entry.get("period") or n // (2 if "/" in shape else 1)] if "n" in shape else []
-            extents = [1] * ("on_device" in entry) if shape == "scalar" else [m] * shape.startswith("m") + columns
+            rows = [n % 23 + 1 if "wraps" in entry else m]
+            extents = [1] * ("on_device" in entry) if shape == "scalar" else rows * shape.startswith("m") + columns
             array = generator.uniform(-3, 3, extents).astype(entry["dtype"])
             arrays[name] = array if extents else array.item()
         return arrays
@@ -145,7 +148,10 @@ class RandomProgram:
         for name, array in arrays.items():
             entry, value = self.inputs.get(name, {}), np.asarray(array).astype(float)
             if "period" in entry:
-                value = np.tile(value, n // (self.matrices | self.columns)[name] // entry["period"])
+                value = value.repeat(entry.get("hold", 1), -1)
+                value = np.tile(value, n // (self.matrices | self.columns)[name] // value.shape[-1])
+            if "wraps" in entry:
+                value = np.resize(value, (m, value.shape[1]))
             names[name] = value[:, None] if entry.get("shape") == "m" else value
 
         def evaluate(text, divisor):

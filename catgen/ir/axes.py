@@ -44,6 +44,7 @@ class Axis:
 
 M, N, K = Axis("m"), Axis("n"), Axis("k")
 BATCHES, GROUPS = Axis("batches"), Axis("groups")
+POSITIONS = Axis("positions")  # the rows of the inputs that wrap
 MX_BLOCK = 32  # elements that share a scale
 ANY_WIDTH = Axis("n", 0)  # of a value such as col_index(), which takes the width of whatever it meets
 

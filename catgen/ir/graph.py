@@ -82,7 +82,7 @@ class Graph:
     def is_elementwise(self) -> bool:
         """Whether each element of a result follows from the same element of inputs that CATLASS's loads take."""
         is_plain = not any(
-            tensor.period or tensor.on_device or tensor.columns not in (N, None) or tensor.dtype in FLOAT8_TYPES
+            tensor.repeats or tensor.on_device or tensor.columns not in (N, None) or tensor.dtype in FLOAT8_TYPES
             for tensor in self.inputs
         )
         ops = (OPS[node.op] for node in self.nodes)

@@ -44,6 +44,10 @@ class Program:
         formulas = (attention.score, *([attention.mask] if attention.mask else []), *self.graph.results)
         return replace(self.graph, outputs=(*attention.graph.outputs, *self.graph.outputs), results=formulas)
 
+    @property
+    def wraps(self) -> bool:
+        return any(tensor.wraps for tensor in self.graph.inputs)
+
     @cached_property
     def factors(self) -> tuple[Operand, ...]:
         """A and B."""
@@ -82,7 +86,7 @@ class Program:
                 found.setdefault(part.divisor * run, why if part == N or run == 1 else f"{why}, within {part}")
         for tensor in self.graph.inputs:  # even one that nothing reads has its shape
             if tensor.columns:
-                found.setdefault(tensor.columns.divisor * (tensor.period or 1), _run_of(load(tensor))[1])
+                found.setdefault(tensor.columns.divisor * (tensor.cycle or 1), _run_of(load(tensor))[1])
         for tensor in self.graph.outputs:
             if tensor.dtype.is_exponent and tensor.columns:
                 pair = 2 * tensor.columns.divisor  # this rule stands for the halvings that find a block's largest
@@ -99,7 +103,8 @@ class Program:
 def _run_of(node: Node) -> tuple[int, str]:
     """How many of its columns belong together, and what it asks of N."""
     if node.op == "load" and node.attr.period:
-        return node.attr.period, f"{node.attr.name} has a period of {node.attr.period}"
+        held = f", each held for {node.attr.hold} columns" if node.attr.hold > 1 else ""
+        return node.attr.cycle, f"{node.attr.name} has a period of {node.attr.period}{held}"
     if node.op == "load":
         return 1, f"{node.attr.name} is {node.attr.columns} wide"
     if run := {"rotate_half": node.attr, "rotate_pairs": 2}.get(node.op):

@@ -76,3 +76,8 @@ def row_argmax(x: Node) -> Node:
 
 def rotate_pairs(x: Node) -> Node:
     return Node("rotate_half", (x,), 2)
+
+
+def held_columns(shapes: Sequence[Shape], hold: int) -> Shape:
+    period = width(shapes[0])
+    return (*shapes[0][:-1], replace(period, fixed=period.fixed * hold))

@@ -7,9 +7,9 @@ from functools import cached_property
 from typing import Literal
 
 from catgen.base.errors import InputError
-from catgen.base.integers import round_up
+from catgen.base.integers import ceil_div, round_up
 from catgen.ir.attention import KEYS, MOST_PAGES, PAGES, QUERIES
-from catgen.ir.axes import Axis, K, M, N, Shape, Sizes
+from catgen.ir.axes import POSITIONS, Axis, K, M, N, Shape, Sizes
 from catgen.ir.program import Program
 from catgen.ir.tensors import Role, Tensor
 
@@ -24,6 +24,7 @@ _EXTENTS = {
     KEYS: "of each sequence; with pages, mostPages x the page size",
     PAGES: "in the cache",
     MOST_PAGES: "entries in a row of the page table",
+    POSITIONS: "rows of the inputs that wrap: row i reads their row i % positions",
 }
 _OF_MATMUL = {M: "rows of A", N: "columns of B", K: "columns of A, and rows of B"}
 _OF_ROWS = {M: "rows", N: "columns"}
@@ -118,7 +119,8 @@ class Signature:
         self.program = program
         tensors = (*program.operands, *program.scales, *program.tables, *program.graph.inputs, *program.graph.outputs)
         self.arguments = tuple(Argument(tensor) for tensor in tensors)  # in the order of a call
-        others = (program.stack, *(axis for tensor in tensors for axis in tensor.dims if not axis.fixed))
+        dims = (axis for tensor in tensors for axis in tensor.dims if not axis.fixed)
+        others = (program.stack, POSITIONS if program.wraps else None, *dims)
         self.axes = tuple(dict.fromkeys((*program.axes, *filter(None, others))))  # each is a field
 
     def of(self, *roles: Role) -> tuple[Argument, ...]:
@@ -141,7 +143,10 @@ class Signature:
         return "BxSqxSkv" if self.program.attention else "x".join(axis.name.upper() for axis in self.program.axes)
 
     def sizes(self, shape: Sequence[int], count: int = 1) -> Sizes:
-        """`count` is the number of batches or groups. Raises InputError for a shape that the program cannot have."""
+        """Raises InputError for a shape that the program cannot have.
+
+        `count` is the number of batches or groups, and of the times that the inputs which wrap go round.
+        """
         name = self.program.name
         if len(shape) != len(self.program.axes):
             what = "attention" if self.program.attention else "a matmul" if self.program.product else "no matmul"
@@ -149,6 +154,8 @@ class Signature:
         sizes = {axis.name: extent for axis, extent in zip(self.program.axes, shape, strict=True)}
         if self.program.stack:
             sizes[self.program.stack.name] = count
+        if self.program.wraps:
+            sizes[POSITIONS.name] = max(ceil_div(M.extent(sizes), count), 1)
         for of, why, axis in self.program.multiples:
             if axis.extent(sizes) % of:
                 raise InputError(f"{name}: {axis} is {axis.extent(sizes)}, and must be a multiple of {of}: {why}")

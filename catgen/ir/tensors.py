@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, replace
 from enum import Enum
 
 from catgen.hardware.dtypes import DType
-from catgen.ir.axes import Axis, M, N, Shape, Sizes, columns_of
+from catgen.ir.axes import POSITIONS, Axis, M, N, Shape, Sizes, columns_of
 
 ACC = "acc"
 
@@ -32,6 +32,8 @@ class Tensor:
     layout: str = "row_major"  # of a matrix; or column_major or zN; with no pitch, dense, transposed or pairs_by_*
     strip: int = 0  # the columns in a strip of zN
     period: int = 0  # its array has only this many columns, which repeat
+    hold: int = 1  # the neighbouring columns that each of those serves
+    wraps: bool = False  # its array has POSITIONS rows, which repeat
     on_device: bool = False  # a scalar that is an array of one element
     bound: int = 0  # of its whole numbers' magnitudes, where a kernel knows a closer one than their type's
     dims: Shape = ()  # the axes of its array, where they are not those of its value
@@ -51,11 +53,22 @@ class Tensor:
         return columns_of(self.shape)
 
     @property
+    def repeats(self) -> bool:
+        return bool(self.period) or self.wraps
+
+    @property
+    def cycle(self) -> int:
+        """The columns after which its value repeats, or 0."""
+        return self.period * self.hold
+
+    @property
     def axes(self) -> Shape:
         """Those of its array."""
         if self.dims:
             return self.dims
         own = tuple(replace(axis, fixed=self.period) if axis == self.columns else axis for axis in self.shape)
+        if self.wraps:
+            own = (POSITIONS, *own[1:])
         if self.on_device:
             own = (Axis("", fixed=1),)
         return (self.stack, *own) if self.stack else own

@@ -93,8 +93,10 @@ def _leaf(tensor: Tensor, array: Any, place: Place) -> Bounded:
     if tensor.is_number:
         return Bounded(as_launched(tensor, array), 0.0)
     index: Any = place.index_of(tensor)
+    if tensor.wraps:
+        index = (*index[:-2], place.along(M) % array.shape[-2], index[-1])
     if tensor.period and tensor.columns:
-        value = array[index[:-1]][..., place.along(tensor.columns) % tensor.period].astype(np.float64)
+        value = array[index[:-1]][..., place.along(tensor.columns) // tensor.hold % tensor.period].astype(np.float64)
     else:
         value = array[index].astype(np.float64)
     return Bounded(value[:, None] if tensor.shape == (M,) else value, 0.0)

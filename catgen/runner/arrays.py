@@ -134,7 +134,7 @@ def _sizes(signature: Signature, arrays: Mapping[Tensor, Array]) -> Sizes:
                 found.setdefault(axis.name, extent * axis.divisor)
     if program.attention and program.attention.page_size:
         return found | {KEYS.name: found[MOST_PAGES.name] * program.attention.page_size}
-    return signature.sizes(signature.shape(found), found[program.stack.name] if program.stack else 1)
+    return {**signature.sizes(signature.shape(found), found[program.stack.name] if program.stack else 1), **found}
 
 
 def _scalar(tensor: Tensor, array: Array) -> float:

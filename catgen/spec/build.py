@@ -12,7 +12,7 @@ from catgen.ir.factors import Operand, check_pair, mx_quantised, product_of
 from catgen.ir.graph import Graph, Node, const, load, ordered
 from catgen.ir.ops import OPS
 from catgen.ir.program import Program
-from catgen.ir.rules import width
+from catgen.ir.rules import MAX_RUN, width
 from catgen.ir.tensors import ACC, Role, Tensor
 from catgen.kinds.kind import Kind
 from catgen.spec.parser import parse
@@ -40,8 +40,8 @@ def build_program(spec: "Spec") -> Program:
     arguments = [tensor.name for tensor in (*operands, groups) if tensor]
     check_names(spec, dict.fromkeys(arguments, "an argument of the kernel"), {ACC: "the product A x B"} if acc else {})
     inputs = tuple(_input(name, item, kind) for name, item in spec.inputs.items())
-    if not acc and not any(tensor.is_matrix and not tensor.period for tensor in inputs):
-        raise SpecError('inputs: with no a and b, M and N come from an "mn" input, and there is none')
+    if not acc and not any(tensor.is_matrix and not tensor.repeats for tensor in inputs):
+        raise SpecError('inputs: with no a and b, M and N come from an "mn" input that does not repeat; there is none')
     return Program(spec.name, _graph(spec, kind, acc, inputs), product, kind.stack, groups)
 
 
@@ -116,16 +116,22 @@ def check_ops(roots: Sequence[Node]) -> None:
 def _input(name: str, item: Input, kind: Kind) -> Tensor:
     if item.shape not in SHAPES:
         raise SpecError(f'inputs.{name}.shape: "{item.shape}" is for attention, and this spec has no [attention]')
-    tensor = Tensor(name, DTYPES[item.dtype], SHAPES[item.shape], period=item.period or 0, on_device=item.on_device)
+    tensor = Tensor(name, DTYPES[item.dtype], SHAPES[item.shape], on_device=item.on_device)
+    tensor = replace(tensor, period=item.period or 0, hold=item.hold or 1, wraps=item.wraps)
     if item.per_group and (kind.stack != GROUPS or M in tensor.shape or not tensor.shape):
         raise SpecError(f'inputs.{name}.per_group: only an "n" input of a grouped kernel can differ by group')
     if item.per_batch and (kind.stack != BATCHES or not tensor.shape):
         raise SpecError(f"inputs.{name}.per_batch: only an array input of a batched kernel can differ by batch")
     if item.period and not tensor.columns:
         raise SpecError(f'inputs.{name}.period: it repeats columns, and an input of shape "{item.shape}" has none')
+    if item.hold and not 0 < tensor.cycle <= MAX_RUN:
+        raise SpecError(f"inputs.{name}.hold: it needs a period, and period x hold can be at most {MAX_RUN}")
+    if item.wraps and not tensor.is_matrix:
+        raise SpecError(f'inputs.{name}.wraps: it repeats the rows of a matrix, and this shape is "{item.shape}"')
     if item.on_device and tensor.shape:
         raise SpecError(f"inputs.{name}.on_device: it is for a scalar; every array is in device memory anyway")
-    per_batch = (kind.stacks_product and tensor.is_matrix) if item.per_batch is None else item.per_batch
+    is_whole = kind.stacks_product and tensor.is_matrix and not item.wraps
+    per_batch = is_whole if item.per_batch is None else item.per_batch
     return replace(tensor, stack=kind.stack) if item.per_group or per_batch else tensor
 
 

@@ -55,7 +55,7 @@ _ADVICE = {
     **dict.fromkeys(("std", "row_std"), " Write it as sqrt(row_mean((x - row_mean(x)) ** 2))."),
     **dict.fromkeys(("argmin", "row_argmin"), " Write it as row_argmax(-x)."),
     **dict.fromkeys(("col_argmax", "col_argmin"), " catgen finds a place along a row only, with row_argmax(x)."),
-    "rope": " Write it as x * cos + rotate_half(x, 128) * sin, where cos and sin have period = 128.",
+    "rope": " Write it as x * cos + rotate_half(x, 128) * sin, where cos and sin have period = 64 and wraps = true.",
     **dict.fromkeys(("rms_norm", "rmsnorm"), " Write it as x * rsqrt(row_mean(x * x) + eps) * gamma."),
     **dict.fromkeys(
         ("layer_norm", "layernorm"),

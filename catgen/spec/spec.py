@@ -57,7 +57,7 @@ class Spec(Model):
         axes = self.program.axes
         if self.shape and len(self.shape) != len(axes):
             raise SpecError(f"shape: this kernel's is {self.signature.shape_form}, and not {shape_text(self.shape)}")
-        if self.count and not self.program.stack:
+        if self.count and not self.program.stack and not self.program.wraps:
             raise SpecError("count: it is the number of a matmul's batches or groups, and this kernel has neither")
         return self
 

@@ -86,6 +86,8 @@ class Input(Model):
         "mn/2 and n/2 are as wide as left(x). Attention takes a scalar, or a value for each query head (head)",
     )
     period: int | None = Field(None, ge=1, le=MAX_RUN, description="The array is this wide, and repeats along N")
+    hold: int | None = Field(None, ge=1, le=MAX_RUN, description="With a period, the columns that each entry serves")
+    wraps: bool = Field(False, description="The array has any number of rows, and repeats along M")
     on_device: bool = Field(False, description="A scalar that is an array of one element in device memory")
     per_group: bool = Field(False, description='In a grouped kernel, an "n" input has a row for each group')
     per_batch: bool | None = Field(

@@ -135,4 +135,9 @@ def _read(tensor: Tensor) -> str:
     if tensor.is_number:
         return f"Exact({name})"
     line = ("line" if tensor.stack else "line % problem.m") if M in tensor.shape else _stack_index(tensor)
-    return f"Read({name}, {line}, {_extent(tensor.columns)}{f', {tensor.period}' if tensor.period else ''})"
+    if tensor.wraps:
+        line = "line % problem.m % problem.positions" + (
+            " + line / problem.m * problem.positions" if tensor.stack else ""
+        )
+    period = f", {tensor.period}, {tensor.hold}" if tensor.period else ""
+    return f"Read({name}, {line}, {_extent(tensor.columns)}{period})"

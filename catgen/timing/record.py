@@ -16,14 +16,14 @@ Shape = tuple[int, ...]
 
 
 def checked_count(spec: Spec, count: int | None) -> int:
-    """The number of batches or groups, which only those kinds have and must be given."""
+    """The number of batches or groups, which only those kinds have and must be given. Inputs that wrap may take one."""
     axis, count = spec.program.stack, spec.count if count is None else count
     if axis and (count is None or count < 1):
         raise InputError(
             f"{spec.name} is a {spec.kernel.kind} kernel: give the number of {axis} with --count, "
             "or a `count` in the spec"
         )
-    if not axis and count is not None:
+    if not axis and count is not None and (not spec.program.wraps or count < 1):
         raise InputError(f"--count is the number of batches or groups, and {spec.name} has neither")
     return count or 1
 

@@ -82,7 +82,7 @@ def _with_shapes(graph: Graph) -> Graph:
         if node.op == "load" and node.attr.on_device:
             return Node("load", attr=Piece.of(node.attr, _WHOLE, (M,)), dtype=node.dtype)
         if node.op == "load" and node.attr.period:
-            narrow = Piece.of(node.attr, _WHOLE, node.attr.axes[-len(node.shape) :])
+            narrow = Piece.of(node.attr, _WHOLE, (*node.shape[:-1], node.attr.axes[-1]))
             return _repeated(Node("load", attr=narrow, dtype=node.dtype))
         if node.op == "convert" and (columns := columns_of(node.shape)) and columns.fixed:
             return _repeated(node)
@@ -99,6 +99,8 @@ def _repeated(node: Node) -> Node:
     """Waits until the narrow array has been widened to 32 bits."""
     if node.dtype.bits < 32:
         return node
+    if (hold := ordered([node])[0].attr.hold) > 1:
+        node = Node("stretch", (node,), hold, node.dtype)
     return Node("repeat", (node,), replace(width(node.shape), fixed=0), node.dtype)
 
 

@@ -86,6 +86,7 @@ def _fields(program: RowProgram, scalars: Scalars) -> dict[str, str]:
     for tensor in dict.fromkeys(piece.whole for piece in pieces if isinstance(piece, Piece)):
         if tensor.role is not Role.PRODUCT and tensor not in _column_totals(program):
             argument = Argument(tensor)
+            fields |= {"uint32_t positions": "args.positions"} if tensor.wraps else {}
             fields[f"GM_ADDR {argument.field}"] = f"args.{argument.field}"
             if pitch := argument.pitch:
                 fields[f"int64_t {pitch}"] = f"args.{pitch} != 0 ? args.{pitch} : {argument.line.cpp('args.')}"

@@ -132,6 +132,17 @@ class RowProgram:
         """The pieces of a matmul's product that it reads, in the order in which a tile holds them."""
         return [piece for piece in loaded_pieces(self.graph) if piece.role is Role.PRODUCT]
 
+    def table_of(self, node: Node) -> tuple[str, int] | None:
+        """The name and the length of the table that a move gathers by, where it moves no whole blocks."""
+        if node.op == "stretch":
+            period = width(node.args[0].shape).fixed
+            return f"period{period}by{node.attr}", _doubled(self.pitch_of_period(period * node.attr), 2 * _LEAST_TABLE)
+        if node.op == "rotate_half" and node.attr % (2 * BLOCK):
+            return f"run{node.attr}", _doubled(math.lcm(node.attr, BLOCK), _LEAST_TABLE)
+        if node.op == "repeat" and (period := width(node.args[0].shape).fixed) % BLOCK:
+            return f"period{period}", _doubled(math.lcm(period, BLOCK), _LEAST_TABLE)
+        return None
+
     def _grain_of(self, node: Node) -> int:
         run = node.attr if node.op == "rotate_half" else width(node.args[0].shape).fixed if node.op == "repeat" else 1
         return int(run // math.gcd(run, self.scale(width(node.shape)))) if run > 1 else 1
@@ -278,7 +289,7 @@ class RowProgram:
                 wanted["lanes"] = True, LANES
             elif len(node.shape) == 2 and any(arg.shape == (M,) for arg in node.args):
                 wanted["blocks"] = True, BLOCK
-            elif table := table_of(node):
+            elif table := self.table_of(node):
                 wanted[f"{table[0]}_offsets"] = False, table[1]
                 if node.op == "rotate_half":
                     wanted[f"{table[0]}_signs"] = False, 2 * table[1]
@@ -299,18 +310,8 @@ def _works_in_place(step: Node | Fused) -> bool:
     return isinstance(step, Node) and not is_call(step) and step.op not in ("convert", "copy")
 
 
-def table_of(node: Node) -> tuple[str, int] | None:
-    """The name and the length of the table that a move gathers by, where it moves no whole blocks."""
-    if node.op == "rotate_half" and node.attr % (2 * BLOCK):
-        name, cycle = f"run{node.attr}", node.attr
-    elif node.op == "repeat" and (period := width(node.args[0].shape).fixed) % BLOCK:
-        name, cycle = f"period{period}", period
-    else:
-        return None
-    length = math.lcm(cycle, BLOCK)
-    while length < _LEAST_TABLE:
-        length *= 2
-    return name, length
+def _doubled(length: int, least: int) -> int:
+    return length if length >= least else _doubled(2 * length, least)
 
 
 def _name(piece: Piece) -> str:

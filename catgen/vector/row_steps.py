@@ -11,7 +11,7 @@ from catgen.ir.tensors import Role
 from catgen.vector.instructions import BARRIER, on_buffers
 from catgen.vector.pieces import Piece
 from catgen.vector.row_functions import RowFunction
-from catgen.vector.row_program import Fused, Phase, RowProgram, table_of
+from catgen.vector.row_program import Fused, Phase, RowProgram
 from catgen.vector.scalars import Scalars
 from catgen.vector.ub_arrays import UbArray
 
@@ -32,6 +32,9 @@ class PhasePrinter:
         return [self._load(node) for node in phase.loads]
 
     def _load(self, node: Node) -> str:
+        if node.attr.wraps:
+            place, extent = self._in_gm(node.attr), self._extent(node.shape)
+            return f"Rows::LoadWrapped({self._tensor(node)}, {place}, {extent}, tile.row, params.positions);"
         if node.attr.role is not Role.PRODUCT:
             return f"Rows::Load({self._tensor(node)}, {self._in_gm(node.attr)}, {self._extent(node.shape)});"
         window, scale = self.program.windows.index(node.attr), self.program.scale(width(node.shape))
@@ -69,10 +72,13 @@ class PhasePrinter:
         """What is worked out once, before the first phase."""
         lines: dict[str, str] = {}
         for node in self.program.timing.nodes:
-            if table := table_of(node):
+            if table := self.program.table_of(node):
                 offsets = self._array(self.program.helpers[f"{table[0]}_offsets"], "uint32_t")
                 if node.op == "repeat":
                     lines[table[0]] = f"Rows::MakeRepetition({offsets}, {table[1]}, {width(node.args[0].shape)});"
+                elif node.op == "stretch":
+                    extents = ", ".join(self._extent(shape[-1:]) for shape in (node.shape, node.args[0].shape))
+                    lines[table[0]] = f"Rows::MakeStretch({offsets}, {table[1]}, {extents});"
                 else:
                     signs = self._array(self.program.helpers[f"{table[0]}_signs"], "int32_t")
                     lines[table[0]] = f"Rows::MakeRotation({offsets}, {signs}, {table[1]}, {node.attr});"
@@ -124,10 +130,10 @@ class PhasePrinter:
         return f"int64_t{{tile.matrix}} * {piece.whole.axes[1].cpp('params.')}" if piece.stack else "0"
 
     def _in_gm(self, piece: Piece) -> str:
-        first, pitch = [self._stack_offset(piece), "tile.row" if M in piece.shape else "0"], "0"
+        first, pitch = [self._stack_offset(piece), "tile.row" if M in piece.shape and not piece.wraps else "0"], "0"
         if piece.is_matrix:
             rows, pitch = " + ".join(term for term in first if term != "0"), f"params.ld_{piece.name}"
-            first = [f"({rows}) * {pitch}" if piece.stack else f"{rows} * {pitch}"]
+            first = [f"({rows}) * {pitch}" if piece.stack else f"{rows} * {pitch}"] if rows else []
         offset = " + ".join(term for term in (*first, self._first_column(piece)) if term != "0") or "0"
         return f"{{params.{piece.identifier}, {offset}, {pitch}}}"
 
@@ -200,10 +206,10 @@ class PhasePrinter:
             return f"Rows::EveryOther({result}, {source}, /*odd*/ {str(node.op == 'odd').lower()}, {before});"
         if node.op == "over_block":
             return f"Rows::OverBlocks({result}, {source}, {before});"
-        table = table_of(node)
+        table = self.program.table_of(node)
         by_table = f", {self._helper(f'{table[0]}_offsets', 'uint32_t')}, {table[1]}" if table else ""
-        if node.op == "repeat":
-            return f"Rows::Repeat({result}, {source}, {extent}, {before}{by_table});"
+        if node.op in ("repeat", "stretch"):
+            return f"Rows::{node.op.capitalize()}({result}, {source}, {extent}, {before}{by_table});"
         if table:
             return (
                 f"Rows::Rotate({result}, {source}, {extent}{by_table}, {self._helper(f'{table[0]}_signs', 'int32_t')});"

@@ -12,6 +12,7 @@ from catgen.kernels import Plan
 
 MAX_ELEMENTS = 1 << 29  # in A, B and one output together
 _LONGEST_BLOCK = 2048
+_TURNS = 3  # of the inputs that wrap
 _LARGE_VALUES = (67, 93, 64)
 
 
@@ -19,10 +20,15 @@ def choose_cases(plan: Plan, shapes: Sequence[Sequence[int]] | None) -> list[Cas
     if plan.program.attention:
         return _of_attention(plan, plan.program.attention.page_size, shapes)
     count, nearest = plan.schedule.kind.trial_count, plan.signature.nearest
+    if plan.program.wraps and not plan.program.stack:
+        count = _TURNS
     large = Case("large values", nearest(_LARGE_VALUES[: len(plan.program.axes)]), count, large=True, negative=True)
     if shapes:
         return [*(Case("as asked", _checked(plan, shape, count), count) for shape in shapes), large]
     cases = plan.cases()
+    if plan.program.wraps and not plan.program.stack:
+        many = Case("few positions", (997, *plan.small_shape[1:]), 200)
+        cases = [*(replace(case, count=count) for case in cases), many]
     if plan.program.groups:
         shape = (3 * plan.tile[0] + 5, *plan.small_shape[1:])
         cases = [*cases, Case("groups that stop short", shape, count, stops_short=True)]

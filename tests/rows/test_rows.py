@@ -150,6 +150,32 @@ def test_extremes_of_integers_that_leave_int32_wrap_when_stored_and_are_exact_wh
     assert_verifies(spec, [(5, 70)])
 
 
+@CHIPS
+def test_rope_reads_its_tables_as_they_are(arch):
+    table = {"dtype": "float32", "period": 10, "hold": 2, "wraps": True}
+    spec = rows_spec({"y": "x * c + rotate_pairs(x) * s"}, {"c": table, "s": table}, arch=arch, kernel={"cores": 1})
+    with catgen.compile(spec) as kernel:
+        for sequences, length, positions in [(50, 7, 7), (1, 5, 9), (3, 1, 1)]:
+            x, angle = RANDOM.random((sequences, length, 3, 20), np.float32), RANDOM.random((positions, 10), np.float32)
+            y = kernel(x=x.reshape(-1, 60), c=np.cos(angle), s=np.sin(angle))["y"]
+            turned = x.view(np.complex64) * np.exp(1j * angle[:length, None])
+            np.testing.assert_allclose(y.reshape(x.shape), turned.view(np.float32), atol=1e-6)
+        with pytest.raises(catgen.InputError, match=r"s has shape \(2, 10\).*must be \(1, 10\)"):
+            kernel(x=x.reshape(-1, 60), c=angle, s=np.zeros((2, 10), np.float32))
+
+
+def test_a_batched_matmul_takes_inputs_that_wrap():
+    table = {"dtype": "float16", "wraps": True}
+    spec = rows_spec(
+        {"d": "acc * x + own"},
+        {"x": table | {"period": 4, "hold": 3}, "own": table | {"per_batch": True}},
+        **{name: {"dtype": "float16"} for name in "ab"},
+        kernel={"kind": "batched"},
+        library=True,
+    )
+    assert_verifies(spec, [(41, 24, 16)])
+
+
 def test_short_rows_go_many_at_a_time():
     profile = catgen.profile(example("rms_norm", "ascend950"), (100_000, 4))
     assert len(profile.longest.timeline.workload.launch.records) < 100_000 / 20
@@ -202,6 +228,9 @@ def test_a_python_function_says_the_same():
         ("x", {"kernel": {"kind": "batched"}}, "kernel.kind: .* no a and b"),
         ("x", {"inputs": {"x": {"dtype": "float32", "shape": "n"}}}, '"mn" input'),
         ("x", {"inputs": {"s": {"dtype": "float32", "shape": "m", "period": 4}}}, "s.period"),
+        ("x", {"inputs": {"s": {"dtype": "float32", "hold": 2}}}, "s.hold: it needs a period"),
+        ("x", {"inputs": {"s": {"dtype": "float32", "shape": "n", "wraps": True}}}, "s.wraps"),
+        ("x", {"inputs": {"x": {"dtype": "float32", "wraps": True}}}, "does not repeat"),
         ("x", {"inputs": {"s": {"dtype": "float32", "on_device": True}}}, "s.on_device"),
     ],
 )

@@ -126,7 +126,9 @@ class SteeredData:
             elif not tensor.is_matrix and tensor.dtype.is_float:  # one number of few bits, which keeps a pattern
                 fraction, exponent = math.frexp(array.flat[0])
                 array = np.array(math.ldexp(round(fraction * 8), exponent - 3))
-            values[tensor.name] = array[: len(patterns)] if M in tensor.shape and array.ndim else array
+            if M in tensor.shape and array.ndim:
+                array = array.take(range(len(patterns)), 0, mode="wrap")
+            values[tensor.name] = array
         if program.product:
             values["a"], values["b"] = pattern_factors(random, patterns, width, *(x.dtype for x in program.operands))
 

@@ -93,7 +93,7 @@ def pattern_rows(
 
 def patterned_inputs(graph: Graph) -> list[tuple[Tensor, ...]]:
     """The sets of inputs that take a pattern together, beside any `acc`. The others, such as masks, stay as usual."""
-    matrices = tuple(tensor for tensor in graph.inputs if tensor.is_matrix and not tensor.period)
+    matrices = tuple(tensor for tensor in graph.inputs if tensor.is_matrix and not tensor.repeats)
     first = () if graph.acc else matrices[:1]
     data = tuple(tensor for tensor in matrices if tensor.dtype.is_float or tensor in first)
     return list(dict.fromkeys([data, first, matrices]))

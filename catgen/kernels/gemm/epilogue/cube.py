@@ -29,6 +29,6 @@ def cube_epilogue(graph: Graph) -> CubeEpilogue | None:
     if len(tensors) != len(terms) or graph.acc not in tensors:
         return None
     tensors.remove(graph.acc)
-    if tensors and (tensors[0].shape != (N,) or tensors[0].period):
+    if tensors and (tensors[0].shape != (N,) or tensors[0].repeats):
         return None
     return CubeEpilogue(output, tensors[0] if tensors else None, relu)
