@@ -18,6 +18,7 @@ struct Problem {
     uint32_t n;
     uint32_t batches = 1;
     uint32_t groups = 1;
+    uint32_t positions = 1;
     const double* acc = nullptr; // any A x B, as [batches][m][n]
     const uint32_t* groupOfRow = nullptr;
 };
@@ -39,12 +40,12 @@ inline double Binade(double x) { return x == 0 || !std::isfinite(x) ? std::fabs(
 
 inline Row Exact(double value) { return Row(1, {value, 0}); }
 
-// With a `period`, the array has only that many columns, which repeat.
-inline Row Read(const double* array, size_t line, size_t width, size_t period = 0) {
+// With a `period`, the array has only that many columns, which repeat. Each serves `hold` neighbours.
+inline Row Read(const double* array, size_t line, size_t width, size_t period = 0, size_t hold = 1) {
     Row row(width);
     size_t stored = period != 0 ? period : width;
     for (size_t column = 0; column < width; ++column) {
-        row[column] = {array[line * stored + column % stored], 0};
+        row[column] = {array[line * stored + column / hold % stored], 0};
     }
     return row;
 }

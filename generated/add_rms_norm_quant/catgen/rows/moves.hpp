@@ -71,12 +71,12 @@ CATLASS_DEVICE void Rotate(AscendC::LocalTensor<Element> const& dst, AscendC::Lo
     EachRepeat<Negate<Element>>(AsMatrix(dst, run), AsMatrix(src[half], run), AsMatrix(src[half], run), runs, half);
 }
 
-// Fills a table of `length` from its first `filled` entries. Each time round, they rise by `rise` for each entry.
+// Fills a table of `length` from its first `filled` entries. Each copy of those is `rise` above the last.
 CATLASS_DEVICE void Extend(Integers const& table, uint32_t filled, uint32_t length, int32_t rise) {
     AscendC::SetFlag<AscendC::HardEvent::S_V>(0);
     AscendC::WaitFlag<AscendC::HardEvent::S_V>(0);
-    for (; filled < length; filled *= 2) {
-        AscendC::Adds(table[filled], table, static_cast<int32_t>(filled) * rise, filled);
+    for (; filled < length; filled *= 2, rise *= 2) {
+        AscendC::Adds(table[filled], table, rise, Min(filled, length - filled));
         AscendC::PipeBarrier<PIPE_V>();
     }
 }
@@ -96,7 +96,7 @@ CATLASS_DEVICE void MakeRotation(Offsets const& offsets, Integers const& signs, 
         offsets.SetValue(at, (isFirstHalf ? at + run / 2 : at - run / 2) * sizeof(float));
         signs.SetValue(at, isFirstHalf ? -1 : 1);
     }
-    Extend(offsets.ReinterpretCast<int32_t>(), InBlocks(run), length, sizeof(float));
+    Extend(offsets.ReinterpretCast<int32_t>(), InBlocks(run), length, InBlocks(run) * sizeof(float));
     Extend(signs, InBlocks(run), length, 0);
     AscendC::Cast(signs[length].ReinterpretCast<float>(), signs, AscendC::RoundMode::CAST_RINT, length);
 }
@@ -150,6 +150,27 @@ CATLASS_DEVICE void Repeat(AscendC::LocalTensor<Element> const& dst, AscendC::Lo
             AscendC::Gather(dst[row * extent.pitch + column], src[row * period.pitch], offsets, 0,
                             Min(extent.columns - column, length));
         }
+    }
+    AscendC::PipeBarrier<PIPE_V>();
+}
+
+// For a table of whole rows. One row of the result has `held.columns`, and one of the source `period.columns`.
+CATLASS_DEVICE void MakeStretch(Offsets const& offsets, uint32_t length, Extent const& held, Extent const& period) {
+    uint32_t hold = held.columns / period.columns, filled = Min(InBlocks(hold), held.pitch);
+    for (uint32_t at = 0; at < filled; ++at) {
+        offsets.SetValue(at, at / hold * sizeof(float));
+    }
+    Extend(offsets.ReinterpretCast<int32_t>(), filled, held.pitch, filled / hold * sizeof(float));
+    Extend(offsets.ReinterpretCast<int32_t>(), held.pitch, length, period.pitch * sizeof(float));
+}
+
+// Gives each element of a period to several neighbours.
+template <class Element>
+CATLASS_DEVICE void Stretch(AscendC::LocalTensor<Element> const& dst, AscendC::LocalTensor<Element> const& src,
+                            Extent const& held, Extent const& period, Offsets const& offsets, uint32_t length) {
+    for (uint32_t row = 0, rows = length / held.pitch; row < held.rows; row += rows) {
+        AscendC::Gather(dst[row * held.pitch], src[row * period.pitch], offsets, 0,
+                        (Min(held.rows - row, rows) - 1) * held.pitch + held.columns);
     }
     AscendC::PipeBarrier<PIPE_V>();
 }

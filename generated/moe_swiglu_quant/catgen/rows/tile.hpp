@@ -122,6 +122,16 @@ CATLASS_DEVICE void Load(AscendC::LocalTensor<Element> const& ub, InGm const& gm
                          AscendC::DataCopyPadExtParams<Element>(false, 0, 0, Element{}));
 }
 
+// From `row` on, of an array whose `positions` rows repeat.
+template <class Element>
+CATLASS_DEVICE void LoadWrapped(AscendC::LocalTensor<Element> const& ub, InGm const& gm, Extent const& extent,
+                                uint32_t row, uint32_t positions) {
+    for (uint32_t done = 0, from = row % positions; done < extent.rows; done += positions - from, from = 0) {
+        Load(ub[done * extent.pitch], {gm.start, gm.offset + from * gm.pitch, gm.pitch},
+             {Min(extent.rows - done, positions - from), extent.columns, extent.pitch});
+    }
+}
+
 template <class Element>
 CATLASS_DEVICE void Store(InGm const& gm, AscendC::LocalTensor<Element> const& ub, Extent const& extent) {
     AscendC::DataCopyPad(gm.As<Element>(), ub, Bursts<Element>(gm, extent, false));
