@@ -48,7 +48,7 @@ def main() -> None:
             started = time.perf_counter()
             tuned = catgen.tune(layer(expr), [(m, n, k)])
             seconds = time.perf_counter() - started
-            before, after = catgen.profile(as_upstream(layer(expr), m, n), (m, n, k)).time_us, tuned.trials[0].score
+            before, after = catgen.profile(as_upstream(layer(expr), m, n), (m, n, k)).time_us, tuned.winner.score
             gains[phase].append(before / after)
             slowest = max(slowest, seconds)
             figures = f"{f'{m}x{n}x{k}':>18}{before:>24.1f}{after:>9.1f}{before / after:>6.2f}{seconds:>9.1f}"

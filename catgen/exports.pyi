@@ -26,6 +26,7 @@ from .spec import Matrix as Matrix
 from .spec import Output as Output
 from .spec import Scale as Scale
 from .spec import Spec as Spec
+from .spec import Variant as Variant
 from .spec import dump as dump
 from .spec import load as load
 from .spec.visitors import AccLoad as AccLoad

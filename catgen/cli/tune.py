@@ -18,12 +18,13 @@ def tune(
     spec: options.SpecArgument,
     output: Annotated[Path, typer.Option("--output", "-o", metavar="TUNED.toml", help="The spec to write.")],
     shape: Annotated[
-        list[str] | None, typer.Option(metavar="MxNxK", help="May be repeated. Default: the spec's typical shape.")
+        list[str] | None, typer.Option(metavar="MxNxK", help="May be repeated. Default: the spec's typical shapes.")
     ] = None,
     count: options.CountOption = None,
     chip: options.ChipOption = None,
     cores: options.CoresOption = None,
     candidates: Annotated[int, typer.Option(metavar="N", min=1, help="Simulate the N best estimates.")] = 8,
+    variants: Annotated[bool, typer.Option(help="Tune a variant for each shape, or one schedule for all.")] = True,
     jobs: options.JobsOption = None,
     scheduler: options.SchedulerOption = None,
     force: Annotated[bool, typer.Option("--force", help="Overwrite the output.")] = False,
@@ -60,6 +61,7 @@ def tune(
                 cores=cores,
                 count=count,
                 candidates=candidates,
+                variants=variants,
                 scheduler=scheduler,
                 jobs=jobs,
                 journal=journal,
@@ -77,7 +79,7 @@ def tune(
 
 
 def _outcome(result: "Tuned") -> list[str]:
-    times = zip(result.shapes, result.trials[0].times_us, result.given.times_us, strict=True)
+    times = zip(result.shapes, result.winner.times_us, result.given.times_us, strict=True)
     return [
         f"Tuned for {result.chip.name} on {result.chip.cores} cube cores: predicted {result.gain:.2f} times as fast.",
         *(
@@ -88,7 +90,9 @@ def _outcome(result: "Tuned") -> list[str]:
 
 
 def _print_trials(result: "Tuned") -> None:
-    print(f"predicted us  {result.legend}")
-    for trial in result.trials:
-        print(f"{trial.score:>12.2f}  {trial.summary}{' (as given)' if trial == result.given else ''}")
-    print()
+    for shapes, trials in result.rankings.items():
+        print(", ".join("x".join(map(str, shape)) for shape in shapes))
+        print(f"predicted us  {result.legend}")
+        for trial in trials:
+            print(f"{trial.score:>12.2f}  {trial.summary}")
+        print()

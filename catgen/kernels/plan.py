@@ -1,7 +1,7 @@
 """What every kernel template gives: its legality, workspace, code, cases, explanation and candidates."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -83,6 +83,15 @@ class Plan(ABC):
     @property
     def remedies(self) -> Mapping[str, str] | None:
         """The keys for each remedy of `timing.advice` that is still open. None if the spec has no say."""
+        return None
+
+    @property
+    def order_of_sums(self) -> Hashable:
+        """Those of the spec's keys that change a result's bits even under `batch_invariant`."""
+        return ()
+
+    def estimate_us(self, sizes: Sizes) -> float | None:
+        """A closed form, if the template has one. It places the boundaries between variants."""
         return None
 
     @cached_property

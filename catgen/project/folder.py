@@ -44,9 +44,11 @@ def open_project(directory: str | PathLike[str]) -> Spec:
 
 def _is_stale(folder: Path, spec: Spec, recorded: Mapping[str, str]) -> bool:
     """Whether the spec says something new, and nobody has changed the kernel to match."""
-    header = f"{spec.name}.hpp"
+    headers = [name for name in recorded if name.endswith(".hpp") and "/" not in name and (folder / name).is_file()]
     spellings = ((folder / SPEC_FILE).read_bytes(), dump(spec).encode())
-    is_as_generated = recorded.get(header) == digest_of((folder / header).read_bytes())
+    is_as_generated = bool(headers) and all(
+        recorded[name] == digest_of((folder / name).read_bytes()) for name in headers
+    )
     return is_as_generated and recorded.get(SPEC_FILE) not in {digest_of(text) for text in spellings}
 
 

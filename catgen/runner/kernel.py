@@ -1,5 +1,6 @@
 """A compiled kernel: one build that serves every shape."""
 
+import copy
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from os import PathLike
@@ -21,10 +22,12 @@ from catgen.emulator import (
     warm_up,
 )
 from catgen.hardware.arch import ARCHS
-from catgen.kernels import make_plan
+from catgen.ir.axes import Sizes
+from catgen.kernels import Plan
+from catgen.kernels.variants import Variants
 from catgen.project import generate, open_project, require_evg
 from catgen.spec import Spec, load
-from catgen.targets.project import render_harness
+from catgen.targets.project import render_harness, variant_file
 
 Checkout = str | PathLike[str] | None
 Target = Spec | str | PathLike[str]
@@ -45,7 +48,9 @@ class CompiledKernel:
         self.headers = catlass_headers(Path(catlass) if catlass else None)
         require_evg(self.headers.include_dirs[0])
         warm_up(ARCHS[spec.arch], self.headers, lines=project is not None)
-        self.plan = make_plan(spec)
+        self.variants = Variants(spec)
+        self.plan = self.variants.plans[0]
+        self._forced: int | None = None  # the variant that serves every shape
         self._scratch = Scratch()
         self.folder = (project or generate(spec, self._scratch.path / spec.name)).resolve()
         sources = Sources(
@@ -53,7 +58,7 @@ class CompiledKernel:
             arch=self.plan.arch,
             headers=self.headers,
             include_dirs=(self.folder,),
-            text=render_harness(self.plan),
+            text=render_harness(self.variants),
             is_generated=project is None,
         )
         self._sources, self._program = sources, Program(sources)
@@ -62,6 +67,18 @@ class CompiledKernel:
     def wait(self) -> None:
         """Returns when the build is done. Raises CompileError."""
         self._program.wait()
+
+    def plan_at(self, sizes: Sizes) -> Plan:
+        return self.variants.plans[self.variants.pick(sizes)] if self._forced is None else self.plan
+
+    def each_variant(self) -> dict[int, Self]:
+        """Views of this build, by the variants that have code of their own. Each runs its variant on every shape."""
+        views = {}
+        for number, plan in enumerate(self.variants.plans):
+            if number == 0 or (self.folder / variant_file(self.spec.name, number)).exists():
+                views[number] = view = copy.copy(self)
+                view.plan, view._forced = plan, number
+        return views
 
     def run(
         self, arrays: Mapping[str, object], *, trace: bool = False, padded: bool = False, check: bool = True
@@ -74,22 +91,26 @@ class CompiledKernel:
         call = Call(self.plan.signature, arrays)
         if not call.all_rows:
             return Outcome(0, (), outputs=call.outputs_of_no_rows())
-        require_memory(self.plan, call.sizes)
+        require_memory(self.plan_at(call.sizes), call.sizes)
         fields = call.fields()
         padding = Padded(self.plan.signature.arguments, fields) if padded else None
         outcome = self._program.call(
-            [*(padding.fields if padding else packed(fields)).values()], check=check, trace=trace
+            self._call(padding.fields if padding else packed(fields)), check=check, trace=trace
         )
         outcome = padding.judged(outcome) if padding else outcome
         return self._launched(replace(outcome, outputs=call.with_all_rows(outcome.outputs)))
 
     def record(self, fields: Mapping[str, Argument], timed: Timed) -> Outcome:
         """Runs for the timing model. Raises KernelError on an error finding."""
-        self.plan.check({name: value for name, value in fields.items() if isinstance(value, int)})
-        outcome = self._program.call([*fields.values()], strict=False, timed=timed)
+        numbers = {name: value for name, value in fields.items() if isinstance(value, int)}
+        self.plan_at(numbers).check(numbers)
+        outcome = self._program.call(self._call(fields), strict=False, timed=timed)
         if has_errors(outcome.findings):
             raise KernelError(outcome.findings)
         return self._launched(outcome)
+
+    def _call(self, fields: Mapping[str, Argument]) -> list[Argument]:
+        return [*fields.values(), -1 if self._forced is None else self._forced]
 
     def _launched(self, outcome: Outcome) -> Outcome:
         if outcome.status == _NO_WORKSPACE and not has_errors(outcome.findings):

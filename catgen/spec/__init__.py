@@ -2,7 +2,7 @@
 
 from catgen.spec.attention import Attention
 from catgen.spec.files import as_spec, dump, json_schema, load
-from catgen.spec.schedule import BlockEpilogue, BlockMmad, Kernel, Schedule, parse_shape
+from catgen.spec.schedule import BlockEpilogue, BlockMmad, Kernel, Schedule, Variant, parse_shape
 from catgen.spec.spec import Spec
 from catgen.spec.tensors import Input, Matrix, Output, Scale
 
@@ -17,6 +17,7 @@ __all__ = [
     "Scale",
     "Schedule",
     "Spec",
+    "Variant",
     "as_spec",
     "dump",
     "json_schema",

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Annotated, Any, Literal, get_args
 
-from pydantic import BeforeValidator, Field, WithJsonSchema
+from pydantic import BeforeValidator, Field, WithJsonSchema, model_serializer
 
 from catgen.base.errors import SpecError
 from catgen.hardware.arch import Arch
@@ -101,6 +101,28 @@ class Kernel(Model):
     cores: int | None = Field(None, ge=1, description="The most cube cores to use")
 
 
+SECTIONS = ("mmad", "epilogue", "kernel")
+
+
+class Variant(Model):
+    """A typical shape, and the keys that hold for it in place of the spec's own."""
+
+    shape: Extents = Field(description="The typical shape that this variant is for")
+    mmad: BlockMmad = Field(default_factory=BlockMmad, description="Keys of the main loop")
+    epilogue: BlockEpilogue = Field(default_factory=BlockEpilogue, description="Keys of the epilogue")
+    kernel: Kernel = Field(default_factory=Kernel, description="Keys of the tile order")
+
+    @property
+    def sections(self) -> dict[str, dict[str, Any]]:
+        """A key that is given counts even at its default, since the spec's own may not be."""
+        tables = {name: getattr(self, name).model_dump(exclude_unset=True, exclude_none=True) for name in SECTIONS}
+        return {name: keys for name, keys in tables.items() if keys}
+
+    @model_serializer
+    def _given_keys(self) -> dict[str, Any]:
+        return {"shape": self.shape, **self.sections}
+
+
 @dataclass(frozen=True)
 class Schedule:
     arch: Arch
@@ -121,10 +143,15 @@ class Schedule:
 
     def allow_only(self, keys: Collection[str], why: str) -> None:
         """Refuses any other that is not at its default."""
-        for section in ("mmad", "epilogue", "kernel"):
+        for section in SECTIONS:
             for key in getattr(self, section).model_dump(exclude_defaults=True):
                 if f"{section}.{key}" not in keys:
                     raise SpecError(f"{section}.{key}: {why}; remove it")
 
     def changed(self, **sections: Mapping[str, Any]) -> "Schedule":
         return replace(self, **{name: getattr(self, name).model_copy(update=keys) for name, keys in sections.items()})
+
+    def as_variant_of(self, base: "Schedule") -> Variant:
+        own, other = ({name: getattr(it, name).model_dump() for name in SECTIONS} for it in (self, base))
+        keys = {name: {key: it for key, it in own[name].items() if it != other[name][key]} for name in SECTIONS}
+        return Variant.model_validate({"shape": self.shape, **keys})

@@ -2,13 +2,14 @@
 
 import posixpath
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import PurePosixPath
 from typing import Any
 
 from catgen.hardware.arch import Arch
 from catgen.ir.printer import formulas
-from catgen.kernels import Plan, make_plan
+from catgen.kernels import Code, Plan
+from catgen.kernels.variants import Variants
 from catgen.resources import TEMPLATES
 from catgen.spec import Spec, dump
 from catgen.spec.names import operator_name
@@ -20,31 +21,52 @@ SPEC_FILE = "spec.toml"
 
 def render_project(spec: Spec) -> dict[str, str]:
     """Each file's path inside the project, and its text."""
-    name, plan = spec.name, make_plan(spec)
-    code = plan.code()
-    context = _common(plan) | sample_context(plan) | code.context
+    name, variants = spec.name, Variants(spec)
+    plan, codes = variants.plans[0], [plan.code() for plan in variants.plans]
+    context = _common(plan) | sample_context(plan)
     context |= {
-        "code": code,
+        "cores": codes[0].cores if all(code.cores == codes[0].cores for code in codes) else "mix",
+        "uses_tiler": any(code.needs_tiler for code in codes),
+        "is_upstream": any(plan.upstream for plan in variants.plans),
         "library": spec.library,
         "operator": operator_name(name),
         "formulas": formulas(plan.program.written),
         "build_command": build_command(name, plan.arch),
     }
-    templates = {
-        f"{name}.hpp": code.template,
-        f"{name}.cpp": "sample.cpp.j2",
-        "CMakeLists.txt": "CMakeLists.txt.j2",
-        "README.md": "README.md.j2",
-    }
+    templates = {f"{name}.cpp": "sample.cpp.j2", "CMakeLists.txt": "CMakeLists.txt.j2", "README.md": "README.md.j2"}
     if spec.library:
         templates |= {f"{name}_{part}": f"{part}.j2" for part in ("op.h", "op.cpp", "caller.cpp")}
-    files = {file: render(template, context) for file, template in templates.items()}
+    files = _kernel_headers(variants, codes) | {file: render(template, context) for file, template in templates.items()}
     return files | {SPEC_FILE: dump(spec)} | _carried_headers(files.values())
 
 
-def render_harness(plan: Plan) -> str:
+def render_harness(variants: Variants) -> str:
     """The function through which the emulator calls a project's Launch. It is no part of the project."""
-    return render("harness.cpp.j2", _common(plan))
+    return render("harness.cpp.j2", _common(variants.plans[0]) | {"variants": variants})
+
+
+def variant_file(name: str, number: int) -> str:
+    """A variant whose code is that of an earlier one has none."""
+    return f"{name}_variant{number}.hpp"
+
+
+def _kernel_headers(variants: Variants, codes: Sequence[Code]) -> dict[str, str]:
+    def header(number: int, variant: int | None) -> str:
+        context = _common(variants.plans[number]) | codes[number].context
+        namespace = context["namespace"] + ("" if variant is None else f"::Variant{variant}")
+        return render(codes[number].template, context | {"variant": variant, "namespace": namespace})
+
+    name = variants.signature.program.name
+    if len(codes) == 1:
+        return {f"{name}.hpp": header(0, None)}
+    texts = [header(number, 0) for number in range(len(codes))]
+    serving = [texts.index(text) for text in texts]
+    context = _common(variants.plans[0]) | {"variants": variants, "serving": serving}
+    return {
+        f"{name}.hpp": render("variants.hpp.j2", context),
+        f"{name}_arguments.hpp": render("arguments.hpp.j2", context),
+        **{variant_file(name, number): header(number, number) for number in serving},
+    }
 
 
 def build_command(name: str, arch: Arch) -> str:

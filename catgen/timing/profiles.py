@@ -96,13 +96,13 @@ def profile(
                 raise InputError(f"--count is {count}, and --group-sizes has {len(group_sizes)} groups")
             count = len(group_sizes)
         count = count if count is not None else kernel.spec.count
-        shape = checked_shape(shape or kernel.spec.shape)
+        shape = checked_shape(shape or kernel.spec.schedule.shape)
         chosen = choose_chip(kernel.plan.arch, chip, cores)
         sizes = kernel.plan.signature.sizes(shape, checked_count(kernel.spec, count))
         launches = record_kernel(kernel, sizes, chosen, group_sizes)
     subject = f"{kernel.spec.name} at {'x'.join(map(str, shape))}" + (f" (count {count})" if count else "")
     summaries = tuple(map(Summary, timelines(launches, chosen)))
-    return Profile(subject, chosen, kernel.headers_used.description, summaries, kernel.plan)
+    return Profile(subject, chosen, kernel.headers_used.description, summaries, kernel.plan_at(sizes))
 
 
 def profile_program(

@@ -3,7 +3,7 @@
 import itertools
 import statistics
 import tomllib
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor, as_completed
 from dataclasses import dataclass, replace
 from os import PathLike
@@ -16,7 +16,8 @@ from catgen.base.executor import open_executor
 from catgen.hardware.arch import ARCHS
 from catgen.hardware.chips import Chip, choose_chip, fitted_rates
 from catgen.ir.axes import Sizes
-from catgen.kernels import make_plan, plan_for
+from catgen.kernels import Plan, make_plan, plan_for
+from catgen.kernels.variants import Variants
 from catgen.runner import CompiledKernel
 from catgen.spec import Schedule, Spec, as_spec, dump
 from catgen.timing.profiles import checked_shape, timelines
@@ -45,17 +46,18 @@ class Tuned:
     chip: Chip
     shapes: tuple[Shape, ...]
     given: Trial
-    trials: tuple[Trial, ...]  # the fastest first
+    winner: Trial
+    rankings: Mapping[tuple[Shape, ...], Sequence[Trial]]  # of each search, by its shapes; the fastest first
     report: Report  # of the winner's verification
     legend: str  # of each trial's `summary`
 
     @property
     def spec(self) -> Spec:
-        return self.trials[0].spec
+        return self.winner.spec
 
     @property
     def gain(self) -> float:
-        return self.given.score / self.trials[0].score
+        return self.given.score / self.winner.score
 
 
 def simulate(text: str, problems: Sequence[Sizes], chip: Chip, catlass: Path | None) -> list[float]:
@@ -78,7 +80,22 @@ class _Simulator:
     journal: Journal
     progress: Progress
 
-    def run(self, stage: str, specs: Iterable[Spec]) -> list[Trial]:
+    def search(self, spec: Spec, candidates: int) -> tuple[Trial, list[Trial]]:
+        """The spec as given, and every trial, the fastest first. The spec has one variant."""
+        self.progress("estimating", 0, 1)
+        plan = make_plan(spec)
+        search, given = plan.search(self.problems, self.chip), spec.with_schedule(plan.pinned)
+        # The spec as given and the plain defaults always run, so the winner is never slower than either.
+        plain = _legal(plan, spec, [replace(search.untuned, shape=None)])
+        defaults = [other.model_copy(update={"shape": spec.shape}) for other in plain]
+        best = itertools.islice(_legal(plan, spec, search.ranked()), candidates)
+        first = self._run("simulating", itertools.chain([given], defaults, best))
+        leader = min(first, key=lambda trial: trial.score)
+        second = self._run("refining", _legal(plan, spec, search.neighbours(leader.spec.schedule)))
+        trials = {dump(trial.spec): trial for trial in first + second}
+        return first[0], sorted(trials.values(), key=lambda trial: trial.score)
+
+    def _run(self, stage: str, specs: Iterable[Spec]) -> list[Trial]:
         by_text: dict[str, Spec] = {}
         jobs = {}
         for spec in specs:  # the first ones compile while the rest are still being ranked
@@ -101,46 +118,70 @@ def tune(
     cores: int | None = None,
     count: int | None = None,
     candidates: int = 8,
+    variants: bool = True,
     scheduler: str | None = None,
     jobs: int | None = None,
     journal: Path | None = None,
     catlass: Path | None = None,
     progress: Progress = lambda stage, done, total: None,
 ) -> Tuned:
-    """Find the one spec with the least geometric mean of predicted times over `shapes`.
+    """Find the schedule with the least predicted time for each of `shapes`, and make each a variant of one spec.
 
+    Without `variants`, find the one schedule with the least geometric mean over them.
     `candidates` is how many of the best estimates are simulated. Results are kept in, and taken from, the file
     `journal`. Raises KernelError if the winner fails its verification.
     """
     spec = as_spec(target)
-    sizes = tuple(dict.fromkeys(map(checked_shape, shapes))) or (checked_shape(spec.shape),)
+    typical = [schedule.shape for schedule in spec.schedules]
+    asked = tuple(dict.fromkeys(map(checked_shape, shapes or typical)))
     chosen, stack = choose_chip(ARCHS[spec.arch], chip, cores), checked_count(spec, count)
     catlass = catlass.resolve() if catlass else None
-    plan = make_plan(spec)
-    problems = [plan.signature.sizes(shape, stack) for shape in sizes]
-    search, given = plan.search(problems, chosen), spec.with_schedule(plan.pinned)
-    kept = Journal(journal, (__version__, sizes, chosen, stack, catlass, fitted_rates(chosen.arch)))
+    problems = {shape: spec.signature.sizes(shape, stack) for shape in asked}
+    has_variants = variants and (len(asked) > 1 or len(typical) > 1)
+    starts = _variant_starts(spec, problems) if has_variants else {asked: spec.schedule}
+    search = make_plan(spec).search(list(problems.values()), chosen)
+    if has_variants:
+        _with_variants(spec, search.untuned, starts.values())  # refuses too many, before any work
+    given, rankings = {}, {}
     with open_executor(scheduler, jobs) as executor:
-        simulator = _Simulator(problems, chosen, catlass, executor, kept, progress)
-        progress("estimating", 0, 1)
-        # The spec as given and the plain defaults always run, so the winner is never slower than either.
-        plain = _legal(spec, [replace(search.untuned, shape=None)])
-        defaults = [other.model_copy(update={"shape": spec.shape}) for other in plain]
-        best = itertools.islice(_legal(spec, search.ranked()), candidates)
-        first = simulator.run("simulating", itertools.chain([given], defaults, best))
-        leader = min(first, key=lambda trial: trial.score)
-        second = simulator.run("refining", _legal(spec, search.neighbours(leader.spec.schedule)))
-        trials = sorted({dump(trial.spec): trial for trial in first + second}.values(), key=lambda trial: trial.score)
+        for some, start in starts.items():
+            kept = Journal(journal, (__version__, some, chosen, stack, catlass, fitted_rates(chosen.arch)))
+            simulator = _Simulator([problems[shape] for shape in some], chosen, catlass, executor, kept, progress)
+            given[some], rankings[some] = simulator.search(spec.with_schedule(start), candidates)
+        leaders = [ranking[0] for ranking in rankings.values()]
+        schedules = [leader.spec.schedule for leader in leaders]
+        winner = _with_variants(spec, search.untuned, schedules) if has_variants else leaders[0].spec
         progress("verifying", 0, 1)
-        report = executor.submit(_verify, dump(trials[0].spec), catlass).result()
+        report = executor.submit(_verify, dump(winner), catlass).result()
     if not report.ok:
         raise KernelError(report.findings)
-    return Tuned(chosen, sizes, first[0], tuple(trials), report, search.legend)
+    return Tuned(
+        chosen, asked, _joined(spec, given.values()), _joined(winner, leaders), rankings, report, search.legend
+    )
 
 
-def _legal(spec: Spec, schedules: Iterable[Schedule]) -> Iterator[Spec]:
+def _variant_starts(spec: Spec, problems: Mapping[Shape, Sizes]) -> dict[tuple[Shape, ...], Schedule]:
+    """The search for each shape starts from the variant that serves it now."""
+    now = Variants(spec)
+    return {(shape,): replace(now.plans[now.pick(sizes)].pinned, shape=shape) for shape, sizes in problems.items()}
+
+
+def _with_variants(spec: Spec, untuned: Schedule, tuned: Iterable[Schedule]) -> Spec:
+    """Typical shapes that were not tuned keep their keys."""
+    schedules = {schedule.shape: schedule for schedule in (*spec.schedules, *tuned) if schedule.shape}
+    common = replace(untuned, shape=None)
+    return spec.with_schedule(common, tuple(schedule.as_variant_of(common) for schedule in schedules.values()))
+
+
+def _joined(spec: Spec, trials: Iterable[Trial]) -> Trial:
+    return Trial(spec, tuple(time for trial in trials for time in trial.times_us))
+
+
+def _legal(given: Plan, spec: Spec, schedules: Iterable[Schedule]) -> Iterator[Spec]:
     for schedule in schedules:
         try:
-            yield spec.with_schedule(plan_for(spec.program, schedule).pinned)
+            plan = plan_for(spec.program, schedule)
         except SpecError:
             continue
+        if not spec.batch_invariant or plan.order_of_sums == given.order_of_sums:
+            yield spec.with_schedule(plan.pinned)

@@ -30,6 +30,8 @@ _LEAST_CHECKED = 0.25
 _DRAWS = 8  # of a small case's data, whose few rows may all be masked by chance
 _FEW_ELEMENTS = 1 << 12
 _BOUNDARIES = "boundaries"
+_BETWEEN = "between variants: "
+Announce = Callable[[str], None]
 
 
 @functools.cache
@@ -39,33 +41,51 @@ def _large_case(process: int) -> threading.Lock:
 
 
 def run_trials(
-    kernel: CompiledKernel, shapes: Sequence[Sequence[int]] | None, announce: Callable[[str], None]
+    kernel: CompiledKernel, shapes: Sequence[Sequence[int]] | None, announce: Announce
 ) -> Iterator[CaseResult]:
-    cases = choose_cases(kernel.plan, shapes)
-    with _large_case(os.getpid()) if shapes else nullcontext():
-        sizes = [
-            memory.require_memory(kernel.plan, kernel.plan.signature.sizes(c.shape, c.count), makes_inputs=True)
-            for c in cases
-        ]
     small = kernel.plan.signature.nearest(kernel.plan.small_shape)
-    program = kernel.plan.program
-    data = AttentionData(program) if program.attention else SteeredData(program, Case("", small))
-    for case, size in zip(cases, sizes, strict=True):
-        announce(f"{case.label}, {shape_text(case.shape)}")
-        with _large_case(os.getpid()) if size > memory.SMALL else nullcontext():
-            result = _run_case(kernel, case, data)
+    for result in _results(kernel, shapes, small, announce):
         yield result
         if _stopped(result.findings):
             return  # the other cases would only wait for the same end
-    if isinstance(data, SteeredData):
-        announce(_BOUNDARIES)
-        yield (result := _run_probes(kernel, data, cases))
-        if _stopped(result.findings):
-            return
+
+
+def _results(
+    kernel: CompiledKernel, shapes: Sequence[Sequence[int]] | None, small: tuple[int, ...], announce: Announce
+) -> Iterator[CaseResult]:
+    rounds = _rounds(kernel, shapes)
+    with _large_case(os.getpid()) if shapes else nullcontext():
+        needs = {(prefix, case): _memory(view, case) for prefix, (view, cases) in rounds.items() for case in cases}
+    program = kernel.plan.program
+    data = AttentionData(program) if program.attention else SteeredData(program, Case("", small))
+    for prefix, (view, cases) in rounds.items():
+        for case in cases:
+            announce(f"{prefix}{case.label}, {shape_text(case.shape)}")
+            with _large_case(os.getpid()) if needs[prefix, case] > memory.SMALL else nullcontext():
+                result = _run_case(view, case, data)
+            yield replace(result, label=prefix + result.label)
+        if isinstance(data, SteeredData) and prefix != _BETWEEN:
+            announce(prefix + _BOUNDARIES)
+            yield replace(_run_probes(view, data, cases), label=prefix + _BOUNDARIES)
     samples = [("host sample", kernel.run_sample), ("operator library", kernel.run_caller)]
     for label, run in samples[: 1 + kernel.spec.library]:
         announce(label)
         yield _run_sample(label, run, small)
+
+
+def _rounds(
+    kernel: CompiledKernel, shapes: Sequence[Sequence[int]] | None
+) -> dict[str, tuple[CompiledKernel, list[Case]]]:
+    """By the start of their labels. A variant runs all of its own cases, even those that Launch gives to another."""
+    if shapes or len(kernel.variants.plans) == 1:
+        return {"": (kernel, choose_cases(kernel.plan, shapes))}
+    rounds = {f"variant {at}: ": (view, choose_cases(view.plan, None)) for at, view in kernel.each_variant().items()}
+    return rounds | {_BETWEEN: (kernel, list(kernel.variants.boundaries()))}
+
+
+def _memory(kernel: CompiledKernel, case: Case) -> int:
+    sizes = kernel.plan.signature.sizes(case.shape, case.count)
+    return memory.require_memory(kernel.plan_at(sizes), sizes, makes_inputs=True)
 
 
 def _run_case(kernel: CompiledKernel, case: Case, data: SteeredData | AttentionData) -> CaseResult:

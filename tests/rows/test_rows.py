@@ -259,7 +259,7 @@ def test_the_workspace_is_the_plans(tmp_path):
 
 def test_tuning_gives_a_verified_spec_that_is_no_slower():
     tuned = catgen.tune(example("swiglu", "atlas_a2"), ["96x4096"], candidates=2, jobs=1)
-    assert len(tuned.trials) == 3 and tuned.gain >= 1 and tuned.report.ok
+    assert len(*tuned.rankings.values()) == 3 and tuned.gain >= 1 and tuned.report.ok
 
 
 def test_the_operator_library_verifies():

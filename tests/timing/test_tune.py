@@ -69,5 +69,5 @@ def test_sweeps_on_a_cluster_outlive_a_killed_worker(cli):
         status, text = cli("verify", SPEC, "--shape", "40x50x60", "--json", "--scheduler", address)
     assert (status, json.loads(text[text.index("{") :])["ok"]) == (0, True)
     assert tuned.report.ok
-    assert len(tuned.trials) >= 5
-    assert tuned.trials[0].score == pytest.approx(catgen.profile(tuned.spec, SHAPE).time_us)
+    assert len(*tuned.rankings.values()) >= 5
+    assert tuned.winner.score == pytest.approx(catgen.profile(tuned.spec, SHAPE).time_us)
