@@ -14,6 +14,7 @@ from catgen.kernels import Plan
 from catgen.runner.packing import device_shape
 
 MAX_ELEMENTS = 2**31 - 1
+_MOST_IN_A_STACK = 2**36
 SMALL = 1 << 27  # bytes: about what a call takes besides its arrays, and so not worth a look at the machine
 _MARKS_SHARE = 0.25  # the checker's marks of undefined data, for each byte of device memory
 _HISTORY_BYTES = 512  # and what it remembers of each tile of each matrix
@@ -24,8 +25,12 @@ _CONTROL_GROUPS = {"": ("memory.max", "anon|shmem"), "memory": ("memory.limit_in
 
 def require_countable(signature: Signature, sizes: Sizes) -> None:
     for argument in signature.arguments:
-        if math.prod(shape := device_shape(argument.tensor, sizes)) > MAX_ELEMENTS:
-            raise InputError(f"{argument.tensor.name} would have shape {shape}; the limit is {MAX_ELEMENTS} elements")
+        tensor, shape = argument.tensor, device_shape(argument.tensor, sizes)
+        # An operand's matrices, such as the experts of a layer, are found by a stride of 64 bits.
+        is_stack = bool(argument.stride)
+        if math.prod(shape[is_stack:]) > MAX_ELEMENTS or math.prod(shape) > _MOST_IN_A_STACK:
+            limit = f"{MAX_ELEMENTS} elements" + (f" a matrix, and {_MOST_IN_A_STACK} in all" if is_stack else "")
+            raise InputError(f"{tensor.name} would have shape {shape}; the limit is {limit}")
 
 
 def require_memory(plan: Plan, sizes: Sizes, *, makes_inputs: bool = False) -> int:

@@ -106,3 +106,11 @@ def test_uneven_groups_are_profiled():
     assert even.hbm_bytes - one.hbm_bytes == pytest.approx(3 * 256 * 256 * 2, rel=0.01)
     with pytest.raises(catgen.InputError, match="add up to 513"):
         catgen.profile(spec, group_sizes=[1, 512])
+
+
+def test_experts_may_hold_more_elements_than_32_bits_count():
+    fields = {**PLAIN, "a": {"dtype": "int8"}, "b": {"dtype": "int8"}, "kernel": {"kind": "grouped"}}
+    spec = catgen.Spec(**fields, shape="130x8192x4096", count=130)
+    assert catgen.profile(spec).longest.roofline.hbm_bytes > 130 * 8192 * 4096 > 2**32
+    with pytest.raises(catgen.InputError, match="in all"):
+        catgen.profile(spec, count=4000)
