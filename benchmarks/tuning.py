@@ -7,7 +7,6 @@ import time
 
 import catgen
 from benchmarks.timing import best_times
-from catgen.tuning.search import describe
 
 # N and K of the projections in Llama 3 8B and Qwen2.5 7B, and what follows each.
 LAYERS = {
@@ -52,7 +51,7 @@ def main() -> None:
             gains[phase].append(before / after)
             slowest = max(slowest, seconds)
             figures = f"{f'{m}x{n}x{k}':>18}{before:>24.1f}{after:>9.1f}{before / after:>6.2f}{seconds:>9.1f}"
-            print(f"{name:<12}{figures}  {describe(tuned.spec)}", flush=True)
+            print(f"{name:<12}{figures}  {tuned.winner.summary}", flush=True)
     gains["all"] = [gain for phase in gains.values() for gain in phase]
     for phase, values in gains.items():
         print(f"{phase}: predicted gain {statistics.geometric_mean(values):.2f}, at least {min(values):.2f}")
