@@ -30,7 +30,7 @@ MASKS = {
         {"prefix": {"dtype": "int32", "shape": "scalar"}},
     ),
     "chunks": (
-        "round((q_index + 0.5) / 48 - 0.5) == round((kv_index + 0.5) / 48 - 0.5)",
+        "q_index // 48 == kv_index // 48",
         lambda i, j, x: i // 48 == j // 48,
         {},
     ),

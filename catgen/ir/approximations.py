@@ -6,6 +6,7 @@ The coefficients are minimax fits, lowest power first. The oracle states the err
 import math
 from collections.abc import Sequence
 
+from catgen.hardware.dtypes import FLOAT32, INT32
 from catgen.ir.graph import Node, const, select
 
 # tanh(x) / x as a polynomial in x * x, for |x| < 0.6
@@ -90,3 +91,36 @@ def gelu_erf(x: Node) -> Node:
 def leaky_relu(x: Node, slope: Node) -> Node:
     """The instruction takes only a scalar as its slope."""
     return x.apply("leaky_relu", slope) if slope.uniform else select("lt", x, const(0), x * slope, x)
+
+
+def has_exact_reciprocal(node: Node) -> bool:
+    if node.op != "const":
+        return False
+    fraction, exponent = math.frexp(abs(node.attr))
+    return fraction == 0.5 and abs(exponent) < 126
+
+
+def floor_quotient(x: Node, y: Node) -> Node:
+    """The vector unit's quotient may be off in its last place, so the remainder's sign has the last word.
+
+    It is exact for any int32 but a y of 0, and for whole floats with |x| <= 2**23 and |x| + |y| < 2**24.
+    """
+    if x.dtype.is_float and has_exact_reciprocal(y):
+        return (x / y).apply("floor")
+
+    def real(value: Node) -> Node:
+        if value.dtype.is_float:
+            return value
+        return const(value.attr) if value.op == "const" else Node("convert", (value,), dtype=FLOAT32)
+
+    def nearest(value: Node) -> Node:
+        ratio = real(value) / real(y)
+        return ratio.apply("round") if x.dtype.is_float else Node("convert", (ratio,), dtype=INT32)
+
+    quotient = nearest(x)
+    if not x.dtype.is_float:  # float32 has dropped the last bits of a large one
+        quotient += nearest(x.apply("sub", quotient * y))
+    rest = real(x.apply("sub", quotient * y))
+    if y.op == "const":
+        return select("lt" if y.attr > 0 else "gt", rest, const(0), quotient + -1, quotient)
+    return select("lt", rest / real(y), const(0), quotient + -1, quotient)

@@ -42,6 +42,9 @@ class Expr:
     __sub__, __rsub__ = _method("sub"), _method("sub", reflected=True)
     __mul__, __rmul__ = _method("mul"), _method("mul", reflected=True)
     __truediv__, __rtruediv__ = _method("div"), _method("div", reflected=True)
+    __floordiv__, __rfloordiv__ = _method("floordiv"), _method("floordiv", reflected=True)
+    __mod__, __rmod__ = _method("mod"), _method("mod", reflected=True)
+    __floor__, __ceil__ = _method("floor"), _method("ceil")
     __neg__, __abs__ = _method("neg"), _method("abs")
     __lt__, __le__, __gt__, __ge__ = _method("lt"), _method("le"), _method("gt"), _method("ge")
     __eq__, __ne__ = _method("eq"), _method("ne")  # type: ignore[assignment]

@@ -54,6 +54,17 @@ _Op(
     fold=_operator.truediv,
     wants_positive=True,
 )
+_Op(
+    "floordiv",
+    "x y",
+    symbol="//",
+    precedence=5,
+    expansion=_as.floor_quotient,
+    host="std::floor(double({}) / {})",
+    fold=_operator.floordiv,
+    wants_positive=True,
+)
+_Op("mod", "x y", symbol="%", precedence=5, wants_positive=True)  # the pass that chooses types lowers it
 _Op("neg", symbol="-", precedence=6, expansion=lambda x: x * -1)
 _Op(
     "not",
@@ -129,6 +140,13 @@ round = _Op(
     host="std::nearbyint({})",
     at_zero="bend",
 )
+floor = _Op(
+    "floor",
+    count_form="Cast({}, AscendC::RoundMode::CAST_FLOOR, count)",
+    register_form="Truncate<float, AscendC::RoundMode::CAST_FLOOR>({}, mask)",
+    host="std::floor({})",
+    at_zero="bend",
+)
 
 # Made of instructions. A functor is CATLASS's own way, which the stock lowering takes on the 950.
 rsqrt = _Op(
@@ -140,6 +158,7 @@ tanh = _Op("tanh", expansion=_as.tanh, at_zero="bend")
 erf = _Op("erf", expansion=_as.erf, at_zero="bend")
 gelu_tanh = _Op("gelu_tanh", expansion=_as.gelu_tanh, at_zero="bend")
 gelu_erf = _Op("gelu_erf", expansion=_as.gelu_erf, at_zero="bend")
+ceil = _Op("ceil", expansion=lambda x: (x * -1).apply("floor") * -1, at_zero="bend")
 clamp = _Op("clamp", "x lo hi", expansion=_as.clamp)
 
 # The pass that chooses types lowers these two.

@@ -92,9 +92,44 @@ def _where(condition: Bounded, p: Bounded, q: Bounded) -> Bounded:
     )
 
 
-def _round(x: Bounded) -> Bounded:
-    value, low, high = ew.rint(x.value), ew.rint(x.value - x.error), ew.rint(x.value + x.error)
-    return Bounded(value, ew.maximum(distance(high, value), distance(low, value)))
+def _stepped(step: Callable[[Array], Array]) -> Formula:
+    def apply(x: Bounded) -> Bounded:
+        value, low, high = step(x.value), step(x.value - x.error), step(x.value + x.error)
+        return Bounded(value, ew.maximum(distance(high, value), distance(low, value)))
+
+    return apply
+
+
+_floor = _stepped(ew.floor)
+
+
+def _floordiv(x: Bounded, y: Bounded) -> Bounded:
+    """Small whole numbers are divided exactly, whatever their type."""
+    value, error = _floor(rounded(*_div(x, y), 4))
+    x_is, y_is = ((z.error == 0) & (z.value == ew.floor(z.value)) & (ew.fabs(z.value) < 2.0**23) for z in (x, y))
+    return Bounded(value, ew.where(x_is & y_is, 0 * error, error))
+
+
+def _mod(x: Bounded, y: Bounded) -> Bounded:
+    return FORMULAS["sub"](x, FORMULAS["mul"](_floordiv(x, y), y))
+
+
+def _whole_floordiv(x: Bounded, y: Bounded) -> Bounded:
+    """Zero for a divisor of zero, as in NumPy."""
+    is_promised = (x.error + y.error == 0) & (y.value >= -(2.0**31)) & (y.value < 2.0**31)
+    value = ew.where(y.value == 0, 0, ew.floor(ew.divide(x.value, y.value)))
+    return Bounded(value, ew.where(is_promised, 0, math.nan))
+
+
+def _whole_mod(x: Bounded, y: Bounded) -> Bounded:
+    quotient, error = _whole_floordiv(x, y)
+    return Bounded(ew.where(y.value == 0, 0, x.value - quotient * y.value), error)
+
+
+def from_whole(x: Bounded) -> Bounded:
+    """A quotient or a remainder of integers, in float32."""
+    value, error = as_float32(x)
+    return Bounded(value, ew.where(ew.fabs(value) < 2.0**31, error, rounded(value, error, 16).error))
 
 
 def _joined(pick: Formula) -> Formula:
@@ -129,7 +164,9 @@ def _closed_on_integers(add: Formula, mul: Formula, neg: Formula) -> dict[str, F
         "relu": lambda x: _maximum(x, _ZERO),
         "leaky_relu": lambda x, slope: add(_maximum(x, _ZERO), mul(_minimum(x, _ZERO), slope)),
         "where": _where,
-        "round": _round,
+        "round": _stepped(ew.rint),
+        "floor": _floor,
+        "ceil": lambda x: _neg(_floor(_neg(x))),
     }
 
 
@@ -157,6 +194,8 @@ _sqrt = _monotonic(ew.sqrt, 4)
 FORMULAS: dict[str, Formula] = {
     **_closed_on_integers(lambda x, y: correctly_rounded(_add(x, y)), lambda x, y: correctly_rounded(_mul(x, y)), _neg),
     "div": _div,
+    "floordiv": _floordiv,
+    "mod": _mod,
     "exp": _monotonic(ew.exp, 4),
     "log": _monotonic(ew.log, 4),
     "sqrt": _sqrt,
@@ -177,6 +216,8 @@ LOGIC: dict[str, Formula] = {
 }
 # As Python's integers do it, and as NumPy's int32 does.
 WHOLE = _closed_on_integers(lambda x, y: _kept_whole(_add(x, y)), lambda x, y: _kept_whole(_mul(x, y)), _neg)
+WHOLE |= {"floordiv": _whole_floordiv, "mod": _whole_mod}
 WRAPPING = _closed_on_integers(
     lambda x, y: _kept_in_int32(x.value + y.value, _add(x, y)), _wrapping_mul, lambda x: _kept_in_int32(-x.value, x)
 )
+WRAPPING |= {"floordiv": lambda x, y: _kept_in_int32((z := _whole_floordiv(x, y)).value, z), "mod": _whole_mod}

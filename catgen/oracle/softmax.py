@@ -24,7 +24,7 @@ def results_of(program: Program) -> list[Term]:
     length = Term("load", settings=(KV_LENGTHS,))
     score = applied(kept_score, score, mask, Term("load", settings=(KV_INDEX,)), length)
     top = Term("fold", args=(score,), settings=("max", KEYS))
-    weights = applied(weight, score, top, length)
+    weights = applied(kept_weight, applied(weight, score, top, length), mask)
     total = Term("fold", args=(weights,), settings=("sum", KEYS))
     weighed = Term("weigh", args=(applied(stored_weight, weights, settings=(attention.dtype,)),))
     known = {program.graph.acc: applied(weighted_mean, weighed, total), LSE: applied(log_of_sum, top, total)}
@@ -42,10 +42,10 @@ def scaled_product(product: Bounded, head_dim: int) -> Bounded:
 
 
 def kept_score(score: Bounded, mask: Bounded, position: Bounded, length: Bounded) -> Bounded:
-    """Nothing is expected of a row whose mask is too close to call."""
+    """Of each key that may be kept."""
     exists = position.value < length.value
-    kept = exists & (mask.value != 0)
-    error = ew.where(exists & (mask.error != 0), math.nan, ew.where(kept, score.error, 0))
+    kept = exists & ((mask.value != 0) | (mask.error != 0))
+    error = ew.where(exists & ew.isnan(mask.error), math.nan, ew.where(kept, score.error, 0))
     return Bounded(ew.where(kept, score.value, -math.inf), error)
 
 
@@ -57,6 +57,12 @@ def weight(score: Bounded, top: Bounded, length: Bounded) -> Bounded:
     slack = EPSILON * (2 * (ew.fabs(score.value) + ew.fabs(top.value)) + 16 + 4 * ew.sqrt(length.value))
     value = ew.where(is_dropped, 0, ew.exp(below))
     return Bounded(value, ew.where(is_dropped, 0 * score.error, ew.exp(below + score.error + slack) - value))
+
+
+def kept_weight(weight: Bounded, mask: Bounded) -> Bounded:
+    """A key whose mask is too close to call may have its weight, or none."""
+    doubt = weight.value * (mask.error != 0) / 2
+    return Bounded(weight.value - doubt, weight.error + doubt)
 
 
 def stored_weight(weight: Bounded, dtype: DType) -> Bounded:

@@ -13,7 +13,7 @@ from catgen.ir.rules import width
 from catgen.ir.tensors import Tensor
 from catgen.oracle import rows
 from catgen.oracle.bounds import Bounded, as_float32, round_to
-from catgen.oracle.formulas import COMPARISONS, FORMULAS, LOGIC, WHOLE, WRAPPING, Formula
+from catgen.oracle.formulas import COMPARISONS, FORMULAS, LOGIC, WHOLE, WRAPPING, Formula, from_whole
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,6 +90,8 @@ class Terms:
             is_closed = node.op in WHOLE and not (node.op == "pow" and node.attr < 0)
             for domain in self._domains(node) if is_closed else [self.real]:
                 domain[node] = domain.op(node.op, *(domain[arg] for arg in node.args), settings=settings)
+            if node.op in ("floordiv", "mod") and node in self.whole:
+                self.real[node] = applied(from_whole, self.whole[node])
 
     def _domains(self, node: Node) -> list[_Domain]:
         return [self.real, self.whole, self._wrapping] if all(arg in self.whole for arg in node.args) else [self.real]

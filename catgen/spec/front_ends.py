@@ -51,7 +51,7 @@ def expand_epilogue(spec: Any) -> Any:
     for name, part in parts.items():
         if isinstance(part, TreeVisitor) and part.stores:
             raise SpecError(f"outputs.{name}.expr: a tree with an AuxStore goes in the spec's epilogue")
-        results[name] = _trace(part, inputs, known)
+        results[name] = _trace(part, inputs, known, f"outputs.{name}.expr")
 
     of_scores = [*values, S.name, Q_INDEX.name, KV_INDEX.name]
     roots = [*results.values(), *(_trace(attention[key], inputs, of_scores, f"attention.{key}") for key in formulas)]
@@ -125,9 +125,12 @@ def _trace(
                 f'{field}: the parameter "{name}" is neither {own} nor an input.{did_you_mean(name, known)}'
             )
     try:
-        return epilogue(*positional, **by_name)
+        result = epilogue(*positional, **by_name)
+        return result if field == "epilogue" else Expr(written(result))  # only a whole epilogue has several
     except (TypeError, AttributeError) as error:
-        raise SpecError(f"{field}: {error}. An epilogue can use operators and catgen's functions only") from error
+        raise SpecError(f"{field}: {error}. A formula can use operators and catgen's functions only") from error
+    except SpecError as error:  # a symbol does not know which formula it is in
+        raise SpecError(f"{field}: {str(error).removeprefix('epilogue: ')}") from error
 
 
 def _declare(node: AuxLoad | AuxStore, field: str, table: _Table) -> None:

@@ -21,7 +21,7 @@ _TOKEN = re.compile(
       | (?P<call>[^\W\d]\w*)\s*\(
       | (?P<name>[^\W\d]\w*)
       | (?P<string>"[^"]*"|'[^']*')
-      | (?P<symbol>\*\*|[<>=!]=|\S)""",
+      | (?P<symbol>\*\*|//|[<>=!]=|\S)""",
     re.VERBOSE,
 )
 _PREFIX = {op.symbol: op.name for op in OPS.values() if op.symbol and op.arity == 1 and not op.setting}
@@ -35,6 +35,8 @@ _ADVICE = {
     "swish": ' Did you mean "silu"?',
     "clip": ' Did you mean "clamp"?',
     "pow": " Write a power as x ** 2.",
+    **dict.fromkeys(("mod", "fmod", "remainder"), " Write a remainder as x % y."),
+    **dict.fromkeys(("floordiv", "floor_divide"), " Write it as x // y."),
     "^": " Write a power as x ** 2.",
     "=": " Compare with ==.",
     "if": " Write a choice as where(x > y, p, q).",

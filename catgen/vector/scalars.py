@@ -55,5 +55,7 @@ def _host_form(node: Node) -> str:
     if node.op == "convert":
         return "float({})"
     op = OPS[node.op]
+    if node.op == "floordiv" and not node.dtype.is_float:
+        return f"int32_t(int64_t({op.host}))"
     # Unlike the device's, the host's int32 arithmetic must not overflow.
     return f"int32_t(int64_t({{}}) {op.symbol} {{}})" if op.symbol and not node.dtype.is_float else op.host

@@ -102,6 +102,11 @@ def _run_case(kernel: CompiledKernel, case: Case, data: SteeredData | AttentionD
                 "for all the inputs that were tried, the rest is undefined, as log is below zero, "
                 "overflows float32, or is lost in its rounding errors"
             )
+            if (attention := kernel.plan.program.attention) and attention.mask:
+                hint += (
+                    ". Or the mask is too close to call in float32 for most of the keys that count; "
+                    "+, -, *, // and % of integers are exact"
+                )
             findings.append(Finding("mismatch", "error", message, hint=hint))
     worst = max((comparison.worst for comparison in comparisons), default=None)
     compared = min((comparison.checked for comparison in comparisons), default=None)

@@ -37,8 +37,8 @@ inline Bounded Where(Bounded condition, Bounded p, Bounded q) {
 
 inline Bounded KeptScore(Bounded score, Bounded mask, Bounded position, Bounded length) {
     double t0 = position.value < length.value;
-    double t1 = t0 && (mask.value != 0.0);
-    double t2 = (t0 && (mask.error != 0.0)) ? NAN : (t1 ? score.error : 0.0);
+    double t1 = t0 && ((mask.value != 0.0) || (mask.error != 0.0));
+    double t2 = (t0 && std::isnan(mask.error)) ? NAN : (t1 ? score.error : 0.0);
     return {t1 ? score.value : (-INFINITY), t2};
 }
 
@@ -49,6 +49,11 @@ inline Bounded Weight(Bounded score, Bounded top, Bounded length) {
     double t3 = (2.0 * (std::fabs(score.value) + std::fabs(top.value))) + 16.0;
     double t4 = (t1 + score.error) + (0x1p-24 * (t3 + (4.0 * std::sqrt(length.value))));
     return {t2, t0 ? (0.0 * score.error) : (std::exp(t4) - t2)};
+}
+
+inline Bounded KeptWeight(Bounded weight, Bounded mask) {
+    double t0 = (weight.value * (mask.error != 0.0)) / 2.0;
+    return {weight.value - t0, weight.error + t0};
 }
 
 inline Bounded StoredWeightBfloat16(Bounded weight) {
@@ -98,11 +103,12 @@ inline size_t CountMismatches(
         Row v12 = Map(KeptScore, v1, v9, v10, v11);
         Row v13 = Fold(Max, Spread(v12, attention.keys));
         Row v14 = Map(Weight, v12, v13, v11);
-        Row v15 = Map(StoredWeightBfloat16, v14);
-        Row v16 = attention.Weigh(line, v15);
-        Row v17 = Fold(Sum, Spread(v14, attention.keys));
-        Row v18 = Map(WeightedMean, v16, v17);
-        checker.Check("o", out_o, line, Spread(v18, problem.n), ShareOfToleranceBfloat16);
+        Row v15 = Map(KeptWeight, v14, v9);
+        Row v16 = Map(StoredWeightBfloat16, v15);
+        Row v17 = attention.Weigh(line, v16);
+        Row v18 = Fold(Sum, Spread(v15, attention.keys));
+        Row v19 = Map(WeightedMean, v17, v18);
+        checker.Check("o", out_o, line, Spread(v19, problem.n), ShareOfToleranceBfloat16);
     }
     return checker.mismatches;
 }

@@ -80,3 +80,21 @@ def test_a_head_that_is_too_wide_is_refused_with_one_that_fits(arch):
     with pytest.raises(catgen.SpecError, match=r"attention\.value_dim: 4096 does not fit .*; \d+ does") as refusal:
         make_plan(attention_spec(arch=arch, head_dim=4096))
     make_plan(attention_spec(arch=arch, head_dim=4096, value_dim=int(str(refusal.value).split()[-2])))
+
+
+@pytest.mark.parametrize("arch", ARCHS)
+@pytest.mark.parametrize(
+    ("mask", "units"),
+    [("(q_index + shift) // size == (kv_index + shift) // size", 16), ("kv_index % 512 < size // 2", 16)],
+)
+def test_chunks_and_periods_skip_the_keys_that_they_drop(arch, mask, units):
+    scalar = {"dtype": "int32", "shape": "scalar"}
+    attention = {"dtype": "float16", "heads": 1, "head_dim": 16, "mask": mask}
+    tables = {"inputs": {"size": scalar, "shift": scalar}, "kernel": {"cores": 2}}
+    spec = catgen.Spec(name="k", arch=arch, attention=attention, outputs=attention_spec().outputs, **tables)
+    arrays = operands(spec, (1, 1024, 1024)) | {"size": 256, "shift": -512}
+    with catgen.compile(spec) as kernel:
+        outcome = kernel.run(arrays)
+    expected = attend(arrays, SCORES["plain"][1], lambda i, j, x: eval(mask, {"q_index": i, "kv_index": j, **x}))
+    np.testing.assert_allclose(outcome.outputs["o"], expected["o"], atol=3e-3)
+    assert outcome.counters["mmad_flops"] == units * 4 * 128 * 128 * 16

@@ -101,3 +101,15 @@ def test_entries_past_a_sequences_pages_may_hold_anything():
 def test_a_wrong_call_is_refused_by_name(changes, message):
     with pytest.raises(catgen.InputError, match=message):
         paged_call(**changes)
+
+
+@pytest.mark.parametrize(
+    "mask", [lambda q_index, kv_index: kv_index <= q_index and kv_index > 3, lambda kv_index: None, lambda s: len(s)]
+)
+def test_a_python_masks_error_names_the_mask(mask):
+    with pytest.raises(catgen.SpecError, match=r"^attention\.mask: "):
+        catgen.Spec(
+            name="k",
+            attention=catgen.Attention(dtype="float16", heads=1, head_dim=16, mask=mask),
+            outputs={"o": {"dtype": "float16"}},
+        )

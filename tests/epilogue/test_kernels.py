@@ -35,7 +35,12 @@ SIMPLE_OPS = [
     "relu(acc) + leaky_relu(acc, 0.1) + leaky_relu(acc, x)",
     "sigmoid(acc) + silu(acc) + cast(acc, 'float16')",
 ]
-FUSED_OPS = ["round(acc * 3)", "where(((acc > 0) | (x > 1)) & ~(acc > 2), acc, -inf)"]
+FUSED_OPS = [
+    "round(acc * 3)",
+    "floor(acc) + ceil(x)",
+    "acc // x + acc % 0.3 + x % 2",
+    "where(((acc > 0) | (x > 1)) & ~(acc > 2), acc, -inf)",
+]
 LONG_OPS = ["tanh(acc)", "erf(acc)", "gelu_tanh(acc)", "gelu_erf(acc)"]
 REDUCTIONS = ["row_sum(acc)", "row_max(-x)", "col_sum(acc * x)", "col_max(-x)"]  # -x is below zeroed padding
 COMPARISONS = [f"where(cast(acc, 'int8') {symbol} 1, acc, x)" for symbol in ("<", "<=", ">", ">=", "==", "!=")]

@@ -13,3 +13,9 @@ def lower(graph: Graph, with_functors: bool = False) -> Graph:
     graph = verified(choose_types(graph), Stage.TYPED)
     graph = verified(fold_constants(expand(graph, with_functors)), Stage.EXPANDED)
     return verified(share_subexpressions(use_scalar_forms(graph)), Stage.LOWERED)
+
+
+def lower_for_bounds(graph: Graph) -> Graph:
+    """`//` stays whole, since bounds on the steps that mend its rounding would be much wider than its own."""
+    graph = fold_constants(expand(choose_types(remove_sugar(graph)), but=["floordiv"]))
+    return share_subexpressions(use_scalar_forms(graph))

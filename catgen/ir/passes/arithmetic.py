@@ -9,7 +9,7 @@ import math
 from dataclasses import dataclass, replace
 
 from catgen.hardware.dtypes import FLOAT32, INT32, DType
-from catgen.ir.approximations import clamp
+from catgen.ir.approximations import clamp, has_exact_reciprocal
 from catgen.ir.axes import M
 from catgen.ir.graph import Graph, Node, const, select
 from catgen.ir.ops import OPS
@@ -18,6 +18,7 @@ from catgen.ir.tensors import Tensor
 TRUNCATING = "truncating"  # the setting of a conversion that does not round to nearest
 _FLOAT_WHOLE = 2**24  # float32 holds every whole number below this
 _FAR = 2.0**64  # ranges are cut off here, so that they stay finite
+_DIVISIONS = ("floordiv", "mod")
 _MIRRORED = {"lt": "gt", "le": "ge", "gt": "lt", "ge": "le", "eq": "eq", "ne": "ne"}
 
 
@@ -65,6 +66,8 @@ class _Forms:
                 exact = _convert(self.real[node], INT32)
                 whole = replace(whole, low_bits=exact, wrapping=exact)
             self.whole[node] = whole
+            if node.op in _DIVISIONS:  # no rounding may move a step
+                self.real[node] = self._nearest(node)
         return node
 
     def stored(self, node: Node, dtype: DType) -> Node:
@@ -77,6 +80,9 @@ class _Forms:
             return _widen(self._cast(node.args[0], node.attr))
         if node.op in ("row_index", "col_index"):
             return _widen(replace(node, dtype=INT32))
+        if node.op == "mod":
+            x, y = (self.real[arg] for arg in node.args)
+            return x.apply("sub", x.apply("floordiv", y) * y)
         if node.op == "where":
             condition, if_true, if_false = node.args
             return self._choose(condition.op, *condition.args, self.real[if_true], self.real[if_false])
@@ -111,6 +117,8 @@ class _Forms:
             return None
         if node.op in ("add", "sub", "mul", "maximum", "minimum", "where"):
             return self._combined(node)
+        if node.op in _DIVISIONS:
+            return self._divided(node)
         if OPS[node.op].moves_columns:
             return self._moved(node)
         if node.op == "row_max":
@@ -128,7 +136,7 @@ class _Forms:
         match node.op:
             case "neg":
                 return make("mul", x, -1)
-            case "round":
+            case "round" | "floor" | "ceil":
                 return x
             case "abs":
                 return make("maximum", x, make("neg", x))
@@ -160,6 +168,40 @@ class _Forms:
         low, high = max(min(ends), -_FAR), min(max(ends), _FAR)
         return _Whole(low, high, low_bits, wrapping, p.is_small and q.is_small and max(-low, high) < _FLOAT_WHOLE)
 
+    def _divided(self, node: Node) -> _Whole:
+        """As in NumPy, a divisor of zero gives zero. The divisor is taken to lie within int32."""
+        p, q = (self.whole[arg] for arg in node.args)
+        size, may_be_zero = max(-p.low, p.high), q.low <= 0 <= q.high
+        if node.op == "mod":
+            low, high = max(min(q.low + 1, 0), -INT32.largest), min(max(q.high - 1, 0), INT32.largest)
+        else:
+            ends = [-size, size] if may_be_zero else [x // y for x in (p.low, p.high) for y in (q.low, q.high)]
+            low, high = min(ends), max(ends)
+
+        def divide(x: Node, y: Node, taken: Node | None = None) -> Node:
+            """`taken` times y has already been subtracted from x."""
+            zero, one = const(0, y.dtype), const(1, y.dtype)
+            quotient = x.apply("floordiv", select("eq", y, zero, one, y) if may_be_zero else y)
+            result = x.apply("sub", quotient * y) if node.op == "mod" else quotient + taken if taken else quotient
+            return select("eq", y, zero, zero, result) if may_be_zero else result
+
+        x, y = (self.real[arg] for arg in node.args)
+        is_exact = has_exact_reciprocal(y) or (size <= _FLOAT_WHOLE / 2 and size + max(-q.low, q.high) < _FLOAT_WHOLE)
+        is_small = p.is_small and q.is_small and is_exact
+        if is_small:
+            self.real[node] = divide(x, y)
+        if p.fits and high <= INT32.largest:
+            low_bits = divide(p.low_bits, q.low_bits)
+        else:
+            # The float32 form takes so much from a large dividend that the rest fits int32.
+            divisor = _convert(q.low_bits, FLOAT32)
+            most = select("lt", x.apply("abs"), const(2**30), const(0), (x / divisor).apply("round"))
+            taken = _low_bits(most)
+            low_bits = divide(p.low_bits.apply("sub", taken * q.low_bits), q.low_bits, taken)
+            if node.op == "floordiv":
+                self.real[node] = select("eq", divisor, const(0), const(0), x / divisor)
+        return _Whole(low, high, low_bits, divide(p.wrapping, q.wrapping), is_small)
+
     def _moved(self, node: Node) -> _Whole:
         x = self.whole[node.args[0]]
         low, high = (min(x.low, -x.high), max(x.high, -x.low)) if node.op == "rotate_half" else (x.low, x.high)
@@ -173,7 +215,7 @@ class _Forms:
         else:
             # The float32 form says which elements are near the top. How far each of those is from it fits int32.
             top = self.real[node]
-            base = _convert(top.apply("sub", (top * 2.0**-32).apply("round") * 2.0**32), INT32)
+            base = _low_bits(top)
             above = x.low_bits.apply("sub", base)
             near = select("gt", real.apply("sub", top), const(-(2**30)), above, const(-(2**31), INT32))
             low_bits = base.apply("add", _int32_row_maximum(near))
@@ -222,6 +264,11 @@ class _Forms:
         if comparison not in ("eq", "ne"):
             x, y = x.apply("maximum", y), x if comparison in ("ge", "lt") else y
         return select("eq", x, y, *((if_true, if_false) if comparison in ("eq", "ge", "le") else (if_false, if_true)))
+
+
+def _low_bits(x: Node) -> Node:
+    """Of a whole float32, modulo 2**32. They are one too few at 2**31."""
+    return _convert(x.apply("sub", (x * 2.0**-32).apply("round") * 2.0**32), INT32)
 
 
 def _int32_row_maximum(x: Node) -> Node:

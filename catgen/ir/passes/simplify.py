@@ -5,6 +5,7 @@ import struct
 from dataclasses import replace
 
 from catgen.hardware.dtypes import DType
+from catgen.ir.approximations import has_exact_reciprocal
 from catgen.ir.graph import Graph, Node, const, rewrite
 from catgen.ir.ops import OPS
 
@@ -56,16 +57,11 @@ def use_scalar_forms(graph: Graph) -> Graph:
                 return matrix.apply("adds", _rounded(-right.attr, node.dtype) if right.op == "const" else right * -1)
             if node.op == "sub":
                 return matrix.apply("muls", -1).apply("adds", scalar)
-            if right.op == "const" and _has_exact_reciprocal(right.attr):
+            if node.op == "div" and has_exact_reciprocal(right):
                 return matrix.apply("muls", 1 / right.attr)
         return replace(node, args=tuple(map(vector, node.args)))
 
     return graph.with_results(map(vector, rewrite(graph.results, choose_form)))
-
-
-def _has_exact_reciprocal(number: float) -> bool:
-    fraction, exponent = math.frexp(abs(number))
-    return fraction == 0.5 and abs(exponent) < 126
 
 
 def share_subexpressions(graph: Graph) -> Graph:

@@ -47,7 +47,7 @@ def _faults(node: Node, stage: Stage) -> Iterator[str]:
         stage >= Stage.EXPANDED
         and node.args
         and op.is_elementwise
-        and not (op.instruction or op.count_form or op.functor)
+        and not (op.instruction or op.count_form or op.functor or (node.uniform and op.host))
     ):
         yield "is no instruction"
     if stage >= Stage.LOWERED and not node.uniform and node.op != "fill":

@@ -9,6 +9,7 @@ from catgen.vector.scalars import Scalars
 
 _FUNCTIONS = {
     **{op: op.capitalize() for op in ("add", "sub", "mul", "div", "maximum", "minimum", "abs", "relu", "round")},
+    **{"floor": "Floor", "floordiv": "FloorDiv"},
     **{"adds": "Add", "muls": "Mul", "maxs": "Maximum", "mins": "Minimum"},
 }
 _CONVERSIONS = {(INT32, FLOAT32): "ToReals", (FLOAT32, INT32): "ToWholes"}

@@ -9,7 +9,7 @@ from catgen.hardware.dtypes import FLOAT32, INT32
 from catgen.ir.attention import KV_INDEX, LSE, Q_INDEX, Attention, S
 from catgen.ir.axes import M, N
 from catgen.ir.graph import Graph, Node, const, load, ordered, rewrite
-from catgen.ir.passes import lower
+from catgen.ir.passes import lower, lower_for_bounds
 from catgen.ir.rules import where
 from catgen.ir.tensors import Role, Tensor
 from catgen.vector.row_program import RowProgram
@@ -29,7 +29,7 @@ class Formula:
     """The kernel fills what it loads and empties what it stores. It gives the other buffers room as scratch."""
 
     def __init__(self, outputs: Sequence[Tensor], results: Sequence[Node], arch: Arch) -> None:
-        self.program = program = RowProgram(lowered(outputs, results), arch)
+        self.program = program = RowProgram(lower(Graph(None, (), tuple(outputs), tuple(results))), arch)
         phases, places = program.phases, program.places
         self.loads: dict[UbArray, Tensor] = {places[node]: node.attr.whole for phase in phases for node in phase.loads}
         self.stores = {places[node]: piece.whole for phase in phases for piece, node in phase.stores}
@@ -39,10 +39,6 @@ class Formula:
     def heads(self) -> list[str]:
         """The inputs with a value for each head that it reads."""
         return [tensor.name for tensor in self.loads.values() if tensor.role is Role.INPUT]
-
-
-def lowered(outputs: Sequence[Tensor], results: Sequence[Node]) -> Graph:
-    return lower(Graph(None, (), tuple(outputs), tuple(results)))
 
 
 def scale_of(attention: Attention) -> float:
@@ -70,7 +66,7 @@ def mask_graph(attention: Attention) -> Graph | None:
     if attention.mask is None:
         return None
     (mask,) = _on_scores(attention, attention.mask)
-    return lowered([VALUES], [_choose(mask, const(1), const(0))])
+    return lower_for_bounds(Graph(None, (), (VALUES,), (_choose(mask, const(1), const(0)),)))
 
 
 def output_formula(graph: Graph, arch: Arch, of_rows: bool) -> Formula | None:

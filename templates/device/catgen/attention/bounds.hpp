@@ -81,6 +81,27 @@ CATLASS_DEVICE float Nearest(float x) {
 
 CATLASS_DEVICE Reals Round(Reals const& x) { return Between(Nearest(x.low), Nearest(x.high), x.isKnown); }
 
+CATLASS_DEVICE float Below(float x) { return Nearest(x) - (Nearest(x) > x ? 1.0f : 0.0f); }
+
+CATLASS_DEVICE Reals Floor(Reals const& x) { return Between(Below(x.low), Below(x.high), x.isKnown); }
+
+CATLASS_DEVICE int64_t Quotient(int64_t x, int64_t y) { return x / y - (x % y != 0 && (x < 0) != (y < 0) ? 1 : 0); }
+
+CATLASS_DEVICE float Quotient(float x, float y) {
+    float nearest = Nearest(x / y), rest = x - nearest * y;
+    return nearest - (rest != 0 && (rest < 0) != (y < 0) ? 1.0f : 0.0f);
+}
+
+template <class Number>
+CATLASS_DEVICE Interval<Number> FloorDiv(Interval<Number> const& x, Interval<Number> const& y) {
+    if (y.low <= 0 && y.high >= 0) {
+        return Unknown<Number>();
+    }
+    Number a = Quotient(x.low, y.low), b = Quotient(x.high, y.low);
+    return y.low == y.high ? Around(a, b, a, b, x.isKnown)
+                           : Around(a, b, Quotient(x.low, y.high), Quotient(x.high, y.high), x.isKnown);
+}
+
 CATLASS_DEVICE Reals ToReals(Wholes const& x) {
     return Between(static_cast<float>(static_cast<int32_t>(x.low)), static_cast<float>(static_cast<int32_t>(x.high)),
                    x.isKnown);
