@@ -10,6 +10,7 @@
 
 #include "ascendc/bfloat16.h"
 #include "ascendc/qualifiers.h"
+#include "catemu/features.h"
 #include "catemu/probes.h"
 #include "catemu/runtime.h"
 
@@ -143,6 +144,8 @@ constexpr bool is_one_of_v = (std::is_same_v<T, Candidates> || ...);
 
 namespace catemu {
 
+template <Feature feature>
+constexpr bool targetHas = architectureHas(CATEMU_ARCH, feature);
 constexpr bool is3510 = CATEMU_ARCH == 3510;
 
 template <class T>

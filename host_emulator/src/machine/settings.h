@@ -1,6 +1,7 @@
 // What Python chose for this run.
 #pragma once
 
+#include "catemu/features.h"
 #include "catemu/runtime.h"
 
 namespace catemu {
@@ -18,6 +19,7 @@ struct Settings {
 
 extern Settings settings;
 
+inline bool chipHas(Feature feature) { return architectureHas(settings.chip.architecture, feature); }
 inline bool on3510() { return settings.chip.architecture == 3510; }
 
 } // namespace catemu
