@@ -55,6 +55,7 @@ _A2 = {"arch": "atlas_a2", "kernel": {"cores": 1}}
 _CHUNKS_A2 = _A2 | {"epilogue": {"compute_length": 256}}
 _SHORT_ROWS = Probe("x - row_max(x * 2)", _CHUNKS_A2, (64, 40))
 _WIDE_ROWS = Probe("x - row_max(x * 2)", _A2, (8, 200))
+_RAGGED_ROWS = _WIDE_ROWS._replace(shape=(4, 2045))
 _CHUNKED_ROWS = Probe("row_max(x) * 2", _CHUNKS_A2, (2, 1024))
 _ONLINE = Probe("row_max(x) * row_sum(exp(x - row_max(x)))", _A2, (2, 100_000))
 _MOVES = (
@@ -108,7 +109,7 @@ PROBES = {
     "partial_sums.hpp": (_SPLIT_A2,),
     "matmul_kernel.hpp": (_MAIN_LOOP, _SPLIT_A2, _ON_CUBE, _WITH_BACK, _TABLES_IN_BACK),
     "rows/driver.hpp": (_WITH_BACK, _SHARED_ROWS, _SHORT_ROWS, _CHUNKED_ROWS, _ONLINE),
-    "rows/broadcast.hpp": (_SHORT_ROWS, _WIDE_ROWS),
+    "rows/broadcast.hpp": (_SHORT_ROWS, _WIDE_ROWS, _RAGGED_ROWS),
     "rows/moves.hpp": (_WITH_TABLES, *_MOVES),
     "row_output.hpp": (_WITH_TABLES,),
     "evg/broadcast.hpp": (Probe("acc * row + column", _STOCK_A2 | _VECTORS, (32, 64, 16)),),
@@ -123,8 +124,7 @@ _LEFT_OUT = {
     # The flags on each side give the same order, in every probe tried.
     ("outputs.hpp", "PipeBarrier<PIPE_ALL>"),
     ("matmul_kernel.hpp", "the sums lay UB out anew"),
-    ("rows/kernel.hpp", "PipeBarrier<PIPE_ALL>"),  # it drains the pipes, and nothing follows
-    ("attention/kernel.hpp", "PipeBarrier<PIPE_ALL>"),
+    ("attention/kernel.hpp", "PipeBarrier<PIPE_ALL>"),  # it drains the pipes, and nothing follows
     # What follows these happens to start with a barrier of its own, or with other buffers.
     ("attention/softmax.hpp", "whatever follows"),
     ("attention/vector.hpp", "whatever follows"),

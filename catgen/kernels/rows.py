@@ -5,9 +5,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from catgen.base.cpp import comment
 from catgen.base.integers import ceil_div
 from catgen.hardware.chips import Chip
-from catgen.ir.axes import Sizes
+from catgen.ir.axes import N, Sizes
 from catgen.ir.case import Case
 from catgen.ir.limits import Rule
+from catgen.ir.ops import OPS
 from catgen.ir.passes import lower
 from catgen.ir.printer import formulas
 from catgen.ir.program import Program
@@ -15,7 +16,7 @@ from catgen.kernels.plan import Code, Plan, Search, Sections
 from catgen.spec import Schedule
 from catgen.vector import row_code, row_explanation
 from catgen.vector.limits import of_row_program
-from catgen.vector.row_program import RowProgram
+from catgen.vector.row_program import VERY_SHORT, RowProgram
 
 _KEYS = ("kernel.cores", "epilogue.compute_length")
 _SHARED_FROM = 16384  # columns, from which rows/layout.hpp shares a few rows among cores
@@ -28,7 +29,10 @@ class RowsPlan(Plan):
     def __init__(self, program: Program, schedule: Schedule) -> None:
         schedule.allow_only(_KEYS, "it is a key of a matmul, and this spec has no a and b")
         super().__init__(program, schedule)
-        self.rows = RowProgram(lower(program.graph), self.arch)
+        # Packed rows add their terms in another order.
+        keeps_order = schedule.batch_invariant and any(OPS[node.op].reduces == N for node in program.graph.nodes)
+        is_short = schedule.shape is not None and schedule.shape[1] <= VERY_SHORT and not keeps_order
+        self.rows = RowProgram(lower(program.graph), self.arch, for_short_rows=is_short)
 
     @property
     def title(self) -> str:
@@ -48,7 +52,7 @@ class RowsPlan(Plan):
         return ceil_div(sizes["m"] * sizes["n"], self.rows.longest_chunk) * len(self.signature.arguments)
 
     def code(self) -> Code:
-        rows = row_code.row_code(self.rows, "Function")
+        rows = row_code.row_code(self.rows, "Function", batch_invariant=self.schedule.batch_invariant)
         context = {
             "rows": rows,
             "own_includes": sorted({*rows.includes, "catgen/rows/kernel.hpp"}),
@@ -64,6 +68,7 @@ class RowsPlan(Plan):
             Case("one element", (1, 1)),
             Case("one row", (1, 277)),
             Case("short rows", (vector_cores * 37 + 5, 3)),
+            *([Case("packed rows", (vector_cores * 150 + 5, VERY_SHORT - 3), padded=True)] if self.rows.packed else []),
             Case("whole registers", (vector_cores, 256)),
             Case("ragged edges", (3 * vector_cores + 5, 333), negative=True),
             Case("padded rows", (vector_cores + 1, 259), padded=True),

@@ -11,9 +11,8 @@ from catgen.ir.graph import Node
 from catgen.ir.ops import OPS
 from catgen.ir.signature import Argument
 from catgen.ir.tensors import Role, Tensor
-from catgen.vector.phases import is_row_total
 from catgen.vector.pieces import Piece, loaded_pieces
-from catgen.vector.row_program import RowProgram
+from catgen.vector.row_program import VERY_SHORT, RowProgram
 from catgen.vector.row_steps import PhasePrinter, reducer
 from catgen.vector.scalars import Scalars
 
@@ -33,7 +32,7 @@ class RowCode:
     after_launch: str
 
 
-def row_code(program: RowProgram, name: str, variable: str = "params") -> RowCode:
+def row_code(program: RowProgram, name: str, variable: str = "params", batch_invariant: bool = False) -> RowCode:
     scalars, column_totals = Scalars(program.graph), _column_totals(program)
     fields = _fields(program, scalars)
     statements, sizes = list(scalars.statements), [str(_EXCHANGE_BYTES * len(program.totals))]
@@ -47,10 +46,11 @@ def row_code(program: RowProgram, name: str, variable: str = "params") -> RowCod
     statements.append(listed(f"const {name}::Params {variable}{{", list(fields.values()), "};"))
     headers = ["rows/driver.hpp", "rows/moves.hpp"]
     headers += ["evg/cast_traits.hpp"] if program.arch.has_registers else []
+    headers += ["rows/packed.hpp"] if program.packed == VERY_SHORT else []
     headers += ["rows/column_totals.hpp"] if column_totals else []
     return RowCode(
         includes=tuple(f"catgen/{header}" for header in headers),
-        definitions="\n".join(_definitions(program, name, scalars, list(fields))),
+        definitions="\n".join(_definitions(program, name, scalars, list(fields), batch_invariant)),
         workspace_bytes=" + ".join(sizes),
         params="\n".join(statements),
         before_launch="\n".join(
@@ -94,18 +94,15 @@ def _fields(program: RowProgram, scalars: Scalars) -> dict[str, str]:
     return fields | {f"{node.dtype.cpp} {scalars.on_device(node)}": scalars.on_host(node) for node in numbers}
 
 
-def _definitions(program: RowProgram, name: str, scalars: Scalars, fields: Sequence[str]) -> list[str]:
+def _definitions(program: RowProgram, name: str, scalars: Scalars, fields: Sequence[str], invariant: bool) -> list[str]:
     printer, phases = PhasePrinter(program, scalars, name), program.phases
     arrays = [
         f"{{Rows::Life::{array.life.name}, {array.bits // 8}, {cpp_bool(array.has_rows)}, {array.scale}, "
-        f"{array.fixed_pitch}}}, // {array.number}: {array.name}"
+        f"{array.fixed_pitch}, {program.skew(array)}}}, // {array.number}: {array.name}"
         for array in program.arrays
     ]
-    traits = [", ".join(map(cpp_bool, (phase.loads, phase.steps or phase.stores, phase.stores))) for phase in phases]
-    totals = [
-        f"{program.timing.phase[node]}, {cpp_bool(node.op == 'row_max')}"
-        for node in filter(is_row_total, program.totals)
-    ]
+    traits = zip(*((phase.loads, phase.steps or phase.stores, phase.stores) for phase in phases), strict=True)
+    passes = "".join(f"number == {at} ? {program.timing.phase[node]}U : " for at, node in enumerate(program.totals))
     members = [
         *block("struct Params", (f"{field};" for field in fields), "};"),
         "",
@@ -115,13 +112,15 @@ def _definitions(program: RowProgram, name: str, scalars: Scalars, fields: Seque
         f"static constexpr uint32_t DIVISOR = {program.narrowest.divisor}; // columns are counted in n / DIVISOR",
         f"static constexpr uint32_t SCALE = {program.widest_scale};",
         f"static constexpr uint32_t GRAIN = {program.grain};",
+        f"static constexpr uint32_t PACKED = {program.packed}; // rows of up to so many columns have no gaps in UB",
+        f"static constexpr bool FIXED_ORDER = {cpp_bool(invariant and program.totals)}; // of a row's terms",
         f"static constexpr uint32_t CAPACITY = {program.capacity};",
         f"static constexpr uint32_t BUFFER_COUNT = {len(arrays)};",
-        "// Each one's life, bytes in an element, whether it has rows, and its scale or else its pitch.",
+        "// Each one's life, bytes in an element, whether it has rows, its scale or else its pitch, and its skew.",
         *block("static constexpr Rows::Buffer BUFFERS[] =", arrays, "};"),
         "",
-        *_table("Phase", "PhaseAt", traits),
-        *_table("Total", "TotalAt", totals or ["0, false"]),
+        *_lookup("Phase", [_among(trait) for trait in traits]),
+        *_lookup("Total", [f"{passes}0U", _among([node.op == "row_max" for node in program.totals])]),
         *block(
             f"CATLASS_DEVICE static void Prepare(Rows::Tile const&{' tile' if printer.tables() else ''})",
             printer.tables(),
@@ -146,6 +145,11 @@ def _definitions(program: RowProgram, name: str, scalars: Scalars, fields: Seque
     ]
 
 
-def _table(kind: str, name: str, rows: Sequence[str]) -> list[str]:
-    body = [listed(f"Rows::{kind} const all[] = {{", [f"{{{row}}}" for row in rows], "};"), "return all[number];"]
-    return [*block(f"CATLASS_DEVICE static Rows::{kind} {name}(uint32_t number)", body), ""]
+def _among(holds: Sequence[object]) -> str:
+    return " || ".join(f"number == {at}" for at, it in enumerate(holds) if it) or "false"
+
+
+def _lookup(kind: str, members: Sequence[str]) -> list[str]:
+    """By comparisons, since a table would be built on the scalar unit's stack at each call."""
+    head = f"CATLASS_DEVICE static Rows::{kind} {kind}At([[maybe_unused]] uint32_t number)"
+    return [*block(head, [listed("return {", members, "};")]), ""]

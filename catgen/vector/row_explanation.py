@@ -12,8 +12,12 @@ def sections(program: RowProgram) -> dict[str, Sequence[str]]:
     rows = [f"A core takes up to {chunk:,} elements at a time: many short rows, or a chunk of a long one."]
     if (reads := passes - bool(program.online)) > 1:
         rows.append(f"A row of up to about {kept:,} columns is read once, and a longer one {reads} times.")
+    if program.packed:
+        rows.append(f"Rows of up to {program.packed} columns are packed, so that several share a register.")
     pitch = chunk // program.narrowest.divisor
-    sizes = [(array.name, array.bytes(1, pitch), array.life.name.lower()) for array in program.arrays]
+    sizes = [
+        (array.name, array.bytes(1, pitch, 1, program.skew(array)), array.life.name.lower()) for array in program.arrays
+    ]
     sizes += [("used", program.bytes(1, pitch), ""), ("available", program.capacity, "")]
     width = max(len(name) for name, _, _ in sizes)
     return {

@@ -1,6 +1,7 @@
 """A row program's fused steps as vector functions. Each has two hardware loops: over rows, and along each row."""
 
 from catgen.base.cpp import block, listed
+from catgen.hardware.dtypes import FLOAT32, DType
 from catgen.ir.graph import Node
 from catgen.vector.allocation import Step, VectorFunction
 from catgen.vector.instructions import load_register, on_registers, store_register
@@ -14,6 +15,8 @@ _COMBINE = {"sum": "Add", "max": "Max"}
 
 
 class RowFunction:
+    """Its lanes go along a row."""
+
     def __init__(self, name: str, function: VectorFunction, fused: Fused, scalars: Scalars) -> None:
         self.name, self._function, self._fused, self._scalars = name, function, fused, scalars
         self.pointers: dict[str, tuple[UbArray, str]] = {}  # by its parameter's name: the buffer, and its type
@@ -22,16 +25,36 @@ class RowFunction:
         self._outer = [line for step in function.outer for line in self._statements(step)]
         self._inner = [line for step in function.inner for line in self._statements(step)]
 
+    @property
+    def extents(self) -> dict[str, str]:
+        """Its last parameters, and their values."""
+        loops = {"uint16_t rows": "uint16_t(extent.rows)", "uint16_t chunks": "extent.Registers()"}
+        return loops | {"uint32_t cols": "extent.columns", "uint32_t pitch": "extent.pitch"}
+
     def definition(self) -> list[str]:
         registers: dict[str, dict[str, None]] = {}
         for node in self._function.registers:
             registers.setdefault(node.dtype.cpp, {})[self._operand(node)] = None
         for total in self._totals:
             registers["float"][f"{total.name}_lanes"] = None
-        starts, ends = [], [_EVERY_LANE] if self._totals else []
+        starts = [f"Reg::Duplicate({total.name}_lanes, {_START[total.reduction]}, mask);" for total in self._totals]
+        selects = any(node.op == "select" for node in self._function.registers)
+        body = [
+            *(f"Reg::RegTensor<{element}> {', '.join(names)};" for element, names in registers.items()),
+            "Reg::MaskReg mask, chosen;" if selects else "Reg::MaskReg mask;",
+            *self._loops([*self._outer, *starts]),
+        ]
+        parameters = [
+            *(f"__ubuf__ {element}* {name}" for name, (_, element) in self.pointers.items()),
+            *(f"{element} {name}" for name, element in self.numbers.items()),
+            *self.extents,
+        ]
+        return block(listed(f"__simd_vf__ inline void {self.name}(", parameters, ")"), body)
+
+    def _loops(self, before: list[str]) -> list[str]:
+        ends = [_EVERY_LANE] if self._totals else []
         for total in self._totals:
             lanes = f"{total.name}_lanes"
-            starts.append(f"Reg::Duplicate({lanes}, {_START[total.reduction]}, mask);")
             ends += [
                 f"Reg::Reduce<Reg::ReduceType::{total.reduction.upper()}>({lanes}, {lanes}, mask);",
                 f"Reg::StoreAlign<float, Reg::StoreDist::DIST_FIRST_ELEMENT_B32>({total.name} + row, {lanes}, mask);",
@@ -41,25 +64,19 @@ class RowFunction:
             "mask = Reg::UpdateMask<float>(left);",
             *self._inner,
         ]
-        before = [_EVERY_LANE, *self._outer, *starts] if self._outer or starts else []
         row = [
-            *before,
+            *([_EVERY_LANE, *before] if before else []),
             "uint32_t left = cols;",
             *block("for (uint16_t chunk = 0; chunk < chunks; ++chunk)", along),
             *ends,
         ]
-        selects = any(node.op == "select" for node in self._function.registers)
-        body = [
-            *(f"Reg::RegTensor<{element}> {', '.join(names)};" for element, names in registers.items()),
-            "Reg::MaskReg mask, chosen;" if selects else "Reg::MaskReg mask;",
-            *block("for (uint16_t row = 0; row < rows; ++row)", row),
-        ]
-        parameters = [
-            *(f"__ubuf__ {element}* {name}" for name, (_, element) in self.pointers.items()),
-            *(f"{element} {name}" for name, element in self.numbers.items()),
-            *("uint16_t rows", "uint16_t chunks", "uint32_t cols", "uint32_t pitch"),
-        ]
-        return block(listed(f"__simd_vf__ inline void {self.name}(", parameters, ")"), body)
+        return block("for (uint16_t row = 0; row < rows; ++row)", row)
+
+    def _load(self, register: str, name: str, offset: str, dtype: DType) -> str:
+        return load_register(register, f"{name} + {offset}", dtype, offset == "row")
+
+    def _store(self, register: str, name: str, dtype: DType) -> str:
+        return store_register(register, f"{name} + at", dtype)
 
     def _operand(self, node: Node) -> str:
         if not node.uniform:
@@ -74,16 +91,52 @@ class RowFunction:
         if place is None:
             return on_registers(node, register, [self._operand(arg) for arg in node.args])
         if isinstance(place, InUb):
-            name, array = place.name, place.array
+            # A buffer may be read as one type and written as another.
+            name, array = place.name + ("" if node.dtype == FLOAT32 else f"_{node.dtype.letter}"), place.array
             offset = "at" if place.is_matrix else "col" if place.columns else "row"
         else:
             assert isinstance(place, int)
             name, array, offset = f"spill_{node.dtype.letter}{place}", self._fused.spills[place], "at"
         self.pointers[name] = array, node.dtype.cpp
         if step.action == "load":
-            return [load_register(register, f"{name} + {offset}", node.dtype, offset == "row")]
+            return [self._load(register, name, offset, node.dtype)]
         if not isinstance(place, InUb) or not place.reduction:
-            return [store_register(register, f"{name} + at", node.dtype)]
+            return [self._store(register, name, node.dtype)]
         self._totals.append(place)
         merging = f"{_COMBINE[place.reduction]}<float, Reg::MaskMergeMode::MERGING>"
         return [f"Reg::{merging}({name}_lanes, {name}_lanes, {register}, mask);"]
+
+
+class DownFunction(RowFunction):
+    """For packed rows: its lanes go down a column, so each has a row to itself."""
+
+    @property
+    def extents(self) -> dict[str, str]:
+        groups = "uint16_t(CeilDiv<Rows::LANES>(extent.rows))"
+        loops = {"uint16_t groups": groups, "uint16_t cols": "uint16_t(extent.columns)"}
+        return loops | {"uint32_t rows": "extent.rows", "uint32_t pitch": "extent.pitch"}
+
+    def _loops(self, before: list[str]) -> list[str]:
+        along = ["Reg::Adds(places, firsts, uint32_t{col}, mask);", *self._inner]
+        group = [
+            "uint32_t row = group * Rows::LANES, at = row * pitch;",
+            "mask = Reg::UpdateMask<float>(rows);",
+            *before,
+            *block("for (uint16_t col = 0; col < cols; ++col)", along),
+            *(f"Reg::StoreAlign({total.name} + row, {total.name}_lanes, mask);" for total in self._totals),
+        ]
+        return [
+            "Rows::Places firsts, places;",
+            _EVERY_LANE,
+            "Reg::Arange((Reg::RegTensor<int32_t>&)firsts, 0);",
+            "Reg::Muls(firsts, firsts, pitch, mask);",
+            *block("for (uint16_t group = 0; group < groups; ++group)", group),
+        ]
+
+    def _load(self, register: str, name: str, offset: str, dtype: DType) -> str:
+        if offset == "at":
+            return f"Rows::LoadDown({register}, {name} + at, places, mask);"
+        return load_register(register, f"{name} + {offset}", dtype, offset == "col")
+
+    def _store(self, register: str, name: str, dtype: DType) -> str:
+        return f"Rows::StoreDown({name} + at, {register}, places, mask);"

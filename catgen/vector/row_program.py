@@ -3,6 +3,7 @@
 import math
 from bisect import bisect_right
 from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
@@ -11,7 +12,7 @@ from catgen.base.errors import SpecError
 from catgen.base.integers import round_up
 from catgen.hardware.arch import Arch
 from catgen.ir.axes import Axis, M, N, Shape, columns_of
-from catgen.ir.graph import Graph, Node
+from catgen.ir.graph import Graph, Node, ordered
 from catgen.ir.ops import OPS
 from catgen.ir.rules import width
 from catgen.ir.tensors import Role, Tensor
@@ -19,12 +20,14 @@ from catgen.vector.allocation import RegisterProgram, register_program
 from catgen.vector.instructions import LANES
 from catgen.vector.phases import Timing, is_call, is_copied_in, is_row_total, with_copies
 from catgen.vector.pieces import Piece, in_pieces, loaded_pieces
-from catgen.vector.ub_arrays import Life, UbArray
+from catgen.vector.ub_arrays import Life, UbArray, bank_skews
 
 BLOCK = 8  # elements of 32 bits in the 32 bytes that UB is addressed by
 MAX_ARRAYS = 256
 _MOST_TOTALS_IN_REGISTERS = 8
 _LEAST_TABLE = 512
+VERY_SHORT = 16  # columns, up to which it pays to gather a column into a register
+_SHORT = 4 * LANES  # and up to which a row's last register wastes much
 _SHORTEST_CHUNK = 512  # that rows/layout.hpp cuts a row into in order to keep it
 
 
@@ -44,6 +47,11 @@ class Fused:
     program: RegisterProgram = field(init=False)
     spills: list[UbArray] = field(init=False)
 
+    @property
+    def is_flat(self) -> bool:
+        """Whether it need not know where rows end."""
+        return all(x.uniform or x.shape == self.shape for node in self.nodes for x in (node, *node.args))
+
 
 class Online(NamedTuple):
     """As in rows/driver.hpp."""
@@ -62,9 +70,12 @@ class Phase:
 
 
 class RowProgram:
-    """Raises SpecError if even the fewest columns of one row do not fit UB, of which it may use `capacity` bytes."""
+    """Raises SpecError if even the fewest columns of one row do not fit UB, of which it may use `capacity` bytes.
 
-    def __init__(self, lowered: Graph, arch: Arch, capacity: int | None = None) -> None:
+    With `for_short_rows` it gets a second set of vector functions, if it can use them.
+    """
+
+    def __init__(self, lowered: Graph, arch: Arch, capacity: int | None = None, for_short_rows: bool = False) -> None:
         self.arch, self.capacity = arch, capacity or arch.ub_end
         self.graph = with_copies(in_pieces(lowered))
         self.timing = timing = Timing(self.graph)
@@ -84,10 +95,13 @@ class RowProgram:
         self.phases = [Phase() for _ in range(1 + 2 * timing.levels)]
         needless = self._place_copies()
         self._order_steps([node for node in timing.nodes if node not in needless])
+        self._steps = [step for phase in self.phases for step in phase.steps]
+        self.packed = self._longest_packed_row(for_short_rows)
+        self._last_read = {arg: at for at, step in enumerate(self._steps) for x in _nodes_of(step) for arg in x.args}
+        self._busy: defaultdict[UbArray, list[range]] = defaultdict(list)  # the steps during which each holds a value
         self._place_kept_values()
-        self._pools: defaultdict[Shape, list[UbArray]] = defaultdict(list)
-        for phase in self.phases:
-            self._place_scratch(phase)
+        self._place_scratch()
+        self._skews = bank_skews(self._pairs_of_sources())
         self.helpers = self._helper_arrays()
         self.online = self._online()
         if len(self.arrays) > MAX_ARRAYS or self.bytes(1, self.grain) > self.capacity:
@@ -101,7 +115,14 @@ class RowProgram:
         return self.narrowest.divisor // columns.divisor
 
     def bytes(self, rows: int, pitch: int, chunks: int = 1) -> int:
-        return sum(array.bytes(rows, pitch, chunks) for array in self.arrays)
+        return sum(array.bytes(rows, pitch, chunks, self.skew(array)) for array in self.arrays)
+
+    def skew(self, array: UbArray) -> int:
+        return self._skews.get(array, 0)
+
+    def goes_down(self, fused: Fused) -> bool:
+        """Whether packed rows need a function of their own for it."""
+        return bool(self.packed) and not fused.is_flat
 
     @cached_property
     def longest_chunk(self) -> int:
@@ -196,11 +217,27 @@ class RowProgram:
                 steps.append(alike[-1])
             alike[-1].nodes.append(node)
 
+    def _longest_packed_row(self, for_short_rows: bool) -> int:
+        """Up to this many columns, rows lie in UB with no gaps. Only vector functions and plain loads take that."""
+        has_calls = any(isinstance(step, Node) and step.args for step in self._steps)
+        is_plain = not any(piece.wraps or piece.role is Role.PRODUCT for piece in loaded_pieces(self.graph))
+        if not self.arch.has_registers or has_calls or not is_plain:
+            return 0
+        if all(step.is_flat for step in self._steps if isinstance(step, Fused)):
+            return _SHORT
+        return VERY_SHORT if for_short_rows else 0
+
+    def _take(self, arrays: Iterable[UbArray], steps: range) -> UbArray | None:
+        """The first that is free during those steps."""
+        for array in arrays:
+            if all(busy.stop <= steps.start or steps.stop <= busy.start for busy in self._busy[array]):
+                self._busy[array].append(steps)
+                return array
+        return None
+
     def _place_kept_values(self) -> None:
-        steps = [step for phase in self.phases for step in phase.steps]
-        last_read = {arg: at for at, step in enumerate(steps) for node in _nodes_of(step) for arg in node.args}
         kept: dict[UbArray, Node] = {}  # what each holds by now
-        for at, step in enumerate(steps):
+        for at, step in enumerate(self._steps):
             for node in _nodes_of(step):
                 if node in self.places or not self.timing.outlives_phase(node):
                     continue
@@ -210,33 +247,39 @@ class RowProgram:
                 dead = (
                     array
                     for array, old in kept.items()
-                    if old.shape == node.shape and last_read[old] < at + _works_in_place(step)
+                    if old.shape == node.shape and self._last_read[old] < at + _replaces(step, node, old)
                 )
                 self.places[node] = next(dead, None) or self._new(f"kept{len(kept)}", Life.KEPT, node.shape)
                 kept[self.places[node]] = node
+                self._busy[self.places[node]].append(range(at + _works_in_place(step), self._last_read[node] + 1))
 
-    def _place_scratch(self, phase: Phase) -> None:
-        made = list(map(_nodes_of, phase.steps))
-        last_read = {arg: at for at, nodes in enumerate(made) for node in nodes for arg in node.args}
-        busy: dict[UbArray, int] = {}  # until that step has run
-
+    def _place_scratch(self) -> None:
+        """A buffer that keeps a matrix serves as scratch while it has none."""
         widest = replace(self.narrowest, divisor=self.narrowest.divisor // self.widest_scale)
+        kept = [array for array in self.arrays if array.life is Life.KEPT and array.has_rows]
+        pools: defaultdict[Shape, list[UbArray]] = defaultdict(list)
 
-        def take(shape: Shape, at: int, until: int) -> UbArray:
-            held = (M, widest) if columns_of(shape) else (M,)
-            array = next((array for array in self._pools[held] if busy.get(array, -1) < at), None)
-            if array is None:
-                self._pools[held].append(array := self._new(f"scratch{len(self.arrays)}", Life.SINGLE, held))
-            busy[array] = until
+        def take(shape: Shape, steps: range) -> UbArray:
+            columns = columns_of(shape)
+            held = (M, widest) if columns else (M,)
+            roomy = [array for array in kept if columns and array.scale >= self.scale(columns)]
+            while not (array := self._take([*roomy, *pools[held]], steps)):
+                pools[held].append(self._new(f"scratch{len(self.arrays)}", Life.SINGLE, held))
             return array
 
-        for at, (step, nodes) in enumerate(zip(phase.steps, made, strict=True)):
-            for node in nodes:
-                if node not in self.places and last_read.get(node, at) > at:
-                    self.places[node] = take(node.shape, at + _works_in_place(step), last_read[node])
+        for at, step in enumerate(self._steps):
+            for node in _nodes_of(step):
+                if node not in self.places and (last := self._last_read.get(node, at)) > at:
+                    self.places[node] = take(node.shape, range(at + _works_in_place(step), last + 1))
             if isinstance(step, Fused):
                 step.program = self._in_registers(step)
-                step.spills = [take(step.shape, at, at) for _ in range(step.program.scratch_buffers)]
+                step.spills = [take(step.shape, range(at, at + 1)) for _ in range(step.program.scratch_buffers)]
+
+    def _pairs_of_sources(self) -> Iterator[tuple[UbArray, UbArray]]:
+        for node in self._steps:
+            if isinstance(node, Node) and len(node.shape) == 2:
+                sources = [self.places[arg] for arg in node.args if columns_of(arg.shape)]
+                yield from zip(sources[::2], sources[1::2], strict=False)
 
     def _in_registers(self, fused: Fused) -> RegisterProgram:
         def in_ub(node: Node) -> InUb:
@@ -260,7 +303,8 @@ class RowProgram:
             )
         stored = [node for node in fused.nodes if node in self.places]
         graph = Graph(None, (), tuple(map(in_ub, stored)), tuple(new[node] for node in stored))
-        return register_program(graph, outer=(M,), reserved=sum(map(is_row_total, stored)))
+        reserved = sum(map(is_row_total, stored)) + 2 * self.goes_down(fused)  # the latter for its places
+        return register_program(graph, outer=(M,), reserved=reserved)
 
     def _online(self) -> Online | None:
         """A pass that finds nothing but the maximum that the next one's exponents are taken about."""
@@ -286,7 +330,7 @@ class RowProgram:
             if node.op == "select":
                 wanted["chosen"] = True, 0
             elif is_row_total(node):
-                wanted["lanes"] = True, LANES
+                wanted |= {"parts": (True, 0), "lanes": (True, LANES)}
             elif len(node.shape) == 2 and any(arg.shape == (M,) for arg in node.args):
                 wanted["blocks"] = True, BLOCK
             elif table := self.table_of(node):
@@ -308,6 +352,14 @@ def _nodes_of(step: Node | Fused) -> list[Node]:
 def _works_in_place(step: Node | Fused) -> bool:
     """A conversion does not, since it reads and writes at different speeds."""
     return isinstance(step, Node) and not is_call(step) and step.op not in ("convert", "copy")
+
+
+def _replaces(step: Node | Fused, new: Node, old: Node) -> bool:
+    """Whether the step may write `new` over `old`. A vector function must be done with each element by then."""
+    if not isinstance(step, Fused):
+        return _works_in_place(step)
+    before = set(ordered([new]))
+    return all(node in before and node.op != "copy" for node in step.nodes if old in node.args)
 
 
 def _doubled(length: int, least: int) -> int:

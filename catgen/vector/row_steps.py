@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from catgen.base.cpp import listed
+from catgen.base.cpp import block, listed
 from catgen.ir.axes import M, N, Shape, columns_of
 from catgen.ir.graph import Node
 from catgen.ir.ops import OPS
@@ -10,7 +10,7 @@ from catgen.ir.rules import width
 from catgen.ir.tensors import Role
 from catgen.vector.instructions import BARRIER, on_buffers
 from catgen.vector.pieces import Piece
-from catgen.vector.row_functions import RowFunction
+from catgen.vector.row_functions import DownFunction, RowFunction
 from catgen.vector.row_program import Fused, Phase, RowProgram
 from catgen.vector.scalars import Scalars
 from catgen.vector.ub_arrays import UbArray
@@ -138,11 +138,20 @@ class PhasePrinter:
         return f"{{params.{piece.identifier}, {offset}, {pitch}}}"
 
     def _fused(self, fused: Fused) -> Iterator[str]:
-        extent = self._extent(fused.shape)
+        """The chip orders vector functions by itself."""
+        self._declared.setdefault("extent", "Rows::Extent extent;")
+        yield f"extent = {self._extent(fused.shape)}{'.Flat()' if fused.is_flat and len(fused.shape) == 2 else ''};"
+        along = list(self._calls(fused, RowFunction))
+        if self.program.goes_down(fused):
+            yield from block("if (tile.pitch * SCALE <= PACKED)", self._calls(fused, DownFunction))[:-1]
+            along = block("} else", along)
+        yield from along
+
+    def _calls(self, fused: Fused, kind: type[RowFunction]) -> Iterator[str]:
         written = {self.program.places.get(node) for node in fused.nodes}
         for vector_function in fused.program.functions:
             name = f"{self._prefix}Vf{len(self.functions) + 1}"
-            self.functions.append(function := RowFunction(name, vector_function, fused, self.scalars))
+            self.functions.append(function := kind(name, vector_function, fused, self.scalars))
             buffers = (
                 f"tile.Total({array.number})"
                 if array.number < len(self.program.totals) and array in written
@@ -152,11 +161,9 @@ class PhasePrinter:
             arguments = [
                 *(f"Rows::Address({buffer})" for buffer in buffers),
                 *(f"params.{number}" for number in function.numbers),
-                *("uint16_t(extent.rows)", "extent.Registers()", "extent.columns", "extent.pitch"),
+                *function.extents.values(),
             ]
-            self._declared.setdefault("extent", "Rows::Extent extent;")
-            yield f"extent = {extent};"
-            yield from (listed(f"asc_vf_call<{name}>(", arguments, ");"), BARRIER)
+            yield listed(f"asc_vf_call<{name}>(", arguments, ");")
 
     def _instruction(self, node: Node) -> list[str]:
         if node.op == "copy":
@@ -182,7 +189,7 @@ class PhasePrinter:
             first = "tile.row" if node.shape == (M,) else f"tile.column * {self.program.scale(node.attr)}"
             return f"Rows::CountUp({result}, {first}, {extent}.columns);"
         if op.reduces == N:
-            lanes = self._helper("lanes", "float")
+            lanes = ", ".join(self._helper(name, "float") for name in ("parts", "lanes"))
             way = "Sum" if node.op == "row_sum" else "Maximum"
             return f"Rows::ReduceEachRow<Rows::{way}>({result}, {source}, {lanes}, {self._extent(vectors[0].shape)});"
         if op.reduces:
@@ -191,7 +198,7 @@ class PhasePrinter:
             return self._move(node, result, source)
         operands = [self._broadcast(arg, extent) for arg in vectors]
         function = "Spread" if node.op == "copy" else f"Broadcasting<Rows::By::{op.instruction}>"
-        return f"Rows::{function}({result}, {', '.join(operands)}, {extent});"
+        return f"Rows::{function}({result}, {', '.join(operands)}, {extent}.InRepeats());"
 
     def _broadcast(self, operand: Node, extent: str) -> str:
         if len(operand.shape) == 2:

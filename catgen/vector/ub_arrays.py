@@ -1,10 +1,13 @@
 """The buffers of a row program. Their sizes follow from the rows and the columns that a core takes at a time."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import Enum
 
 from catgen.base.integers import round_up
 from catgen.vector.instructions import LANES
+
+BANK_CYCLE = 512  # bytes after which the same group of UB's banks comes round
 
 
 class Life(Enum):
@@ -26,8 +29,24 @@ class UbArray:
     scale: int = 0  # its pitch, in those of the narrowest value
     fixed_pitch: int = 1  # where it has no scale
 
-    def bytes(self, rows: int, pitch: int, chunks: int = 1) -> int:
+    def bytes(self, rows: int, pitch: int, chunks: int = 1, skew: int = 0) -> int:
         """Instructions and loads take whole registers, so each copy has one to spare."""
         elements = (rows if self.has_rows else 1) * (self.scale * pitch or self.fixed_pitch)
         copies = {Life.LOADED: 2, Life.STORED: 2, Life.KEPT: chunks, Life.SINGLE: 1}[self.life]
-        return copies * (round_up(elements, LANES) + LANES) * self.bits // 8
+        return copies * round_up(skew + (round_up(elements, LANES) + LANES) * self.bits // 8, BANK_CYCLE)
+
+
+def bank_skews(pairs: Iterable[tuple[UbArray, UbArray]]) -> dict[UbArray, int]:
+    """Sets the two sources of each instruction half a cycle of banks apart, unless an earlier pair rules that out."""
+    skews: dict[UbArray, int] = {}
+    tied: dict[UbArray, set[UbArray]] = {}  # those that can only move together
+    for first, second in pairs:
+        for array in (first, second):
+            skews.setdefault(array, 0)
+            tied.setdefault(array, {array})
+        if second not in tied[first]:
+            turn = skews[first] ^ skews[second] ^ BANK_CYCLE // 2
+            skews |= {array: skews[array] ^ turn for array in tied[second]}
+            both = tied[first] | tied[second]
+            tied |= dict.fromkeys(both, both)
+    return skews

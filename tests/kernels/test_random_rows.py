@@ -51,7 +51,10 @@ def check(seed):
             b = generator.integers(-1, 2, (3, k, n)).astype(spec.a.dtype)
             products, arrays = a.astype(float) @ b.astype(float), program.arrays(m, n)
             if spec.kernel.kind == "batched":
-                stacked = {name: np.stack([item] * 3) if np.ndim(item) == 2 else item for name, item in arrays.items()}
+                matrices = (
+                    name for name in arrays if np.ndim(arrays[name]) == 2 and "wraps" not in program.inputs[name]
+                )
+                stacked = arrays | {name: np.stack([arrays[name]] * 3) for name in matrices}
                 outputs = kernel(a=np.stack([a] * 3), b=b, **stacked)
                 for batch, acc in enumerate(products):
                     own = {name: output[batch] for name, output in outputs.items()}

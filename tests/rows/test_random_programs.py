@@ -11,7 +11,8 @@ import catgen
 @pytest.mark.parametrize("seed", range(int(os.environ.get("CATGEN_ROWS", 16))))
 def test_a_random_program_agrees_with_numpy(seed):
     program = RandomProgram(seed)
-    spec = catgen.Spec(name="random", arch=("ascend950", "atlas_a2")[seed % 2], **program.fields())
+    keys = {"arch": ("ascend950", "atlas_a2")[seed % 2], "kernel": {"cores": (None, 1, 3)[seed % 3]}}
+    spec = catgen.Spec(name="random", shape=program.shapes()[0], **keys, **program.fields())
     with catgen.compile(spec) as kernel:
         for m, n in program.shapes():
             arrays = program.arrays(m, n)

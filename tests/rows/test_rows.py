@@ -181,6 +181,34 @@ def test_short_rows_go_many_at_a_time():
     assert len(profile.longest.timeline.workload.launch.records) < 100_000 / 20
 
 
+@pytest.mark.parametrize("name", ["add_rms_norm_quant", "dequant_swiglu_quant"])
+def test_very_short_rows_are_packed(name):
+    usual = example(name, "ascend950")
+    packed = usual.model_copy(update={"shape": (100_000, 6)})
+    assert_verifies(packed, [(3, 2), (9001, 6), (700, 14), (70, 18)])
+    assert 3 * catgen.profile(packed).longest.pipes["aiv_vec"].time_us < (
+        catgen.profile(usual, packed.shape).longest.pipes["aiv_vec"].time_us
+    )
+
+
+@CHIPS
+@pytest.mark.parametrize("matmul", [False, True])
+def test_with_batch_invariant_a_rows_bits_depend_on_nothing_else(arch, matmul):
+    operands = {name: {"dtype": "float16"} for name in "ab" if matmul}
+    outputs = {"total": "row_mean(acc * x)"} if matmul else {"y": SOFTMAX, "total": "row_sum(x)"}
+    keys = {"arch": arch, "batch_invariant": True, **operands}
+    other = {"shape": (9, 7, 16)[: 2 + matmul], "epilogue": {"compute_length": 1024}, "kernel": {"cores": 3}}
+    with catgen.compile(rows_spec(outputs, **keys)) as one, catgen.compile(rows_spec(outputs, **keys, **other)) as two:
+        for m, n in [(200, 7), (200, 3001), (40, 70_001)]:
+            arrays = {"x": RANDOM.normal(0, 3, (m, n)).astype(np.float32)}
+            arrays |= {"a": RANDOM.integers(-9, 9, (m, 16)).astype(np.float16)} if matmul else {}
+            b = {"b": RANDOM.integers(-9, 9, (16, n)).astype(np.float16)} if matmul else {}
+            whole = one(**arrays, **b)
+            for kernel, rows in [(one, slice(5, 6)), (two, slice(3, 24))]:
+                for name, part in kernel(**{key: x[rows] for key, x in arrays.items()}, **b).items():
+                    assert part.tobytes() == whole[name][rows].tobytes(), (name, m, n)
+
+
 def test_users_names_win_over_built_in_ones():
     inputs = {
         "inf": {"dtype": "float32", "shape": "m"},

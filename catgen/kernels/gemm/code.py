@@ -20,7 +20,9 @@ def code(plan: "GemmPlan") -> Code:
     epilogue = epilogue_code(plan.epilogue, groups) if plan.epilogue else None
     route, graph = plan.loop.route, plan.loop.program.graph
     programs = zip(("front", "back"), route.programs, strict=False) if route else ()
-    parts = {part: row_code(program, part.capitalize(), part) for part, program in programs}
+    parts = {
+        part: row_code(program, part.capitalize(), part, plan.schedule.batch_invariant) for part, program in programs
+    }
     of_parts = (path for rows in parts.values() for path in (*rows.includes, "catgen/row_output.hpp"))
     includes = sorted({*_includes(plan), *(epilogue.includes if epilogue else ()), *of_parts})
     context = {
