@@ -53,7 +53,7 @@ namespace Rows = Catgen::Rows;
 namespace Reg = AscendC::Reg;
 
 __simd_vf__ inline void FunctionVf1(
-    __ubuf__ bfloat16_t* in_gamma,
+    __ubuf__ bfloat16_t* in_gamma_b,
     __ubuf__ float* kept0,
     uint16_t rows,
     uint16_t chunks,
@@ -67,7 +67,7 @@ __simd_vf__ inline void FunctionVf1(
         for (uint16_t chunk = 0; chunk < chunks; ++chunk) {
             uint32_t col = chunk * Rows::LANES, at = row * pitch + col;
             mask = Reg::UpdateMask<float>(left);
-            Reg::LoadAlign<bfloat16_t, Reg::LoadDist::DIST_UNPACK_B16>(b0, in_gamma + at);
+            Reg::LoadAlign<bfloat16_t, Reg::LoadDist::DIST_UNPACK_B16>(b0, in_gamma_b + at);
             Reg::Cast<float, bfloat16_t, Catgen::WIDEN>(f0, b0, mask);
             Reg::StoreAlign(kept0 + at, f0, mask);
         }
@@ -75,10 +75,10 @@ __simd_vf__ inline void FunctionVf1(
 }
 
 __simd_vf__ inline void FunctionVf2(
-    __ubuf__ bfloat16_t* in_x,
-    __ubuf__ bfloat16_t* in_residual,
+    __ubuf__ bfloat16_t* in_x_b,
+    __ubuf__ bfloat16_t* in_residual_b,
     __ubuf__ float* kept1,
-    __ubuf__ bfloat16_t* out_total,
+    __ubuf__ bfloat16_t* out_total_b,
     __ubuf__ float* total0,
     uint16_t rows,
     uint16_t chunks,
@@ -94,14 +94,14 @@ __simd_vf__ inline void FunctionVf2(
         for (uint16_t chunk = 0; chunk < chunks; ++chunk) {
             uint32_t col = chunk * Rows::LANES, at = row * pitch + col;
             mask = Reg::UpdateMask<float>(left);
-            Reg::LoadAlign<bfloat16_t, Reg::LoadDist::DIST_UNPACK_B16>(b0, in_x + at);
+            Reg::LoadAlign<bfloat16_t, Reg::LoadDist::DIST_UNPACK_B16>(b0, in_x_b + at);
             Reg::Cast<float, bfloat16_t, Catgen::WIDEN>(f0, b0, mask);
-            Reg::LoadAlign<bfloat16_t, Reg::LoadDist::DIST_UNPACK_B16>(b0, in_residual + at);
+            Reg::LoadAlign<bfloat16_t, Reg::LoadDist::DIST_UNPACK_B16>(b0, in_residual_b + at);
             Reg::Cast<float, bfloat16_t, Catgen::WIDEN>(f1, b0, mask);
             Reg::Add(f1, f0, f1, mask);
             Reg::StoreAlign(kept1 + at, f1, mask);
             Reg::Cast<bfloat16_t, float, Catgen::NARROW>(b0, f1, mask);
-            Reg::StoreAlign<bfloat16_t, Reg::StoreDist::DIST_PACK_B32>(out_total + at, b0, mask);
+            Reg::StoreAlign<bfloat16_t, Reg::StoreDist::DIST_PACK_B32>(out_total_b + at, b0, mask);
             Reg::Mul(f1, f1, f1, mask);
             Reg::Add<float, Reg::MaskMergeMode::MERGING>(total0_lanes, total0_lanes, f1, mask);
         }
@@ -144,7 +144,6 @@ __simd_vf__ inline void FunctionVf4(
     __ubuf__ float* value12,
     __ubuf__ float* kept1,
     __ubuf__ float* kept0,
-    __ubuf__ float* kept2,
     __ubuf__ float* total1,
     uint16_t rows,
     uint16_t chunks,
@@ -164,7 +163,7 @@ __simd_vf__ inline void FunctionVf4(
             Reg::Mul(f1, f1, f0, mask);
             Reg::LoadAlign(f2, kept0 + col);
             Reg::Mul(f2, f1, f2, mask);
-            Reg::StoreAlign(kept2 + at, f2, mask);
+            Reg::StoreAlign(kept1 + at, f2, mask);
             Reg::Abs(f2, f2, mask);
             Reg::Max<float, Reg::MaskMergeMode::MERGING>(total1_lanes, total1_lanes, f2, mask);
         }
@@ -176,7 +175,7 @@ __simd_vf__ inline void FunctionVf4(
 
 __simd_vf__ inline void FunctionVf5(
     __ubuf__ float* total1,
-    __ubuf__ float* value14,
+    __ubuf__ float* value13,
     __ubuf__ float* out_scale,
     uint16_t rows,
     uint16_t chunks,
@@ -194,16 +193,16 @@ __simd_vf__ inline void FunctionVf5(
             Reg::LoadAlign(f1, total1 + at);
             Reg::Maxs(f1, f1, 1e-12f, mask);
             Reg::Div(f1, f1, f0, mask);
-            Reg::StoreAlign(value14 + at, f1, mask);
+            Reg::StoreAlign(value13 + at, f1, mask);
             Reg::StoreAlign(out_scale + at, f1, mask);
         }
     }
 }
 
 __simd_vf__ inline void FunctionVf6(
-    __ubuf__ float* value14,
-    __ubuf__ float* kept2,
-    __ubuf__ int8_t* out_q,
+    __ubuf__ float* value13,
+    __ubuf__ float* kept1,
+    __ubuf__ int8_t* out_q_c,
     uint16_t rows,
     uint16_t chunks,
     uint32_t cols,
@@ -215,17 +214,17 @@ __simd_vf__ inline void FunctionVf6(
     Reg::MaskReg mask;
     for (uint16_t row = 0; row < rows; ++row) {
         mask = Reg::CreateMask<float>();
-        Reg::LoadAlign<float, Reg::LoadDist::DIST_BRC_B32>(f0, value14 + row);
+        Reg::LoadAlign<float, Reg::LoadDist::DIST_BRC_B32>(f0, value13 + row);
         uint32_t left = cols;
         for (uint16_t chunk = 0; chunk < chunks; ++chunk) {
             uint32_t col = chunk * Rows::LANES, at = row * pitch + col;
             mask = Reg::UpdateMask<float>(left);
-            Reg::LoadAlign(f1, kept2 + at);
+            Reg::LoadAlign(f1, kept1 + at);
             Reg::Div(f1, f1, f0, mask);
             Reg::Cast<int16_t, float, Catgen::NARROW_TO_INT>(s0, f1, mask);
             Reg::Cast<half, int16_t, Catgen::FROM_INT>(h0, s0, mask);
             Reg::Cast<int8_t, half, Catgen::NARROW_TO_INT>(c0, h0, mask);
-            Reg::StoreAlign<int8_t, Reg::StoreDist::DIST_PACK4_B32>(out_q + at, c0, mask);
+            Reg::StoreAlign<int8_t, Reg::StoreDist::DIST_PACK4_B32>(out_q_c + at, c0, mask);
         }
     }
 }
@@ -254,42 +253,37 @@ struct Function {
     static constexpr uint32_t DIVISOR = 1; // columns are counted in n / DIVISOR
     static constexpr uint32_t SCALE = 1;
     static constexpr uint32_t GRAIN = 32;
+    static constexpr uint32_t PACKED = 0; // rows of up to so many columns have no gaps in UB
+    static constexpr bool FIXED_ORDER = false; // of a row's terms
     static constexpr uint32_t CAPACITY = 221184;
-    static constexpr uint32_t BUFFER_COUNT = 15;
-    // Each one's life, bytes in an element, whether it has rows, and its scale or else its pitch.
+    static constexpr uint32_t BUFFER_COUNT = 14;
+    // Each one's life, bytes in an element, whether it has rows, its scale or else its pitch, and its skew.
     static constexpr Rows::Buffer BUFFERS[] = {
-        {Rows::Life::SINGLE, 4, true, 0, 1}, // 0: total0
-        {Rows::Life::SINGLE, 4, true, 0, 1}, // 1: total1
-        {Rows::Life::SINGLE, 4, true, 0, 1}, // 2: part0
-        {Rows::Life::SINGLE, 4, true, 0, 1}, // 3: part1
-        {Rows::Life::LOADED, 2, true, 1, 1}, // 4: in_x
-        {Rows::Life::LOADED, 2, true, 1, 1}, // 5: in_residual
-        {Rows::Life::SINGLE, 2, false, 1, 1}, // 6: in_gamma
-        {Rows::Life::STORED, 2, true, 1, 1}, // 7: out_total
-        {Rows::Life::STORED, 1, true, 1, 1}, // 8: out_q
-        {Rows::Life::STORED, 4, true, 0, 1}, // 9: out_scale
-        {Rows::Life::KEPT, 4, false, 1, 1}, // 10: kept0
-        {Rows::Life::KEPT, 4, true, 1, 1}, // 11: kept1
-        {Rows::Life::SINGLE, 4, true, 0, 1}, // 12: value12
-        {Rows::Life::KEPT, 4, true, 1, 1}, // 13: kept2
-        {Rows::Life::SINGLE, 4, true, 0, 1}, // 14: value14
+        {Rows::Life::SINGLE, 4, true, 0, 1, 0}, // 0: total0
+        {Rows::Life::SINGLE, 4, true, 0, 1, 0}, // 1: total1
+        {Rows::Life::SINGLE, 4, true, 0, 1, 0}, // 2: part0
+        {Rows::Life::SINGLE, 4, true, 0, 1, 0}, // 3: part1
+        {Rows::Life::LOADED, 2, true, 1, 1, 0}, // 4: in_x
+        {Rows::Life::LOADED, 2, true, 1, 1, 0}, // 5: in_residual
+        {Rows::Life::SINGLE, 2, false, 1, 1, 0}, // 6: in_gamma
+        {Rows::Life::STORED, 2, true, 1, 1, 0}, // 7: out_total
+        {Rows::Life::STORED, 1, true, 1, 1, 0}, // 8: out_q
+        {Rows::Life::STORED, 4, true, 0, 1, 0}, // 9: out_scale
+        {Rows::Life::KEPT, 4, false, 1, 1, 0}, // 10: kept0
+        {Rows::Life::KEPT, 4, true, 1, 1, 0}, // 11: kept1
+        {Rows::Life::SINGLE, 4, true, 0, 1, 0}, // 12: value12
+        {Rows::Life::SINGLE, 4, true, 0, 1, 0}, // 13: value13
     };
 
-    CATLASS_DEVICE static Rows::Phase PhaseAt(uint32_t number) {
-        Rows::Phase const all[] = {
-            {true, true, false},
-            {false, false, false},
-            {true, true, true},
-            {false, true, false},
-            {false, true, false},
-            {false, true, true},
-            {false, true, true}};
-        return all[number];
+    CATLASS_DEVICE static Rows::Phase PhaseAt([[maybe_unused]] uint32_t number) {
+        return {
+            number == 0 || number == 2,
+            number == 0 || number == 2 || number == 3 || number == 4 || number == 5 || number == 6,
+            number == 2 || number == 5 || number == 6};
     }
 
-    CATLASS_DEVICE static Rows::Total TotalAt(uint32_t number) {
-        Rows::Total const all[] = {{2, false}, {4, true}};
-        return all[number];
+    CATLASS_DEVICE static Rows::Total TotalAt([[maybe_unused]] uint32_t number) {
+        return {number == 0 ? 2U : number == 1 ? 4U : 0U, number == 1};
     }
 
     CATLASS_DEVICE static void Prepare(Rows::Tile const&) {
@@ -317,7 +311,6 @@ struct Function {
                 extent.Registers(),
                 extent.columns,
                 extent.pitch);
-            AscendC::PipeBarrier<PIPE_V>();
         }
         if (phase == 2) {
             Rows::Extent extent;
@@ -332,7 +325,6 @@ struct Function {
                 extent.Registers(),
                 extent.columns,
                 extent.pitch);
-            AscendC::PipeBarrier<PIPE_V>();
         }
         if (phase == 3) {
             Rows::Extent extent;
@@ -346,7 +338,6 @@ struct Function {
                 extent.Registers(),
                 extent.columns,
                 extent.pitch);
-            AscendC::PipeBarrier<PIPE_V>();
         }
         if (phase == 4) {
             Rows::Extent extent;
@@ -355,39 +346,35 @@ struct Function {
                 Rows::Address(tile.Single<float>(12)),
                 Rows::Address(tile.Kept<float>(11)),
                 Rows::Address(tile.Kept<float>(10)),
-                Rows::Address(tile.Kept<float>(13)),
                 Rows::Address(tile.Total(1)),
                 uint16_t(extent.rows),
                 extent.Registers(),
                 extent.columns,
                 extent.pitch);
-            AscendC::PipeBarrier<PIPE_V>();
         }
         if (phase == 5) {
             Rows::Extent extent;
             extent = tile.OfRows();
             asc_vf_call<FunctionVf5>(
                 Rows::Address(tile.Single<float>(1)),
-                Rows::Address(tile.Single<float>(14)),
+                Rows::Address(tile.Single<float>(13)),
                 Rows::Address(tile.Stored<float>(9)),
                 uint16_t(extent.rows),
                 extent.Registers(),
                 extent.columns,
                 extent.pitch);
-            AscendC::PipeBarrier<PIPE_V>();
         }
         if (phase == 6) {
             Rows::Extent extent;
             extent = tile.OfMatrix(1);
             asc_vf_call<FunctionVf6>(
-                Rows::Address(tile.Single<float>(14)),
-                Rows::Address(tile.Kept<float>(13)),
+                Rows::Address(tile.Single<float>(13)),
+                Rows::Address(tile.Kept<float>(11)),
                 Rows::Address(tile.Stored<int8_t>(8)),
                 uint16_t(extent.rows),
                 extent.Registers(),
                 extent.columns,
                 extent.pitch);
-            AscendC::PipeBarrier<PIPE_V>();
         }
     }
 
@@ -403,7 +390,7 @@ struct Function {
         }
     }
 };
-static_assert(Rows::Bytes<Function>(1, Function::GRAIN, 1) == 7680, "These are not the buffers of the plan");
+static_assert(Rows::Bytes<Function>(1, Function::GRAIN, 1) == 9728, "These are not the buffers of the plan");
 
 // The most elements of a value that a core takes at a time, or 0 for as many as fit UB.
 constexpr uint32_t computeLength = 0;

@@ -107,7 +107,7 @@ struct Score {
 };
 
 __simd_vf__ inline void MaskedScoreVf1(
-    __ubuf__ int32_t* tmp_kv_index,
+    __ubuf__ int32_t* tmp_kv_index_i,
     __ubuf__ float* kept0,
     uint16_t rows,
     uint16_t chunks,
@@ -121,7 +121,7 @@ __simd_vf__ inline void MaskedScoreVf1(
         for (uint16_t chunk = 0; chunk < chunks; ++chunk) {
             uint32_t col = chunk * Rows::LANES, at = row * pitch + col;
             mask = Reg::UpdateMask<float>(left);
-            Reg::LoadAlign(i0, tmp_kv_index + at);
+            Reg::LoadAlign(i0, tmp_kv_index_i + at);
             Reg::Cast<float, int32_t, Catgen::FROM_INT>(f0, i0, mask);
             Reg::StoreAlign(kept0 + at, f0, mask);
         }
@@ -129,7 +129,7 @@ __simd_vf__ inline void MaskedScoreVf1(
 }
 
 __simd_vf__ inline void MaskedScoreVf2(
-    __ubuf__ int32_t* tmp_q_index,
+    __ubuf__ int32_t* tmp_q_index_i,
     __ubuf__ float* value5,
     uint16_t rows,
     uint16_t chunks,
@@ -143,7 +143,7 @@ __simd_vf__ inline void MaskedScoreVf2(
         for (uint16_t chunk = 0; chunk < chunks; ++chunk) {
             uint32_t col = chunk * Rows::LANES, at = row * pitch + col;
             mask = Reg::UpdateMask<float>(left);
-            Reg::LoadAlign(i0, tmp_q_index + at);
+            Reg::LoadAlign(i0, tmp_q_index_i + at);
             Reg::Cast<float, int32_t, Catgen::FROM_INT>(f0, i0, mask);
             Reg::StoreAlign(value5 + at, f0, mask);
         }
@@ -189,8 +189,8 @@ struct MaskedScore {
             {strip.OfRow(Ub::Q_INDEX), 0}, // 1: tmp_q_index
             {strip.values, 0}, // 2: tmp_values
             {strip.values, 0}, // 3: tmp_values
-            {Ub::SCRATCH + 768, 0}, // 4: kept0
-            {Ub::SCRATCH + 1536, 0}, // 5: value5
+            {Ub::SCRATCH + 1024, 0}, // 4: kept0
+            {Ub::SCRATCH + 2048, 0}, // 5: value5
         };
         Rows::Tile const tile = strip.With(places);
         {
@@ -203,7 +203,6 @@ struct MaskedScore {
                 extent.Registers(),
                 extent.columns,
                 extent.pitch);
-            AscendC::PipeBarrier<PIPE_V>();
         }
         {
             Rows::Extent extent;
@@ -215,7 +214,6 @@ struct MaskedScore {
                 extent.Registers(),
                 extent.columns,
                 extent.pitch);
-            AscendC::PipeBarrier<PIPE_V>();
         }
         {
             Rows::Extent extent;
@@ -228,7 +226,6 @@ struct MaskedScore {
                 extent.Registers(),
                 extent.columns,
                 extent.pitch);
-            AscendC::PipeBarrier<PIPE_V>();
         }
     }
 };
@@ -260,7 +257,7 @@ __simd_vf__ inline void OutputsVf1(
 __simd_vf__ inline void OutputsVf2(
     __ubuf__ float* value3,
     __ubuf__ float* tmp_values,
-    __ubuf__ bfloat16_t* out_o,
+    __ubuf__ bfloat16_t* out_o_b,
     uint16_t rows,
     uint16_t chunks,
     uint32_t cols,
@@ -278,7 +275,7 @@ __simd_vf__ inline void OutputsVf2(
             Reg::LoadAlign(f1, tmp_values + at);
             Reg::Mul(f1, f1, f0, mask);
             Reg::Cast<bfloat16_t, float, Catgen::NARROW>(b0, f1, mask);
-            Reg::StoreAlign<bfloat16_t, Reg::StoreDist::DIST_PACK_B32>(out_o + at, b0, mask);
+            Reg::StoreAlign<bfloat16_t, Reg::StoreDist::DIST_PACK_B32>(out_o_b + at, b0, mask);
         }
     }
 }
@@ -312,7 +309,6 @@ struct Outputs {
                 extent.Registers(),
                 extent.columns,
                 extent.pitch);
-            AscendC::PipeBarrier<PIPE_V>();
         }
         {
             Rows::Extent extent;
@@ -325,7 +321,6 @@ struct Outputs {
                 extent.Registers(),
                 extent.columns,
                 extent.pitch);
-            AscendC::PipeBarrier<PIPE_V>();
         }
     }
 

@@ -125,9 +125,9 @@ __simd_vf__ inline void FrontVf2(
 
 __simd_vf__ inline void FrontVf3(
     __ubuf__ float* value8,
-    __ubuf__ int32_t* piece0of2_acc,
+    __ubuf__ int32_t* piece0of2_acc_i,
     __ubuf__ float* kept0,
-    __ubuf__ int32_t* piece1of2_acc,
+    __ubuf__ int32_t* piece1of2_acc_i,
     __ubuf__ float* kept1,
     __ubuf__ float* tmp_0_kept,
     uint16_t rows,
@@ -144,7 +144,7 @@ __simd_vf__ inline void FrontVf3(
         for (uint16_t chunk = 0; chunk < chunks; ++chunk) {
             uint32_t col = chunk * Rows::LANES, at = row * pitch + col;
             mask = Reg::UpdateMask<float>(left);
-            Reg::LoadAlign(i0, piece0of2_acc + at);
+            Reg::LoadAlign(i0, piece0of2_acc_i + at);
             Reg::Cast<float, int32_t, Catgen::FROM_INT>(f1, i0, mask);
             Reg::LoadAlign(f2, kept0 + col);
             Reg::Mul(f2, f1, f2, mask);
@@ -153,7 +153,7 @@ __simd_vf__ inline void FrontVf3(
             Reg::Exp(f1, f1, mask);
             Reg::Adds(f1, f1, 1.0f, mask);
             Reg::Div(f1, f2, f1, mask);
-            Reg::LoadAlign(i0, piece1of2_acc + at);
+            Reg::LoadAlign(i0, piece1of2_acc_i + at);
             Reg::Cast<float, int32_t, Catgen::FROM_INT>(f2, i0, mask);
             Reg::LoadAlign(f3, kept1 + col);
             Reg::Mul(f3, f2, f3, mask);
@@ -180,29 +180,32 @@ struct Front {
     static constexpr uint32_t DIVISOR = 2; // columns are counted in n / DIVISOR
     static constexpr uint32_t SCALE = 1;
     static constexpr uint32_t GRAIN = 8;
+    static constexpr uint32_t PACKED = 0; // rows of up to so many columns have no gaps in UB
+    static constexpr bool FIXED_ORDER = false; // of a row's terms
     static constexpr uint32_t CAPACITY = 90112;
     static constexpr uint32_t BUFFER_COUNT = 9;
-    // Each one's life, bytes in an element, whether it has rows, and its scale or else its pitch.
+    // Each one's life, bytes in an element, whether it has rows, its scale or else its pitch, and its skew.
     static constexpr Rows::Buffer BUFFERS[] = {
-        {Rows::Life::LOADED, 4, true, 1, 1}, // 0: piece0of2_acc
-        {Rows::Life::SINGLE, 4, false, 1, 1}, // 1: piece0of2_in_channel_scale
-        {Rows::Life::LOADED, 4, true, 0, 1}, // 2: in_token_scale
-        {Rows::Life::LOADED, 4, true, 1, 1}, // 3: piece1of2_acc
-        {Rows::Life::SINGLE, 4, false, 1, 1}, // 4: piece1of2_in_channel_scale
-        {Rows::Life::STORED, 4, true, 1, 1}, // 5: tmp_0_kept
-        {Rows::Life::KEPT, 4, false, 1, 1}, // 6: kept0
-        {Rows::Life::KEPT, 4, false, 1, 1}, // 7: kept1
-        {Rows::Life::SINGLE, 4, true, 0, 1}, // 8: value8
+        {Rows::Life::LOADED, 4, true, 1, 1, 0}, // 0: piece0of2_acc
+        {Rows::Life::SINGLE, 4, false, 1, 1, 0}, // 1: piece0of2_in_channel_scale
+        {Rows::Life::LOADED, 4, true, 0, 1, 0}, // 2: in_token_scale
+        {Rows::Life::LOADED, 4, true, 1, 1, 0}, // 3: piece1of2_acc
+        {Rows::Life::SINGLE, 4, false, 1, 1, 0}, // 4: piece1of2_in_channel_scale
+        {Rows::Life::STORED, 4, true, 1, 1, 0}, // 5: tmp_0_kept
+        {Rows::Life::KEPT, 4, false, 1, 1, 0}, // 6: kept0
+        {Rows::Life::KEPT, 4, false, 1, 1, 0}, // 7: kept1
+        {Rows::Life::SINGLE, 4, true, 0, 1, 0}, // 8: value8
     };
 
-    CATLASS_DEVICE static Rows::Phase PhaseAt(uint32_t number) {
-        Rows::Phase const all[] = {{true, true, false}, {true, true, false}, {true, true, true}};
-        return all[number];
+    CATLASS_DEVICE static Rows::Phase PhaseAt([[maybe_unused]] uint32_t number) {
+        return {
+            number == 0 || number == 1 || number == 2,
+            number == 0 || number == 1 || number == 2,
+            number == 2};
     }
 
-    CATLASS_DEVICE static Rows::Total TotalAt(uint32_t number) {
-        Rows::Total const all[] = {{0, false}};
-        return all[number];
+    CATLASS_DEVICE static Rows::Total TotalAt([[maybe_unused]] uint32_t number) {
+        return {0U, false};
     }
 
     CATLASS_DEVICE static void Prepare(Rows::Tile const&) {
@@ -236,7 +239,6 @@ struct Front {
                 extent.Registers(),
                 extent.columns,
                 extent.pitch);
-            AscendC::PipeBarrier<PIPE_V>();
         }
         if (phase == 1) {
             Rows::Extent extent;
@@ -248,7 +250,6 @@ struct Front {
                 extent.Registers(),
                 extent.columns,
                 extent.pitch);
-            AscendC::PipeBarrier<PIPE_V>();
         }
         if (phase == 2) {
             Rows::Extent extent;
@@ -264,7 +265,6 @@ struct Front {
                 extent.Registers(),
                 extent.columns,
                 extent.pitch);
-            AscendC::PipeBarrier<PIPE_V>();
         }
     }
 
@@ -336,7 +336,7 @@ __simd_vf__ inline void BackVf2(
 __simd_vf__ inline void BackVf3(
     __ubuf__ float* value6,
     __ubuf__ float* kept0,
-    __ubuf__ int8_t* out_q,
+    __ubuf__ int8_t* out_q_c,
     uint16_t rows,
     uint16_t chunks,
     uint32_t cols,
@@ -358,7 +358,7 @@ __simd_vf__ inline void BackVf3(
             Reg::Cast<int16_t, float, Catgen::NARROW_TO_INT>(s0, f1, mask);
             Reg::Cast<half, int16_t, Catgen::FROM_INT>(h0, s0, mask);
             Reg::Cast<int8_t, half, Catgen::NARROW_TO_INT>(c0, h0, mask);
-            Reg::StoreAlign<int8_t, Reg::StoreDist::DIST_PACK4_B32>(out_q + at, c0, mask);
+            Reg::StoreAlign<int8_t, Reg::StoreDist::DIST_PACK4_B32>(out_q_c + at, c0, mask);
         }
     }
 }
@@ -380,32 +380,27 @@ struct Back {
     static constexpr uint32_t DIVISOR = 2; // columns are counted in n / DIVISOR
     static constexpr uint32_t SCALE = 1;
     static constexpr uint32_t GRAIN = 32;
+    static constexpr uint32_t PACKED = 0; // rows of up to so many columns have no gaps in UB
+    static constexpr bool FIXED_ORDER = false; // of a row's terms
     static constexpr uint32_t CAPACITY = 221184;
     static constexpr uint32_t BUFFER_COUNT = 7;
-    // Each one's life, bytes in an element, whether it has rows, and its scale or else its pitch.
+    // Each one's life, bytes in an element, whether it has rows, its scale or else its pitch, and its skew.
     static constexpr Rows::Buffer BUFFERS[] = {
-        {Rows::Life::SINGLE, 4, true, 0, 1}, // 0: total0
-        {Rows::Life::SINGLE, 4, true, 0, 1}, // 1: part0
-        {Rows::Life::LOADED, 4, true, 1, 1}, // 2: tmp_0_kept
-        {Rows::Life::STORED, 1, true, 1, 1}, // 3: out_q
-        {Rows::Life::STORED, 4, true, 0, 1}, // 4: out_scale
-        {Rows::Life::KEPT, 4, true, 1, 1}, // 5: kept0
-        {Rows::Life::SINGLE, 4, true, 0, 1}, // 6: value6
+        {Rows::Life::SINGLE, 4, true, 0, 1, 0}, // 0: total0
+        {Rows::Life::SINGLE, 4, true, 0, 1, 0}, // 1: part0
+        {Rows::Life::LOADED, 4, true, 1, 1, 0}, // 2: tmp_0_kept
+        {Rows::Life::STORED, 1, true, 1, 1, 0}, // 3: out_q
+        {Rows::Life::STORED, 4, true, 0, 1, 0}, // 4: out_scale
+        {Rows::Life::KEPT, 4, true, 1, 1, 0}, // 5: kept0
+        {Rows::Life::SINGLE, 4, true, 0, 1, 0}, // 6: value6
     };
 
-    CATLASS_DEVICE static Rows::Phase PhaseAt(uint32_t number) {
-        Rows::Phase const all[] = {
-            {false, false, false},
-            {false, false, false},
-            {true, true, false},
-            {false, true, true},
-            {false, true, true}};
-        return all[number];
+    CATLASS_DEVICE static Rows::Phase PhaseAt([[maybe_unused]] uint32_t number) {
+        return {number == 2, number == 2 || number == 3 || number == 4, number == 3 || number == 4};
     }
 
-    CATLASS_DEVICE static Rows::Total TotalAt(uint32_t number) {
-        Rows::Total const all[] = {{2, true}};
-        return all[number];
+    CATLASS_DEVICE static Rows::Total TotalAt([[maybe_unused]] uint32_t number) {
+        return {number == 0 ? 2U : 0U, number == 0};
     }
 
     CATLASS_DEVICE static void Prepare(Rows::Tile const&) {
@@ -430,7 +425,6 @@ struct Back {
                 extent.Registers(),
                 extent.columns,
                 extent.pitch);
-            AscendC::PipeBarrier<PIPE_V>();
         }
         if (phase == 3) {
             Rows::Extent extent;
@@ -443,7 +437,6 @@ struct Back {
                 extent.Registers(),
                 extent.columns,
                 extent.pitch);
-            AscendC::PipeBarrier<PIPE_V>();
         }
         if (phase == 4) {
             Rows::Extent extent;
@@ -456,7 +449,6 @@ struct Back {
                 extent.Registers(),
                 extent.columns,
                 extent.pitch);
-            AscendC::PipeBarrier<PIPE_V>();
         }
     }
 
@@ -469,7 +461,7 @@ struct Back {
         }
     }
 };
-static_assert(Rows::Bytes<Back>(1, Back::GRAIN, 1) == 4352, "These are not the buffers of the plan");
+static_assert(Rows::Bytes<Back>(1, Back::GRAIN, 1) == 5120, "These are not the buffers of the plan");
 
 // The most elements of a value that a core takes at a time, or 0 for as many as fit UB.
 constexpr uint32_t computeLength = 0;

@@ -31,11 +31,8 @@ CATLASS_DEVICE void RunShare(Task<Function> const& task) {
     uint32_t column = sharing.segment * shares.columns;
     uint32_t columns = Min(task.params.n / Function::DIVISOR - column, shares.columns);
     Catlass::Arch::Resource<ArchTag> resource;
-    {
-        Driver<Function> driver(resource.ubBuf.template GetBufferByByte<uint8_t>(0), task.layout);
-        driver(task.params, {0, row, Min(task.params.m - row, shares.rows), column, columns}, sharing);
-    }
-    AscendC::PipeBarrier<PIPE_ALL>();
+    Driver<Function> driver(resource.ubBuf.template GetBufferByByte<uint8_t>(0), task.layout);
+    driver(task.params, {0, row, Min(task.params.m - row, shares.rows), column, columns}, sharing);
 }
 
 template <class ArchTag, class Function>

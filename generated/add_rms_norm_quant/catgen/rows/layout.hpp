@@ -8,8 +8,9 @@
 
 namespace Catgen::Rows {
 
-constexpr uint32_t LANES = 64; // float elements in a vector register, and in one repeat
-constexpr uint32_t BLOCK = 8;  // and in the 32 bytes that UB is addressed by
+constexpr uint32_t LANES = 64;       // float elements in a vector register, and in one repeat
+constexpr uint32_t BLOCK = 8;        // and in the 32 bytes that UB is addressed by
+constexpr uint32_t BANK_CYCLE = 512; // bytes after which the same group of UB's banks comes round
 
 // What is loaded or stored lies there twice, so that one copy moves while the other is worked on. What is kept from one
 // pass to a later one lies there once for each chunk of the row.
@@ -21,11 +22,14 @@ struct Buffer {
     bool hasRows;
     uint32_t scale;
     uint32_t fixedPitch;
+    uint32_t
+        skew; // bytes from the start of a cycle of UB's banks, so that an instruction's two sources miss each other
 
     // Instructions and loads take whole registers, so there is one to spare.
     constexpr uint64_t BytesOfOne(uint32_t rows, uint32_t pitch) const {
         uint64_t elements = uint64_t{hasRows ? rows : 1} * (scale != 0 ? uint64_t{scale} * pitch : fixedPitch);
-        return (elements + 2 * LANES - 1) / LANES * LANES * elementBytes;
+        uint64_t bytes = skew + (elements + 2 * LANES - 1) / LANES * LANES * elementBytes;
+        return (bytes + BANK_CYCLE - 1) / BANK_CYCLE * BANK_CYCLE;
     }
 
     constexpr uint32_t Copies(uint32_t chunks) const {
@@ -80,7 +84,15 @@ uint32_t PartLength(uint32_t columns, uint32_t parts) {
     return RoundUp(length, byLines ? LINE : Function::GRAIN);
 }
 
+// A long row takes whole repeats, so that its end needs no instructions of its own.
+template <class Function>
+uint32_t PitchFor(uint32_t columns) {
+    constexpr uint32_t LONG_ROW = 12 * LANES;
+    return RoundUp(columns, columns > LONG_ROW && LANES % Function::GRAIN == 0 ? LANES : Function::GRAIN);
+}
+
 // For a core that has up to `rows` rows of `columns` columns. A block has at most `mostElements`, unless that is 0.
+// With FIXED_ORDER, a row's chunks follow from `columns` alone.
 template <class Function>
 Layout<Function> ChooseLayout(uint32_t rows, uint32_t columns, uint32_t mostElements, bool mayKeep = true) {
     constexpr uint32_t GRAIN = Function::GRAIN;
@@ -90,23 +102,25 @@ Layout<Function> ChooseLayout(uint32_t rows, uint32_t columns, uint32_t mostElem
     constexpr uint32_t BLOCKS = 4;  // so that copies and arithmetic overlap
     constexpr uint32_t SHARING = 4; // rows that share each chunk of a vector, where the vectors do not stay in UB
     auto fits = [=](uint32_t blockRows, uint32_t pitch, uint32_t chunks) {
-        uint64_t elements = uint64_t{blockRows} * pitch * Function::SCALE;
-        bool isLeast = blockRows == 1 && pitch == GRAIN;
-        return (mostElements == 0 || elements <= mostElements || isLeast) &&
+        bool isFree = mostElements == 0 || Function::FIXED_ORDER || (blockRows == 1 && pitch == GRAIN);
+        return (isFree || uint64_t{blockRows} * pitch * Function::SCALE <= mostElements) &&
                Bytes<Function>(blockRows, pitch, chunks) <= Function::CAPACITY;
     };
     auto longest = [=](uint32_t blockRows) {
-        return GRAIN * Greatest(Min(CeilDiv(columns, GRAIN), Function::CAPACITY),
+        return GRAIN * Greatest(Min(PitchFor<Function>(columns) / GRAIN, Function::CAPACITY),
                                 [=](uint32_t grains) { return fits(blockRows, grains * GRAIN, 1); });
     };
 
     Layout<Function> layout{1, longest(1), mayKeep, {}};
     uint32_t chunks = CeilDiv(columns, layout.pitch);
     if (chunks == 1) {
-        uint32_t wanted = Max(CeilDiv(rows, BLOCKS), CeilDiv(SHORTEST_BLOCK, layout.pitch * Function::SCALE));
+        layout.pitch = columns * Function::SCALE <= Function::PACKED ? columns : layout.pitch;
+        uint32_t row = layout.pitch * Function::SCALE;
+        uint32_t wanted =
+            mostElements != 0 ? Max(mostElements / row, 1U) : Max(CeilDiv(rows, BLOCKS), CeilDiv(SHORTEST_BLOCK, row));
         uint32_t most =
             Greatest(Min(Min(rows, wanted), MOST_ROWS), [&](uint32_t count) { return fits(count, layout.pitch, 1); });
-        layout.rows = CeilDiv(rows, CeilDiv(rows, most));
+        layout.rows = CeilDiv(rows, CeilDiv(rows, Max(most, 1U)));
     } else {
         uint32_t pitch = PartLength<Function>(columns, chunks);
         auto isKept = [&] { return fits(1, pitch, CeilDiv(columns, pitch)); };
@@ -115,7 +129,8 @@ Layout<Function> ChooseLayout(uint32_t rows, uint32_t columns, uint32_t mostElem
         }
         layout.keeps = mayKeep && isKept();
         if (!layout.keeps) {
-            layout.rows = Max(Greatest(Min(rows, SHARING), [=](uint32_t count) { return fits(count, GRAIN, 1); }), 1U);
+            uint32_t most = Function::FIXED_ORDER ? SHARING : Min(rows, SHARING);
+            layout.rows = Max(Greatest(most, [=](uint32_t count) { return fits(count, GRAIN, 1); }), 1U);
             pitch = longest(layout.rows);
             pitch -= pitch > SHORTEST_CHUNK && SHORTEST_CHUNK % GRAIN == 0 ? pitch % SHORTEST_CHUNK : 0;
         }
@@ -125,7 +140,8 @@ Layout<Function> ChooseLayout(uint32_t rows, uint32_t columns, uint32_t mostElem
     uint32_t offset = 0;
     for (uint32_t number = 0; number < Function::BUFFER_COUNT; ++number) {
         Buffer const& buffer = Function::BUFFERS[number];
-        layout.places[number] = {offset, static_cast<uint32_t>(buffer.BytesOfOne(layout.rows, layout.pitch))};
+        layout.places[number] = {offset + buffer.skew,
+                                 static_cast<uint32_t>(buffer.BytesOfOne(layout.rows, layout.pitch))};
         offset += layout.places[number].stride * buffer.Copies(layout.keeps ? CeilDiv(columns, layout.pitch) : 1);
     }
     return layout;
@@ -146,9 +162,11 @@ Shares ChooseShares(uint32_t m, uint32_t columns, uint32_t vectorCores) {
     constexpr uint32_t LEAST_WORK = 1024;
     uint64_t elements = uint64_t{columns} * Function::SCALE;
     uint32_t wanted = static_cast<uint32_t>(Min(elements / LEAST_SEGMENT, uint64_t{Min(vectorCores / m, LANES)}));
-    uint32_t length = PartLength<Function>(columns, Max(wanted, 1U));
+    uint32_t length = PartLength<Function>(columns, Function::FIXED_ORDER ? 1 : Max(wanted, 1U));
     uint32_t segments = CeilDiv(columns, length);
-    uint32_t rows = Max(CeilDiv(m, vectorCores), static_cast<uint32_t>(LEAST_WORK / RoundUp<LANES>(elements)));
+    uint32_t rows =
+        Max(CeilDiv(m, vectorCores),
+            static_cast<uint32_t>(LEAST_WORK / (elements <= Function::PACKED ? elements : RoundUp<LANES>(elements))));
     return {rows, segments, Min(length, columns), CeilDiv(m, rows) * segments};
 }
 

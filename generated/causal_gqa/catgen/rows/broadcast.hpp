@@ -102,6 +102,12 @@ CATLASS_DEVICE void Spread(AscendC::LocalTensor<Element> const& dst, Strided<Ele
 using Floats = AscendC::LocalTensor<float>;
 
 struct Sum : By::Add {
+    static constexpr float NOTHING = -0.0f;
+
+    CATLASS_DEVICE static void OfBlocks(Floats const& dst, Floats const& src, uint32_t repeats) {
+        AscendC::BlockReduceSum<float>(dst, src, repeats, LANES, 1, 1, LANES / BLOCK);
+    }
+
     CATLASS_DEVICE static void OfRepeats(Floats const& dst, Floats const& src, uint32_t columns, uint32_t rows,
                                          uint32_t pitch) {
         AscendC::WholeReduceSum<float>(dst, src, columns, rows, 1, 1, pitch / BLOCK);
@@ -109,6 +115,12 @@ struct Sum : By::Add {
 };
 
 struct Maximum : By::Max {
+    static constexpr float NOTHING = -__builtin_inff();
+
+    CATLASS_DEVICE static void OfBlocks(Floats const& dst, Floats const& src, uint32_t repeats) {
+        AscendC::BlockReduceMax<float>(dst, src, repeats, LANES, 1, 1, LANES / BLOCK);
+    }
+
     CATLASS_DEVICE static void OfRepeats(Floats const& dst, Floats const& src, uint32_t columns, uint32_t rows,
                                          uint32_t pitch) {
         AscendC::WholeReduceMax<float>(dst, src, columns, rows, 1, 1, pitch / BLOCK,
@@ -134,6 +146,35 @@ CATLASS_DEVICE void ReduceEachRow(Floats const& dst, Floats const& src, Floats c
                            Min(extent.rows - row, MOST_REPEATS), pitch);
     }
     AscendC::PipeBarrier<PIPE_V>();
+}
+
+// Fills up each row's last block.
+CATLASS_DEVICE void PadRows(Floats const& matrix, float value, Extent const& extent) {
+    uint32_t used = extent.columns % BLOCK, stride = extent.pitch / BLOCK;
+    uint64_t mask[] = {uint64_t{0xff} >> used << used, 0};
+    for (uint32_t row = 0, most = stride <= UINT8_MAX ? MOST_REPEATS : 1; row < extent.rows; row += most) {
+        AscendC::Duplicate(matrix[row * extent.pitch + extent.columns - used], value, mask,
+                           Min(extent.rows - row, most), 1, most > 1 ? stride : 0);
+    }
+    AscendC::PipeBarrier<PIPE_V>();
+}
+
+// Where rows are whole repeats apart, one instruction shortens them all eightfold. `parts` is a quarter of `src`.
+template <class Reducer>
+CATLASS_DEVICE void ReduceEachRow(Floats const& dst, Floats src, Floats parts, Floats const& lanes, Extent extent) {
+    while (extent.columns > LANES && extent.pitch % LANES == 0) {
+        if (extent.columns % BLOCK != 0) {
+            PadRows(src, Reducer::NOTHING, extent);
+        }
+        for (uint32_t done = 0, repeats = extent.Count() / LANES; done < repeats; done += MOST_REPEATS) {
+            Reducer::OfBlocks(parts[done * BLOCK], src[done * LANES], Min(repeats - done, MOST_REPEATS));
+        }
+        AscendC::PipeBarrier<PIPE_V>();
+        extent = {extent.rows, CeilDiv<BLOCK>(extent.columns), extent.pitch / BLOCK};
+        src = parts;
+        parts = parts[extent.rows * extent.pitch];
+    }
+    ReduceEachRow<Reducer>(dst, src, lanes, extent);
 }
 
 } // namespace Catgen::Rows

@@ -18,6 +18,14 @@ struct Extent {
     CATLASS_DEVICE uint32_t Count() const { return RoundUp<LANES>((rows - 1) * pitch + columns); }
 
     CATLASS_DEVICE uint16_t Registers() const { return CeilDiv<LANES>(columns); }
+
+    // With the padding, if that makes whole repeats.
+    CATLASS_DEVICE Extent InRepeats() const {
+        return {rows, RoundUp<LANES>(columns) <= pitch ? RoundUp<LANES>(columns) : columns, pitch};
+    }
+
+    // As one row, if there are no gaps.
+    CATLASS_DEVICE Extent Flat() const { return pitch == columns ? Extent{1, rows * pitch, rows * pitch} : *this; }
 };
 
 // Element `offset` of an array in GM, whose rows are `pitch` elements apart.
@@ -116,10 +124,23 @@ CATLASS_DEVICE AscendC::DataCopyExtParams Bursts(InGm const& gm, Extent const& e
     return AscendC::DataCopyExtParams(extent.rows, bytes, loads ? inGm : inUb, loads ? inUb : inGm, 0);
 }
 
+// Whether rows start within blocks, as packed ones can.
+template <class Element>
+CATLASS_DEVICE bool IsCompact(Extent const& extent) {
+    return extent.rows > 1 && extent.pitch * sizeof(Element) % Catlass::BYTE_PER_BLK != 0;
+}
+
 template <class Element>
 CATLASS_DEVICE void Load(AscendC::LocalTensor<Element> const& ub, InGm const& gm, Extent const& extent) {
-    AscendC::DataCopyPad(ub, gm.As<Element>(), Bursts<Element>(gm, extent, true),
-                         AscendC::DataCopyPadExtParams<Element>(false, 0, 0, Element{}));
+    AscendC::DataCopyPadExtParams<Element> unpadded(false, 0, 0, Element{});
+#if CATLASS_ARCH == 3510
+    if (IsCompact<Element>(extent)) {
+        AscendC::DataCopyPad<Element, AscendC::PaddingMode::Compact>(ub, gm.As<Element>(),
+                                                                     Bursts<Element>(gm, extent, true), unpadded);
+        return;
+    }
+#endif
+    AscendC::DataCopyPad(ub, gm.As<Element>(), Bursts<Element>(gm, extent, true), unpadded);
 }
 
 // From `row` on, of an array whose `positions` rows repeat.
@@ -134,6 +155,13 @@ CATLASS_DEVICE void LoadWrapped(AscendC::LocalTensor<Element> const& ub, InGm co
 
 template <class Element>
 CATLASS_DEVICE void Store(InGm const& gm, AscendC::LocalTensor<Element> const& ub, Extent const& extent) {
+#if CATLASS_ARCH == 3510
+    if (IsCompact<Element>(extent)) {
+        AscendC::DataCopyPad<Element, AscendC::PaddingMode::Compact>(gm.As<Element>(), ub,
+                                                                     Bursts<Element>(gm, extent, false));
+        return;
+    }
+#endif
     AscendC::DataCopyPad(gm.As<Element>(), ub, Bursts<Element>(gm, extent, false));
 }
 

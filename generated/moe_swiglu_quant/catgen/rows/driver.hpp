@@ -2,6 +2,9 @@
 //
 // Phase 0 has what is the same for every row. Level L then has phase 2L + 1, for the values that are one number a row,
 // and phase 2L + 2, a pass over the columns. The totals of a pass are known from the next level on.
+//
+// Each load is issued a step ahead, before the arithmetic on the one before it. The scalar unit can be only a few
+// instructions ahead of the vector unit, so it would otherwise get to the load too late.
 #ifndef CATGEN_ROWS_DRIVER_HPP
 #define CATGEN_ROWS_DRIVER_HPP
 
@@ -53,25 +56,42 @@ public:
         tile.ub = ub;
         tile.places = layout.places;
         tile.pitch = layout.pitch;
+        ahead = tile;
         Function::Prepare(tile);
         for (uint32_t id = 0; id < FLAGS; ++id) {
-            AscendC::SetFlag<Event::V_MTE2>(id);
-            AscendC::SetFlag<Event::MTE3_V>(id);
+            if (OfChannel(id / STAGES).loads) {
+                AscendC::SetFlag<Event::V_MTE2>(id);
+            }
+            if (OfChannel(id / STAGES).stores) {
+                AscendC::SetFlag<Event::MTE3_V>(id);
+            }
         }
     }
 
     CATLASS_DEVICE ~Driver() {
         for (uint32_t id = 0; id < FLAGS; ++id) {
-            AscendC::WaitFlag<Event::V_MTE2>(id);
-            AscendC::WaitFlag<Event::MTE3_V>(id);
+            if (OfChannel(id / STAGES).loads) {
+                AscendC::WaitFlag<Event::V_MTE2>(id);
+            }
+            if (OfChannel(id / STAGES).stores) {
+                AscendC::WaitFlag<Event::MTE3_V>(id);
+            }
         }
     }
 
     CATLASS_DEVICE void operator()(Params const& params, Job const& job, Sharing const& sharing = {}) {
-        tile.job = &job;
-        tile.matrix = job.matrix;
+        if (job.rows == 0) {
+            return;
+        }
+        tile.job = ahead.job = &job;
+        tile.matrix = ahead.matrix = job.matrix;
         onlinePass = !layout.keeps && sharing.segments == 1 ? Function::ONLINE.pass : 0;
-        if (layout.keeps && job.rows > 0) {
+        lastPass = 2 * Min(sharing.lastLevel, Function::LEVELS - 1) + 2;
+        firstLoading = NextLoading(2 * sharing.firstLevel);
+        next = {0, firstLoading, 0};
+        FetchRows(params, 0);
+        FetchMatrices(params);
+        if (layout.keeps) {
             Pass(params, 0);
         }
         for (uint32_t done = 0; done < job.rows; done += layout.rows) {
@@ -81,6 +101,9 @@ public:
                 uint32_t pass = 2 * level + 2;
                 bool isOwn = level >= sharing.firstLevel;
                 Run(params, OF_ROWS, pass - 1, pass - 1, isOwn && sharing.segment == 0);
+                if (level == 0) {
+                    FetchRows(params, done + layout.rows);
+                }
                 if (isOwn) {
                     Pass(params, pass);
                 }
@@ -110,8 +133,83 @@ private:
     static constexpr uint16_t ALL_TOTALS_STORED = 8;
     static constexpr uint32_t EXCHANGE_PITCH = 128; // floats, of which each core has one
 
+    // A chunk of a block in one pass. Its row and its column count from the job's.
+    struct Step {
+        uint32_t row;
+        uint32_t pass;
+        uint32_t column;
+    };
+
+    // What every second phase from `first` to `last` does.
+    CATLASS_DEVICE static Phase Over(uint32_t first, uint32_t last) {
+        Phase any{};
+        for (uint32_t phase = first; phase <= last; phase += 2) {
+            Phase own = Function::PhaseAt(phase);
+            any = {any.loads || own.loads, any.works || own.works, any.stores || own.stores};
+        }
+        return any;
+    }
+
+    CATLASS_DEVICE static Phase OfChannel(uint32_t channel) {
+        return channel == OF_COLUMNS ? Over(0, 0) : Over(channel == OF_ROWS ? 1 : 2, 2 * Function::LEVELS);
+    }
+
+    CATLASS_DEVICE bool Runs(uint32_t pass) const { return Function::PhaseAt(pass).works && pass + 2 != onlinePass; }
+
+    // Where rows are not kept, a pass repeats those before it.
+    CATLASS_DEVICE uint32_t FirstPhaseOf(uint32_t pass) const { return layout.keeps && pass > 0 ? pass : 2; }
+
+    // The first pass after this one that loads matrices, or 0.
+    CATLASS_DEVICE uint32_t NextLoading(uint32_t pass) const {
+        while ((pass += 2) <= lastPass) {
+            if (Runs(pass) && Over(FirstPhaseOf(pass), pass).loads) {
+                return pass;
+            }
+        }
+        return 0;
+    }
+
+    CATLASS_DEVICE void Fetch(Params const& params, uint32_t channel, uint32_t first, uint32_t last, Tile& into) {
+        into.loadStage = fetchStages[channel];
+        fetchStages[channel] ^= channel != OF_COLUMNS;
+        uint32_t in = channel * STAGES + into.loadStage;
+        AscendC::WaitFlag<Event::V_MTE2>(in);
+        for (uint32_t phase = first; phase <= last; phase += 2) {
+            Function::Load(params, phase, into);
+        }
+        AscendC::SetFlag<Event::MTE2_V>(in);
+    }
+
+    // False if the job has no block from that row on.
+    CATLASS_DEVICE bool LookAhead(uint32_t row) {
+        ahead.row = tile.job->row + row;
+        ahead.rows = Min(tile.job->rows - row, layout.rows);
+        return row < tile.job->rows;
+    }
+
+    // Only phase 1 loads them.
+    CATLASS_DEVICE void FetchRows(Params const& params, uint32_t row) {
+        if (Function::PhaseAt(1).loads && LookAhead(row)) {
+            Fetch(params, OF_ROWS, 1, 1, ahead);
+        }
+    }
+
+    CATLASS_DEVICE void FetchMatrices(Params const& params) {
+        if (next.pass == 0 || !LookAhead(next.row)) {
+            return;
+        }
+        Job const& job = *tile.job;
+        ahead.column = job.column + next.column;
+        ahead.columns = Min(job.columns - next.column, layout.pitch);
+        Fetch(params, OF_MATRICES, FirstPhaseOf(next.pass), next.pass, ahead);
+        if ((next.column += layout.pitch) >= job.columns) {
+            uint32_t pass = NextLoading(next.pass);
+            next = pass != 0 ? Step{next.row, pass, 0} : Step{next.row + layout.rows, firstLoading, 0};
+        }
+    }
+
     CATLASS_DEVICE void Pass(Params const& params, uint32_t pass) {
-        if (!Function::PhaseAt(pass).works || pass + 2 == onlinePass) {
+        if (!Runs(pass)) {
             return;
         }
         Job const& job = *tile.job;
@@ -120,9 +218,12 @@ private:
             tile.columns = Min(job.columns - done, layout.pitch);
             tile.keptChunk = layout.keeps ? chunk : 0;
             if (pass == 0 || !layout.keeps) {
+                if (Function::PhaseAt(0).loads) {
+                    Fetch(params, OF_COLUMNS, 0, 0, tile);
+                }
                 Run(params, OF_COLUMNS, 0, 0, false);
             }
-            Run(params, OF_MATRICES, layout.keeps && pass > 0 ? pass : 2, pass, true);
+            Run(params, OF_MATRICES, FirstPhaseOf(pass), pass, true);
             for (uint32_t number = 0; chunk > 0 && number < Function::TOTALS; ++number) {
                 if (Function::TotalAt(number).phase == pass) {
                     AddPart(number);
@@ -137,21 +238,15 @@ private:
 
     // Every second phase from `first` to `last`. Only the last one's results count.
     CATLASS_DEVICE void Run(Params const& params, uint32_t channel, uint32_t first, uint32_t last, bool mayStore) {
-        Phase any{};
-        for (uint32_t phase = first; phase <= last; phase += 2) {
-            Phase own = Function::PhaseAt(phase);
-            any = {any.loads || own.loads, any.works || own.works, any.stores || own.stores};
-        }
+        Phase any = Over(first, last);
         tile.loadStage = loadStages[channel];
         tile.storeStage = storeStages[channel];
         uint32_t in = channel * STAGES + tile.loadStage;
         uint32_t out = channel * STAGES + tile.storeStage;
         if (any.loads) {
-            AscendC::WaitFlag<Event::V_MTE2>(in);
-            for (uint32_t phase = first; phase <= last; phase += 2) {
-                Function::Load(params, phase, tile);
+            if (channel == OF_MATRICES) {
+                FetchMatrices(params);
             }
-            AscendC::SetFlag<Event::MTE2_V>(in);
             AscendC::WaitFlag<Event::MTE2_V>(in);
         }
         if (any.stores) {
@@ -252,7 +347,12 @@ private:
 
     Layout<Function> const& layout;
     Tile tile{};
+    Tile ahead{}; // what is being loaded
+    Step next{};  // and the matrices to load after that
     uint32_t onlinePass = 0;
+    uint32_t firstLoading = 0;
+    uint32_t lastPass = 0;
+    uint32_t fetchStages[CHANNELS] = {};
     uint32_t loadStages[CHANNELS] = {};
     uint32_t storeStages[CHANNELS] = {};
 };
