@@ -22,8 +22,9 @@ class LoadWeights : public LoadB {
 
     static constexpr uint32_t CHUNK_LINES = ALONG_K ? LoadB::EDGE : LoadB::L1_K;
     static constexpr uint32_t CHUNK_RUN = ALONG_K ? LoadB::L1_K : LoadB::EDGE;
-    // In whole registers, and within what the strides and repeats of an instruction can count.
-    static constexpr uint32_t RUN = Min((CHUNK_RUN / (ALONG_K ? 1 : Columns::COUNT) + 127) / 128 * 128, 512U);
+    // In whole blocks or registers, and within what the strides and repeats of an instruction can count.
+    static constexpr uint32_t GRAIN = THROUGH_GM ? 64 : 128;
+    static constexpr uint32_t RUN = Min((CHUNK_RUN / (ALONG_K ? 1 : Columns::COUNT) + GRAIN - 1) / GRAIN * GRAIN, 512U);
     static constexpr uint32_t LINES =
         Weights::FittingLines<Format, typename LoadB::Element, Min(CHUNK_LINES / 2, 128U), RUN, UB_END - UB_START>();
 
