@@ -45,6 +45,13 @@ def run(
     ] = None,
     include: IncludeOption = None,
     define: DefineOption = None,
+    forced: Annotated[
+        list[Path] | None, typer.Option("--pre-include", metavar="FILE", help="Include FILE before each source.")
+    ] = None,
+    tiling: Annotated[
+        list[Path] | None,
+        typer.Option(metavar="FILE", help="Give kernels the structs that FILE defines with BEGIN_TILING_DATA_DEF."),
+    ] = None,
     strict: Annotated[bool, typer.Option("--strict", help="Make warnings errors.")] = False,
     hints: Annotated[bool, typer.Option("--hints", help="Also point out code that blocks VF fusion.")] = False,
     auto_sync: Annotated[
@@ -85,10 +92,12 @@ def run(
     found = None
     if is_executable(sources[0]):
         names_checkout = catlass and catlass != Path(os.environ.get("CATLASS_HOME", ""))
-        if sources[1:] or arch or include or define or names_checkout:
-            raise InputError(f"{sources[0]} is already built, so it takes no other source, --arch, -I, -D or --catlass")
+        if sources[1:] or arch or include or define or forced or tiling or names_checkout:
+            raise InputError(f"{sources[0]} is already built, so it takes no other source, --arch, -I, -D or the like")
     else:
-        found = program_sources(sources, arch, catlass, include or (), define or ())
+        found = program_sources(
+            sources, arch, catlass, include or (), define or (), forced=forced or (), tiling=tiling or ()
+        )
     try:
         with Executable(found or sources[0], debuggable=debug) as program:
             argv = [sources[0].stem if found else str(sources[0]), *context.meta["program_arguments"]]

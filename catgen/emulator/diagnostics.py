@@ -16,8 +16,20 @@ _MEMBER = re.compile(r"error: no (?:member|type|template) named '(\w+)' in (?:na
 _UNDECLARED = re.compile(
     r"error: (?:use of undeclared identifier|unknown type name|no (?:template|type|member) named) '(\w+)'"
 )
-# What to write instead, for the errors that come from clang's own division into host and device.
+# The whole APIs that are left out, by their headers and by the names that their code cannot do without.
+_LEFT_OUT = {
+    "SIMT": r"simt_api/|\bSimt\b|\b(threadIdx|blockDim|blockIdx|gridDim)\.[xyz]\b|\b(dim3|__simt_\w+__)\b",
+    "the tensor API": r"tensor_api/|\bTe::|::Te\b|\basc::te\b",
+    "Hccl": r"(?i:hccl)\w*(/|\.h\b)|\b\w*Hccl|\bHCCL_",
+}
+# What to write instead: in an operator, and for the errors that come from clang's own division into host and device.
 _HELP = {
+    r"'TILING_KEY_VAR'": "give the key of this build: -D TILING_KEY_VAR=N, or tiling_key=N from Python",
+    r"'catemu_default_tiling'": (
+        "name the host's header that defines the tiling struct, with --tiling or tiling=, "
+        "or write REGISTER_TILING_DEFAULT before this"
+    ),
+    r"'(ORIG_)?DTYPE_\w+'": "an operator is built for its arguments' types: define this one, as in -D DTYPE_X=half",
     r"__host__ variable": "device code can use a constexpr or a __gm__ variable, or take the value as an argument",
     r"'(malloc|free|calloc|realloc|operator new\S*|operator delete\S*)'": "use a local variable, or a TPipe buffer",
     r"(?s)__host__ function.*(/c\+\+/|/usr/include/)|(/c\+\+/|/usr/include/).*__host__ function": (
@@ -71,8 +83,11 @@ def _shown(error: str) -> str:
 
 
 def _not_emulated(error: str) -> Finding | None:
-    what = None
-    if header := _HEADER.search(error):
+    what, place = None, _PLACE.match(error)
+    source = linecache.getline(place[1], int(place[2])).partition("//")[0] if place else ""
+    if left_out := [api for api, signs in _LEFT_OUT.items() if re.search(signs, source)]:
+        what = left_out[0]
+    elif header := _HEADER.search(error):
         name = header[1]
         is_operator = re.fullmatch(r"aclnnop/(level2/)?aclnn_\w+\.h", name)
         what = f"CANN's header {name}" if is_operator or name in _canns("headers") else None
@@ -81,9 +96,8 @@ def _not_emulated(error: str) -> Finding | None:
         what = f"{member[2]}::{member[1]}" if is_canns and member[1] in _canns("names") | _canns("members") else None
     elif unknown := _UNDECLARED.search(error):  # one that we have only lacks its header or its namespace
         what = f"CANN's {unknown[1]}" if unknown[1] in _canns("names") - _emulated_words() else None
-    place = _PLACE.match(error)
-    if place and not what and re.search(r"error: expected", error):  # as after a type or a macro that is unknown
-        words = re.findall(r"\bAscendC::(\w+)|\b([A-Z_]{8,})\(", linecache.getline(place[1], int(place[2])))
+    if not what and re.search(r"error: expected", error):  # as after a type or a macro that is unknown
+        words = re.findall(r"\bAscendC::(\w+)|\b([A-Z_]{8,})\(", source)
         lacking = [word for word in map("".join, words) if word in _canns("names") - _emulated_words()]
         what = f"CANN's {lacking[0]}" if lacking else None
     places = (Location(place[1], int(place[2])),) if place else ()

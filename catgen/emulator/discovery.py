@@ -8,6 +8,8 @@ from pathlib import Path
 from catgen.base.errors import InputError
 from catgen.emulator.headers import catlass_headers, is_checkout
 from catgen.emulator.native.executable import UserSources, source_path
+from catgen.emulator.native.passes import TEST_MACROS
+from catgen.emulator.native.unit_tests import is_unit_test
 from catgen.hardware.arch import ARCHS, ASCEND950, Arch, arch_named
 
 
@@ -17,7 +19,13 @@ def program_sources(
     catlass: Path | None = None,
     include_dirs: Sequence[Path] = (),
     defines: Sequence[str] = (),
+    *,
+    forced: Sequence[Path] = (),
+    tiling: Sequence[Path] = (),
 ) -> UserSources:
+    for path in (*forced, *tiling):
+        if not path.is_file():
+            raise InputError(f"{path} is not a file")
     for number, path in enumerate(files):
         if not path.is_file():
             raise InputError(f"{path} is not a file")
@@ -35,7 +43,8 @@ def program_sources(
     headers = catlass_headers(catlass or os.environ.get("CATLASS_HOME") or surrounding)
     defined = [text.partition("=")[2] for text in defines if text.startswith("CATLASS_ARCH=")]
     chosen = _architecture([arch, *defined], files)
-    return UserSources(tuple(files), chosen, headers, tuple(include_dirs), tuple(defines))
+    macros = (*defines, *TEST_MACROS[:1] * any(is_unit_test(path.read_bytes()) for path in files))
+    return UserSources(tuple(files), chosen, headers, tuple(include_dirs), macros, None, tuple(forced), tuple(tiling))
 
 
 def _architecture(stated: list[str | None], files: Sequence[Path]) -> Arch:

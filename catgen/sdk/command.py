@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from catgen.base.errors import InputError
-from catgen.emulator.native.passes import AutoSync
+from catgen.emulator.native.passes import TEST_MACROS, AutoSync
 
 _SOURCE_SUFFIXES = (".asc", ".cpp", ".cc", ".cxx", ".c")
 _WITH_VALUE = re.compile(
@@ -39,7 +39,10 @@ class Command:
         return [value for name, value in self.options if name in names]
 
     def is_ascend_c(self, source: Path) -> bool:
-        return source.suffix == ".asc" or "asc" in self.values("-x") or bool(self.values("--asc-aicore-lang"))
+        is_test = any(macro.partition("=")[0] in TEST_MACROS for macro in self.values("-D"))
+        return (
+            is_test or source.suffix == ".asc" or "asc" in self.values("-x") or bool(self.values("--asc-aicore-lang"))
+        )
 
     def preprocessor_options(self) -> tuple[str, ...]:
         words = []

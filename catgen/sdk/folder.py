@@ -41,6 +41,7 @@ def write_sdk(directory: str | PathLike[str], *, force: bool = False) -> Path:
     files["bin/c++"] = files["bin/g++"]
     files["bin/bisheng"] = f'#!/bin/sh\nexec {python_command("catgen.sdk.driver", str(folder))} "$@"\n'
     links |= {f"lib64/lib{name}.so": Path(RUNTIME) for name in _LIBRARIES.split()}
+    links["tools/tikicpulib/lib/cmake"] = Path("../../../lib64/cmake")
     links["compiler/tikcpp"] = Path("../tools/tikcpp")
     contents: dict[str, Content] = {name: text.encode(errors="surrogateescape") for name, text in files.items()}
     contents |= {f"lib64/{name}": content for name, content in runtime_files().items()}

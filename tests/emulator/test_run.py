@@ -145,7 +145,7 @@ def test_a_real_call_that_is_not_emulated_is_unsupported(cli, tmp_path):
     (tmp_path / "hccl.cpp").write_text("__global__ __aicore__ void K() {\n AscendC::GetHcclContext(); }\nint main() {}")
     status, output = cli("run", tmp_path / "hccl.cpp")
     assert status == 1
-    assert "error[unsupported]: AscendC::GetHcclContext is not emulated" in output
+    assert "error[unsupported]: Hccl is not emulated" in output
     assert "hccl.cpp:2" in output
 
 

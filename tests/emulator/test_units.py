@@ -299,7 +299,7 @@ def test_aclrt_malloc_fails_past_the_free_memory(run):
     [
         ('#include "nowhere.h"', 2, "source0.asc:1:10: fatal error: 'nowhere.h' file not found"),
         ('#include "kernel_operater.h"', 2, "'kernel_operater.h' file not found"),
-        ('#include "simt_api/asc_simt.h"', 1, "error[unsupported]: CANN's header simt_api/asc_simt.h is not emulated"),
+        ('#include "simt_api/asc_simt.h"', 1, "error[unsupported]: SIMT is not emulated"),
         ("__global__ __vector__ void K() { __ssbuf__ int* p; }", 1, "CANN's __ssbuf__ is not emulated"),
         ('#include "acl/acl.h"\nint main() { aclprofInit(0); }', 1, "CANN's aclprofInit is not emulated"),
         ('#include "acl/acl.h"\nint main() { aclrtMaloc(0); }', 2, "undeclared identifier 'aclrtMaloc'"),
@@ -375,7 +375,7 @@ def test_gdb_stops_at_the_first_finding_and_at_a_kernels_line(tmp_path):
 
 @pytest.mark.parametrize(
     ("header", "status", "says"),
-    [("nowhere.h", 2, "'nowhere.h' file not found"), ("simt_api/asc_simt.h", 1, "asc_simt.h is not emulated")],
+    [("nowhere.h", 2, "'nowhere.h' file not found"), ("simt_api/asc_simt.h", 1, "SIMT is not emulated")],
 )
 def test_a_projects_missing_header_is_its_one_fault(cli, tmp_path, header, status, says):
     path = catgen.generate(EXAMPLES / "matmul_bias.toml", tmp_path / "project") / "matmul_bias.hpp"

@@ -245,3 +245,24 @@ def test_the_compilers_auto_sync_decides_until_run_says_otherwise(cli, shell, tm
     assert "[race]" not in shell(f"{build} --cce-auto-sync && ./a.out").stderr
     assert "error[race]" in shell(f"{build} --cce-auto-sync=off && ./a.out", 1).stderr
     assert cli("run", tmp_path / "a.out", "--auto-sync", "on", "--strict")[0] == 0
+
+
+def test_a_unit_test_builds_with_its_own_cmake(shell, tmp_path):
+    (tmp_path / "CMakeLists.txt").write_text("""cmake_minimum_required(VERSION 3.16)
+project(tests CXX)
+find_package(tikicpulib REQUIRED)
+add_executable(tests test.cpp)
+target_link_libraries(tests PRIVATE tikicpulib::Ascend910B1)
+""")
+    (tmp_path / "test.cpp").write_text("""#include "tikicpulib.h"
+#include "kernel_operator.h"
+__global__ __aicore__ void put(GM_ADDR out) { ((__gm__ int32_t*)out)[TILING_KEY_VAR] = __CCE_AICORE__; }
+int main(int, char** argv) {
+    int32_t* out = (int32_t*)AscendC::GmAlloc(8);
+    ICPU_SET_TILING_KEY(std::atoi(argv[1]));
+    ICPU_RUN_KF(put, 1, (uint8_t*)out);
+    std::printf("%d %d", out[0], out[1]);
+}
+""")
+    assert shell("(cmake -B build && cmake --build build) >&2 && build/tests 1").stdout == "0 220"
+    assert "test.cpp:3" in shell("build/tests 64", 1).stderr

@@ -29,9 +29,13 @@ def has_device_code(text: str) -> bool:
     return "__global__" in code or "__aicore__" in code or bool(_BRACKETS.search(code))
 
 
+def without_brackets(text: str) -> str:
+    return edited(text, _brackets(blanked(text))) if "aicore]" in text or "aicore ]" in text else text
+
+
 def rewritten(text: str, *, for_host: bool) -> str:
     """Every line keeps its number."""
-    text = edited(text, _brackets(blanked(text))) if "aicore]" in text or "aicore ]" in text else text
+    text = without_brackets(text)
     code = blanked(text)
     edits = [*_kernels(code), *_variables(code), *_constexpr_functions(code)]
     if not for_host:

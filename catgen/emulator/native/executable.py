@@ -18,7 +18,8 @@ from catgen.emulator.cache import digest_of, kept
 from catgen.emulator.headers import Headers
 from catgen.emulator.native.linking import link, runtime_folder
 from catgen.emulator.native.objects import Object, compile_either, each
-from catgen.emulator.native.passes import AUTO_SYNCS, AutoSync, Unit
+from catgen.emulator.native.passes import AUTO_SYNCS, TEST_MACROS, AutoSync, Unit
+from catgen.emulator.native.tiling import kernel_header
 from catgen.emulator.outcome import Outcome, Timed, read_outcome, thread_count
 from catgen.emulator.scratch import Scratch, using_files
 from catgen.hardware.arch import ASCEND950, Arch, arch_named
@@ -35,10 +36,16 @@ class UserSources:
     include_dirs: tuple[Path, ...] = ()
     defines: tuple[str, ...] = ()  # NAME or NAME=VALUE
     auto_sync: AutoSync = None
+    forced: tuple[Path, ...] = ()  # headers that each source reads first
+    tiling: tuple[Path, ...] = ()  # the host's files that define the tiling structs
+    tiling_key: int | None = None
 
     def units(self, *, optimizes: bool = True, has_types: bool = False) -> list[Unit]:
         options = [f"-D{text}" for text in (f"CATLASS_ARCH={self.arch.number}", *self.defines)]
         options += [f"-I{folder.resolve()}" for folder in (*self.include_dirs, *self.headers.include_dirs)]
+        options += [f"-DTILING_KEY_VAR={self.tiling_key}UL"] * (self.tiling_key is not None)
+        forced = [*([kernel_header(self.tiling, self.tiling_key)] if self.tiling else ()), *self.forced]
+        options += [word for path in forced for word in ("-include", str(source_path(path)))]
         return [
             Unit(source_path(path), self.arch, tuple(options), (), optimizes, has_types, self.auto_sync)
             for path in self.files
@@ -49,6 +56,9 @@ class UserSources:
         try:
             return each(lambda unit: compile_either(unit, self.arch, scratch), units)
         except CompileError as error:
+            if "tikicpulib.h is for unit tests" in str(error):
+                tests = replace(self, defines=(*self.defines, TEST_MACROS[0]))
+                return tests.objects(scratch, optimizes=optimizes, has_types=has_types)
             files = re.findall(r"(?m)^(.+?):\d+:\d+: ", str(error))
             raise CompileError(f"{error}{self.headers.advice(files, str(error))}") from None
 
@@ -157,7 +167,18 @@ class Executable:
 def _linked(objects: Sequence[Object], scratch: Path) -> Path:
     runtime, paths = runtime_folder(), [each.path for each in objects]
     key = digest_of([], str(runtime), *(hashlib.sha256(path.read_bytes()).hexdigest() for path in paths))
-    return kept("executable", key, lambda folder: link(paths, folder / "program", runtime), scratch) / "program"
+    inputs: list[str | Path] = [*paths, *_googletest({file for each in objects for file in each.files})]
+    return kept("executable", key, lambda folder: link(inputs, folder / "program", runtime), scratch) / "program"
+
+
+def _googletest(files: set[str]) -> list[str]:
+    """The libraries that were installed with its header. A program's own `main` comes before theirs."""
+    header = next((Path(file) for file in files if file.endswith("/gtest/internal/gtest-port.h")), None)
+    if not header or any(file.endswith("/src/gtest.cc") for file in files):
+        return []
+    folders = [header.parents[3] / name for name in ("lib", "lib64")]
+    searches = [word for folder in folders for word in (f"-L{folder}", "-Xlinker", f"-rpath={folder}")]
+    return [*searches, "-lgtest_main", "-lgtest"]
 
 
 def is_executable(path: Path) -> bool:

@@ -6,7 +6,7 @@ core's module takes them out again.
 
 import ctypes
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 
 from catgen.emulator.native import wraps
 from catgen.emulator.native.ir import NAME, Function, Module, Parameter
@@ -35,25 +35,31 @@ def is_exported(module: Module, function: Function) -> bool:
     return not is_local and "kernel" not in module.annotations[function.name]
 
 
-def device_text(module: Module, core: Side, kernels: Sequence[Kernel], unit: str, log: str) -> str:
+def checked_functions(
+    module: Module, functions: Sequence[Function], log: str, linked: Container[Function] = ()
+) -> tuple[list[Edit], list[str]]:
+    """Device functions with their checks, and what those need declared. The `linked` stay visible to other sources."""
     edits: list[Edit] = []
-    probed, probes = _probed(module, log)
-    for function in module.functions.values():
-        prefix, body = function.prefix, _with_calls(module, function, probed.get(function.name, function.body))
-        if not is_exported(module, function):  # then the other core type, and the host, may have their own
-            prefix = "internal " + _LINKAGE.sub("", prefix).removeprefix("internal ").removeprefix("private ")
-        signature = _COMDAT.sub("", function.signature)
+    probed, parts = _probed(module, functions, log)
+    for function in functions:
+        prefix, signature = function.prefix, function.signature
+        body = _with_calls(module, function, probed.get(function.name, function.body))
+        if function not in linked:
+            signature = _COMDAT.sub("", signature)
+            if not is_exported(module, function):  # then the other core type, and the host, may have their own
+                prefix = "internal " + _LINKAGE.sub("", prefix).removeprefix("internal ").removeprefix("private ")
         edits.append((*function.span, f"define {prefix}@{function.name}({signature} {{\n{body}}}\n"))
+    parts += [f"declare void @{name}()" for name in (_BEGIN, _END) if name not in module.declared]
+    return edits, [*parts, "declare void @catemu_set_system_workspace(ptr)"]
+
+
+def device_text(module: Module, core: Side, kernels: Sequence[Kernel], unit: str, log: str) -> str:
+    edits, probes = checked_functions(module, list(module.functions.values()), log)
     text = re.sub(
         rf"(?m)^@({NAME}) = (.*)", lambda found: _variable(found[1], found[2], core), edited(module.text, edits)
     )
     parts = [_renamed(text, dict(_new_names(module, core, unit)))]
-    parts += [f"declare void @{name}()" for name in (_BEGIN, _END) if name not in module.declared]
-    parts += [
-        "declare void @catemu_set_system_workspace(ptr)",
-        "declare void @catemu_note_argument(ptr, i64, i1 zeroext)",
-    ]
-    parts += probes
+    parts += ["declare void @catemu_note_argument(ptr, i64, i1 zeroext)", *probes]
     for number, kernel in enumerate(kernels):
         if kernel.runs_on(core) and kernel.symbol in module.functions:
             parts.append(_body(f"{descriptor(unit, number)}.{core}", module.functions[kernel.symbol]))
@@ -96,9 +102,9 @@ def _kernel_names(stub: str) -> Iterator[str]:
             yield f"{before[:-digits]}{int(before[-digits:]) - len(_STUB)}{after}"
 
 
-def _probed(module: Module, log: str) -> tuple[dict[str, str], list[str]]:
+def _probed(module: Module, functions: Sequence[Function], log: str) -> tuple[dict[str, str], list[str]]:
     """The bodies of the user's functions with the checks on their values, and what those call."""
-    bodies = [Body(function) for function in module.functions.values() if module.place(function.subprogram).is_users]
+    bodies = [Body(function) for function in functions if module.place(function.subprogram).is_users]
     unset, narrowed = UnsetValues(module), wraps.Wraps(module, bodies, log)
     for body in bodies:
         narrowed.add_to(body)

@@ -108,10 +108,11 @@ class Module:
     def string(self, variable: str) -> str:
         return self.variables[variable].partition(' c"')[2].partition("\\00")[0]
 
-    def reached(self, roots: Iterable[str]) -> dict[str, None]:
+    def reached(self, roots: Iterable[str], not_through: Iterable[str] = ()) -> dict[str, None]:
         """The roots, and every function and variable that they lead to."""
         seen = dict.fromkeys(roots)
         waiting = list(seen)
+        seen |= dict.fromkeys(not_through)
         while waiting:
             name = waiting.pop()
             function = self.functions.get(name)

@@ -76,10 +76,9 @@ def stated_type(module: Module, kernel: Function) -> KernelType | None:
     if stated := module.annotations[kernel.name].get("cores"):
         return stated[0], stated[1]
     reached = module.reached([kernel.name])
-    for word in (module.string(name) for name in reached if "llvm.metadata" in module.variables.get(name, "")):
-        if (task := word.removeprefix("task KERNEL_TYPE_")) in TASK_TYPES:
-            return TASK_TYPES[task]
-    return None
+    words = [module.string(name) for name in reached if "llvm.metadata" in module.variables.get(name, "")]
+    tasks = (word.removeprefix(f"{whose}task KERNEL_TYPE_") for whose in ("key's ", "") for word in words)
+    return next((TASK_TYPES[task] for task in tasks if task in TASK_TYPES), None)
 
 
 def uses_cube(module: Module, function: Function) -> bool:

@@ -140,11 +140,14 @@ def build(
     strict: bool = False,
     timeout: float | None = None,
     auto_sync: AutoSync = None,
+    tiling: PathText | Iterable[PathText] = (),
+    tiling_key: int | None = None,
 ) -> Module:
     """Compile Ascend C sources, whose kernels then take NumPy arrays and run under the checker.
 
     With `strict`, warnings are errors. `timeout` limits each call's seconds. `auto_sync` says whether the NPU
-    compiler's auto-sync is "on" or "off".
+    compiler's auto-sync is "on" or "off". An operator is built for one `tiling_key`, and `tiling` names the host's
+    headers that define its structs with BEGIN_TILING_DATA_DEF.
     """
     if not (files := _paths("sources", sources)):
         raise InputError("sources is empty")
@@ -154,11 +157,15 @@ def build(
         raise InputError(f"timeout must be a number of seconds above 0, not {timeout!r:.60}")
     if auto_sync not in AUTO_SYNCS:
         raise InputError(f'auto_sync must be "on", "off" or None, not {auto_sync!r:.60}')
+    if tiling_key is not None and not (isinstance(tiling_key, numbers.Integral) and 0 <= tiling_key < 2**64):
+        raise InputError(f"tiling_key must be a whole number from 0 to 2**64 - 1, not {tiling_key!r:.60}")
     macros = [name if value is None else f"{name}={_macro_value(value)}" for name, value in (defines or {}).items()]
-    found = program_sources(files, arch, Path(catlass) if catlass else None, _paths("include", include), macros)
+    checkout, folders = Path(catlass) if catlass else None, _paths("include", include)
+    found = program_sources(files, arch, checkout, folders, macros, tiling=_paths("tiling", tiling))
+    found = replace(found, auto_sync=auto_sync, tiling_key=None if tiling_key is None else int(tiling_key))
     scratch = Scratch()
     with using_files():
-        objects = replace(found, auto_sync=auto_sync).objects(scratch.path, has_types=True)
+        objects = found.objects(scratch.path, has_types=True)
     kernels = [kernel for each in objects for kernel in each.kernels]
     if not kernels:
         raise InputError("the sources define no kernel. A template needs an explicit instantiation, or a launch")

@@ -3,7 +3,7 @@
 import functools
 import json
 import tempfile
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Container, Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -13,7 +13,7 @@ from typing import Any, TypeVar
 from catgen.base.errors import CompileError, KernelError, SetupError
 from catgen.emulator.cache import digest_of, kept
 from catgen.emulator.diagnostics import compile_failure
-from catgen.emulator.native import dialect, glue
+from catgen.emulator.native import dialect, glue, unit_tests
 from catgen.emulator.native.clang import Clang, find_clang
 from catgen.emulator.native.ir import Module
 from catgen.emulator.native.kernels import Declared, Kernel, declared_parameters, kernels_in
@@ -56,16 +56,20 @@ def compile_unit(unit: Unit, scratch: Path) -> Object:
     """Raises CompileError, or KernelError where the source only uses what is not emulated."""
     if unit.arch is None:
         return _plain_object(find_clang(), unit, scratch)
+    if unit.is_unit_test:
+        return compile_either(unit, unit.arch, scratch)
     return _ascend_object(Passes(find_clang(), unit, unit.arch), scratch)
 
 
 def compile_either(unit: Unit, arch: Arch, scratch: Path) -> Object:
     """A source with no device code is plain C++, and sees none of Ascend C's names, unless it needs them."""
     passes = Passes(find_clang(), unit, arch)
-    if unit.path.suffix == ".asc":
-        return _ascend_object(passes, scratch)
     if unit.path.suffix == ".c":
         return _plain_object(passes.clang, replace(unit, arch=None), scratch)
+    if unit.is_unit_test:
+        return _test_object(passes, scratch)
+    if unit.path.suffix == ".asc":
+        return _ascend_object(passes, scratch)
     sides = _SIDES if b"__global__" in unit.path.read_bytes() else _SIDES[-1:]  # all will most likely be needed
     texts: dict[Side, str] = {}
     with suppress(CompileError, KernelError):
@@ -150,7 +154,24 @@ def _ascend_object(passes: Passes, scratch: Path, known: Mapping[Side, str] | No
     return Object(folder / "unit.o", files, exported, tuple(json.loads((folder / "titles.json").read_text())))
 
 
-def _make_code(clang: Clang, unit: Unit, text: str, path: Path, *, on_device: bool) -> None:
+def _test_object(passes: Passes, scratch: Path) -> Object:
+    unit, text = passes.unit, passes.preprocess("test")
+
+    def build(folder: Path) -> None:
+        result = passes.translate("test", text)
+        _raise_for([[result.log]] * (not result.ok))
+        module = Module(result.output)
+        device = unit_tests.device_functions(module)
+        code, host = unit_tests.checked_text(module, device, result.log), module.functions.keys() - device
+        _make_code(passes.clang, unit, code, folder / "unit.o", on_device=bool(device), host_functions=host)
+
+    folder = kept("object", _key(passes.key, unit, "test", text), build, scratch)
+    return Object(folder / "unit.o", frozenset(dialect.files_in(text)))
+
+
+def _make_code(
+    clang: Clang, unit: Unit, text: str, path: Path, *, on_device: bool, host_functions: Container[str] = ()
+) -> None:
     def run(compiler: Clang, code: str, *action: str | Path) -> str:
         result = compiler.run(*action, "-x", "ir", "-", text=code)
         if not result.ok:
@@ -161,7 +182,8 @@ def _make_code(clang: Clang, unit: Unit, text: str, path: Path, *, on_device: bo
     if on_device:
         # A scalar unit takes one element at a time, and the checker should see that.
         scalar = replace(clang, front_end=tuple(word for word in clang.front_end if not word.startswith("-vectorize")))
-        text = with_raw_accesses_checked(run(scalar, text, "-emit-llvm", level, "-fno-unroll-loops", "-o", "-"))
+        text = run(scalar, text, "-emit-llvm", level, "-fno-unroll-loops", "-o", "-")
+        text = with_raw_accesses_checked(text, host_functions)
     run(clang, text, emit, level, *["-disable-llvm-passes"] * on_device, "-o", path)
 
 

@@ -1,5 +1,6 @@
 """clang's passes over one source of Ascend C: for the host, for each core type, and for the address spaces."""
 
+import os
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -7,23 +8,25 @@ from typing import Literal
 from catgen.base.errors import SetupError
 from catgen.emulator.cache import cached, digest_of
 from catgen.emulator.diagnostics import compile_failure
-from catgen.emulator.native import dialect
+from catgen.emulator.native import dialect, header_names, tiling
 from catgen.emulator.native.clang import Clang, Result
 from catgen.hardware.arch import Arch
 from catgen.resources import HOST_EMULATOR
 
-Side = Literal["host", "cube", "vector"]
+Side = Literal["host", "cube", "vector", "test"]  # the last is a unit test's only pass
 AutoSync = Literal["on", "off"] | None  # None where nobody says
 AUTO_SYNCS: tuple[AutoSync, ...] = (None, "on", "off")  # in the order of catemu::AutoSync
 CORES: tuple[Side, Side] = ("cube", "vector")  # in the order of catemu::CoreKind
+TEST_MACROS = ("ASCENDC_CPU_DEBUG", "__CCE_KT_TEST__")
 INCLUDE = HOST_EMULATOR / "include"
 _OURS = INCLUDE / "compiler"
-_CORE_TYPES = {"host": "MIX", "cube": "AIC", "vector": "AIV"}
+_CORE_TYPES = {"host": "MIX", "cube": "AIC", "vector": "AIV", "test": "MIX"}
 _END_OF_PRELUDE = "catemu_end_of_prelude"
 # CATLASS's umbrella headers hold templates that use what is not emulated. This can change which overload a template
 # calls, so code is made with it only where it must be.
 _ONLY_USED_TEMPLATES = "-fdelayed-template-parsing"
-_DEVICE = ("-fcuda-is-device", "-ffloat16-excess-precision=none")
+_EXACT_HALVES = "-ffloat16-excess-precision=none"
+_DEVICE = ("-fcuda-is-device", _EXACT_HALVES)
 _NUMBER_WARNINGS = ("-Wdouble-promotion", "-Wconstant-conversion")
 
 
@@ -38,6 +41,20 @@ class Unit:
     optimizes: bool = True
     has_types: bool = False  # in its debug information, besides lines
     auto_sync: AutoSync = None
+
+    def macro(self, name: str) -> str | None:
+        """Its value on the command line."""
+        values = [word.partition("=") for word in self.options if word.partition("=")[0] == f"-D{name}"]
+        return (values[-1][2] if values[-1][1] else "1") if values else None
+
+    @property
+    def is_unit_test(self) -> bool:
+        return any(self.macro(name) is not None for name in TEST_MACROS)
+
+    @property
+    def is_operator(self) -> bool:
+        """Whether it is compiled as CANN's build of an operator would, and not as a program's kernel."""
+        return self.is_unit_test or any(word.startswith(("-DTILING_KEY_VAR", "-DORIG_DTYPE_")) for word in self.options)
 
     @property
     def debug_information(self) -> str:
@@ -54,26 +71,34 @@ class Passes:
     def preprocess(self, side: Side) -> str:
         """What follows the prelude. Raises CompileError."""
         macros = cached("macros", self.key, self._write_macros) / "standard.h"  # which spare reading those headers
-        own = [f"-DCATEMU_CORE_TYPE={_CORE_TYPES[side]}"]
-        if side != "host":
+        names = cached("names", self.key, self._write_names) / "overlay.json"
+        own = [f"-DCATEMU_CORE_TYPE={_CORE_TYPES[side]}", *["-DCATEMU_OPERATOR"] * self.unit.is_operator]
+        own += ["-ivfsoverlay", str(names), "-idirafter", header_names.FOLDER]
+        if side in CORES:
             kind = "CUBE" if side == "cube" else "VEC"
             own += [f"-D__DAV_{kind}__", f"-D__DAV_C{self._generation}_{kind}__"]
         forced = [word for path in (macros, _OURS / "prelude.h", _OURS / "pass.h") for word in ("-include", path)]
-        options = [*self._macros(side != "host"), *own, *forced, *self.unit.options]
+        options = [*self._macros(side), *own, *forced, *self.unit.options, "-include", _OURS / "tiling_macros.h"]
         result = self.clang.run("-E", *options, "-x", "c++", self.unit.path)
         if not result.ok:
             raise compile_failure(result.log)
         # The mark is in a file that the command line includes, and the text goes on to leave both.
         start = result.output.partition("\n")[0] + '\n# 1 "<built-in>" 1\n# 1 "<pass>" 1\n'
-        return start + dialect.rewritten(result.output.partition(_END_OF_PRELUDE)[2], for_host=side == "host")
+        text = result.output.partition(_END_OF_PRELUDE)[2]
+        if side == "test":
+            return start + dialect.without_brackets(text)
+        if (key := self.unit.macro("TILING_KEY_VAR")) and "catemu_key_fields" in text:
+            text += tiling.instances(text, key)
+        return start + dialect.rewritten(text, for_host=side == "host")
 
     def translate(self, side: Side, text: str) -> Result:
         """To LLVM's language, as yet unoptimised. The log has device code's silent changes of numbers."""
         code = ("-emit-llvm", "-disable-llvm-passes", self.unit.debug_information, "-o", "-")
         if side == "host":
             return self._compile("host", text, *code)
-        exact = self._compile("device", text, *code, *_NUMBER_WARNINGS)
-        return exact if exact.ok else self._compile("device", text, *code, *_NUMBER_WARNINGS, _ONLY_USED_TEMPLATES)
+        kind = "test" if side == "test" else "device"
+        exact = self._compile(kind, text, *code, *_NUMBER_WARNINGS)
+        return exact if exact.ok else self._compile(kind, text, *code, *_NUMBER_WARNINGS, _ONLY_USED_TEMPLATES)
 
     def check_spaces(self, text: str) -> str:
         return self._compile("spaces", text, "-fsyntax-only", "-ferror-limit", "0", _ONLY_USED_TEMPLATES).log
@@ -88,27 +113,33 @@ class Passes:
     def _generation(self) -> int:
         return 220 if self.arch.number == 2201 else 310
 
-    def _macros(self, on_device: bool) -> list[str]:
-        macros = ["CATEMU_CLANG", f"CATEMU_ARCH={self.arch.number}", "__CCE__"]
-        macros += [f"__NPU_ARCH__={self.arch.number}", f"__CCE_AICORE__={self._generation}"] * on_device
+    def _macros(self, kind: str) -> list[str]:
+        macros = ["CATEMU_CLANG", f"CATEMU_ARCH={self.arch.number}"]
+        macros += [*TEST_MACROS, f"__DAV_C{self._generation}__"] if kind == "test" else ["__CCE__"]
+        macros += [f"__NPU_ARCH__={self.arch.number}", f"__CCE_AICORE__={self._generation}"] * (kind != "host")
         return [*self._settings, *(f"-D{macro}" for macro in macros), f"-I{_OURS}/overrides", f"-I{INCLUDE}"]
 
     def _language(self, kind: str) -> list[str]:
-        return [*self.unit.dialect, *_DEVICE * (kind != "host"), "-main-file-name", self.unit.path.name]
+        own = {"host": (), "test": (_EXACT_HALVES,)}.get(kind, _DEVICE)
+        language = "c++" if kind == "test" else "cuda"
+        return [*self.unit.dialect, *own, "-main-file-name", self.unit.path.name, "-x", language]
 
     def _compile(self, kind: str, text: str, *action: str) -> Result:
         prelude = cached(f"prelude-{kind}", self.key, lambda folder: self._precompile(kind, folder)) / "prelude.pch"
-        return self.clang.run(*self._language(kind), *action, "-include-pch", prelude, "-x", "cuda", "-", text=text)
+        return self.clang.run(*self._language(kind), *action, "-include-pch", prelude, "-", text=text)
 
     def _write_macros(self, folder: Path) -> None:
         self._set_up("-E", "-dM", *self._settings, "-x", "c++", _OURS / "standard.h", "-o", folder / "standard.h")
 
+    def _write_names(self, folder: Path) -> None:
+        (folder / "overlay.json").write_bytes(os.fsencode(header_names.overlay(_OURS / "overrides/kernel_operator.h")))
+
     def _precompile(self, kind: str, folder: Path) -> None:
         """From preprocessed text, so that it has no macro that could expand a source's words a second time."""
-        prelude = self._set_up("-E", *self._macros(kind != "host"), "-x", "c++", _OURS / "prelude.h")
+        prelude = self._set_up("-E", *self._macros(kind), "-x", "c++", _OURS / "prelude.h")
         text = "#define CATEMU_CHECKS_SPACES\n" * (kind == "spaces") + (_OURS / "keywords.h").read_text() + prelude
         action = ("-emit-pch", "-fpch-instantiate-templates", "-o", folder / "prelude.pch")
-        self._set_up(*self._language(kind), *action, "-x", "cuda", "-", text=text)
+        self._set_up(*self._language(kind), *action, "-", text=text)
 
     def _set_up(self, *arguments: str | Path, text: str = "") -> str:
         result = self.clang.run(*arguments, text=text)

@@ -4,7 +4,7 @@ This works on optimised code, where few are left. The runtime tells GM and UB fr
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 
 from catgen.emulator.native.ir import NAME, Module, debug_record
 from catgen.emulator.native.probes import VALUE, Body, value_of
@@ -21,11 +21,11 @@ declare void @catemu_raw_fill(ptr, i8 zeroext, i64, ptr, i32)
 """
 
 
-def with_raw_accesses_checked(text: str) -> str:
+def with_raw_accesses_checked(text: str, host_functions: Container[str] = ()) -> str:
     module = Module(text)
     edits = []
     for function in module.functions.values():
-        if function.subprogram:  # and so is not glue
+        if function.subprogram and function.name not in host_functions:  # glue has none
             body = _Accesses(module, Body(function)).text()
             edits.append(
                 (*function.span, f"define {function.prefix}@{function.name}({function.signature} {{\n{body}}}\n")

@@ -17,13 +17,19 @@ struct DataCopyParams {
     using Field = catemu::Field<uint16_t>;
 
     DataCopyParams() {}
+#ifdef CATEMU_CLANG
+    DataCopyParams(uint16_t count, uint16_t length, uint16_t fromGap, uint16_t toGap)
+        : blockCount(count), blockLen(length), srcStride(fromGap), dstStride(toGap) {}
+#else
+    // cppyy cannot follow a value into a narrow parameter, so these are fields. Braces go to the second, where
+    // narrowing is the compile error that it should be.
     DataCopyParams(Field count, Field length, Field fromGap, Field toGap)
         : blockCount(count), blockLen(length), srcStride(fromGap), dstStride(toGap) {}
-    // Braces come here, so that narrowing is the compile error that it is with plain fields.
     DataCopyParams(std::initializer_list<uint16_t> list) {
         assert(list.size() == 4 && "DataCopyParams takes four values");
         *this = DataCopyParams(list.begin()[0], list.begin()[1], list.begin()[2], list.begin()[3]);
     }
+#endif
 
     Field blockCount = 1, blockLen = 0;
     union {

@@ -53,7 +53,7 @@ struct NdDmaConfig {
 constexpr NdDmaConfig kDefaultNdDmaConfig{};
 
 template <uint8_t dimensions>
-struct NdDmaLoopInfo {
+struct MultiCopyLoopInfo {
     static_assert(dimensions >= 1 && dimensions <= 5, "this copy has 1 to 5 dimensions");
     uint64_t loopSrcStride[dimensions] = {};
     uint32_t loopDstStride[dimensions] = {}, loopSize[dimensions] = {};
@@ -61,13 +61,20 @@ struct NdDmaLoopInfo {
 };
 
 template <class T, uint8_t dimensions>
-struct NdDmaParams {
-    NdDmaLoopInfo<dimensions> loopInfo;
+struct MultiCopyParams {
+    MultiCopyLoopInfo<dimensions> loopInfo;
     T constantValue;
 };
 
+using MultiCopyConfig = NdDmaConfig;
+constexpr NdDmaConfig kDefaultMultiCopyConfig{};
+template <uint8_t dimensions>
+using NdDmaLoopInfo = MultiCopyLoopInfo<dimensions>;
+template <class T, uint8_t dimensions>
+using NdDmaParams = MultiCopyParams<T, dimensions>;
+
 template <class T, uint8_t dimensions, const NdDmaConfig& config = kDefaultNdDmaConfig>
-void DataCopy(const LocalTensor<T>& dst, const GlobalTensor<T>& src, const NdDmaParams<T, dimensions>& p) {
+void DataCopy(const LocalTensor<T>& dst, const GlobalTensor<T>& src, const MultiCopyParams<T, dimensions>& p) {
     catemu::StridedCopy copy{dst.address,
                              src.address,
                              sizeof(T),

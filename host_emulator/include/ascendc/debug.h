@@ -33,12 +33,29 @@ template <class... Values>
 
 #define ascendc_assert(condition, ...) ((condition) ? void() : ::catemu::assertionFailedWith(#condition, ##__VA_ARGS__))
 
+// As in the devkit, only unit tests evaluate these.
+#ifdef ASCENDC_CPU_DEBUG
+#define ASSERT(condition) ((condition) ? void() : ::catemu::assertionFailed(#condition))
+#define ASCENDC_ASSERT(condition, behavior)                                                                            \
+    do {                                                                                                               \
+        if (!(condition)) {                                                                                            \
+            behavior;                                                                                                  \
+            ::catemu::assertionFailed(#condition);                                                                     \
+        }                                                                                                              \
+    } while (0)
+#define KERNEL_LOG(level, pattern, ...) ::AscendC::printf("[" #level "] " pattern "\n", ##__VA_ARGS__)
+#else
+#define ASSERT(condition)
+#define ASCENDC_ASSERT(...)
+#define KERNEL_LOG(...)
+#endif
+
 namespace AscendC {
 
 // Host code that uses this namespace comes here too.
 template <class Char, class... Values> // the pattern may be in any address space
 int printf(const Char* pattern, const Values&... values) {
-#if !defined(CATEMU_CLANG) || !defined(__NPU_ARCH__)
+#if !defined(CATEMU_CLANG) || !defined(__NPU_ARCH__) || defined(ASCENDC_CPU_DEBUG)
     if (!catemu::inKernel()) {
         return std::printf(pattern, values...);
     }
@@ -52,21 +69,6 @@ template <class Char, class... Values>
 void PRINTF(const Char* pattern, const Values&... values) {
     AscendC::printf(pattern, values...);
 }
-
-enum class DataFormat : uint8_t { ND, NZ, NCHW, NC1HWC0, NHWC };
-constexpr int K_MAX_DIM = 8;
-
-struct ShapeInfo {
-    ShapeInfo() {}
-    ShapeInfo(uint8_t dimensions, const uint32_t sizes[], DataFormat format = DataFormat::ND)
-        : shapeDim(std::min<int>(dimensions, K_MAX_DIM)), dataFormat(format) {
-        __builtin_memcpy(shape, sizes, shapeDim * sizeof(uint32_t));
-    }
-
-    uint8_t shapeDim = 0;
-    uint32_t shape[K_MAX_DIM] = {};
-    DataFormat dataFormat = DataFormat::ND;
-};
 
 template <class T>
 void DumpTensor(const catemu::Tensor<T>& tensor, uint32_t label, uint32_t count, const ShapeInfo& shape = {}) {

@@ -10,6 +10,7 @@
 
 #include "ascendc/bfloat16.h"
 #include "ascendc/qualifiers.h"
+#include "ascendc/std.h"
 #include "catemu/features.h"
 #include "catemu/probes.h"
 #include "catemu/runtime.h"
@@ -18,7 +19,11 @@
 #define unlikely(x) __builtin_expect(!!(x), 0)
 
 // Each pass over a program declares g_coreType. One that cppyy compiles just once redefines this instead.
+#ifdef ASCENDC_CPU_DEBUG
+#define CATEMU_CORE_IS(test) (g_coreType test)
+#else
 #define CATEMU_CORE_IS(test) constexpr(g_coreType test)
+#endif
 #define ASCEND_IS_AIC CATEMU_CORE_IS(== ::AscendC::AIC)
 #define ASCEND_IS_AIV CATEMU_CORE_IS(== ::AscendC::AIV)
 #define ASCEND_IS_NOT_AIC CATEMU_CORE_IS(!= ::AscendC::AIC)
@@ -87,7 +92,6 @@ CATEMU_MIN_MAX(float)
 namespace AscendC {
 
 constexpr int32_t MIX = 0, AIC = 1, AIV = 2;
-constexpr int32_t DT_FLOAT = 0, DT_FLOAT16 = 1, DT_INT8 = 2, DT_INT32 = 3, DT_BF16 = 27;
 
 #if CATEMU_ARCH == 3510
 using ::fp8_e4m3fn_t, ::fp8_e5m2_t, ::fp8_e8m0_t, ::fp4x2_e2m1_t, ::fp4x2_e1m2_t;
@@ -106,12 +110,6 @@ struct mx_fp8_e4m3_t { uint8_t bits; };
 struct mx_fp8_e5m2_t { uint8_t bits; };
 // clang-format on
 
-template <class T, class U>
-using IsSameType = std::is_same<T, U>;
-
-template <bool condition, class T, class U>
-using Conditional = std::conditional<condition, T, U>;
-
 template <class T>
 struct SizeOfBits {
     static constexpr uint32_t value = std::is_same_v<T, int4b_t> ? 4 : sizeof(T) * 8;
@@ -122,23 +120,6 @@ template <> struct SizeOfBits<fp4x2_e2m1_t> : SizeOfBits<int4b_t> {};
 template <> struct SizeOfBits<fp4x2_e1m2_t> : SizeOfBits<int4b_t> {};
 // clang-format on
 #endif
-
-namespace Std {
-using std::conditional, std::conditional_t, std::enable_if, std::enable_if_t, std::is_same, std::is_same_v;
-using std::is_floating_point, std::is_integral, std::integral_constant, std::true_type, std::false_type;
-template <class T>
-constexpr T min(T a, T b) {
-    return b < a ? b : a;
-}
-template <class T>
-constexpr T max(T a, T b) {
-    return a < b ? b : a;
-}
-template <class T, class U>
-using IsSame = std::is_same<T, U>;
-template <class T, class... Candidates>
-constexpr bool is_one_of_v = (std::is_same_v<T, Candidates> || ...);
-} // namespace Std
 
 } // namespace AscendC
 

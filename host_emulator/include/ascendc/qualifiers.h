@@ -37,6 +37,14 @@
 #define __simt_callee__ __aicore__
 #define __launch_bounds__(...)
 #define LAUNCH_BOUND(...)
+#define __callee__
+#define __no_simd_vf_fusion__
+#define __inout_pipe__(...)
+#define __in_pipe__(...)
+#define __out_pipe__(...)
+#define __sync_alias__
+#define __sync_noalias__
+#define ASCENDC_HOST_AICORE __host_aicore__
 
 #define __gm__ CATEMU_KEYWORD(__gm__)
 #define __ubuf__ CATEMU_KEYWORD(__ubuf__)

@@ -52,6 +52,13 @@ namespace AscendC {
 
 using TBufHandle = uint8_t*;
 
+struct TQueConfig {
+    bool nd2nz = false, nz2nd = false, scmBlockGroup = false;
+    uint32_t bufferLen = 0, bufferNumber = 0, consumerSize = 0;
+    TPosition consumer[8] = {};
+    bool enableStaticEvtId = false, enableLoopQueue = false;
+};
+
 template <TPosition position = TPosition::LCM>
 class TBuf {
 public:

@@ -33,6 +33,17 @@ int64_t ScalarGetSFFValue(uint64_t value) {
 }
 inline int64_t ScalarCountLeadingZero(uint64_t value) { return CountLeadingZero(value); }
 
+// With these, n / divisor is (n + the high half of n * magic) >> shift.
+template <class T>
+void GetUintDivMagicAndShift(T& magic, T& shift, T divisor) {
+    CATEMU_ACCEPTS(GetUintDivMagicAndShift, none, u32 | u64);
+    if (divisor == 0) {
+        catemu::brokenRule("GetUintDivMagicAndShift is given a divisor of 0");
+    }
+    shift = 64 - CountLeadingZero(divisor - 1);
+    magic = (((__uint128_t{1} << shift) - divisor) << 8 * sizeof(T)) / divisor + 1;
+}
+
 template <class T>
 T ReadGmByPassDCache(__gm__ T* address) {
     CATEMU_ACCEPTS(ReadGmByPassDCache, b8 | b16 | b32 | b64, b8 | b16 | b32 | b64);

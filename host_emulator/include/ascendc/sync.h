@@ -99,6 +99,24 @@ void CrossCoreWaitFlag(uint16_t id) {
     catemu::waitCrossCoreFlag(mode, catemu::Pipe(pipe), id);
 }
 
+// The older names of those two.
+template <pipe_t pipe, uint8_t mode = 2>
+void NotifyEvent(uint16_t id) {
+    CrossCoreSetFlag<mode, pipe>(id);
+}
+
+template <pipe_t pipe = PIPE_S, uint8_t mode = 0>
+void WaitEvent(uint16_t id) {
+    CrossCoreWaitFlag<mode, pipe>(id);
+}
+
+template <int count = 1>
+void Nop() {
+    if constexpr (count > 0 && catemu::targetHas<catemu::Feature::Registers>) {
+        PipeBarrier<PIPE_ALL>();
+    }
+}
+
 template <bool vectorsOnly = true>
 void SyncAll() {
     catemu::syncAll(vectorsOnly);

@@ -2,14 +2,11 @@
 #pragma once
 
 #include "ascendc/copy_ub.h"
+#include "ascendc/operator_form.h"
 #include "ascendc/tensor.h"
 #include "catemu/vector.h"
 
 namespace AscendC {
-
-constexpr uint32_t ONE_BLK_SIZE = 32, ONE_BLOCK_SIZE = 32, ONE_REPEAT_BYTE_SIZE = 256, VECTOR_REG_WIDTH = 256,
-                   BLOCK_CUBE = 16;
-constexpr uint8_t DEFAULT_BLK_NUM = 8, DEFAULT_BLK_STRIDE = 1, DEFAULT_REPEAT_STRIDE = 8, MAX_REPEAT_TIMES = 255;
 
 inline int64_t GetBlockIdx() { return catemu::coreInfo().blockIndex; }
 inline int64_t GetBlockNum() { return catemu::coreInfo().blockCount; }
@@ -18,23 +15,19 @@ inline int64_t GetSubBlockNum() { return catemu::coreInfo().subBlockCount; }
 inline int64_t GetTaskRatio() { return GetSubBlockNum(); }
 inline int64_t GetTaskRation() { return GetSubBlockNum(); }
 constexpr int16_t GetDataBlockSizeInBytes() { return ONE_BLK_SIZE; }
-#if CATEMU_ARCH == 3510
-constexpr uint32_t GetVecLen() { return VECTOR_REG_WIDTH; }
-constexpr uint32_t GetUBSizeInBytes() { return 248 * 1024; }
+constexpr uint32_t GetVecLen() { return catemu::targetHas<catemu::Feature::Registers> ? VECTOR_REG_WIDTH : 0; }
+constexpr uint32_t GetUBSizeInBytes() { return catemu::targetHas<catemu::Feature::Registers> ? TOTAL_UB_SIZE : 0; }
 inline uint32_t GetRuntimeUBSize() { return GetUBSizeInBytes(); }
-#endif
 
 // There is no clock here. This counts the core's instructions, so it only ever grows.
 inline int64_t GetSystemCycle() { return catemu::instructionsIssued(); }
-
-constexpr size_t RESERVED_WORKSPACE = catemu::systemWorkspaceBytes;
-inline void SetSysWorkspace(GM_ADDR workspace) { catemu::modes().systemWorkspace = (uint8_t*)workspace; }
-inline GM_ADDR GetUserWorkspace(GM_ADDR workspace) { return workspace + RESERVED_WORKSPACE; }
 
 constexpr int32_t CeilDivision(int32_t dividend, int32_t divisor) {
     return divisor == 0 ? 0 : (dividend + divisor - 1) / divisor;
 }
 constexpr uint32_t DivCeil(uint32_t dividend, uint32_t divisor) { return (dividend + divisor - 1) / divisor; }
+constexpr uint32_t ConstCeil(uint32_t dividend, uint32_t divisor) { return DivCeil(dividend, divisor); }
+constexpr uint32_t Ceil(uint32_t dividend, uint32_t divisor) { return DivCeil(dividend, divisor); }
 constexpr uint32_t AlignUp(uint32_t value, uint32_t unit) { return DivCeil(value, unit) * unit; }
 
 [[noreturn]] inline void Trap() { catemu::assertionFailed("Trap()"); }
@@ -89,6 +82,35 @@ void SetVectorMask(int32_t length) {
 
 inline void ResetMask() { SetVectorMask<half>(~uint64_t{0}, ~uint64_t{0}); }
 
+// The devkit's own helpers, which operators call too.
+struct AscendCUtils {
+    static constexpr int32_t GetBitSize(int32_t bytes) { return bytes * ONE_BYTE_BIT_SIZE; }
+    static constexpr int32_t GetC0Size() { return DEFAULT_C0_SIZE; }
+    static constexpr int32_t GetC0Count(int32_t elementBytes) { return DEFAULT_C0_SIZE / elementBytes; }
+    static constexpr int32_t GetDefaultBlockNum() { return DEFAULT_BLK_NUM; }
+
+    template <class T, bool setsMask = true, class... Mask>
+    static void SetMask(Mask... mask) {
+        if constexpr (setsMask) {
+            SetVectorMask<T>(mask...);
+        }
+    }
+    template <class = void>
+    static void SetMaskCount() {
+        AscendC::SetMaskCount();
+    }
+    template <class = void>
+    static void SetMaskNorm() {
+        AscendC::SetMaskNorm();
+    }
+    static void ResetMask() { AscendC::ResetMask(); }
+    static void SetOverflow(uint64_t keepsInfinity) {
+        uint64_t& control = catemu::vectorModes().control;
+        constexpr int bit = catemu::VectorModes::keepsInfinityBit;
+        control = (control & ~(uint64_t{1} << bit)) | uint64_t{keepsInfinity != 0} << bit;
+    }
+};
+
 inline void InitSocState() {
     DisableDmaAtomic();
     SetMaskNorm();
@@ -114,6 +136,9 @@ void DataCacheCleanAndInvalid(const GlobalTensor<T>& tensor) {
 }
 
 // These change speed and never results.
+#define PRELOAD(length)                                                                                                \
+    {                                                                                                                  \
+    }
 inline void ICachePreLoad(int64_t) {}
 inline int64_t GetICachePreloadStatus() { return 0; }
 template <class T>
@@ -159,9 +184,9 @@ void SetSaturationFlag(bool saturates) {
 
 } // namespace AscendC
 
-inline GM_ADDR GetSysWorkSpacePtr() { return (GM_ADDR)catemu::modes().systemWorkspace; }
 inline int64_t get_block_idx() { return AscendC::GetBlockIdx() / AscendC::GetSubBlockNum(); }
 inline int64_t get_block_num() { return AscendC::GetBlockNum(); }
+inline int64_t get_subblockdim() { return AscendC::GetSubBlockNum(); }
 inline int64_t get_subblockid() { return AscendC::GetSubBlockIdx(); }
 
 namespace catemu {
@@ -169,7 +194,12 @@ template <int64_t (*read)()>
 struct BuiltIn {
     operator int64_t() const { return read(); }
 };
+
+inline int64_t runningCoreType() { return onCubeCore() ? AscendC::AIC : AscendC::AIV; }
 } // namespace catemu
 
+#ifdef ASCENDC_CPU_DEBUG
+constexpr catemu::BuiltIn<catemu::runningCoreType> g_coreType;
+#endif
 constexpr catemu::BuiltIn<get_block_idx> block_idx;
 constexpr catemu::BuiltIn<get_block_num> block_num;

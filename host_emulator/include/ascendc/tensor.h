@@ -1,7 +1,7 @@
 // LocalTensor and GlobalTensor.
 #pragma once
 
-#include "ascendc/language.h"
+#include "ascendc/constants.h"
 #include "catemu/scalar.h"
 
 namespace AscendC {
@@ -33,6 +33,38 @@ enum class Hardware : uint8_t { GM, UB, L1, L0A, L0B, L0C, BIAS, FIXBUF, MAX };
 
 enum class CacheMode { CACHE_MODE_DISABLE, CACHE_MODE_NORMAL, CACHE_MODE_LAST, CACHE_MODE_PERSISTENT = 4 };
 enum class CacheRwMode { READ = 1, WRITE = 2, RW = 3 };
+
+enum class DataFormat : uint8_t { ND, NZ, NCHW, NC1HWC0, NHWC, NCDHW, NDC1HWC0, FRACTAL_Z_3D };
+
+struct ShapeInfo {
+    ShapeInfo() {}
+    ShapeInfo(uint8_t dimensions, const uint32_t sizes[], uint8_t originalDimensions, const uint32_t originalSizes[],
+              DataFormat format)
+        : shapeDim(dimensions), originalShapeDim(originalDimensions), dataFormat(format) {
+        if (dimensions > K_MAX_DIM || originalDimensions > K_MAX_DIM) {
+            catemu::assertionFailed("a ShapeInfo has at most 8 dimensions");
+        }
+        __builtin_memcpy(shape, sizes, shapeDim * sizeof(uint32_t));
+        __builtin_memcpy(originalShape, originalSizes, originalShapeDim * sizeof(uint32_t));
+    }
+    ShapeInfo(uint8_t dimensions, const uint32_t sizes[], DataFormat format = DataFormat::ND)
+        : ShapeInfo(dimensions, sizes, dimensions, sizes, format) {}
+
+    uint32_t shape[K_MAX_DIM] = {}, originalShape[K_MAX_DIM] = {};
+    uint8_t shapeDim = 0, originalShapeDim = 0;
+    DataFormat dataFormat = DataFormat::ND;
+    uint8_t unused = 0; // so that equal shapes have equal bytes
+};
+
+inline uint64_t GetShapeSize(const ShapeInfo& shapeInfo) {
+    uint64_t size = 1;
+    for (int axis = 0; axis < shapeInfo.shapeDim; ++axis) {
+        size *= shapeInfo.shape[axis];
+    }
+    return size;
+}
+
+using TTagType = int32_t;
 
 } // namespace AscendC
 
@@ -67,6 +99,9 @@ constexpr Space spaceOf(AscendC::TPosition position) {
 
 inline Address globalAt(const __gm__ void* pointer) { return {Space::GM, -1, 0, (uint8_t*)pointer}; }
 
+template <class Compute>
+struct TensorFormula;
+
 // What `tensor(index)` gives: reads and writes go through the scalar pipe.
 template <class T>
 struct Element {
@@ -82,6 +117,10 @@ struct Element {
         return *this;
     }
     const Element& operator=(const Element& other) const { return *this = T(other); }
+    const Element& operator+=(T other) const { return *this = T(*this) + other; }
+    const Element& operator-=(T other) const { return *this = T(*this) - other; }
+    const Element& operator*=(T other) const { return *this = T(*this) * other; }
+    const Element& operator/=(T other) const { return *this = T(*this) / other; }
 };
 
 template <class T>
@@ -98,7 +137,14 @@ struct Tensor {
     void SetValue(uint64_t index, T value) const { (*this)(index) = value; }
     Element<T> operator()(uint64_t index) const { return {advanced(index)}; }
 
+    void SetShapeInfo(const AscendC::ShapeInfo& shapeInfo) { shape = keepBytes(&shapeInfo, sizeof shapeInfo); }
+    AscendC::ShapeInfo GetShapeInfo() const {
+        return shape ? *static_cast<const AscendC::ShapeInfo*>(shape) : AscendC::ShapeInfo();
+    }
+
 protected:
+    const void* shape = nullptr; // few tensors have one, and all are copied often
+
     static constexpr int64_t bytes(int64_t elements) { return elements * AscendC::SizeOfBits<T>::value / 8; }
 
     Address advanced(int64_t elements) const {
@@ -121,6 +167,11 @@ public:
                       position) {}
     LocalTensor(const catemu::Address& address, TPosition position) : catemu::Tensor<T>{address}, position(position) {}
 
+    template <class Compute>
+    void operator=(const catemu::TensorFormula<Compute>& formula) {
+        formula.into(*this);
+    }
+
     LocalTensor operator[](uint32_t index) const { return {this->advanced(index), position}; }
 
     template <class U>
@@ -140,6 +191,12 @@ public:
     void SetAddrWithOffset(const LocalTensor<U>& other, uint32_t index) {
         *this = other[index].template ReinterpretCast<T>();
     }
+    template <class S>
+    void SetValue(uint32_t index, S value) const {
+        (*this)(index) = static_cast<T>(value);
+    }
+    void SetUserTag(TTagType tag) { catemu::userTag(this->address) = tag; }
+    TTagType GetUserTag() const { return catemu::userTag(this->address); }
     int32_t GetPosition() const { return static_cast<int32_t>(position); }
     uint64_t GetPhyAddr(uint32_t index = 0) const {
         return reinterpret_cast<uint64_t>(catemu::hostPointer(this->advanced(index)));

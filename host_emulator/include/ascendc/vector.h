@@ -8,13 +8,13 @@
 
 #define CATEMU_UNARY(Name, Formula, on2201, on3510, ...)                                                               \
     template <class T, ##__VA_ARGS__>                                                                                  \
-    void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, int32_t count) {                                   \
+    void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const int32_t& count) {                            \
         CATEMU_ACCEPTS(Name, on2201, on3510);                                                                          \
         catemu::elementwise(#Name, CATEMU_BRACED Formula, catemu::counted(count), catemu::operand(dst),                \
                             catemu::operand(src), {});                                                                 \
     }                                                                                                                  \
-    template <class T, bool setsMask = true, ##__VA_ARGS__>                                                            \
-    void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, catemu::Mask mask, uint8_t repeats,                \
+    template <class T, bool setsMask = true, ##__VA_ARGS__, class Mask>                                                \
+    void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, Mask mask, uint8_t repeats,                        \
               const UnaryRepeatParams& p) {                                                                            \
         CATEMU_ACCEPTS(Name, on2201, (on3510) & ~(b8 | b64));                                                          \
         catemu::elementwise(#Name, CATEMU_BRACED Formula, catemu::repeated<T, setsMask>(mask, repeats),                \
@@ -22,9 +22,9 @@
                             catemu::operand(src, p.srcBlkStride, p.srcRepStride), {});                                 \
     }
 
-#define CATEMU_COUNTED(Name, Formula, on2201, on3510, ...)                                                             \
+#define CATEMU_COUNTED(Name, Count, Formula, on2201, on3510, ...)                                                      \
     template <class T, ##__VA_ARGS__>                                                                                  \
-    void Name(const LocalTensor<T>& dst, const LocalTensor<T>& a, const LocalTensor<T>& b, int32_t count) {            \
+    void Name(const LocalTensor<T>& dst, const LocalTensor<T>& a, const LocalTensor<T>& b, Count count) {              \
         CATEMU_ACCEPTS(Name, on2201, on3510);                                                                          \
         catemu::elementwise(#Name, CATEMU_BRACED Formula, catemu::counted(count), catemu::operand(dst),                \
                             catemu::operand(a), catemu::operand(b));                                                   \
@@ -37,28 +37,28 @@
                         catemu::operand(b, p.src1BlkStride, p.src1RepStride))
 
 #define CATEMU_BINARY(Name, Formula, on2201, on3510, ...)                                                              \
-    CATEMU_COUNTED(Name, Formula, on2201, on3510, ##__VA_ARGS__)                                                       \
-    template <class T, bool setsMask = true, ##__VA_ARGS__>                                                            \
-    void Name(const LocalTensor<T>& dst, const LocalTensor<T>& a, const LocalTensor<T>& b, catemu::Mask mask,          \
-              uint8_t repeats, const BinaryRepeatParams& p) {                                                          \
+    CATEMU_COUNTED(Name, const int32_t&, Formula, on2201, on3510, ##__VA_ARGS__)                                       \
+    template <class T, bool setsMask = true, ##__VA_ARGS__, class Mask>                                                \
+    void Name(const LocalTensor<T>& dst, const LocalTensor<T>& a, const LocalTensor<T>& b, Mask mask, uint8_t repeats, \
+              const BinaryRepeatParams& p) {                                                                           \
         CATEMU_ACCEPTS(Name, on2201, (on3510) & ~(b8 | b64));                                                          \
         CATEMU_STRIDED(Name, Formula, T);                                                                              \
     }
 
 // The sources have type U. `pairs` is a condition on T and U.
-#define CATEMU_MIXED_COUNTED(Name, Formula, pairs)                                                                     \
+#define CATEMU_MIXED_COUNTED(Name, Count, Formula, pairs)                                                              \
     template <class T, class U>                                                                                        \
-    void Name(const LocalTensor<T>& dst, const LocalTensor<U>& a, const LocalTensor<U>& b, int32_t count) {            \
+    void Name(const LocalTensor<T>& dst, const LocalTensor<U>& a, const LocalTensor<U>& b, Count count) {              \
         CATEMU_PAIRS(Name, pairs);                                                                                     \
         catemu::elementwise(#Name, CATEMU_BRACED Formula, catemu::counted(count), catemu::operand(dst),                \
                             catemu::operand(a), catemu::operand(b));                                                   \
     }
 
-#define CATEMU_MIXED(Name, Formula, pairs)                                                                             \
-    CATEMU_MIXED_COUNTED(Name, Formula, pairs)                                                                         \
-    template <class T, class U, bool setsMask = true>                                                                  \
-    void Name(const LocalTensor<T>& dst, const LocalTensor<U>& a, const LocalTensor<U>& b, catemu::Mask mask,          \
-              uint8_t repeats, const BinaryRepeatParams& p) {                                                          \
+#define CATEMU_MIXED(Name, Count, Formula, pairs)                                                                      \
+    CATEMU_MIXED_COUNTED(Name, Count, Formula, pairs)                                                                  \
+    template <class T, class U, bool setsMask = true, class Mask>                                                      \
+    void Name(const LocalTensor<T>& dst, const LocalTensor<U>& a, const LocalTensor<U>& b, Mask mask, uint8_t repeats, \
+              const BinaryRepeatParams& p) {                                                                           \
         CATEMU_PAIRS(Name, pairs);                                                                                     \
         using Widest = catemu::Wider<T, U>;                                                                            \
         CATEMU_STRIDED(Name, Formula, Widest);                                                                         \
@@ -67,15 +67,15 @@
 #define CATEMU_WITH_SCALAR(Name, OpName, on2201, on3510)                                                               \
     template <class Stated = BinaryDefaultType, bool setsMask = true,                                                  \
               const BinaryConfig& config = DEFAULT_BINARY_CONFIG, class T, class A, class B>                           \
-    void Name(const LocalTensor<T>& dst, const A& a, const B& b, int32_t count) {                                      \
+    void Name(const LocalTensor<T>& dst, const A& a, const B& b, const int32_t& count) {                               \
         CATEMU_ACCEPTS(Name, on2201, on3510);                                                                          \
         static_assert(catemu::scalarFits<Stated, T, B>, #Name " needs a scalar of its tensors' type");                 \
         catemu::elementwise(#Name, {catemu::Op::OpName}, {count, setsMask || catemu::is3510 ? -1 : 1},                 \
                             catemu::operand(dst), catemu::side<T, 0, config, B>(a), catemu::side<T, 1, config, A>(b)); \
     }                                                                                                                  \
     template <class Stated = BinaryDefaultType, bool setsMask = true,                                                  \
-              const BinaryConfig& config = DEFAULT_BINARY_CONFIG, class T, class A, class B>                           \
-    void Name(const LocalTensor<T>& dst, const A& a, const B& b, catemu::Mask mask, uint8_t repeats,                   \
+              const BinaryConfig& config = DEFAULT_BINARY_CONFIG, class T, class A, class B, class Mask>               \
+    void Name(const LocalTensor<T>& dst, const A& a, const B& b, Mask mask, uint8_t repeats,                           \
               const UnaryRepeatParams& p) {                                                                            \
         CATEMU_ACCEPTS(Name, on2201, (on3510) & ~(b8 | b64));                                                          \
         static_assert(catemu::scalarFits<Stated, T, B>, #Name " needs a scalar of its tensors' type");                 \
@@ -94,7 +94,6 @@
 namespace AscendC {
 
 CATEMU_UNARY(Abs, CATEMU_PLAIN(Abs), real, basic | i8 | i64)
-CATEMU_UNARY(Neg, CATEMU_PLAIN(Neg), none, basic | i8 | i64)
 CATEMU_UNARY(Relu, CATEMU_PLAIN(Relu), real | i32, real | i32 | i64)
 CATEMU_UNARY(Not, CATEMU_PLAIN(Not), b16, b8 | b16 | b32 | b64)
 CATEMU_TUNED(CATEMU_UNARY, Exp, EXP, real, real)
@@ -116,19 +115,19 @@ CATEMU_BINARY(SubRelu, CATEMU_THEN(Sub, Relu), real | i16, real | i16 | b64)
 CATEMU_BINARY(FusedMulAdd, (catemu::scalesAndAdds(catemu::Op::Copy)), real, real | bf16 | b64)
 CATEMU_BINARY(MulAddRelu, (catemu::scalesAndAdds(catemu::Op::Relu)), real, real | b64)
 CATEMU_BINARY(FusedMulAddRelu, (catemu::scalesAndAdds(catemu::Op::Relu)), real, real | b64)
-CATEMU_COUNTED(Prelu, CATEMU_PLAIN(Prelu), none, real)
-CATEMU_COUNTED(AbsSub, CATEMU_THEN(Sub, Abs), none, real)
-CATEMU_COUNTED(FusedAbsSub, CATEMU_THEN(Sub, Abs), none, real)
+CATEMU_COUNTED(Prelu, uint32_t, CATEMU_PLAIN(Prelu), none, real)
+CATEMU_COUNTED(AbsSub, uint32_t, CATEMU_THEN(Sub, Abs), none, real)
+CATEMU_COUNTED(FusedAbsSub, uint32_t, CATEMU_THEN(Sub, Abs), none, real)
 
 #define CATEMU_NARROWS (is(f16 | i16, i8) || is(f32, f16) || (catemu::is3510 && is(i64, f32 | i32)))
 #define CATEMU_ACCUMULATES (is(f16, real) || is(f32, f32) || (catemu::is3510 && is.same && is(b64, b64)))
-CATEMU_MIXED(MulAddDst, (catemu::addsProduct), CATEMU_ACCUMULATES)
-CATEMU_MIXED(AddReluCast, CATEMU_THEN(Add, Relu), CATEMU_NARROWS)
-CATEMU_MIXED(SubReluCast, CATEMU_THEN(Sub, Relu), CATEMU_NARROWS)
-CATEMU_MIXED(MulCast, CATEMU_PLAIN(Mul), is(f16, b8) || (catemu::is3510 && is(i64, f32 | i32)))
-CATEMU_MIXED(AddDeqRelu, CATEMU_THEN(Add, Relu), is(i32, f16))
-CATEMU_MIXED_COUNTED(ExpSub, CATEMU_THEN(Sub, Exp), catemu::is3510&& is(real, f32))
-CATEMU_MIXED_COUNTED(FusedExpSub, CATEMU_THEN(Sub, Exp), catemu::is3510&& is(real, f32))
+CATEMU_MIXED(MulAddDst, const int32_t&, (catemu::addsProduct), CATEMU_ACCUMULATES)
+CATEMU_MIXED(AddReluCast, uint32_t, CATEMU_THEN(Add, Relu), CATEMU_NARROWS)
+CATEMU_MIXED(SubReluCast, uint32_t, CATEMU_THEN(Sub, Relu), CATEMU_NARROWS)
+CATEMU_MIXED(MulCast, uint32_t, CATEMU_PLAIN(Mul), is(f16, b8) || (catemu::is3510 && is(i64, f32 | i32)))
+CATEMU_MIXED(AddDeqRelu, const int32_t&, CATEMU_THEN(Add, Relu), is(i32, f16))
+CATEMU_MIXED_COUNTED(ExpSub, uint32_t, CATEMU_THEN(Sub, Exp), catemu::is3510&& is(real, f32))
+CATEMU_MIXED_COUNTED(FusedExpSub, uint32_t, CATEMU_THEN(Sub, Exp), catemu::is3510&& is(real, f32))
 
 CATEMU_WITH_SCALAR(Adds, Add, basic, basic | bf16 | b8 | b64)
 CATEMU_WITH_SCALAR(Muls, Mul, basic, basic | bf16 | b64)
@@ -142,8 +141,8 @@ CATEMU_WITH_SCALAR(ShiftRight, ShiftRight, b16 | b32, b8 | b16 | b32 | b64)
 CATEMU_WITH_SCALAR(Ands, And, none, b16 | b64)
 CATEMU_WITH_SCALAR(Ors, Or, none, b16 | b64)
 
-template <class T, bool setsMask = true>
-void ShiftRight(const LocalTensor<T>& dst, const LocalTensor<T>& src, const T& bits, catemu::Mask mask, uint8_t repeats,
+template <class T, bool setsMask = true, class Mask>
+void ShiftRight(const LocalTensor<T>& dst, const LocalTensor<T>& src, const T& bits, Mask mask, uint8_t repeats,
                 const UnaryRepeatParams& p, bool rounds) {
     CATEMU_ACCEPTS(ShiftRight, b16 | b32, b16 | b32);
     if (rounds && catemu::is3510) {
@@ -157,7 +156,8 @@ void ShiftRight(const LocalTensor<T>& dst, const LocalTensor<T>& src, const T& b
 
 #define CATEMU_SHIFT_EACH(Name)                                                                                        \
     template <class T, class U>                                                                                        \
-    void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<U>& bits, int32_t count) {       \
+    void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<U>& bits,                        \
+              const int32_t& count) {                                                                                  \
         CATEMU_ACCEPTS(Name, none, b8 | b16 | b32 | b64);                                                              \
         static_assert(std::is_same_v<U, std::make_signed_t<T>>, #Name " needs signed shifts as wide as its elements"); \
         catemu::elementwise(#Name, {catemu::Op::Name}, catemu::counted(count), catemu::operand(dst),                   \
@@ -168,14 +168,14 @@ CATEMU_SHIFT_EACH(ShiftLeft)
 CATEMU_SHIFT_EACH(ShiftRight)
 
 template <class T, class U>
-void Axpy(const LocalTensor<T>& dst, const LocalTensor<U>& src, const U& factor, int32_t count) {
+void Axpy(const LocalTensor<T>& dst, const LocalTensor<U>& src, const U& factor, const int32_t& count) {
     CATEMU_PAIRS(Axpy, CATEMU_ACCUMULATES || (catemu::is3510 && is(bf16, bf16)));
     catemu::elementwise("Axpy", catemu::addsProduct, catemu::counted(count), catemu::operand(dst), catemu::operand(src),
                         catemu::scalar(factor));
 }
 
-template <class T, class U, bool setsMask = true>
-void Axpy(const LocalTensor<T>& dst, const LocalTensor<U>& src, const U& factor, catemu::Mask mask, uint8_t repeats,
+template <class T, class U, bool setsMask = true, class Mask>
+void Axpy(const LocalTensor<T>& dst, const LocalTensor<U>& src, const U& factor, Mask mask, uint8_t repeats,
           const UnaryRepeatParams& p) {
     CATEMU_PAIRS(Axpy, is(f16, real) || is(f32, f32) || (catemu::is3510 && is(bf16, bf16)));
     catemu::elementwise("Axpy", catemu::addsProduct, catemu::repeated<T, setsMask>(mask, repeats),
@@ -190,6 +190,13 @@ void MulsCast(const LocalTensor<half>& dst, const A& a, const B& b, uint32_t cou
     catemu::elementwise("MulsCast", {catemu::Op::Mul, catemu::Op::Copy, {}, catemu::Rounding::Away},
                         catemu::counted(count), catemu::operand(dst), catemu::side<float, 0, config, B>(a),
                         catemu::side<float, 1, config, A>(b));
+}
+
+template <class T>
+void Neg(const LocalTensor<T>& dst, const LocalTensor<T>& src, uint32_t count) {
+    CATEMU_ACCEPTS(Neg, none, basic | i8 | i64);
+    catemu::elementwise("Neg", {catemu::Op::Neg}, catemu::counted(count), catemu::operand(dst), catemu::operand(src),
+                        {});
 }
 
 template <class T>
@@ -210,14 +217,19 @@ void Silu(const LocalTensor<T>& dst, const LocalTensor<T>& src, uint32_t count) 
 }
 
 template <class T>
-void Duplicate(const LocalTensor<T>& dst, const T& value, int32_t count) {
+void Duplicate(const LocalTensor<T>& dst, const T& value, const int32_t& count) {
     CATEMU_MOVES(Duplicate, all & ~(b8 | b64), all);
     catemu::elementwise("Duplicate", {catemu::Op::Copy}, catemu::counted(count), catemu::operand(dst),
                         catemu::scalar(value), {});
 }
 
-template <class T, bool setsMask = true>
-void Duplicate(const LocalTensor<T>& dst, const T& value, catemu::Mask mask, uint8_t repeats, uint16_t blockStride,
+template <class T>
+void Duplicate(const LocalTensor<T>& dst, const catemu::Element<T>& value, const int32_t& count) {
+    Duplicate(dst, T(value), count);
+}
+
+template <class T, bool setsMask = true, class Mask>
+void Duplicate(const LocalTensor<T>& dst, const T& value, Mask mask, uint8_t repeats, uint16_t blockStride,
                uint8_t repeatStride) {
     CATEMU_MOVES(Duplicate, all & ~(b8 | b64), all & ~(b8 | b64));
     catemu::elementwise(
@@ -227,7 +239,7 @@ void Duplicate(const LocalTensor<T>& dst, const T& value, catemu::Mask mask, uin
 }
 
 template <class T>
-void Duplicate(const LocalTensor<T>& dst, const LocalTensor<T>& src, int32_t count) {
+void Duplicate(const LocalTensor<T>& dst, const LocalTensor<T>& src, const int32_t& count) {
     CATEMU_MOVES(Duplicate, none, all);
     catemu::elementwise("Duplicate", {catemu::Op::Copy}, catemu::counted(count), catemu::operand(dst),
                         {src.address, catemu::storedAs<T>, 0, 0, true}, {});
@@ -239,8 +251,8 @@ void CreateVecIndex(const LocalTensor<T>& dst, const T& first, uint32_t count) {
     catemu::createIndices(catemu::counted(count), catemu::operand(dst), catemu::bitsOf(first));
 }
 
-template <class T>
-void CreateVecIndex(const LocalTensor<T>& dst, const T& first, catemu::Mask mask, uint8_t repeats, uint16_t blockStride,
+template <class T, class Mask>
+void CreateVecIndex(const LocalTensor<T>& dst, const T& first, Mask mask, uint8_t repeats, uint16_t blockStride,
                     uint8_t repeatStride) {
     CATEMU_ACCEPTS(CreateVecIndex, basic, basic);
     catemu::createIndices(
@@ -257,9 +269,8 @@ struct CopyRepeatParams {
     catemu::Field<uint16_t> dstStride = 0, srcStride = 0, dstRepeatSize = 8, srcRepeatSize = 8;
 };
 
-template <class T, bool setsMask = true>
-void Copy(const LocalTensor<T>& dst, const LocalTensor<T>& src, catemu::Mask mask, uint8_t repeats,
-          const CopyRepeatParams& p) {
+template <class T, bool setsMask = true, class Mask>
+void Copy(const LocalTensor<T>& dst, const LocalTensor<T>& src, Mask mask, uint8_t repeats, const CopyRepeatParams& p) {
     CATEMU_MOVES(Copy, all & ~(b8 | b64), all);
     catemu::Extent extent = catemu::repeated<T, setsMask>(mask, repeats);
     extent.countsEachRepeat = true;

@@ -33,12 +33,12 @@ void castTensor(AscendC::RoundMode mode, const Extent& extent, Operand to, Opera
 namespace AscendC {
 
 template <class T, class U>
-void Cast(const LocalTensor<T>& dst, const LocalTensor<U>& src, RoundMode mode, uint32_t count) {
+void Cast(const LocalTensor<T>& dst, const LocalTensor<U>& src, const RoundMode& mode, uint32_t count) {
     catemu::castTensor<T, U>(mode, catemu::counted(count), catemu::operand(dst), catemu::operand(src));
 }
 
-template <class T, class U, bool setsMask = true>
-void Cast(const LocalTensor<T>& dst, const LocalTensor<U>& src, RoundMode mode, catemu::Mask mask, uint8_t repeats,
+template <class T, class U, bool setsMask = true, class Mask>
+void Cast(const LocalTensor<T>& dst, const LocalTensor<U>& src, const RoundMode& mode, Mask mask, uint8_t repeats,
           const UnaryRepeatParams& p) {
     catemu::castTensor<T, U>(mode, catemu::repeated<catemu::Wider<T, U>, setsMask>(mask, repeats),
                              catemu::operand(dst, p.dstBlkStride, p.dstRepStride),

@@ -29,9 +29,9 @@ void Brcb(const LocalTensor<T>& dst, const LocalTensor<T>& src, uint8_t repeats,
         catemu::moveIndexed(gathers, catemu::counted(count), catemu::operand(inOrder), indexed.address,                \
                             offsets.address, base);                                                                    \
     }                                                                                                                  \
-    template <class T>                                                                                                 \
+    template <class T, class Mask>                                                                                     \
     void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<uint32_t>& offsets,              \
-              uint32_t base, catemu::Mask mask, uint8_t repeats, uint16_t repeatStride) {                              \
+              uint32_t base, Mask mask, uint8_t repeats, uint16_t repeatStride) {                                      \
         CATEMU_ACCEPTS(Name, on2201, all & ~b8);                                                                       \
         catemu::moveIndexed(gathers, catemu::repeated<T, true>(mask, repeats),                                         \
                             catemu::operand(inOrder, 1, repeatStride), indexed.address, offsets.address, base);        \

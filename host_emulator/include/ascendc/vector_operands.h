@@ -6,8 +6,6 @@
 
 namespace AscendC {
 
-constexpr uint64_t MASK_PLACEHOLDER = 0;
-
 struct UnaryRepeatParams {
     UnaryRepeatParams() {}
     UnaryRepeatParams(uint16_t toBlock, uint16_t fromBlock, uint8_t toRepeat, uint8_t fromRepeat)
@@ -141,7 +139,8 @@ constexpr Formula underAlgorithm(Op op, Algo algo) {
 
 constexpr Extent counted(int64_t count) { return {count, -1}; }
 
-// A mask argument: a count of leading elements, or two words of bits.
+// A mask argument: a count of leading elements, or two words of bits. The devkit has an overload for each. Ours deduce
+// the type, so that their addresses convert to pointers to either.
 struct Mask {
     uint64_t count = 0;
     const uint64_t* bits = nullptr;

@@ -47,19 +47,18 @@ void reduceAll(const char* name, Op op, const Tensor<T>& dst, const Tensor<T>& s
 namespace AscendC {
 
 #define CATEMU_REDUCE(Name, Kind)                                                                                      \
-    template <ReduceType type, class T, class U, bool setsMask = true>                                                 \
-    void Name(const LocalTensor<T>& dst, const LocalTensor<U>& src, catemu::Mask mask, int32_t repeats,                \
-              int32_t toRepeat, int32_t fromBlock, int32_t fromRepeat) {                                               \
+    template <ReduceType type, class T, class U, bool setsMask = true, class Mask>                                     \
+    void Name(const LocalTensor<T>& dst, const LocalTensor<U>& src, Mask mask, int32_t repeats, int32_t toRepeat,      \
+              int32_t fromBlock, int32_t fromRepeat) {                                                                 \
         catemu::reduceGroups<catemu::Reduction::Group::Kind, type, setsMask>(#Name, dst, src, mask, repeats, toRepeat, \
                                                                              fromBlock, fromRepeat);                   \
     }
 CATEMU_REDUCE(ReducePairElem, Pair)
 CATEMU_REDUCE(ReduceDataBlock, Block)
 
-template <ReduceType type, class T, class U, bool setsMask = true>
-void ReduceRepeat(const LocalTensor<T>& dst, const LocalTensor<U>& src, catemu::Mask mask, int32_t repeats,
-                  int32_t toRepeat, int32_t fromBlock, int32_t fromRepeat,
-                  ReduceOrder order = ReduceOrder::ORDER_VALUE_INDEX) {
+template <ReduceType type, class T, class U, bool setsMask = true, class Mask>
+void ReduceRepeat(const LocalTensor<T>& dst, const LocalTensor<U>& src, Mask mask, int32_t repeats, int32_t toRepeat,
+                  int32_t fromBlock, int32_t fromRepeat, ReduceOrder order = ReduceOrder::ORDER_VALUE_INDEX) {
     catemu::reduceGroups<catemu::Reduction::Group::Repeat, type, setsMask>("ReduceRepeat", dst, src, mask, repeats,
                                                                            toRepeat, fromBlock, fromRepeat, order);
 }
@@ -67,9 +66,9 @@ void ReduceRepeat(const LocalTensor<T>& dst, const LocalTensor<U>& src, catemu::
 // The older names of the same instructions.
 
 #define CATEMU_REPEATS_FIRST(Name, Kind, TYPE)                                                                         \
-    template <class T, bool setsMask = true>                                                                           \
-    void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, int32_t repeats, catemu::Mask mask,                \
-              int32_t toRepeat, int32_t fromBlock, int32_t fromRepeat) {                                               \
+    template <class T, bool setsMask = true, class Mask>                                                               \
+    void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, int32_t repeats, Mask mask, int32_t toRepeat,      \
+              int32_t fromBlock, int32_t fromRepeat) {                                                                 \
         catemu::reduceGroups<catemu::Reduction::Group::Kind, ReduceType::TYPE, setsMask>(                              \
             #Name, dst, src, mask, repeats, toRepeat, fromBlock, fromRepeat);                                          \
     }
@@ -79,10 +78,9 @@ CATEMU_REPEATS_FIRST(BlockReduceMax, Block, MAX)
 CATEMU_REPEATS_FIRST(BlockReduceMin, Block, MIN)
 
 #define CATEMU_WHOLE_REDUCE(Name, TYPE)                                                                                \
-    template <class T, bool setsMask = true, class U>                                                                  \
-    void Name(const LocalTensor<U>& dst, const LocalTensor<T>& src, catemu::Mask mask, int32_t repeats,                \
-              int32_t toRepeat, int32_t fromBlock, int32_t fromRepeat,                                                 \
-              ReduceOrder order = ReduceOrder::ORDER_VALUE_INDEX) {                                                    \
+    template <class T, bool setsMask = true, class U, class Mask>                                                      \
+    void Name(const LocalTensor<U>& dst, const LocalTensor<T>& src, Mask mask, int32_t repeats, int32_t toRepeat,      \
+              int32_t fromBlock, int32_t fromRepeat, ReduceOrder order = ReduceOrder::ORDER_VALUE_INDEX) {             \
         catemu::reduceGroups<catemu::Reduction::Group::Repeat, ReduceType::TYPE, setsMask>(                            \
             #Name, dst, src, mask, repeats, toRepeat, fromBlock, fromRepeat, order);                                   \
     }
@@ -103,8 +101,8 @@ void ReduceSum(const LocalTensor<T>& dst, const LocalTensor<T>& src, const Local
     catemu::reduceAll("ReduceSum", catemu::Op::Add, dst, src, scratch, {count, setsMask || catemu::is3510 ? -1 : 1}, 8);
 }
 
-template <class T>
-void ReduceSum(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<T>& scratch, catemu::Mask mask,
+template <class T, class Mask>
+void ReduceSum(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<T>& scratch, Mask mask,
                int32_t repeats, int32_t fromRepeat) {
     CATEMU_ACCEPTS(ReduceSum, real, real | b32);
     catemu::reduceAll("ReduceSum", catemu::Op::Add, dst, src, scratch, catemu::repeated<T, true>(mask, repeats),
@@ -118,8 +116,8 @@ void ReduceSum(const LocalTensor<T>& dst, const LocalTensor<T>& src, const Local
         CATEMU_ACCEPTS(Name, real, all & ~(b8 | bf16));                                                                \
         catemu::reduceAll(#Name, catemu::Op::OpName, dst, src, scratch, catemu::counted(count), 8, withIndex);         \
     }                                                                                                                  \
-    template <class T>                                                                                                 \
-    void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<T>& scratch, catemu::Mask mask,  \
+    template <class T, class Mask>                                                                                     \
+    void Name(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<T>& scratch, Mask mask,          \
               int32_t repeats, int32_t fromRepeat, bool withIndex = false) {                                           \
         CATEMU_ACCEPTS(Name, real, real | b16 | b32);                                                                  \
         catemu::reduceAll(#Name, catemu::Op::OpName, dst, src, scratch, catemu::repeated<T, true>(mask, repeats),      \

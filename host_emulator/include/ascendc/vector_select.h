@@ -70,9 +70,9 @@ void Compare(const LocalTensor<U>& dst, const LocalTensor<T>& a, const LocalTens
                     catemu::operand(b));
 }
 
-template <class T, class U, bool setsMask = true>
-void Compare(const LocalTensor<U>& dst, const LocalTensor<T>& a, const LocalTensor<T>& b, CMPMODE mode,
-             catemu::Mask mask, uint8_t repeats, const BinaryRepeatParams& p) {
+template <class T, class U, bool setsMask = true, class Mask>
+void Compare(const LocalTensor<U>& dst, const LocalTensor<T>& a, const LocalTensor<T>& b, CMPMODE mode, Mask mask,
+             uint8_t repeats, const BinaryRepeatParams& p) {
     CATEMU_ACCEPTS(Compare, real | i32, all & ~(b8 | b64));
     catemu::underComparisonMask<T, setsMask>(mask, repeats, [&](const catemu::Extent& extent) {
         catemu::compare(catemu::Comparison(mode), extent, dst.address,
@@ -81,9 +81,8 @@ void Compare(const LocalTensor<U>& dst, const LocalTensor<T>& a, const LocalTens
     });
 }
 
-template <class T, bool setsMask = true>
-void Compare(const LocalTensor<T>& a, const LocalTensor<T>& b, CMPMODE mode, catemu::Mask mask,
-             const BinaryRepeatParams& p) {
+template <class T, bool setsMask = true, class Mask>
+void Compare(const LocalTensor<T>& a, const LocalTensor<T>& b, CMPMODE mode, Mask mask, const BinaryRepeatParams& p) {
     CATEMU_ACCEPTS(Compare, real, real);
     catemu::compare(catemu::Comparison(mode), catemu::repeated<T, setsMask>(mask, 1), {},
                     catemu::operand(a, p.src0BlkStride), catemu::operand(b, p.src1BlkStride));
@@ -100,8 +99,8 @@ void Compare(const LocalTensor<T>& a, const LocalTensor<T>& b, CMPMODE mode, cat
                         catemu::side<T, 0, config, B>(a), catemu::side<T, 1, config, A>(b));                           \
     }                                                                                                                  \
     template <class Stated = BinaryDefaultType, class = BinaryDefaultType, bool setsMask = true,                       \
-              const BinaryConfig& config = DEFAULT_BINARY_CONFIG, class U, class A, class B>                           \
-    void Name(const LocalTensor<U>& dst, const A& a, const B& b, CMPMODE mode, catemu::Mask mask, uint8_t repeats,     \
+              const BinaryConfig& config = DEFAULT_BINARY_CONFIG, class U, class A, class B, class Mask>               \
+    void Name(const LocalTensor<U>& dst, const A& a, const B& b, CMPMODE mode, Mask mask, uint8_t repeats,             \
               const UnaryRepeatParams& p) {                                                                            \
         using T = catemu::EitherElement<A, B>;                                                                         \
         CATEMU_ACCEPTS(Name, real | i32, all & ~(b8 | b64));                                                           \
@@ -137,9 +136,9 @@ void Select(const LocalTensor<T>& dst, const LocalTensor<U>& bits, const A& a, c
 }
 
 template <class Stated = BinaryDefaultType, class = BinaryDefaultType, bool setsMask = true,
-          const BinaryConfig& config = DEFAULT_BINARY_CONFIG, class T, class U, class A, class B>
-void Select(const LocalTensor<T>& dst, const LocalTensor<U>& bits, const A& a, const B& b, SELMODE mode,
-            catemu::Mask mask, uint8_t repeats, const BinaryRepeatParams& p) {
+          const BinaryConfig& config = DEFAULT_BINARY_CONFIG, class T, class U, class A, class B, class Mask>
+void Select(const LocalTensor<T>& dst, const LocalTensor<U>& bits, const A& a, const B& b, SELMODE mode, Mask mask,
+            uint8_t repeats, const BinaryRepeatParams& p) {
     CATEMU_ACCEPTS(Select, real, all & ~(b8 | b64));
     static_assert(std::is_same_v<A, B> || catemu::scalarFits<Stated, T, B>,
                   "Select needs a scalar of its tensors' type");

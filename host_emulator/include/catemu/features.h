@@ -16,6 +16,7 @@ enum class Feature {
     WideCopyFields,
     ShortBiasBursts, // of 32 bytes, and not 64
     Bfloat16Bias,
+    LargeBuffers, // 248 KiB of UB, 256 KiB of L0C and 4 KiB for the bias
 };
 
 constexpr bool architectureHas(int architecture, Feature feature) {

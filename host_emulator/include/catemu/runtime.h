@@ -55,6 +55,7 @@ struct ChipInfo {
 };
 CATEMU_API const ChipInfo& chipInfo();
 constexpr uint32_t systemWorkspaceBytes = 16 << 20;
+CATEMU_API uint8_t* suppliedWorkspace(); // to an operator's kernel, in a unit test or a call from Python
 
 // Modes that later instructions of the calling core pick up when they are issued.
 enum class Atomic : uint8_t { None, Add, Max, Min };

@@ -12,6 +12,10 @@ CATEMU_API void cleanDataCache(const Address& address, bool everything);
 CATEMU_API void finishScalarStores();
 CATEMU_API void fillGlobal(const Address& address, int64_t count, uint64_t bits, int elementBytes);
 CATEMU_API int64_t instructionsIssued();
+// A copy that lasts as long as the program. Equal bytes share one.
+CATEMU_API const void* keepBytes(const void* bytes, size_t count);
+// Of the buffer that the address is in.
+CATEMU_API int32_t& userTag(const Address& address);
 
 enum class Update : uint8_t { Add, Max, Min, Exchange, ExchangeIfEqual };
 // Returns what was there before.

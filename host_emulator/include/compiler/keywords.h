@@ -1,7 +1,12 @@
 // The keywords that outlive preprocessing, so that catgen/emulator/native/dialect.py can see them.
 
+#ifdef __CUDA__
 #define __aicore__ __attribute__((device))
 #define __global__ __attribute__((global, annotate("kernel")))
+#else // a unit test
+#define __aicore__
+#define __global__ __attribute__((annotate("kernel")))
+#endif
 
 // Host code mixes address spaces freely, so they are real only in a pass that makes no code.
 #ifdef CATEMU_CHECKS_SPACES

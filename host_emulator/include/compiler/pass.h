@@ -6,8 +6,18 @@ catemu_end_of_prelude
 
 #include <assert.h>
 
-    constexpr int32_t g_coreType = AscendC::CATEMU_CORE_TYPE;
+    constexpr bool catemu::isOperator() {
+#ifdef CATEMU_OPERATOR
+    return true;
+#else
+    return false;
+#endif
+}
 
-#ifndef __NPU_ARCH__
+#ifndef ASCENDC_CPU_DEBUG
+constexpr int32_t g_coreType = AscendC::CATEMU_CORE_TYPE;
+#endif
+
+#if !defined(__NPU_ARCH__) || defined(ASCENDC_CPU_DEBUG)
 __attribute__((constructor(101))) static void catemu_start() { catemu::catemu_use_chip(CATEMU_ARCH); }
 #endif

@@ -20,6 +20,7 @@ constexpr void check(const char* text, const Condition& condition, const Message
 } // namespace catemu
 CATEMU_END_DEVICE_API
 
+#ifndef ASCENDC_CPU_DEBUG
 // The C library's functions are the host's. These are the ones that the NPU compiler has too.
 template <class Char, class... Values>
 __aicore__ int printf(const Char* pattern, const Values&... values) {
@@ -49,3 +50,4 @@ inline int cudaConfigureCall(int64_t blocks, catemu::Ignored = 0, void* stream =
     catemu::catemu_configure(blocks, stream);
     return 0;
 }
+#endif

@@ -69,6 +69,8 @@ int noteSegments(dl_phdr_info* module, size_t, void*) {
     return 0;
 }
 
+std::string firstError;
+
 } // namespace
 
 std::string asJson(const Finding& finding) { return asJson(Folded{finding, 1, launchSite}); }
@@ -92,6 +94,13 @@ std::string jsonString(const std::string& text) {
     return result + '"';
 }
 
+std::string takeFirstError() {
+    const std::lock_guard lock(mutex);
+    std::string taken;
+    taken.swap(firstError);
+    return taken;
+}
+
 void report(Finding finding) {
     std::vector<Stack> stacks;
     for (const Site& site : finding.sites) {
@@ -102,6 +111,9 @@ void report(Finding finding) {
     Folded& folded = findings[{identity, stacks}];
     anyNew |= folded.count == 0;
     anyError |= finding.severity == Severity::Error;
+    if (finding.severity == Severity::Error && firstError.empty()) {
+        firstError = format("catgen: %s: %s", finding.kind, finding.message.c_str());
+    }
     if (folded.count++ == 0 || finding.core < folded.finding.core) {
         folded.finding = std::move(finding);
         folded.launch = launchSite;

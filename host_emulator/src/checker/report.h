@@ -49,5 +49,7 @@ bool hasUnchecked();
 bool isCutShort();
 bool hasNewFindings();
 bool hasErrors();
+// The kind and message of the first error since the last call, even of a repeated one. Empty if there was none.
+std::string takeFirstError();
 
 } // namespace catemu

@@ -239,12 +239,12 @@ aclError deviceStatus() { return deviceHasFailed() ? ACL_ERROR_RT_AICORE_EXCEPTI
 void noteOwner(const Memory& memory, int device) { owners[memory.data] = device; }
 bool wentWithItsDevice(const Memory& memory) { return memory.freedAt && !owners.count(memory.data); }
 
-void beginPythonCall() {
+void beginDirectCall() {
     defaultDevice = 0;
     leaveDeviceOpen();
 }
 
-void endPythonCall() {
+void endDirectCall() {
     for (const Stream& stream : allStreams()) {
         hostWaitsFor(stream.known);
     }

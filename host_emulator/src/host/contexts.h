@@ -39,9 +39,9 @@ aclError deviceStatus();
 // The memory goes with its device's last context.
 void noteOwner(const Memory& memory, int device);
 bool wentWithItsDevice(const Memory& memory);
-// A call from Python needs no aclrtSetDevice, and ends with all its work done.
-void beginPythonCall();
-void endPythonCall();
+// A call from Python or a unit test needs no aclrtSetDevice, and ends with all its work done.
+void beginDirectCall();
+void endDirectCall();
 
 // A poll of unfinished work says so once, so that a program which ignores the answer is caught.
 class Poll {

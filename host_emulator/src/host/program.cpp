@@ -5,6 +5,7 @@
 #include <cctype>
 #include <cstdlib>
 #include <cstring>
+#include <utility>
 
 #include "checker/modes.h"
 #include "host/contexts.h"
@@ -24,6 +25,7 @@ std::map<std::pair<int, std::string>, std::array<KernelBody, 2>> kernels;
 Main programMain;
 Entry programEntry;
 bool linked, programHasCubeCode, failed;
+Memory* workspace;
 
 struct Configuration {
     int64_t blocks;
@@ -70,6 +72,15 @@ void run(const Kernel& kernel, Configuration configuration, const void* argument
     forgetDeviceHistory();
 }
 
+// As CANN's framework launches an operator.
+void runWithWorkspace(const Kernel& kernel, int64_t blocks, const void* arguments) {
+    if (!(workspace = allocateZeros(systemWorkspaceBytes, "the system workspace"))) {
+        abandon("parameter", "this machine has no room for the system workspace");
+    }
+    run(kernel, {blocks, nullptr}, arguments);
+    freeDevice(*std::exchange(workspace, nullptr), {});
+}
+
 // A launch's mangled lambda type, less what differs between the two passes: the namespace and the lambda's number.
 std::string instanceKey(std::string name) {
     for (size_t at; (at = name.find("catemu_vect")) != std::string::npos;) {
@@ -89,6 +100,18 @@ CoreInfo coreInfo() { return Core::current().info; }
 bool onCubeCore() { return Core::current().kind == CoreKind::Cube; }
 Modes& modes() { return Core::current().modes; }
 bool noteCubeCode() { return programHasCubeCode = true; }
+
+uint8_t* suppliedWorkspace() { return workspace ? workspace->data : nullptr; }
+
+void runAlone(Kernel kernel, int64_t blocks, const void* arguments) {
+    if (!kernel.type.cubes && !kernel.type.vectors) {
+        kernel.type = {programHasCubeCode, programHasCubeCode ? 2 : 1};
+    }
+    handOnModes();
+    runWithWorkspace(kernel, blocks, arguments);
+    endDirectCall();
+    failed = false;
+}
 
 bool registerKernel(int site, const char* instance, CoreKind kind, KernelBody body) {
     kernels[{site, instanceKey(instance)}][static_cast<int>(kind)] = body;
@@ -155,7 +178,7 @@ int launchByName(const char* symbol, int64_t blocks, const std::vector<Argument>
     for (const Argument& argument : arguments) {
         slots.push_back({argument.pointer ? reinterpret_cast<int64_t>(argument.pointer) : argument.integer});
     }
-    run(*static_cast<const Kernel*>(dlsym(RTLD_DEFAULT, symbol)), {blocks, nullptr}, slots.data());
+    runWithWorkspace(*static_cast<const Kernel*>(dlsym(RTLD_DEFAULT, symbol)), blocks, slots.data());
     return 0;
 }
 
@@ -172,7 +195,7 @@ extern "C" CATEMU_API void catemu_run_main(const Request* request, int argc, cha
 extern "C" CATEMU_API void catemu_call(const Request* request, int count, const CallArgument* given, const char* kernel,
                                        int64_t blocks) {
     begin(*request);
-    beginPythonCall();
+    beginDirectCall();
     [[maybe_unused]] static const int once = on_exit(
         [](int status, void*) { abandon("crash", format("a call ends its process with exit(%d)", status)); }, nullptr);
     std::vector<Argument> arguments;
@@ -185,7 +208,7 @@ extern "C" CATEMU_API void catemu_call(const Request* request, int count, const 
         }
     }
     const int status = kernel ? launchByName(kernel, blocks, arguments) : programEntry(arguments.data());
-    endPythonCall();
+    endDirectCall();
     for (Memory* output : outputs) {
         if (!failed && status == 0) {
             output->requireDefined({0, output->size}, "the caller", std::nullopt);

@@ -1,9 +1,14 @@
 // The compiled program: its kernels, and the state of its one device.
 #pragma once
 
+#include "catemu/runtime.h"
+
 namespace catemu {
 
 // Once a launch has failed, the device reports an exception and its memory means nothing.
 bool deviceHasFailed();
+
+// On a fresh chip, to its end. An error does not keep later launches from running.
+void runAlone(Kernel kernel, int64_t blocks, const void* arguments);
 
 } // namespace catemu

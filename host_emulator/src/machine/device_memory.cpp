@@ -48,9 +48,7 @@ void protectAll(int rights) {
     }
 }
 
-} // namespace
-
-Memory* allocateDevice(int64_t size) {
+Memory* allocate(int64_t size, bool isZeros, const char* name) {
     const int64_t mapped = mappedBytes(size);
     void* region = mmap(nullptr, mapped + 2 * guardBytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (region == MAP_FAILED) {
@@ -61,13 +59,21 @@ Memory* allocateDevice(int64_t size) {
         munmap(region, mapped + 2 * guardBytes);
         return nullptr;
     }
-    madvise(data, mapped, MADV_HUGEPAGE);
-    Memory* memory = add(format("GM allocation %d (%ld bytes)", ++allocationCount, size), data, size, 0);
+    if (!isZeros) { // which may never be touched
+        madvise(data, mapped, MADV_HUGEPAGE);
+    }
+    Memory* memory =
+        add(name ? name : format("GM allocation %d (%ld bytes)", ++allocationCount, size), data, size, isZeros * size);
     if (isClosed()) {
         mprotect(data, mapped, PROT_NONE);
     }
     return memory;
 }
+
+} // namespace
+
+Memory* allocateDevice(int64_t size) { return allocate(size, false, nullptr); }
+Memory* allocateZeros(int64_t size, const char* name) { return allocate(size, true, name); }
 
 Memory* adoptDevice(std::string name, uint8_t* data, int64_t size, bool filled) {
     Memory* memory = add(format("%s (%ld bytes in GM)", name.c_str(), size), data, size, filled ? size : 0);

@@ -7,6 +7,8 @@ namespace catemu {
 
 // Null if the machine has no room.
 Memory* allocateDevice(int64_t size);
+// The same, as zeros that count as written. Without a name it has the usual one.
+Memory* allocateZeros(int64_t size, const char* name = nullptr);
 // Takes memory that Python has mapped and filled, or left for the kernel to fill.
 Memory* adoptDevice(std::string name, uint8_t* data, int64_t size, bool filled);
 void freeDevice(Memory& memory, const Stack& site);

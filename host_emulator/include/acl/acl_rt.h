@@ -1,0 +1,4 @@
+// A part of ACL, all of which acl.h has.
+#pragma once
+
+#include "acl/acl.h"
