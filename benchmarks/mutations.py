@@ -132,7 +132,6 @@ _LEFT_OUT = {
     ("attention/vector.hpp", "earlier steps' products have been read"),
     # These run only on the 950, which orders vector instructions by itself.
     ("rows/windows.hpp", "PipeBarrier<PIPE_V>"),
-    ("rows/moves.hpp", "only the 950 has MX"),
 }
 
 

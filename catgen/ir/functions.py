@@ -193,6 +193,7 @@ _Op("fill", is_internal=True, instruction="Duplicate", shape=lambda shapes, held
 _Op("copy", is_internal=True, shape=lambda shapes, held: held)  # into a buffer of its own, of that shape
 _Op("repeat", is_internal=True, shape=lambda shapes, width: (*shapes[0][:-1], width), moves_columns=True)  # a period
 _Op("stretch", is_internal=True, shape=_rules.held_columns, moves_columns=True)  # of a period, by its hold
+_Op("block_peak", is_internal=True, shape=lambda shapes, held: held, moves_columns=True)  # its largest magnitude
 _Op("over_block", is_internal=True, shape=_rules.block_for_each_column, moves_columns=True)  # of MX
 _Op("select", "x y if_true if_false", is_internal=True, instruction="Select")  # its setting names a comparison
 for _name in ("Adds", "Muls", "Maxs", "Mins"):

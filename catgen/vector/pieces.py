@@ -9,7 +9,7 @@ from dataclasses import dataclass, fields, replace
 from functools import reduce
 from typing import Any
 
-from catgen.ir.axes import Axis, M, N, Shape, columns_of
+from catgen.ir.axes import MX_BLOCK, Axis, M, N, Shape, columns_of
 from catgen.ir.graph import Graph, Node, const, ordered, rewrite
 from catgen.ir.ops import OPS
 from catgen.ir.rules import width
@@ -59,6 +59,24 @@ def in_pieces(graph: Graph) -> Graph:
         for part in _parts(counts[result])
     ]
     return replace(graph, outputs=tuple(output for output, _ in stores), results=tuple(node for _, node in stores))
+
+
+def with_block_peaks(graph: Graph) -> Graph:
+    """The halvings that find the largest magnitude in each block of MX become one step."""
+
+    def unhalved(node: Node) -> Node | None:
+        if node.op == "maximum" and [arg.op for arg in node.args] == ["even", "odd"]:
+            even, odd = (arg.args[0] for arg in node.args)
+            return even if even is odd else None
+        return None
+
+    def peak(node: Node) -> Node:
+        source: Node | None = node
+        for _ in range(MX_BLOCK.bit_length() - 1):
+            source = source and unhalved(source)
+        return Node("block_peak", source.args, node.shape, node.dtype) if source and source.op == "abs" else node
+
+    return graph.with_results(rewrite(graph.results, peak))
 
 
 def spread(node: Node, shape: Shape) -> Node:

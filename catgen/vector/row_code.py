@@ -47,6 +47,7 @@ def row_code(program: RowProgram, name: str, variable: str = "params", batch_inv
     headers = ["rows/driver.hpp", "rows/moves.hpp"]
     headers += ["evg/cast_traits.hpp"] if program.arch.has_registers else []
     headers += ["rows/packed.hpp"] if program.packed == VERY_SHORT else []
+    headers += ["rows/mx.hpp"] if any(node.op in ("block_peak", "over_block") for node in program.graph.nodes) else []
     headers += ["rows/column_totals.hpp"] if column_totals else []
     return RowCode(
         includes=tuple(f"catgen/{header}" for header in headers),

@@ -19,7 +19,7 @@ from catgen.ir.tensors import Role, Tensor
 from catgen.vector.allocation import RegisterProgram, register_program
 from catgen.vector.instructions import LANES
 from catgen.vector.phases import Timing, is_call, is_copied_in, is_row_total, with_copies
-from catgen.vector.pieces import Piece, in_pieces, loaded_pieces
+from catgen.vector.pieces import Piece, in_pieces, loaded_pieces, with_block_peaks
 from catgen.vector.ub_arrays import Life, UbArray, bank_skews
 
 BLOCK = 8  # elements of 32 bits in the 32 bytes that UB is addressed by
@@ -77,7 +77,8 @@ class RowProgram:
 
     def __init__(self, lowered: Graph, arch: Arch, capacity: int | None = None, for_short_rows: bool = False) -> None:
         self.arch, self.capacity = arch, capacity or arch.ub_end
-        self.graph = with_copies(in_pieces(lowered))
+        pieces = in_pieces(lowered)
+        self.graph = with_copies(with_block_peaks(pieces) if arch.has_registers else pieces)
         self.timing = timing = Timing(self.graph)
         widths = [columns for node in timing.nodes if (columns := columns_of(node.shape)) and not columns.fixed]
         self.narrowest = max(widths, key=lambda axis: axis.divisor, default=N)  # columns are counted in this

@@ -211,6 +211,8 @@ class PhasePrinter:
         extent, before = self._extent(node.shape), self._extent(node.args[0].shape)
         if node.op in ("even", "odd"):
             return f"Rows::EveryOther({result}, {source}, /*odd*/ {str(node.op == 'odd').lower()}, {before});"
+        if node.op == "block_peak":
+            return f"Rows::BlockPeaks({result}, {source}, {extent});"
         if node.op == "over_block":
             return f"Rows::OverBlocks({result}, {source}, {before});"
         table = self.program.table_of(node)
