@@ -36,20 +36,6 @@ CATLASS_DEVICE void EveryOther(AscendC::LocalTensor<Element> const& dst, AscendC
     AscendC::PipeBarrier<PIPE_V>();
 }
 
-// Each element fills one of MX's blocks of 32. The result's pitch is 32 times the source's, so the rows need no loop.
-CATLASS_DEVICE void OverBlocks(AscendC::LocalTensor<float> const& dst, AscendC::LocalTensor<float> const& src,
-                               Extent const& source) {
-    constexpr uint32_t RUN = 32;
-    uint32_t count = source.rows * source.pitch;
-    for (uint32_t at = 0; at < count; at += MOST_REPEATS * BLOCK) {
-        uint8_t repeats = Min(CeilDiv<BLOCK>(count - at), MOST_REPEATS);
-        for (uint32_t part = 0; part < RUN; part += BLOCK) {
-            AscendC::Brcb(dst[at * RUN + part], src[at], repeats, AscendC::BrcbRepeatParams(RUN / BLOCK, RUN));
-        }
-    }
-    AscendC::PipeBarrier<PIPE_V>(); // only the 950 has MX
-}
-
 template <class Element>
 struct Negate {
     using Tensor = AscendC::LocalTensor<Element>;
