@@ -1,6 +1,7 @@
 """The instruction records of a run, as host_emulator/include/catemu/timed_record.h lays them out."""
 
 from dataclasses import dataclass
+from enum import IntEnum
 from pathlib import Path
 from typing import Any
 
@@ -12,11 +13,25 @@ SPACES = ("L1", "L0A", "L0B", "L0C", "bias table", "Fixpipe buffer", "UB", "GM")
 CORES_PER_BLOCK = 3  # a core's id is 3 x its block, plus 1 or 2 for a vector core
 RECORD = np.dtype(
     [(name, np.int64) for name in ("address", "stride", "work")]
-    + [(name, np.uint32) for name in ("rows", "row_bytes", "bytes", "passes", "slow_passes")]
+    + [(name, np.uint32) for name in ("rows", "row_bytes", "bytes", "traffic", "passes", "slow_passes")]
     + [(name, np.uint16) for name in ("calls", "pass_flops")]
-    + [(name, np.uint32) for name in ("step", "waits", "core")]
-    + [(name, np.uint8) for name in ("pipe", "target", "name", "streams")]
+    + [(name, np.uint32) for name in ("step", "entry", "waits", "core")]
+    + [(name, np.uint8) for name in ("pipe", "target", "name", "traits")]
 )
+
+
+class Trait(IntEnum):
+    """The bits of a record's `traits`."""
+
+    STREAMS = 1
+    BYPASSES_L2 = 2
+    IS_FIRST = 4
+    REINDEXES = 8
+    SHARES_BANKS = 16
+    MISSES_LINE = 32
+
+    def of(self, records: NDArray[Any]) -> NDArray[np.bool_]:
+        return np.asarray(records["traits"] & self.value > 0)
 
 
 @dataclass(frozen=True)

@@ -27,6 +27,8 @@ class Published:
     register_ops_at_once: int  # in a vector function
     line_bytes: int  # the alignment that rows in GM should have
     l2_bandwidth: float  # bytes a second, for each cube core of the chip
+    mmad_latency: int  # cycles from the end of an Mmad to its result
+    load_latency: int  # the same for a copy on chip
 
 
 @dataclass(frozen=True)
@@ -35,7 +37,10 @@ class Fitted:
 
     launch_us: float
     mixed_launch_us: float  # more, for a kernel with both kinds of core
+    head_cycles: float  # of the scalar unit, before its first call
     call_cycles: float  # of the scalar unit, for each instruction or flag
+    index_cycles: float  # more for a copy whose place in GM has to be worked out
+    first_call_cycles: float  # more for a core's first instruction of a kind, whose code is not in its cache
     gm_latency_cycles: float
     l2_read_rate: float  # bytes a cycle that one core gets, from L2
     miss_cycles: float  # more for each KiB that comes from HBM
@@ -44,16 +49,17 @@ class Fitted:
     row_cycles: float  # for each row in GM, which is what makes short rows slow
     split_load_cycles: float  # more for a row that straddles one line more than it has to
     split_store_cycles: float
-    ragged_load_cycles: float  # more for each 32 bytes that go to L1 from an address that is not a multiple of 32
+    ragged_load_cycles: float  # of 32 or 64 bytes
     hbm_efficiency: float  # the share of the peak that is reached
     l2_efficiency: float
 
 
 PUBLISHED = {
-    ATLAS_A2.name: Published(256, 128, 32, 128, 2, 2, 1, 512, 5.2e12 / 24),
-    ASCEND950.name: Published(256, 256, 32, 128, 8, 4, 2, 128, 5.2e12 / 32),
+    ATLAS_A2.name: Published(256, 128, 32, 128, 2, 2, 1, 512, 5.2e12 / 24, 62, 24),
+    ASCEND950.name: Published(256, 256, 32, 128, 8, 4, 2, 128, 5.2e12 / 32, 92, 16),
 }
-# Assumed, since no published matmul depends on them enough for a fit.
+QUEUE_DEPTH = 32  # instructions and flags, of the cube's pipe and of MTE1
+# Assumed, since no published time depends on them enough for a fit.
 VECTOR_START_CYCLES = 20
 CROSS_CORE_CYCLES = 200
 SCALAR_ACCESS_CYCLES = 10

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from catgen.emulator.recording import CORES_PER_BLOCK, PIPES, SPACES, Launch
+from catgen.emulator.recording import CORES_PER_BLOCK, PIPES, SPACES, Launch, Trait
 from catgen.hardware.chips import SCALAR_ACCESS_CYCLES, VECTOR_START_CYCLES, Chip, Fitted
 
 Floats = NDArray[np.float64]
@@ -21,58 +21,113 @@ class Workload:
         self.launch, self.chip = launch, chip
         self.blocks_at_once = chip.cores if launch.cubes else 2 * chip.cores // launch.vectors
         records = launch.records
-        self.transfers = np.flatnonzero(records["rows"])
-        moves = records[self.transfers]
-        self.rows = moves["rows"].astype(float)
-        self.bytes = self.rows * moves["row_bytes"]
-        self.writes = moves["target"] == SPACES.index("GM")
-        self.split_rows, ragged_rows = _misaligned_rows(moves, chip.published.line_bytes)
-        self.ragged_blocks = ragged_rows * moves["row_bytes"] / _BLOCK_BYTES * (moves["target"] == SPACES.index("L1"))
-        self._on_chip = _on_chip_cycles(launch, chip)
-        self._steps = records["step"].astype(float)
-        on_vector_core = records["core"] % CORES_PER_BLOCK > 0
-        self.is_mixed = bool(on_vector_core.any() and not on_vector_core.all())
+        pipes = records["pipe"].copy()
+        self.transfers, self.vector_ops = np.flatnonzero(records["rows"]), np.flatnonzero(pipes == PIPES.index("V"))
+        self._copies = _Copies(records[self.transfers], chip)
+        self._vector = _VectorOps(records[self.vector_ops], launch.names, chip)
+        self._on_chip, self._latency = _on_chip_cycles(records, pipes, chip)
+        self._heads = np.flatnonzero(np.diff(records["core"].astype(np.int32), prepend=-1))
+        self._calls = _calls(records)
+        self._reindexing, self._first, self._missing = (
+            np.flatnonzero(trait.of(records)) for trait in (Trait.REINDEXES, Trait.IS_FIRST, Trait.MISSES_LINE)
+        )
+        # A kind of core that has no instruction is not started, as when the compiler chooses the kernel's type.
+        on_vector_core = records["core"][records["calls"] > 0] % CORES_PER_BLOCK > 0
+        started = min(launch.blocks, self.blocks_at_once)
+        self.vector_cores = started * launch.vectors * bool(on_vector_core.any())
+        self.cube_cores = started * (not on_vector_core.all())
 
     def alignment_cycles(self, rates: Fitted) -> Floats:
         """What each transfer loses because its rows are not aligned."""
+        return self._copies.alignment_cycles(rates)
+
+    def scalar_cycles(self, rates: Fitted) -> Floats:
+        """What the scalar unit spends on each record, and on the flags before it."""
+        cycles = self._calls * rates.call_cycles
+        cycles[self._reindexing] += rates.index_cycles
+        cycles[self._heads] += rates.head_cycles
+        cycles[self._first] += rates.first_call_cycles
+        return cycles
+
+    def vector_cycles(self, rates: Fitted) -> Floats:
+        return self._vector.cycles(rates)
+
+    def cycles(self, rates: Fitted) -> tuple[Floats, Floats, Floats]:
+        """For each record: the scalar unit's time, its time in its pipe, and its latency after that."""
+        cost, latency = self._on_chip.copy(), self._latency.copy()
+        cost[self.transfers], latency[self.transfers] = self._copies.cycles(rates), rates.gm_latency_cycles
+        cost[self.vector_ops] = self.vector_cycles(rates)
+        cost[self._missing] += rates.gm_latency_cycles
+        return self.scalar_cycles(rates), cost, latency
+
+
+class _Copies:
+    """Those to and from GM."""
+
+    def __init__(self, moves: NDArray[Any], chip: Chip) -> None:
+        line = chip.published.line_bytes
+        self.rows = moves["rows"].astype(float)
+        self.bytes = self.rows * moves["row_bytes"]
+        self.writes = moves["target"] == SPACES.index("GM")
+        self.split_rows = self.rows * _straddling(moves, line)
+        is_ragged = (moves["address"] | moves["stride"]) % _BLOCK_BYTES > 0
+        self.ragged_blocks = self.bytes / _BLOCK_BYTES * is_ragged * (moves["target"] == SPACES.index("L1"))
+
+    def alignment_cycles(self, rates: Fitted) -> Floats:
         split = np.where(self.writes, rates.split_store_cycles, rates.split_load_cycles)
         return np.asarray(self.split_rows * split + self.ragged_blocks * rates.ragged_load_cycles)
 
-    def cycles(self, rates: Fitted) -> tuple[Floats, Floats, Floats]:
-        """For each record: when it can have been issued, its time in its pipe, and its latency after that."""
-        cost, latency = self._on_chip.copy(), np.zeros_like(self._on_chip)
+    def cycles(self, rates: Fitted) -> Floats:
         moving = self.bytes / np.where(self.writes, rates.write_rate, rates.l2_read_rate)
-        cost[self.transfers] = moving + self.rows * rates.row_cycles + self.alignment_cycles(rates)
-        latency[self.transfers] = rates.gm_latency_cycles
-        return self._steps * rates.call_cycles, cost, latency
+        return np.asarray(moving + self.rows * rates.row_cycles + self.alignment_cycles(rates))
 
 
-def _on_chip_cycles(launch: Launch, chip: Chip) -> Floats:
-    records, rates = launch.records, chip.published
-    pipe, size = records["pipe"], records["bytes"].astype(float)
-    passes, slow = records["passes"].astype(float), records["slow_passes"].astype(float)
+class _VectorOps:
+    """An op on tensors goes through UB a repeat at a time. A vector function keeps its values in registers."""
 
+    def __init__(self, ops: NDArray[Any], names: tuple[str, ...], chip: Chip) -> None:
+        def named(*wanted: str) -> NDArray[np.bool_]:
+            return np.asarray(np.array([name in wanted for name in names], bool)[ops["name"]])
+
+        rates, passes = chip.published, ops["passes"].astype(float)
+        through_ub = np.ceil(ops["bytes"] / _REGISTER_BYTES) * np.where(
+            named(*_SLOW_VECTOR_OPS), rates.slow_vector_cycles, 1
+        )
+        in_registers = (passes + ops["slow_passes"] * (rates.slow_vector_cycles - 1)) / rates.register_ops_at_once
+        self.computing = np.maximum(through_ub, in_registers * named("vector function"))
+
+    def cycles(self, rates: Fitted) -> Floats:
+        return np.asarray(VECTOR_START_CYCLES + self.computing)
+
+
+def _calls(records: NDArray[Any]) -> Floats:
+    """Each record's calls, and the flags since the record before it in its core's program."""
+    place = records["core"].astype(np.int64) << 32 | records["step"]
+    order = np.argsort(place, kind="stable")
+    ends = np.maximum.accumulate((place + records["calls"])[order])
+    calls = np.empty(len(records))
+    calls[order] = np.minimum(np.diff(ends, prepend=0), ends & 0xFFFFFFFF)
+    return calls
+
+
+def _on_chip_cycles(records: NDArray[Any], pipes: NDArray[np.uint8], chip: Chip) -> tuple[Floats, Floats]:
+    """The time in its pipe and the latency of all but vector ops and copies with GM."""
+    rates, is_mmad, is_scalar = chip.published, pipes == PIPES.index("M"), pipes == PIPES.index("S")
     # By the memory that is written. Every path that has no rate of its own moves as much as Fixpipe does.
     into = {"L0A": rates.to_l0a, "L0B": rates.to_l0b, "bias table": rates.to_tables, "Fixpipe buffer": rates.to_tables}
-    cycles = size / np.array([into.get(space, rates.from_l0c) for space in SPACES])[records["target"]]
-    cycles[pipe == PIPES.index("S")] = SCALAR_ACCESS_CYCLES
-    cycles = np.where(pipe == PIPES.index("M"), passes + slow * (rates.float32_cycles - 1), cycles)
-
-    # An op on tensors goes through UB a register at a time. A vector function keeps its values in registers.
-    is_slow = np.array([name in _SLOW_VECTOR_OPS for name in launch.names], bool)[records["name"]]
-    through_ub = np.ceil(size / _REGISTER_BYTES) * np.where(is_slow, rates.slow_vector_cycles, 1)
-    in_registers = (passes + slow * (rates.slow_vector_cycles - 1)) / rates.register_ops_at_once
-    vector = VECTOR_START_CYCLES + np.maximum(through_ub, in_registers)
-    return np.asarray(np.where(pipe == PIPES.index("V"), vector, cycles))
+    cycles = records["bytes"] / np.array([into.get(space, rates.from_l0c) for space in SPACES])[records["target"]]
+    cycles[is_scalar] = SCALAR_ACCESS_CYCLES * records["calls"][is_scalar]
+    cycles[is_mmad] = records["passes"][is_mmad] + records["slow_passes"][is_mmad] * (rates.float32_cycles - 1.0)
+    latencies = {"S": 0, "V": 0, "M": rates.mmad_latency}
+    return cycles, np.array([latencies.get(pipe, rates.load_latency) for pipe in PIPES], float)[pipes]
 
 
-def _misaligned_rows(moves: NDArray[Any], line: int) -> tuple[Floats, Floats]:
-    """For each transfer, the rows that straddle a line needlessly, and those that start inside a block of 32 bytes."""
+def _straddling(moves: NDArray[Any], line: int) -> Floats:
+    """For each transfer, the share of its rows that straddle a line needlessly."""
     offset, stride = moves["address"] % line, moves["stride"] % line
     slack = -moves["row_bytes"].astype(np.int64) % line  # how far into a line a row may start
     patterns, pattern_of = np.unique((offset * line + stride) * line + slack, return_inverse=True)
     # Where rows start within a line repeats after `line` rows at the latest.
     offset, stride, slack = (part[:, None] for part in np.unravel_index(patterns, (line, line, line)))
     starts = (offset + stride * np.arange(line)) % line
-    rows = moves["rows"].astype(float)
-    return rows * (starts > slack).mean(1)[pattern_of], rows * (starts % _BLOCK_BYTES > 0).mean(1)[pattern_of]
+    return np.asarray((starts > slack).mean(1)[pattern_of])

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from catgen.base.errors import InputError
 from catgen.emulator.recording import CORES_PER_BLOCK
 from catgen.emulator.toolchain import replay_library
-from catgen.hardware.chips import CROSS_CORE_CYCLES, Fitted
+from catgen.hardware.chips import CROSS_CORE_CYCLES, QUEUE_DEPTH, Fitted
 from catgen.timing.costs import Workload
 
 
@@ -18,9 +18,10 @@ class _Problem(ctypes.Structure):
     """Mirrors host_emulator/replay/replay.cpp."""
 
     _fields_ = (
-        *((name, ctypes.c_int64) for name in ("count", "blocks", "blocks_at_once", "l2_bytes")),
-        *((name, ctypes.c_double) for name in ("hbm_rate", "l2_rate", "miss_cost", "contention_cost", "cross_core")),
-        *((name, ctypes.c_void_p) for name in ("records", "awaited", "issued", "cost", "latency", "start", "end")),
+        *((name, ctypes.c_int64) for name in ("count", "blocks", "blocks_at_once", "l2_bytes", "depth")),
+        *((name, ctypes.c_double) for name in ("hbm_rate", "l2_rate", "miss_cost", "contention_cost")),
+        *((name, ctypes.c_double) for name in ("cross_core",)),
+        *((name, ctypes.c_void_p) for name in ("records", "awaited", "issue", "cost", "latency", "start", "end")),
         *((name, ctypes.c_double) for name in ("hbm_bytes", "missed_bytes", "contended_bytes", "read_bytes")),
     )
 
@@ -52,24 +53,28 @@ def _library() -> ctypes.CDLL:
 
 def replay(workload: Workload, rates: Fitted) -> Timeline:
     launch, chip = workload.launch, workload.chip
-    issued, cost, latency = workload.cycles(rates)
+    issue, cost, latency = workload.cycles(rates)
     start, end = np.zeros_like(cost), np.zeros_like(cost)
     problem = _Problem(
         len(cost),
         launch.blocks,
         workload.blocks_at_once,
         chip.l2_bytes,
+        QUEUE_DEPTH,
         chip.per_cycle(chip.hbm_bandwidth * rates.hbm_efficiency),
         chip.per_cycle(chip.l2_bandwidth * rates.l2_efficiency),
         rates.miss_cycles / 1024,
         rates.contention_cycles / 1024,
         CROSS_CORE_CYCLES,
-        *(array.ctypes.data for array in (launch.records, launch.awaited, issued, cost, latency, start, end)),
+        *(array.ctypes.data for array in (launch.records, launch.awaited, issue, cost, latency, start, end)),
     )
     _library().catemu_replay(ctypes.byref(problem))
+    if (end < 0).any():  # Only the device can say whether full queues really stop this kernel.
+        problem.depth = len(cost) << 16
+        _library().catemu_replay(ctypes.byref(problem))
     if (end < 0).any():
         raise InputError(f"the kernel's {launch.blocks} blocks wait for each other, and {chip.cores} cores run too few")
-    launch_us = rates.launch_us + rates.mixed_launch_us * workload.is_mixed
+    launch_us = rates.launch_us + rates.mixed_launch_us * bool(workload.cube_cores and workload.vector_cores)
     return Timeline(
         workload,
         launch_us + start / chip.megahertz,

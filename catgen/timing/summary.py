@@ -67,8 +67,7 @@ class Summary:
         cores, count = timeline.cores, CORES_PER_BLOCK * workload.blocks_at_once
         busy = np.bincount(cores * len(PIPES) + records["pipe"], timeline.end - timeline.start, count * len(PIPES))
         busy = busy.astype(float).reshape(count, len(PIPES))
-        last = np.flatnonzero(np.diff(records["core"], append=-1))  # of each block's core
-        np.add.at(busy[:, PIPES.index("S")], cores[last], records["step"][last] * rates.call_cycles / chip.megahertz)
+        busy[:, PIPES.index("S")] += np.bincount(cores, workload.scalar_cycles(rates), count) / chip.megahertz
         spans = np.zeros(count)
         np.maximum.at(spans, cores, timeline.end - timeline.launch_us)
 

@@ -1,40 +1,43 @@
 """The replay's mechanisms, on records that are written out by hand."""
 
-from dataclasses import replace
+from dataclasses import fields, replace
 
 import numpy as np
 import pytest
 
 from catgen import InputError
-from catgen.emulator.recording import PIPES, RECORD, SPACES, Launch
+from catgen.emulator.recording import PIPES, RECORD, SPACES, Launch, Trait
 from catgen.hardware.arch import ASCEND950, ATLAS_A2
 from catgen.hardware.chips import MIB, Fitted, chip_named, choose_chip
 from catgen.timing.costs import Workload
 from catgen.timing.replay import replay
 
 CHIP = replace(chip_named("910B1"), megahertz=1000, hbm_bandwidth=1e12)  # so a cycle is a nanosecond
-RATES = Fitted(0, 0, 0, 0, 128, 0, 0, 128, 0, 0, 0, 0, 1, 1)
+MMAD = CHIP.published.mmad_latency
+FREE = Fitted(*[0] * len(fields(Fitted)))
+RATES = replace(FREE, l2_read_rate=128, write_rate=128, hbm_efficiency=1, l2_efficiency=1)
 
 
-def mmad(cycles, **fields):
-    return {"pipe": PIPES.index("M"), "passes": cycles} | fields
+def mmad(cycles, **given):
+    return {"pipe": PIPES.index("M"), "passes": cycles} | given
 
 
-def load(address=0, row_bytes=MIB, **fields):
-    return {"pipe": PIPES.index("MTE2"), "address": address, "rows": 1, "row_bytes": row_bytes} | fields
+def load(address=0, row_bytes=MIB, **given):
+    return {"pipe": PIPES.index("MTE2"), "address": address, "rows": 1, "row_bytes": row_bytes} | given
 
 
-def store(**fields):
-    return load(pipe=PIPES.index("FIX"), target=SPACES.index("GM"), **fields)
+def store(**given):
+    return load(pipe=PIPES.index("FIX"), target=SPACES.index("GM"), **given)
 
 
-def run(*instructions, chip=CHIP, **rates):
+def run(*instructions, chip=CHIP, names=("op",), **rates):
     records = np.zeros(len(instructions), RECORD)
-    for record, fields in zip(records, instructions, strict=True):
-        for name, value in fields.items():
+    records["calls"] = 1
+    for record, given in zip(records, instructions, strict=True):
+        for name, value in given.items():
             record["waits" if name == "after" else name] = len(value) if name == "after" else value
-    awaited = np.array([index for fields in instructions for index in fields.get("after", ())], np.uint32)
-    launch = Launch(1, 0, int(records["core"].max()) // 3 + 1, records, awaited, ("op",))
+    awaited = np.array([index for given in instructions for index in given.get("after", ())], np.uint32)
+    launch = Launch(1, 0, int(records["core"].max()) // 3 + 1, records, awaited, names)
     return replay(Workload(launch, chip), replace(RATES, **rates))
 
 
@@ -44,16 +47,16 @@ def cycles(*instructions, **options):
 
 def test_pipes_overlap_unless_a_flag_orders_them():
     assert cycles(load(), mmad(5000)) == 8192
-    assert cycles(load(), mmad(5000, after=[0])) == 13192
-    assert cycles(load(), mmad(5000, after=[0]), gm_latency_cycles=300) == 13492
-    assert cycles(mmad(5000), mmad(5000)) == 10000
+    assert cycles(load(), mmad(5000, after=[0])) == 13192 + MMAD
+    assert cycles(load(), mmad(5000, after=[0]), gm_latency_cycles=300) == 13492 + MMAD
+    assert cycles(mmad(5000), mmad(5000)) == 10000 + MMAD
 
 
 def test_the_unit_flag_overlaps_a_store_with_the_mmads_around_it():
     def tile(streams):
-        return mmad(1000, streams=streams), store(after=[0], streams=streams), mmad(1000, after=[1], streams=streams)
+        return mmad(1000, traits=streams), store(after=[0], traits=streams), mmad(1000, after=[1], traits=streams)
 
-    assert (cycles(*tile(0)), cycles(*tile(1))) == (10192, 8192)
+    assert (cycles(*tile(0)), cycles(*tile(Trait.STREAMS))) == (10192 + 2 * MMAD, 8192 + MMAD)
 
 
 def test_cores_share_hbm_and_a_hit_spares_it():
@@ -78,15 +81,36 @@ def test_reading_one_address_at_once_costs_more_than_taking_turns():
     assert both(MIB, 0) == 2 * 8192 < both(0, MIB)
 
 
-@pytest.mark.parametrize(("stride", "extra"), [(1024, 0), (1024 + 128, 384 * 10), (1024 + 2, 510 * 10 + 480 * 16)])
+@pytest.mark.parametrize(("stride", "extra"), [(1024, 0), (1024 + 128, 384 * 10), (1024 + 2, 510 * 10 + 512 * 16)])
 def test_unaligned_rows_cost_more(stride, extra):
     rows = load(rows=512, row_bytes=512, stride=stride)
     assert cycles(rows, row_cycles=1, split_load_cycles=10, ragged_load_cycles=1) == 2048 + 512 + extra
 
 
+def test_the_scalar_unit_pays_for_flags_and_arithmetic():
+    rates = {"call_cycles": 5, "index_cycles": 40, "first_call_cycles": 300, "head_cycles": 1000}
+    assert cycles(load(row_bytes=128), **rates) == 1000 + 5 + 1
+    after_nine_flags = load(row_bytes=128, step=10, traits=Trait.REINDEXES | Trait.IS_FIRST)
+    assert cycles(load(row_bytes=128), after_nine_flags, **rates) == 1000 + 55 + 340 + 1
+
+
+def test_the_scalar_unit_issues_nothing_while_it_waits():
+    wait = {"pipe": PIPES.index("S"), "calls": 0, "step": 1, "after": [0]}
+    assert cycles(load(), store(row_bytes=128, step=100), call_cycles=10) == 10 + 8192
+    assert cycles(load(), wait, store(row_bytes=128, step=100), call_cycles=10) == 10 + 8192 + 1000 + 1
+
+
+@pytest.mark.parametrize(("queued", "held_for"), [(32, 0), (33, 0), (34, 10), (40, 70)])
+def test_a_full_queue_holds_back_other_pipes(queued, held_for):
+    mmads = [mmad(10, step=step, entry=step) for step in range(queued)]
+    assert cycles(*mmads, load(step=queued)) == 8192 + held_for
+
+
 def test_blocks_beyond_the_cores_take_turns():
     blocks = [mmad(1000, core=3 * block) for block in range(5)]
-    assert [cycles(*blocks, chip=replace(CHIP, cores_used=cores)) for cores in (5, 2, 1)] == [1000, 3000, 5000]
+    assert [cycles(*blocks, chip=replace(CHIP, cores_used=cores)) for cores in (5, 2, 1)] == [
+        turns * (1000 + MMAD) for turns in (1, 3, 5)
+    ]
 
 
 @pytest.mark.parametrize("name", ["Ascend910B3", "910b3", " ascend_910B3 "])

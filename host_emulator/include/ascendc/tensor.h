@@ -239,8 +239,10 @@ public:
     }
 
     // A hint: it changes speed and never results.
-    template <CacheRwMode = CacheRwMode::RW>
-    void SetL2CacheHint(CacheMode) {}
+    template <CacheRwMode accesses = CacheRwMode::RW>
+    void SetL2CacheHint(CacheMode mode) {
+        this->address.bypassesL2 = mode == CacheMode::CACHE_MODE_DISABLE ? static_cast<uint8_t>(accesses) : 0;
+    }
 
 private:
     template <class U>

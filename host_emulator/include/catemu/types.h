@@ -30,6 +30,7 @@ struct Address {
     int64_t begin = 0;         // on chip: the buffer that accesses must stay inside
     int64_t end = 0;
     Type type = Type::Other; // GM: of the tensor's elements
+    uint8_t bypassesL2 = 0;  // GM: 1 for reads, 2 for writes
 };
 
 // A field of a parameter struct. `value` is what the source assigned, `stored` what a narrow field kept of it.

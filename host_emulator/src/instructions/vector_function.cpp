@@ -84,7 +84,8 @@ void VectorFunction::close() {
     for (const Access& access : instruction.accesses) {
         moved -= access.box.bytes * access.box.rows;
     }
-    on.counters.ubBytes += moved; // the record holds each byte once, however often it moved
+    instruction.movedAgain = moved;
+    on.counters.ubBytes += moved;
     on.issue(std::move(instruction), [] {});
 }
 

@@ -43,6 +43,7 @@ Walk::Walk(const char* name, const Extent& extent, const std::array<Operand, 3>&
     }
     for (const Run& run : runs) {
         instruction.work += run.count * alike;
+        instruction.passes = std::max(instruction.passes, run.repeat + alike);
     }
     if (alike == 1) {
         checkOverlap(cursors[1]);

@@ -153,8 +153,16 @@ void Core::awaitEffectOf(const Moment& moment) const {
 void Core::issueLate(const Instruction& instruction, const Stack& from) {
     record(instruction);
     site = from;
+    noteCall(Pipe::S);
+    runningStep = steps++;
     start(instruction);
     finish();
+}
+
+void Core::noteCall(Pipe which) {
+    if (settings.record) {
+        recording.call(id, which, pipe(Pipe::S).clock);
+    }
 }
 
 void Core::makeWay() {
@@ -173,6 +181,7 @@ void Core::enter(Pipe which, uint64_t sequence, const Stack& from, const Clock& 
 
 bool Core::entersAtOnce(Pipe which, const Gate& gate) {
     beginStep();
+    noteCall(which);
     const bool free = !launch.runsAhead && (!gate.isOpen || gate.isOpen());
     if (free) {
         enter(which, steps++, stackHere(), pipe(Pipe::S).clock);

@@ -181,6 +181,7 @@ private:
     bool runQueues();
     void waitUntil(const std::function<bool()>& done);
     void record(const Instruction& instruction);
+    void noteCall(Pipe pipe);
     void checkExit();
 
     std::array<PipeState, 7> pipes;

@@ -10,7 +10,7 @@ Instruction::Instruction(const char* name, Pipe pipe)
 
 Place Instruction::locate(const Address& address, const char* role, int64_t alignment) const {
     Core& core = Core::current();
-    Place place{nullptr, address.offset, address.begin, address.end, role, address.type};
+    Place place{nullptr, address.offset, address.begin, address.end, role, address.type, address.bypassesL2};
     if (address.space == Space::None) {
         core.stop("lifetime", format("the %s of %s is a tensor that was never given a buffer", role, name),
                   "call InitBuffer or SetGlobalBuffer first");
@@ -101,6 +101,7 @@ void Instruction::access(const Place& place, const Box& box, Use use) {
     }
     const Type summed = core.modes.atomicType;
     sumsFloats |= use == Use::Accumulate && core.modes.atomic == Atomic::Add && summed >= Type::F16;
+    bypassesL2 |= place.bypassesL2 & (use == Use::Read ? 1 : 2);
     memory.poisonUpTo(bytes.end());
     accesses.reserve(4);
     accesses.push_back({&memory, bytes, use});

@@ -15,6 +15,7 @@ struct Place {
     int64_t begin = 0, end = 0; // the buffer around it
     const char* role = "";
     Type type = Type::Other; // see Address
+    uint8_t bypassesL2 = 0;
 
     uint8_t* at(int64_t bytes) const { return memory->data + offset + bytes; }
     Space space() const { return memory->space; }
@@ -49,11 +50,13 @@ struct Instruction {
     bool sumsFloats = false;                  // an atomic store
     bool setsFlag = false, pollsFlag = false; // or may do: see instructions/copied_flags.h
     int64_t work = 0;                         // floating-point operations on the cube, elements on the vector unit
-    // Products of fractals on the cube, operations on a register in a vector function. The slow ones are among them,
-    // and take several cycles: float32 products, and exp, ln, sqrt and division.
+    // Products of fractals on the cube, repeats of an op on tensors, operations on a register in a vector function.
+    // The slow ones are among them, and take several cycles: float32 products, and exp, ln, sqrt and division.
     int64_t passes = 0, slowPasses = 0;
     int passFlops = 0;    // of a product of full fractals
     bool streams = false; // the unit flag lets it overlap the Mmad or Fixpipe that it waits for
+    bool bypassesL2 = false;
+    int64_t movedAgain = 0; // bytes of UB that a vector function moves beyond its accesses, which hold each once
     std::vector<Access> accesses;
 };
 

@@ -10,12 +10,29 @@ namespace {
 constexpr int64_t mostRecords = 20'000'000;
 std::atomic<int64_t> recordCount = 0;
 
+constexpr int64_t scalarLineBytes = 64, bankCycleBytes = 512;
+
+// A repeat reads half of UB's bank groups, so two sources miss each other only if they are half a cycle apart.
+bool sharesBanks(const Instruction& instruction) {
+    const Box* first = nullptr;
+    for (const Access& access : instruction.accesses) {
+        if (access.use == Use::Read && access.box.bytes * access.box.rows >= bankCycleBytes) {
+            if (first && first->offset != access.box.offset) {
+                return std::abs(first->offset - access.box.offset) % bankCycleBytes != bankCycleBytes / 2;
+            }
+            first = &access.box;
+        }
+    }
+    return false;
+}
+
 TimedRecord describe(const Instruction& instruction, int core, uint64_t step) {
     TimedRecord record{};
     std::array<int64_t, 9> read{}, written{};
     for (const Access& access : instruction.accesses) {
         const auto space = static_cast<uint8_t>(access.memory->space);
         const int64_t bytes = access.memory->space == Space::GM ? 0 : access.box.bytes * access.box.rows;
+        record.traffic += bytes;
         if (access.use == Use::Read) {
             read[space] = instruction.pipe == Pipe::V ? std::max(read[space], bytes) : read[space] + bytes;
         } else {
@@ -33,7 +50,9 @@ TimedRecord describe(const Instruction& instruction, int core, uint64_t step) {
     record.step = step;
     record.core = core;
     record.pipe = static_cast<uint8_t>(instruction.pipe);
-    record.streams = instruction.streams;
+    record.traffic += instruction.movedAgain;
+    record.traits = TimedRecord::streams * instruction.streams | TimedRecord::bypassesL2 * instruction.bypassesL2 |
+                    TimedRecord::sharesBanks * (instruction.pipe == Pipe::V && sharesBanks(instruction));
     return record;
 }
 
@@ -43,6 +62,47 @@ void write(const Item* items, size_t count) {
 }
 
 } // namespace
+
+void Recording::call(int core, Pipe pipe, const Clock& clock) {
+    Clock& before = known[static_cast<int>(Pipe::S)];
+    before.own[inProgramOrder] = clock.own[inProgramOrder]; // its own reads hold it up without a wait
+    if (before.own != clock.own || before.others != clock.others) {
+        addWaits({core, Pipe::S, 0}, Pipe::S, clock);
+        TimedRecord& wait = records.emplace_back();
+        wait.step = entries.size();
+        wait.waits = waits.size() - std::exchange(claimedWaits, waits.size());
+        wait.core = core;
+        names.push_back("wait");
+    }
+    entries.push_back(entered[static_cast<int>(pipe)]++);
+}
+
+// What the scalar unit must have done for this call. It is read off the operands, so no compiler has a say in it.
+uint8_t Recording::scalarTraits(const Instruction& instruction, const TimedRecord& record) {
+    uint8_t traits = 0;
+    const auto isAlike = [&](const auto& kind) {
+        return kind.second == record.target && std::string_view(kind.first) == instruction.name;
+    };
+    if (std::none_of(kinds.begin(), kinds.end(), isAlike)) {
+        kinds.emplace_back(instruction.name, record.target);
+        traits |= TimedRecord::isFirst;
+    }
+    const auto inGm = std::find_if(instruction.accesses.begin(), instruction.accesses.end(),
+                                   [](const Access& access) { return access.memory->space == Space::GM; });
+    if (inGm == instruction.accesses.end()) {
+        return traits;
+    }
+    const Box& box = inGm->box;
+    if (instruction.pipe == Pipe::S) {
+        const bool isNew = scalarLines.insert((inGm->memory->address + box.offset) / scalarLineBytes).second;
+        return traits | TimedRecord::missesLine * (inGm->use == Use::Read && (isNew || instruction.bypassesCache));
+    }
+    Walk& last = walks[{inGm->memory, inGm->use}];
+    const Walk next{box, box.offset - last.box.offset};
+    const bool goesOn = next.step == last.step && box.bytes == last.box.bytes && box.rows == last.box.rows;
+    last = next;
+    return traits | TimedRecord::reindexes * !goesOn;
+}
 
 void Recording::addWaits(const Moment& moment, Pipe pipe, const Clock& clock) {
     Clock& before = known[static_cast<int>(pipe)];
@@ -77,6 +137,7 @@ void Recording::add(const Instruction& instruction, const Moment& moment, const 
     auto& ownMarks = marks[static_cast<int>(moment.pipe)];
     if (continuesLast(instruction, record, step)) {
         records.back().bytes += record.bytes;
+        records.back().traffic += record.traffic;
         ++records.back().calls;
         ownMarks.back().tick = moment.tick;
         lastStep = step;
@@ -84,6 +145,8 @@ void Recording::add(const Instruction& instruction, const Moment& moment, const 
     }
     const size_t first = records.size();
     record.waits = waits.size() - claimedWaits;
+    record.entry = entries[step];
+    record.traits |= scalarTraits(instruction, record);
     for (const Access& access : instruction.accesses) {
         if (access.memory->space == Space::GM && instruction.pipe != Pipe::S) {
             record.address = access.memory->address + access.box.offset;
@@ -91,7 +154,8 @@ void Recording::add(const Instruction& instruction, const Moment& moment, const 
             record.rows = access.box.rows;
             record.rowBytes = access.box.bytes;
             records.push_back(record);
-            record.waits = record.calls = record.bytes = 0;
+            record.waits = record.calls = record.bytes = record.traffic = 0;
+            record.traits &= ~(TimedRecord::isFirst | TimedRecord::reindexes);
         }
     }
     if (records.size() == first) {
