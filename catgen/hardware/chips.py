@@ -27,6 +27,7 @@ class Published:
     register_ops_at_once: int  # in a vector function
     line_bytes: int  # the alignment that rows in GM should have
     l2_bandwidth: float  # bytes a second, for each cube core of the chip
+    burst_bytes: int  # the least that a row takes from HBM when it bypasses L2
     mmad_latency: int  # cycles from the end of an Mmad to its result
     load_latency: int  # the same for a copy on chip
 
@@ -51,12 +52,14 @@ class Fitted:
     split_store_cycles: float
     ragged_load_cycles: float  # of 32 or 64 bytes
     hbm_efficiency: float  # the share of the peak that is reached
+    hbm_write_cost: float  # how many bytes could be read in the time that one is written between reads
+    hbm_seek_bytes: float  # how many could be read in the time of a jump to another line
     l2_efficiency: float
 
 
 PUBLISHED = {
-    ATLAS_A2.name: Published(256, 128, 32, 128, 2, 2, 1, 512, 5.2e12 / 24, 62, 24),
-    ASCEND950.name: Published(256, 256, 32, 128, 8, 4, 2, 128, 5.2e12 / 32, 92, 16),
+    ATLAS_A2.name: Published(256, 128, 32, 128, 2, 2, 1, 512, 5.2e12 / 24, 256, 62, 24),
+    ASCEND950.name: Published(256, 256, 32, 128, 8, 4, 2, 128, 5.2e12 / 32, 128, 92, 16),
 }
 QUEUE_DEPTH = 32  # instructions and flags, of the cube's pipe and of MTE1
 # Assumed, since no published time depends on them enough for a fit.

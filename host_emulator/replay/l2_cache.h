@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <deque>
+#include <utility>
 #include <vector>
 
 #include "catemu/timed_record.h"
@@ -18,23 +19,43 @@ public:
     struct Touch {
         int64_t lines = 0;
         int64_t missed = 0;      // lines that must come from HBM
+        int64_t runs = 0;        // of neighbours among those
         int64_t contended = 0;   // lines that another core is reading
         int64_t writtenBack = 0; // dirty lines that leave to make room
+        int64_t fetched = 0;     // bytes from HBM
+        int64_t written = 0;     // bytes that go straight to HBM
         double arrival = 0;      // of the last line that an earlier read is still fetching
     };
 
-    L2Cache(int64_t capacityBytes, int64_t addressSpace)
-        : capacity(capacityBytes / lineBytes), lines(addressSpace / lineBytes + 1) {}
+    L2Cache(int64_t capacityBytes, int64_t burstBytes, int64_t addressSpace)
+        : capacity(capacityBytes / lineBytes), burstBytes(burstBytes), lines(addressSpace / lineBytes + 1) {}
 
     Touch touch(const TimedRecord& record, bool writes, double now) {
         Touch result;
         touched.clear();
+        const bool bypasses = record.traits & TimedRecord::bypassesL2;
+        int64_t afterMiss = -1;
         int64_t next = 0; // rows ascend, and short ones share a line
         for (int64_t row = 0, start = record.address; row < record.rows; ++row, start += record.stride) {
             const int64_t last = (start + record.rowBytes - 1) / lineBytes;
             for (next = std::max(next, start / lineBytes); next <= last; ++next) {
-                use(lines[next], record.core, writes, now, result);
+                const int64_t missedBefore = result.missed;
+                if (Line& line = lines[next]; bypasses && line.epoch < oldest) {
+                    pass(line, record.core, writes, now, result);
+                } else {
+                    use(line, record.core, writes, now, result);
+                }
+                if (result.missed != missedBefore) {
+                    result.runs += std::exchange(afterMiss, next + 1) != next;
+                }
             }
+        }
+        if (bypasses) { // only the bursts that it needs, and again for the next reader
+            const int64_t bursts = (record.rowBytes + burstBytes - 1) / burstBytes * record.rows;
+            (writes ? result.written : result.fetched) = bursts * burstBytes * double(result.missed) / result.lines;
+            result.missed *= !writes;
+        } else {
+            result.fetched = result.missed * lineBytes;
         }
         if ((sinceEpoch += result.lines) > capacity / epochsHeld) {
             epochs.emplace_back();
@@ -67,6 +88,16 @@ private:
         int64_t lines = 0, dirty = 0;
     };
 
+    void pass(Line& line, uint32_t core, bool writes, double now, Touch& result) {
+        ++result.lines;
+        ++result.missed;
+        if (!writes) {
+            result.contended += line.readUntil > now && line.reader != core;
+            line.reader = core;
+            touched.push_back(&line);
+        }
+    }
+
     void use(Line& line, uint32_t core, bool writes, double now, Touch& result) {
         ++result.lines;
         if (line.epoch >= oldest) {
@@ -93,7 +124,7 @@ private:
         }
     }
 
-    const int64_t capacity;
+    const int64_t capacity, burstBytes;
     std::vector<Line> lines;
     std::vector<Line*> touched;
     std::deque<Epoch> epochs{1};

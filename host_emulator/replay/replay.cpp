@@ -12,9 +12,10 @@ namespace catemu {
 
 // catgen/timing/replay.py declares the same fields.
 struct Problem {
-    int64_t count, blocks, blocksAtOnce, l2Bytes, queueDepth;
+    int64_t count, blocks, blocksAtOnce, l2Bytes, burstBytes, queueDepth;
     double hbmRate, l2Rate;          // bytes a cycle, for the whole chip
     double missCost, contentionCost; // cycles that a byte adds on its core
+    double writeCost, seekCost;      // in bytes read: HBM's time for a byte written, and for a jump to another line
     double crossCoreLatency;
     const TimedRecord* records;
     const uint32_t* awaited;
@@ -31,7 +32,7 @@ constexpr double unknown = -1;
 class Replay {
 public:
     explicit Replay(Problem& problem)
-        : p(problem), cache(p.l2Bytes, addressSpace()), lanes(p.blocks * coresPerBlock * lanesPerCore),
+        : p(problem), cache(p.l2Bytes, p.burstBytes, addressSpace()), lanes(p.blocks * coresPerBlock * lanesPerCore),
           blocks(p.blocks), following(p.count), nextCall(p.count), makesRoom(p.count, -1), issued(p.count, unknown),
           firstWait(p.count + 1), firstWaiter(p.count, -1) {
         p.hbmBytes = p.missedBytes = p.contendedBytes = p.readBytes = 0;
@@ -199,13 +200,13 @@ private:
         const bool writes = Space(record.target) == Space::GM;
         const double bytes = double(record.rows) * record.rowBytes;
         const L2Cache::Touch touch = cache.touch(record, writes, start);
-        const double missed = touch.missed * L2Cache::lineBytes, contended = bytes * touch.contended / touch.lines;
-        const double written = touch.writtenBack * L2Cache::lineBytes, hbmBytes = missed + written;
+        const double missed = touch.fetched, contended = bytes * touch.contended / touch.lines;
+        const double written = touch.writtenBack * L2Cache::lineBytes + touch.written, hbmBytes = missed + written;
         double end = start + p.cost[index] + missed * p.missCost + contended * p.contentionCost;
         l2Free = std::max(l2Free, start) + bytes / p.l2Rate;
         end = std::max({end, l2Free, touch.arrival});
         if (hbmBytes) {
-            hbmFree = std::max(hbmFree, start) + hbmBytes / p.hbmRate;
+            hbmFree = std::max(hbmFree, start) + (missed + written * p.writeCost + touch.runs * p.seekCost) / p.hbmRate;
             end = std::max(end, hbmFree);
         }
         cache.finishRead(end);

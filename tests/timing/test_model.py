@@ -106,6 +106,24 @@ def test_a_full_queue_holds_back_other_pipes(queued, held_for):
     assert cycles(*mmads, load(step=queued)) == 8192 + held_for
 
 
+def test_a_read_that_bypasses_l2_leaves_what_is_there():
+    def fetched(traits):
+        reads = load(0), *(load(at * MIB, traits=traits) for at in (1, 2, 3, 3)), load(0, traits=traits)
+        return run(*reads, chip=replace(CHIP, l2_bytes=3 * MIB)).hbm_bytes / MIB
+
+    assert (fetched(0), fetched(Trait.BYPASSES_L2)) == (5, 5)
+    assert run(*[load(traits=Trait.BYPASSES_L2)] * 3).hbm_bytes == 3 * MIB
+    assert [run(store(traits=traits)).hbm_bytes for traits in (0, Trait.BYPASSES_L2)] == [0, MIB]
+
+
+def test_hbm_is_slower_for_scattered_lines():
+    def all_cores(stride):
+        loads = (load(block * MIB, 512, rows=1000, stride=stride, core=3 * block) for block in range(16))
+        return cycles(*loads, hbm_seek_bytes=128)
+
+    assert (all_cores(512), all_cores(1024)) == (8194, 10240)
+
+
 def test_blocks_beyond_the_cores_take_turns():
     blocks = [mmad(1000, core=3 * block) for block in range(5)]
     assert [cycles(*blocks, chip=replace(CHIP, cores_used=cores)) for cores in (5, 2, 1)] == [
