@@ -43,6 +43,7 @@ class Fitted:
     index_cycles: float  # more for a copy whose place in GM has to be worked out
     first_call_cycles: float  # more for a core's first instruction of a kind, whose code is not in its cache
     gm_latency_cycles: float
+    copy_cycles: float  # for each copy to or from GM, however short
     l2_read_rate: float  # bytes a cycle that one core gets, from L2
     miss_cycles: float  # more for each KiB that comes from HBM
     contention_cycles: float  # more for each KiB that another core is reading
@@ -50,6 +51,9 @@ class Fitted:
     row_cycles: float  # for each row in GM, which is what makes short rows slow
     split_load_cycles: float  # more for a row that straddles one line more than it has to
     split_store_cycles: float
+    split_fixpipe_cycles: float
+    # Rows go to L1 in pieces, no longer than their starts are aligned. These are for each piece more than a line needs.
+    piece_cycles: float  # of 128 or 256 bytes
     ragged_load_cycles: float  # of 32 or 64 bytes
     hbm_efficiency: float  # the share of the peak that is reached
     hbm_write_cost: float  # how many bytes could be read in the time that one is written between reads

@@ -10,6 +10,7 @@ from catgen.hardware.chips import SCALAR_ACCESS_CYCLES, VECTOR_START_CYCLES, Chi
 
 Floats = NDArray[np.float64]
 _BLOCK_BYTES = 32
+_REQUEST_BYTES = 128  # the least that the bus is made for
 _REGISTER_BYTES = 256
 _SLOW_VECTOR_OPS = ("Exp", "Ln", "Log", "Sqrt", "Div", "Divs")
 
@@ -69,17 +70,26 @@ class _Copies:
         self.rows = moves["rows"].astype(float)
         self.bytes = self.rows * moves["row_bytes"]
         self.writes = moves["target"] == SPACES.index("GM")
+        self.by_fixpipe = moves["pipe"] == PIPES.index("FIX")
         self.split_rows = self.rows * _straddling(moves, line)
-        is_ragged = (moves["address"] | moves["stride"]) % _BLOCK_BYTES > 0
-        self.ragged_blocks = self.bytes / _BLOCK_BYTES * is_ragged * (moves["target"] == SPACES.index("L1"))
+        starts = moves["address"] | moves["stride"] | line
+        self.piece = np.maximum(starts & -starts, _BLOCK_BYTES)
+        self.to_l1 = (moves["target"] == SPACES.index("L1")) & (moves["rows"] > 1)
+        self.pieces = (
+            self.rows * (np.ceil(moves["row_bytes"] / self.piece) - np.ceil(moves["row_bytes"] / line)) * self.to_l1
+        )
 
     def alignment_cycles(self, rates: Fitted) -> Floats:
-        split = np.where(self.writes, rates.split_store_cycles, rates.split_load_cycles)
-        return np.asarray(self.split_rows * split + self.ragged_blocks * rates.ragged_load_cycles)
+        storing = np.where(self.by_fixpipe, rates.split_fixpipe_cycles, rates.split_store_cycles)
+        split = np.where(self.writes, storing, rates.split_load_cycles)
+        return np.asarray(
+            self.split_rows * split
+            + self.pieces * np.where(self.piece < _REQUEST_BYTES, rates.ragged_load_cycles, rates.piece_cycles)
+        )
 
     def cycles(self, rates: Fitted) -> Floats:
         moving = self.bytes / np.where(self.writes, rates.write_rate, rates.l2_read_rate)
-        return np.asarray(moving + self.rows * rates.row_cycles + self.alignment_cycles(rates))
+        return np.asarray(rates.copy_cycles + moving + self.rows * rates.row_cycles + self.alignment_cycles(rates))
 
 
 class _VectorOps:

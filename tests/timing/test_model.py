@@ -81,10 +81,12 @@ def test_reading_one_address_at_once_costs_more_than_taking_turns():
     assert both(MIB, 0) == 2 * 8192 < both(0, MIB)
 
 
-@pytest.mark.parametrize(("stride", "extra"), [(1024, 0), (1024 + 128, 384 * 10), (1024 + 2, 510 * 10 + 512 * 16)])
+@pytest.mark.parametrize(
+    ("stride", "extra"), [(1024, 0), (1024 + 128, 384 * 10 + 512 * 3 * 2), (1024 + 2, 510 * 10 + 512 * 15)]
+)
 def test_unaligned_rows_cost_more(stride, extra):
     rows = load(rows=512, row_bytes=512, stride=stride)
-    assert cycles(rows, row_cycles=1, split_load_cycles=10, ragged_load_cycles=1) == 2048 + 512 + extra
+    assert cycles(rows, row_cycles=1, split_load_cycles=10, piece_cycles=2, ragged_load_cycles=1) == 2048 + 512 + extra
 
 
 def test_the_scalar_unit_pays_for_flags_and_arithmetic():
