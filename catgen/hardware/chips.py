@@ -59,6 +59,11 @@ class Fitted:
     hbm_write_cost: float  # how many bytes could be read in the time that one is written between reads
     hbm_seek_bytes: float  # how many could be read in the time of a jump to another line
     l2_efficiency: float
+    vector_start_cycles: float  # of an op on tensors
+    function_start_cycles: float
+    ub_cycles: float  # for each 256 bytes that go between UB and the 950's registers
+    slow_op_cycles: float  # how long an exp, ln, sqrt or division keeps other ops from its unit
+    register_cycles: float  # how much longer than at the published rate a vector function's ops take
 
 
 PUBLISHED = {
@@ -67,7 +72,6 @@ PUBLISHED = {
 }
 QUEUE_DEPTH = 32  # instructions and flags, of the cube's pipe and of MTE1
 # Assumed, since no published time depends on them enough for a fit.
-VECTOR_START_CYCLES = 20
 CROSS_CORE_CYCLES = 200
 SCALAR_ACCESS_CYCLES = 10
 

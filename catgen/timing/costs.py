@@ -6,13 +6,20 @@ import numpy as np
 from numpy.typing import NDArray
 
 from catgen.emulator.recording import CORES_PER_BLOCK, PIPES, SPACES, Launch, Trait
-from catgen.hardware.chips import SCALAR_ACCESS_CYCLES, VECTOR_START_CYCLES, Chip, Fitted
+from catgen.hardware.chips import SCALAR_ACCESS_CYCLES, Chip, Fitted
 
 Floats = NDArray[np.float64]
 _BLOCK_BYTES = 32
 _REQUEST_BYTES = 128  # the least that the bus is made for
 _REGISTER_BYTES = 256
 _SLOW_VECTOR_OPS = ("Exp", "Ln", "Log", "Sqrt", "Div", "Divs")
+_SLOW_LANES = 64  # that such an op takes at a time, of float16 too
+_REDUCTIONS = (
+    "ReduceRepeat",
+    "RepeatReduceSum",
+    *(f"{whole}Reduce{op}" for whole in ("", "Whole") for op in ("Sum", "Max", "Min")),
+)
+_REDUCTION_CYCLES = 7  # for each repeat
 
 
 class Workload:
@@ -100,14 +107,25 @@ class _VectorOps:
             return np.asarray(np.array([name in wanted for name in names], bool)[ops["name"]])
 
         rates, passes = chip.published, ops["passes"].astype(float)
-        through_ub = np.ceil(ops["bytes"] / _REGISTER_BYTES) * np.where(
-            named(*_SLOW_VECTOR_OPS), rates.slow_vector_cycles, 1
-        )
-        in_registers = (passes + ops["slow_passes"] * (rates.slow_vector_cycles - 1)) / rates.register_ops_at_once
-        self.computing = np.maximum(through_ub, in_registers * named("vector function"))
+        at_once, self.slow_cycles = rates.register_ops_at_once, rates.slow_vector_cycles
+        self.is_function = named("vector function")
+        repeats = np.maximum(passes, np.ceil(ops["bytes"] / _REGISTER_BYTES))
+        slow = np.maximum(repeats, ops["work"] / _SLOW_LANES) * rates.slow_vector_cycles
+        on_tensors = np.where(named(*_SLOW_VECTOR_OPS), slow, repeats)
+        if chip.arch.has_registers:  # where an op on tensors is a small vector function
+            self.computing = np.where(self.is_function, passes - ops["slow_passes"], on_tensors) / at_once
+            self.slow = ops["slow_passes"] / at_once
+            self.moved = np.ceil(ops["traffic"] / _REGISTER_BYTES)
+        else:
+            on_tensors = np.where(named(*_REDUCTIONS), _REDUCTION_CYCLES * repeats, on_tensors)
+            self.computing = np.maximum(on_tensors, 2 * repeats * Trait.SHARES_BANKS.of(ops))
+            self.moved = self.slow = np.zeros(len(ops))
 
     def cycles(self, rates: Fitted) -> Floats:
-        return np.asarray(VECTOR_START_CYCLES + self.computing)
+        start = np.where(self.is_function, rates.function_start_cycles, rates.vector_start_cycles)
+        computing = np.maximum(self.computing + self.slow * rates.slow_op_cycles, self.slow * self.slow_cycles)
+        stalling = np.where(self.is_function, rates.register_cycles, 1)
+        return np.asarray(start + np.maximum(computing * stalling, self.moved * rates.ub_cycles))
 
 
 def _calls(records: NDArray[Any]) -> Floats:

@@ -13,6 +13,7 @@ from catgen.timing.costs import Workload
 from catgen.timing.replay import replay
 
 CHIP = replace(chip_named("910B1"), megahertz=1000, hbm_bandwidth=1e12)  # so a cycle is a nanosecond
+CHIP_950 = replace(chip_named("950"), megahertz=1000)
 MMAD = CHIP.published.mmad_latency
 FREE = Fitted(*[0] * len(fields(Fitted)))
 RATES = replace(FREE, l2_read_rate=128, write_rate=128, hbm_efficiency=1, l2_efficiency=1)
@@ -124,6 +125,23 @@ def test_hbm_is_slower_for_scattered_lines():
         return cycles(*loads, hbm_seek_bytes=128)
 
     assert (all_cores(512), all_cores(1024)) == (8194, 10240)
+
+
+def test_vector_ops_take_their_published_cycles():
+    def on_a2(name, **given):
+        return cycles({"pipe": PIPES.index("V"), "passes": 10, "work": 640} | given, names=(name,))
+
+    assert [on_a2(name) for name in ("Add", "Exp", "WholeReduceSum")] == [10, 20, 70]
+    assert (on_a2("Exp", work=1280), on_a2("Add", traits=Trait.SHARES_BANKS)) == (40, 20)
+
+
+def test_a_vector_function_is_bound_by_its_ops_or_by_ub():
+    def function(**given):
+        rates = {"register_cycles": 1, "slow_op_cycles": 1, "ub_cycles": 0.5}
+        return cycles({"pipe": PIPES.index("V")} | given, chip=CHIP_950, names=("vector function",), **rates)
+
+    assert [function(passes=100, slow_passes=slow) for slow in (10, 50)] == [50, 100]
+    assert function(passes=100, traffic=300 * 256) == 150
 
 
 def test_blocks_beyond_the_cores_take_turns():
