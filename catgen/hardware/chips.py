@@ -37,7 +37,10 @@ class Fitted:
     """What nobody has published. benchmarks/fit_timing.py fits these to published timings."""
 
     launch_us: float
+    cube_start_us: float  # more for each core that is started
+    vector_start_us: float
     mixed_launch_us: float  # more, for a kernel with both kinds of core
+    mixed_start_us: float  # and for each of its blocks
     head_cycles: float  # of the scalar unit, before its first call
     call_cycles: float  # of the scalar unit, for each instruction or flag
     index_cycles: float  # more for a copy whose place in GM has to be worked out
@@ -64,6 +67,11 @@ class Fitted:
     ub_cycles: float  # for each 256 bytes that go between UB and the 950's registers
     slow_op_cycles: float  # how long an exp, ln, sqrt or division keeps other ops from its unit
     register_cycles: float  # how much longer than at the published rate a vector function's ops take
+
+    def launch_time_us(self, cube_cores: int, vector_cores: int) -> float:
+        starting = cube_cores * self.cube_start_us + vector_cores * self.vector_start_us
+        mixing = self.mixed_launch_us + cube_cores * self.mixed_start_us if cube_cores and vector_cores else 0
+        return self.launch_us + starting + mixing
 
 
 PUBLISHED = {

@@ -77,7 +77,7 @@ def replay(workload: Workload, rates: Fitted) -> Timeline:
         _library().catemu_replay(ctypes.byref(problem))
     if (end < 0).any():
         raise InputError(f"the kernel's {launch.blocks} blocks wait for each other, and {chip.cores} cores run too few")
-    launch_us = rates.launch_us + rates.mixed_launch_us * bool(workload.cube_cores and workload.vector_cores)
+    launch_us = rates.launch_time_us(workload.cube_cores, workload.vector_cores)
     return Timeline(
         workload,
         launch_us + start / chip.megahertz,

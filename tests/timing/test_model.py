@@ -127,6 +127,13 @@ def test_hbm_is_slower_for_scattered_lines():
     assert (all_cores(512), all_cores(1024)) == (8194, 10240)
 
 
+def test_a_launch_costs_more_for_each_core_that_it_starts():
+    def launch_us(blocks):
+        return run(*(mmad(1, core=3 * block) for block in range(blocks)), launch_us=1, cube_start_us=0.25).launch_us
+
+    assert [launch_us(blocks) for blocks in (1, 8, 100)] == [1.25, 3, 7]
+
+
 def test_vector_ops_take_their_published_cycles():
     def on_a2(name, **given):
         return cycles({"pipe": PIPES.index("V"), "passes": 10, "work": 640} | given, names=(name,))

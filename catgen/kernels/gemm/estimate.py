@@ -64,7 +64,7 @@ class Estimator:
         from_hbm = operands / self.chip.per_cycle(self.chip.hbm_bandwidth * rates.hbm_efficiency) + computing + store
         # Near the point where HBM and the cores take turns as the limit, both count a little.
         cycles = (cycles**8 + from_hbm**8) ** (1 / 8) + ending + self._back(sizes, cores)
-        return float(rates.launch_us + rates.mixed_launch_us * loop.uses_vector_cores + cycles / self.chip.megahertz)
+        return float(rates.launch_time_us(cores, 2 * cores * loop.uses_vector_cores) + cycles / self.chip.megahertz)
 
     @property
     def _is_buffered(self) -> bool:
