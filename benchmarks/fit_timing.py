@@ -2,7 +2,9 @@
 
     python -m benchmarks.fit_timing TRACES [--write]
 
-TRACES is a folder for each row's instruction records, which are made once. --write updates fitted_rates.json.
+TRACES holds ID.npz for each row whose own program has been recorded: `save(path, launch)` writes one. For another row
+that a spec can express, catgen's kernel stands in, and is recorded once into TRACES/stand_ins. --write updates
+fitted_rates.json.
 """
 
 import argparse
@@ -11,14 +13,15 @@ import itertools
 import json
 import math
 import statistics
-from dataclasses import asdict, astuple, replace
+from collections.abc import Callable, Iterator
+from dataclasses import asdict, replace
 from pathlib import Path
 
 import numpy as np
 
-from benchmarks.published import Row, expressible_rows
+from benchmarks.published import Row, timed_rows
 from catgen import dump
-from catgen.emulator.recording import RECORD, Launch
+from catgen.emulator.recording import CORES_PER_BLOCK, Launch
 from catgen.hardware.arch import ARCHS
 from catgen.hardware.chips import FITTED_RATES, Fitted
 from catgen.runner import CompiledKernel
@@ -26,112 +29,202 @@ from catgen.timing.costs import Workload
 from catgen.timing.record import record_kernel
 from catgen.timing.replay import Timeline, replay
 
-# Where every fit starts, and what it is drawn back to. The read and write rates are those of the platform files.
-_SHARED = Fitted(5, 2, 5, 400, 110, 8, 2, 86, 1, 6, 6, 1, 0.85, 0.85)
-# In the devkit's data_copy sample, unaligned rows slow a load by 97% on A2, and by only 8% on the 950.
-_ON_950 = replace(_SHARED, launch_us=3, l2_read_rate=100, write_rate=100, split_load_cycles=0.5, ragged_load_cycles=0.1)
-START = {"atlas_a2": _SHARED, "ascend950": _ON_950}
-# How far, as a logarithm, each may plausibly be from there.
-SPREAD = np.array(astuple(Fitted(1, 1, 0.7, 0.7, 0.2, 0.7, 1, 0.3, 0.7, 1, 1, 1, 0.08, 0.12)))
-NOISE = 0.08  # of a published time; a row that is further off counts for less and less
+# Where a fit starts and what it is drawn back to, on A2 and on the 950, and how far off that may be as a logarithm.
+PRIORS = {
+    "launch_us": (0.5, 0.8, 0.1),  # a task's time less its one core's, in the devkit's samples
+    "cube_start_us": (0.2, 0.003, 0.5),  # the same difference on all cores bounds these two
+    "vector_start_us": (0.04, 0.003, 0.15),
+    "mixed_launch_us": (1, 0.2, 0.1),  # CATLASS's guide gives 1 to 5 us on A2
+    "mixed_start_us": (0.1, 0.001, 0.6),
+    "head_cycles": (300, 500, 0.5),
+    "call_cycles": (4, 4, 0.7),
+    "index_cycles": (20, 20, 0.7),
+    "first_call_cycles": (100, 100, 0.7),
+    "gm_latency_cycles": (400, 550, 0.5),
+    "copy_cycles": (18, 35, 0.5),
+    "l2_read_rate": (110, 100, 0.2),  # these two are in the platform files
+    "write_rate": (86, 100, 0.3),
+    "miss_cycles": (8, 8, 0.7),
+    "contention_cycles": (2, 2, 1),
+    "row_cycles": (1, 0.5, 0.7),
+    "split_load_cycles": (4, 0.5, 1),
+    "split_store_cycles": (6, 3, 1),
+    "split_fixpipe_cycles": (6, 12, 1),
+    "piece_cycles": (2, 1, 1),
+    "ragged_load_cycles": (1.5, 0.1, 1),
+    "hbm_efficiency": (0.83, 0.97, 0.06),
+    "hbm_write_cost": (1.6, 1.4, 0.3),
+    "hbm_seek_bytes": (50, 10, 1),
+    "l2_efficiency": (0.9, 0.9, 0.12),
+    "vector_start_cycles": (22, 30, 0.5),
+    "function_start_cycles": (40, 40, 0.7),
+    "ub_cycles": (0.65, 0.65, 0.3),
+    "slow_op_cycles": (2, 3, 0.4),
+    "register_cycles": (1, 1.1, 0.2),
+}
+# The chip's limits. No fit may pass them.
+LEAST = {"slow_op_cycles": 1, "hbm_write_cost": 1, "ub_cycles": 0.5, "register_cycles": 1}
+MOST = {"hbm_efficiency": 1, "l2_efficiency": 1, "l2_read_rate": 128, "write_rate": 128}
+SPREAD = np.array([prior[2] for prior in PRIORS.values()])
+NOISE = {"task": 0.07, "vec": 0.12, "scalar": 0.3}  # a figure that is further off counts for less and less
+STAND_IN_NOISE = 3  # times that
 MOST_STEPS = 400_000
 RECORDS_IN_FIT = 10_000
+SIZES_US = {"under 30 us": 30, "30 to 300 us": 300, "over 300 us": math.inf}
+
+
+def save(path: Path, launch: Launch) -> None:
+    np.savez(partial := path.with_name("partial.npz"), **vars(launch))
+    partial.rename(path)
+
+
+def _load(path: Path) -> Launch:
+    with np.load(path) as saved:
+        counts = (int(saved[name]) for name in ("cubes", "vectors", "blocks"))
+        return Launch(*counts, saved["records"], saved["awaited"], tuple(saved["names"]))
 
 
 class Case:
-    """A row, its records, and the first of them, on which a fit's many trials run."""
+    """A row, its records, and the first of them, on which the slopes are taken."""
 
-    def __init__(self, row: Row, traces: Path) -> None:
-        self.row = row
-        m, n, k = row.shape
-        # One core that takes millions of steps does the same all the way down M.
-        self.repeats = 8 if row.chip.cores == 1 and m * n * k > MOST_STEPS * math.prod(row.spec.mmad.l0_tile) else 1
-        self.whole = Workload(_records(row, (m // self.repeats, n, k), traces), row.chip)
-        rates = START[row.spec.arch]
-        timeline = replay(self.whole, rates)
-        self.head = Workload(_first_records(timeline), row.chip)
-        self.scale = self.repeats * _running(timeline) / _running(replay(self.head, rates))
+    def __init__(self, row: Row, launch: Launch, repeats: float, is_own: bool, rates: Fitted) -> None:
+        self.row, self.repeats, self.is_own = row, repeats, is_own
+        self.whole = self.head = Workload(launch, row.chip)
+        self.scale = 1.0
+        if len(launch.records) > 2 * RECORDS_IN_FIT:
+            timeline = replay(self.whole, rates)
+            self.head = Workload(_first_records(timeline), row.chip)
+            self.scale = _running(timeline) / _running(replay(self.head, rates))
+        self.measured = {"task": row.measured_us} | (row.pipes_us if is_own else {})
 
-    def predict(self, rates: Fitted, quick: bool = False) -> float:
-        timeline = replay(self.head if quick else self.whole, rates)
-        return timeline.launch_us + _running(timeline) * (self.scale if quick else self.repeats)
+    @property
+    def family(self) -> str:
+        return self.row.family if self.is_own else "stand-in"
+
+    def predict(self, rates: Fitted, quick: bool = False) -> list[float]:
+        """Each of `measured`."""
+        workload = self.head if quick else self.whole
+        timeline, scale = replay(workload, rates), self.repeats * (self.scale if quick else 1)
+        times = [timeline.launch_us + _running(timeline) * scale]
+        for pipe in list(self.measured)[1:]:
+            if pipe == "vec":
+                cycles = workload.vector_cycles(rates).sum() / workload.vector_cores
+            else:  # of the cube cores, if there are any
+                on_cube = workload.launch.records["core"] % CORES_PER_BLOCK == 0
+                leading = workload.scalar_cycles(rates)[on_cube == bool(workload.cube_cores)]
+                cycles = leading.sum() / (workload.cube_cores or workload.vector_cores)
+            times.append(scale * cycles / workload.chip.megahertz)
+        return times
 
 
 def _running(timeline: Timeline) -> float:
     return timeline.time_us - timeline.launch_us
 
 
-def _records(row: Row, shape: tuple[int, int, int], traces: Path) -> Launch:
-    key = hashlib.sha256(f"{dump(row.spec)}{shape}{row.chip.cores}".encode()).hexdigest()[:16]
-    path = traces / f"{key}.npz"
-    if not path.exists():
-        with CompiledKernel(row.spec) as kernel:
-            (launch,) = record_kernel(kernel, kernel.plan.signature.sizes(shape), row.chip)
-        np.savez(traces / "partial.npz", **vars(launch))
-        (traces / "partial.npz").rename(path)
-    with np.load(path) as saved:
-        counts = (int(saved[name]) for name in ("cubes", "vectors", "blocks"))
-        return Launch(*counts, saved["records"].view(RECORD), saved["awaited"], tuple(saved["names"]))
-
-
 def _first_records(timeline: Timeline) -> Launch:
     launch = timeline.workload.launch
-    if len(launch.records) <= RECORDS_IN_FIT:
-        return launch
     kept = timeline.start <= np.partition(timeline.start, RECORDS_IN_FIT)[RECORDS_IN_FIT]
     awaited = (np.cumsum(kept) - 1)[launch.awaited[np.repeat(kept, launch.records["waits"])]]
     return replace(launch, records=launch.records[kept], awaited=awaited.astype(np.uint32))
 
 
+def cases_of(arch: str, traces: Path, rates: Fitted) -> Iterator[Case]:
+    for row in timed_rows():
+        if row.chip.arch.name != arch:
+            continue
+        if (own := traces / f"{row.name}.npz").exists():
+            yield Case(row, _load(own), row.repeats, True, rates)
+        elif spec := row.stand_in:
+            m, n, k = row.shape
+            # Millions of steps on one core are the same all the way down M.
+            repeats = 8 if row.chip.cores == 1 and m * n * k > MOST_STEPS * math.prod(spec.mmad.l0_tile) else 1
+            key = hashlib.sha256(f"{dump(spec)}{row.shape}{row.chip.cores}".encode()).hexdigest()[:16]
+            if not (path := traces / f"stand_ins/{key}.npz").exists():
+                with CompiledKernel(spec) as kernel:
+                    save(path, *record_kernel(kernel, kernel.plan.signature.sizes((m // repeats, n, k)), row.chip))
+            yield Case(row, _load(path), repeats, False, rates)
+
+
 class Fitter:
-    """Robust least squares on logarithms. The slopes are taken once, at the start, so no measurement leaks by them."""
+    """Robust least squares on logarithms. Offsets from the priors are counted in spreads."""
 
-    def __init__(self, cases: list[Case], start: Fitted) -> None:
-        self.cases, self.start = cases, np.log(astuple(start))
-        self.measured = np.log([case.row.measured_us for case in cases])
-        self.at_start = self._predict(np.zeros_like(SPREAD))
-        self.slopes = np.array([(self._predict(step) - self._predict(-step)) for step in np.eye(len(SPREAD)) / 2]).T
+    def __init__(self, arch: str, traces: Path) -> None:
+        self.start = np.log([prior[arch == "ascend950"] for prior in PRIORS.values()])
+        self.least = (np.log([LEAST.get(name, 1e-9) for name in PRIORS]) - self.start) / SPREAD
+        self.most = (np.log([MOST.get(name, 1e9) for name in PRIORS]) - self.start) / SPREAD
+        self.offsets = np.zeros_like(SPREAD)
+        self.cases = list(cases_of(arch, traces, self.rates(self.offsets)))
+        figures = [(case, kind) for case in self.cases for kind in case.measured]
+        self.measured = np.log([case.measured[kind] for case, kind in figures])
+        self.series = np.array([case.row.series for case, _ in figures])
+        self.kinds = np.array([kind for _, kind in figures])
+        self.noise = np.array([NOISE[kind] * (1 if case.is_own else STAND_IN_NOISE) for case, kind in figures])
 
-    def _rates(self, offsets: np.ndarray) -> Fitted:
-        return Fitted(*(float(f"{value:.3g}") for value in np.exp(self.start + offsets * SPREAD)))
+    def rates(self, offsets: np.ndarray) -> Fitted:
+        values = np.exp(self.start + offsets * SPREAD)
+        return Fitted(**{name: float(f"{value:.3g}") for name, value in zip(PRIORS, values, strict=True)})
 
-    def _predict(self, offsets: np.ndarray) -> np.ndarray:
-        return np.log([case.predict(self._rates(offsets), quick=True) for case in self.cases])
+    def _predict(self, offsets: np.ndarray, quick: bool) -> np.ndarray:
+        return np.log([time for case in self.cases for time in case.predict(self.rates(offsets), quick)])
 
-    def fit(self, seen: list[Case]) -> Fitted:
+    def fit(self) -> Fitted:
+        for damping in (0.8, 0.8):
+            self._linearise()
+            self.offsets += damping * (self.solved() - self.offsets)
+        self._linearise()
+        return self.rates(self.solved())
+
+    def _linearise(self) -> None:
+        self.errors, here = self._predict(self.offsets, False) - self.measured, self._predict(self.offsets, True)
+        steps = np.eye(len(SPREAD)) / 2
+        self.slopes = np.array([2 * (self._predict(self.offsets + step, True) - here) for step in steps]).T
+
+    def solved(self, left_out: str = "") -> np.ndarray:
         # Each time counts, and so does its ratio to the rest of its series, which shares its device and its method.
-        rows = np.eye(len(self.cases))[[self.cases.index(case) for case in seen]]
-        series = np.array([case.row.series for case in seen])
-        together = series[:, None] == series
-        terms = np.vstack([rows, 2 * (rows - together / together.sum(1, keepdims=True) @ rows)]) / NOISE
-        offsets, predicted, slopes = np.zeros_like(SPREAD), self.at_start, terms @ self.slopes
-        for damping in (0.7, 0.7, 0.5, 0.5):
-            errors, step = terms @ (predicted - self.measured), np.zeros_like(SPREAD)
-            for _ in range(20):
-                weighted = slopes.T / (1 + (errors + slopes @ step) ** 2 / 2)
-                step = -np.linalg.solve(weighted @ slopes + np.eye(len(SPREAD)), weighted @ errors + offsets)
-            offsets += damping * step
-            predicted = self._predict(offsets)
-        return self._rates(offsets)
+        seen = self.series != left_out
+        rows, group = np.eye(len(seen))[seen], np.char.add(self.series, self.kinds)[seen]
+        together = group[:, None] == group
+        terms = np.vstack([rows, rows - together / together.sum(1, keepdims=True) @ rows])
+        terms /= np.tile(self.noise[seen], 2)[:, None]
+        slopes, offsets = terms @ self.slopes, np.zeros_like(SPREAD)
+        at_priors = terms @ self.errors - slopes @ self.offsets
+        for _ in range(40):
+            weighted = slopes.T / np.sqrt(1 + (at_priors + slopes @ offsets) ** 2)
+            curvature, pull = weighted @ slopes + np.eye(len(SPREAD)), weighted @ at_priors
+            for index in list(range(len(SPREAD))) * 10:  # one at a time, so that each stays within its limits
+                best = offsets[index] - (curvature[index] @ offsets + pull[index]) / curvature[index, index]
+                offsets[index] = min(max(best, self.least[index]), self.most[index])
+        return offsets
 
 
 def report(predicted: dict[Case, float]) -> None:
     errors = {case: time / case.row.measured_us - 1 for case, time in predicted.items()}
-    print(f"{'row':<38}{'chip':<18}{'measured us':>12}{'predicted us':>14}{'error':>8}")
+    print(f"{'row':<38}{'family':<16}{'chip':<18}{'measured us':>12}{'predicted us':>14}{'error':>8}")
     for case, time in predicted.items():
+        row = case.row
         print(
-            f"{case.row.name:<38}{case.row.chip.name:<18}{case.row.measured_us:>12.1f}{time:>14.1f}{errors[case]:>8.0%}"
+            f"{row.name:<38}{case.family:<16}{row.chip.name:<18}{row.measured_us:>12.1f}{time:>14.1f}{errors[case]:>8.0%}"
         )
-    ranked = sorted(predicted, key=lambda case: case.row.measured_us)
+
+    def summarise(key: Callable[[Case], str], cases: list[Case]) -> None:
+        for name, group in itertools.groupby(sorted(cases, key=key), key):
+            signed = [errors[case] for case in group]
+            sizes = [abs(error) for error in signed]
+            middle = f"median error {statistics.median(sizes):.1%}, mean {statistics.mean(sizes):.1%}"
+            print(f"{name:<16}{len(sizes):>4} rows: {middle}, bias {statistics.median(signed):+.1%}")
+
+    own = [case for case in predicted if case.is_own]
+    summarise(lambda case: case.family, list(predicted))
+    summarise(lambda case: next(name for name, most in SIZES_US.items() if case.row.measured_us < most), own)
+    summarise(lambda case: case.row.chip.arch.name, own)
+    summarise(lambda case: "own programs", own)
     pairs = [
         (fast, slow)
-        for fast, slow in itertools.combinations(ranked, 2)
+        for fast, slow in itertools.permutations(own, 2)
         if fast.row.series == slow.row.series and slow.row.measured_us > 1.05 * fast.row.measured_us
     ]
     wrong = [(fast, slow) for fast, slow in pairs if predicted[fast] >= predicted[slow]]
-    sizes = [abs(error) for error in errors.values()]
-    print(f"{len(sizes)} rows: median error {statistics.median(sizes):.1%}, mean {statistics.mean(sizes):.1%}")
-    print(f"{len(pairs) - len(wrong)} of {len(pairs)} pairs in the right order ({1 - len(wrong) / len(pairs):.1%})")
+    print(f"{len(pairs) - len(wrong)} of their {len(pairs)} pairs in the right order")
     for fast, slow in wrong:
         print(f"  not predicted: {fast.row.name} is faster than {slow.row.name}")
 
@@ -141,16 +234,17 @@ def main() -> None:
     parser.add_argument("traces", type=Path)
     parser.add_argument("--write", action="store_true")
     options = parser.parse_args()
-    options.traces.mkdir(parents=True, exist_ok=True)
-    rows, fitted, predicted = expressible_rows(), {}, {}
+    if options.write and not any(options.traces.glob("*.npz")):
+        parser.error(f"{options.traces} has no trace of a program, and stand-ins alone would give worse rates")
+    (options.traces / "stand_ins").mkdir(parents=True, exist_ok=True)
+    fitted, predicted = {}, {}
     for arch in ARCHS:
-        cases = [Case(row, options.traces) for row in rows if row.spec.arch == arch]
-        fitter = Fitter(cases, START[arch])
-        fitted[arch] = asdict(fitter.fit(cases))
+        fitter = Fitter(arch, options.traces)
+        fitted[arch] = asdict(fitter.fit())
         print(arch, fitted[arch], flush=True)
-        for series in dict.fromkeys(case.row.series for case in cases):
-            rates = fitter.fit([case for case in cases if case.row.series != series])
-            predicted |= {case: case.predict(rates) for case in cases if case.row.series == series}
+        for series, cases in itertools.groupby(fitter.cases, lambda case: case.row.series):
+            rates = fitter.rates(fitter.solved(left_out=series))
+            predicted |= {case: case.predict(rates)[0] for case in cases}
     report(predicted)
     if options.write:
         FITTED_RATES.write_text(json.dumps(fitted, indent=2) + "\n")

@@ -1,6 +1,7 @@
-"""The published timings that a spec can express, each as a spec, a chip and a shape."""
+"""The published timings, each with its chip and, where a spec can express its kernel, that spec."""
 
 import csv
+import math
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,7 +11,7 @@ from catgen.spec import parse_shape
 
 TIMINGS = Path(__file__).parent / "data/published_timings.csv"
 # Kernels that work in a way for which a spec has no key.
-_FOREIGN_OPTIONS = {"suspect", "B_nd2nz_on_aiv"}
+_FOREIGN_OPTIONS = {"B_nd2nz_on_aiv"}
 _FOREIGN_EXAMPLES = {"44", "34_single_core_splitk"}
 _LAYOUTS = {"row": "row_major", "col": "column_major", "zN": "zN"}
 _EPILOGUES = {"": "acc", "relu": "relu(acc)", "gelu_tanh": "gelu_tanh(acc)", "dequant": "acc * channel * token"}
@@ -19,41 +20,62 @@ _EPILOGUES = {"": "acc", "relu": "relu(acc)", "gelu_tanh": "gelu_tanh(acc)", "de
 @dataclass(frozen=True)
 class Row:
     name: str
-    spec: Spec
+    family: str
     chip: Chip
-    shape: tuple[int, int, int]
     measured_us: float
+    pipes_us: dict[str, float]  # a core's mean time in "vec" and "scalar", where those are published
+    repeats: float  # how many times the traced problem goes into the timed one
+    shape: tuple[int, ...]
+    stand_in: Spec | None  # catgen's kernel with the row's tiles
 
     @property
     def series(self) -> str:
         return self.name.partition(".")[0]
 
 
-def expressible_rows() -> list[Row]:
+def timed_rows() -> list[Row]:
+    """Those that give a whole task's time, on a page that does not contradict itself."""
     rows = []
     with TIMINGS.open(encoding="utf-8") as file:
         for row in csv.DictReader(file):
             options = dict(option.partition("=")[::2] for option in row["options"].split(";"))
-            foreign = _FOREIGN_OPTIONS & set(options) or options.get("example") in _FOREIGN_EXAMPLES
-            # The tile order called ASWT is let pass where it is not what its series compares.
-            if options["metric"] == "task" and row["l0_tile"] and not foreign and not row["id"].endswith(".aswt"):
-                chip, shape = _chip(row), (int(row["m"]), int(row["n"]), int(row["k"]))
-                spec = _spec(row, options, chip, shape)
-                rows.append(Row(row["id"], spec, chip, shape, float(row["duration_us"])))
+            if options["metric"] == "task" and "suspect" not in options:
+                rows.append(_row(row, options))
     return rows
+
+
+def _row(row: dict[str, str], options: dict[str, str]) -> Row:
+    chip, shape = _chip(row), tuple(int(row[axis]) for axis in "mnk" if row[axis])
+    # The scalar time of the Matmul API is that of Huawei's library, which does not run here.
+    pipes = ("vec",) if options.get("api") == "Matmul" else ("vec", "scalar")
+    pipes_us = {pipe: float(options[f"{pipe}_us"]) for pipe in pipes if f"{pipe}_us" in options}
+    repeats = shape[0] * shape[1] / math.prod(parse_shape(options["traced_at"])) if "traced_at" in options else 1
+    is_foreign = _FOREIGN_OPTIONS & set(options) or options.get("example") in _FOREIGN_EXAMPLES
+    # The tile order called ASWT is let pass where it is not what its series compares.
+    has_spec = row["l0_tile"] and row["op"].startswith("matmul") and not is_foreign and not row["id"].endswith(".aswt")
+    stand_in = _spec(row, options, chip, shape) if has_spec else None
+    return Row(row["id"], _family(row), chip, float(row["duration_us"]), pipes_us, repeats, shape, stand_in)
+
+
+def _family(row: dict[str, str]) -> str:
+    if "matmul" in row["op"]:
+        return "low-bit matmul" if row["dtype"].startswith(("int", "mx")) else "matmul"
+    return "attention" if row["op"] == "attention" else "copy" if row["op"].startswith("copy") else "vector"
 
 
 def _chip(row: dict[str, str]) -> Chip:
     """Where a page names no chip, or only its family, the number of cores tells, or the tuner's clock."""
     cores = int(row["cores"]) if row["cores"] else None
-    name = row["chip"] or ("910B2" if row["id"].startswith("ct_tuner") else "Atlas A2")
-    name = {("Atlas A2", 20): "910B3", ("Atlas A2", 4): "910B3", ("Ascend950PR", 28): "950PR_9579"}.get(
-        (name, cores), name
+    name = row["chip"].partition("/")[0] or ("910B2" if row["id"].startswith("ct_tuner") else "Atlas A2")
+    chip = chip_named(
+        {"Atlas A2": {20: "910B3", 4: "910B3"}, "Ascend950PR": {28: "950PR_9579", 56: "950PR_9579"}}.get(name, {}).get(
+            cores, name
+        )
     )
-    return choose_chip(chip_named(name).arch, name, cores)
+    return choose_chip(chip.arch, chip.name, cores if "matmul" in row["op"] else None)
 
 
-def _spec(row: dict[str, str], options: dict[str, str], chip: Chip, shape: tuple[int, int, int]) -> Spec:
+def _spec(row: dict[str, str], options: dict[str, str], chip: Chip, shape: tuple[int, ...]) -> Spec:
     dtype, _, out = row["dtype"].partition("->")
     layouts = dict(part.split("=") for part in row["layout"].split(";") if part)
     if row["id"].startswith("ct_fixpipe"):
