@@ -67,7 +67,7 @@ class Summary:
         cores, count = timeline.cores, CORES_PER_BLOCK * workload.blocks_at_once
         busy = np.bincount(cores * len(PIPES) + records["pipe"], timeline.end - timeline.start, count * len(PIPES))
         busy = busy.astype(float).reshape(count, len(PIPES))
-        busy[:, PIPES.index("S")] += np.bincount(cores, workload.scalar_cycles(rates), count) / chip.megahertz
+        busy[:, PIPES.index("S")] += np.bincount(cores, workload.scalar_cycles(rates) / chip.megahertz, count)
         spans = np.zeros(count)
         np.maximum.at(spans, cores, timeline.end - timeline.launch_us)
 
