@@ -6,20 +6,17 @@
 #include <cmath>
 #include <cstring>
 
-#include "host/helper.h"
 #include "instructions/arithmetic.h"
 #include "instructions/narrow_formats.h"
+#include "instructions/ordered_product.h"
 
 namespace catemu {
 
 namespace {
 
-using Sgemm = void (*)(int order, int transposeA, int transposeB, int m, int n, int k, float alpha, const float* a,
-                       int lda, const float* b, int ldb, float beta, float* c, int ldc);
-
 // 256 products of int8 values sum to less than 2^24, so float arithmetic on a panel is exact for them too.
-constexpr int64_t panelK = 256, panelStride = panelK + 16;
-constexpr int rowMajor = 101, plain = 111, transposed = 112;
+constexpr int64_t panelK = longestOrderedK, panelStride = panelK + 16;
+static_assert(panelK <= 256);
 
 float roundToHf32(float value, int mantissaBits, bool tiesAway) {
     const auto bits = __builtin_bit_cast(uint32_t, value);
@@ -232,9 +229,7 @@ void Accumulator::multiplyPanels() {
         return;
     }
     float* target = integer ? partial.get() : reinterpret_cast<float*>(sums.get());
-    static const auto sgemm = reinterpret_cast<Sgemm>(blasFunction("scipy_cblas_sgemm"));
-    sgemm(rowMajor, plain, transposed, m, n, packed, 1, panelA.get(), panelStride, panelB.get(), panelStride,
-          integer || empty ? 0 : 1, target, n);
+    orderedProduct(m, n, packed, panelA.get(), panelB.get(), panelStride, !integer && !empty, target);
     const uint32_t kept = empty ? 0 : ~0U;
     uint32_t* totals = sums.get();
     for (int64_t index = 0, count = integer ? m * n : 0; index < count; ++index) {
@@ -242,6 +237,12 @@ void Accumulator::multiplyPanels() {
     }
     packed = 0;
     empty = false;
+}
+
+void Accumulator::flushWithin(int64_t start, int64_t end) {
+    if (start < c.offset + roundUp(m, 16) * roundUp(n, 16) * 4 && c.offset < end) {
+        flush();
+    }
 }
 
 void Accumulator::flush() {

@@ -1,7 +1,7 @@
 // The product that is building up in L0C.
 //
-// One Mmad is too thin for BLAS to reach its speed, so consecutive Mmads into one tile are collected and multiplied
-// together. Whatever else touches L0C calls flush() first.
+// One Mmad is too thin to be multiplied at full speed, so consecutive Mmads into one tile are collected and multiplied
+// together. Whatever else touches those bytes of L0C flushes them first.
 #pragma once
 
 #include "catemu/cube.h"
@@ -67,9 +67,11 @@ private:
 class Accumulator : public Extension {
 public:
     void add(const Product& product);
-    void flush();
+    // It leaves another tile alone, whose roundings would otherwise follow the timing of this one's store.
+    void flushWithin(int64_t start, int64_t end);
 
 private:
+    void flush();
     void open(const Product& product);
     void multiplyPanels();
     uint32_t* element(int64_t row, int64_t column) const;

@@ -182,8 +182,9 @@ void fixpipe(const Fixpipe& p) {
         unsupported("Fixpipe of several matrices with a unit flag");
     }
     UnitFlags::issue(core, std::move(out), p.unitFlag, strips.shifted(from.offset), [&core, store, parts] {
-        core.extension<Accumulator>().flush();
         for (const Part& part : parts) {
+            const Box read = store.strips(part).shifted(part.from.offset);
+            core.extension<Accumulator>().flushWithin(read.row(0), read.row(read.rows - 1) + read.bytes);
             store.run(core, part);
         }
     });
