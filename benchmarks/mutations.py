@@ -52,6 +52,7 @@ _WITH_TABLES = _SPLIT_A2._replace(expr="rotate_pairs(acc)")
 _TABLES_IN_BACK = Probe("rotate_pairs(acc - row_max(acc))", {"kernel": {"cores": 1}}, (256, 256, 16))
 _SHARED_ROWS = Probe("acc - row_max(acc)", {"arch": "atlas_a2", "kernel": {"cores": 2}}, (1, 65536, 16))
 _A2 = {"arch": "atlas_a2", "kernel": {"cores": 1}}
+_REPACKED = Probe("acc * 2", {"mmad": _TILES | {"repack": "both"}, "kernel": {"cores": 2}}, (250, 250, 1001))
 _CHUNKS_A2 = _A2 | {"epilogue": {"compute_length": 256}}
 _SHORT_ROWS = Probe("x - row_max(x * 2)", _CHUNKS_A2, (64, 40))
 _WIDE_ROWS = Probe("x - row_max(x * 2)", _A2, (8, 200))
@@ -107,7 +108,8 @@ PROBES = {
     "main_loop.hpp": (_MAIN_LOOP, _ON_CUBE),
     "epilogue_driver.hpp": (_MANY_PASSES,),
     "partial_sums.hpp": (_SPLIT_A2,),
-    "matmul_kernel.hpp": (_MAIN_LOOP, _SPLIT_A2, _ON_CUBE, _WITH_BACK, _TABLES_IN_BACK),
+    "repack.hpp": (_REPACKED,),
+    "matmul_kernel.hpp": (_MAIN_LOOP, _SPLIT_A2, _ON_CUBE, _REPACKED, _WITH_BACK, _TABLES_IN_BACK),
     "rows/driver.hpp": (_WITH_BACK, _SHARED_ROWS, _SHORT_ROWS, _CHUNKED_ROWS, _ONLINE),
     "rows/broadcast.hpp": (_SHORT_ROWS, _WIDE_ROWS, _RAGGED_ROWS),
     "rows/moves.hpp": (_WITH_TABLES, *_MOVES),

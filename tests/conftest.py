@@ -7,7 +7,7 @@ from catgen.cli import main
 
 
 def pytest_addoption(parser):
-    parser.addoption("--sweep", type=int, default=12, help="how many kernels of the seeded sweep to run")
+    parser.addoption("--sweep", type=int, default=16, help="how many kernels of the seeded sweep to run")
 
 
 @pytest.fixture

@@ -35,6 +35,9 @@ class MatmulApiPlan(GemmPlan):
             raise SpecError(f'kernel.kind: "matmul_api" computes one output with a bias at most, and {reason}')
         super().__init__(program, schedule)
 
+    def _for_typical_shape(self) -> Sequence[Schedule]:
+        return ()
+
     def own_rules(self) -> Iterator[Rule]:
         yield from of_accumulator(self)
         for operand in self.signature.of(Role.OPERAND):

@@ -23,11 +23,15 @@ class Grouped(Kind):
 
     def most_tiles(self, tile_m: int, across: Factor) -> tuple[Factor, ...]:
         cpp = f"Min(args.m, args.m / {tile_m} + args.groups)"
-        down = Factor("the tiles of all groups along m", cpp, lambda at: min(at["m"], at["m"] // tile_m + at["groups"]))
+        down = Factor("the tiles of all groups along m", cpp, lambda at: self.most_down(at, tile_m))
         return down, across
 
-    def typical_rows(self, sizes: Sizes) -> int:
-        return ceil_div(M.extent(sizes), GROUPS.extent(sizes))
+    def most_down(self, sizes: Sizes, tile_m: int) -> int:
+        return min(M.extent(sizes), M.extent(sizes) // tile_m + GROUPS.extent(sizes))
+
+    def typical_rows(self, sizes: Sizes) -> list[tuple[int, ...]]:
+        rows = ceil_div(M.extent(sizes), GROUPS.extent(sizes))
+        return [(rows,), (rows + rows // 3, rows - rows // 3)] if GROUPS.extent(sizes) > 1 else [(rows,)]
 
 
 KIND = Grouped()

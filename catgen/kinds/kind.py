@@ -1,9 +1,10 @@
 """What a kind decides: which tiles there are, and how their K is shared out. The defaults are a plain matmul's."""
 
+from catgen.base.integers import ceil_div
 from catgen.ir.axes import Axis, M, Sizes
 from catgen.ir.limits import Factor, tiles
 from catgen.ir.tensors import Tensor
-from catgen.kinds.k_split import KSplit, TailSplit, WholeK
+from catgen.kinds.k_split import KSplit, Stretches, TailCut, TailSplit, WholeK
 
 
 class Kind:
@@ -24,19 +25,27 @@ class Kind:
     def own_k_split(self, splits: int | None) -> KSplit | None:
         return None
 
-    def k_split(self, splits: int | None, tail_split: bool) -> KSplit:
+    def k_split(self, splits: int | None, tail_split: bool | str, tail_cut: bool) -> KSplit:
         """Raises ValueError for a key that it cannot go with."""
         own = self.own_k_split(splits)
         if splits and not (own and own.parts):
             raise ValueError(f'kernel.splits: it applies to kind = "split_k", and the kind is "{self.name}"')
         if tail_split and own:
             raise ValueError(f'kernel.tail_split: a "{self.name}" kernel already shares K out in its own way')
-        return own or (TailSplit() if tail_split else WholeK())
+        if tail_cut and (own or tail_split):
+            raise ValueError("kernel.tail_cut: this kernel already cuts its tiles along K; remove one of the two")
+        if tail_split:
+            return Stretches() if tail_split == "stream" else TailSplit()
+        return own or (TailCut() if tail_cut else WholeK())
 
     def most_tiles(self, tile_m: int, across: Factor) -> tuple[Factor, ...]:
         """Down, across, and any further factor. Their product is the tile order's MostTiles."""
         return tiles(M, tile_m), across
 
-    def typical_rows(self, sizes: Sizes) -> int:
-        """Those of one matrix."""
-        return M.extent(sizes)
+    def most_down(self, sizes: Sizes, tile_m: int) -> int:
+        """The tiles of one column, over all matrices."""
+        return ceil_div(M.extent(sizes), tile_m) * (self.stack.extent(sizes) if self.stack else 1)
+
+    def typical_rows(self, sizes: Sizes) -> list[tuple[int, ...]]:
+        """The ways in which a launch's rows may be dealt out. In each, the matrices take those sizes in turn."""
+        return [(M.extent(sizes),)]

@@ -21,6 +21,13 @@ _BETWEEN_EXTENTS = r"\s*[xX*,\u00d7]\s*|\s+"
 Workspace = Literal["gm", "ub"]
 Visitor = Literal["auto", "tree", "topological"]
 Groups = Literal["sizes", "ends"]
+Resident = Literal["none", "a", "b"]
+Repack = Literal["none", "a", "b", "both"]
+# What these keys are where neither the spec nor a typical shape says otherwise.
+USUAL: dict[str, dict[str, Any]] = {
+    "mmad": {"l1_stages": 2, "l0c_stages": 1, "stagger_step": 1, "resident": "none", "repack": "none"},
+    "kernel": {"tail_split": False, "tail_cut": False, "swizzle_offset": 3},
+}
 
 
 def _whole_numbers(shape: object) -> tuple[int, ...]:
@@ -64,11 +71,21 @@ class BlockMmad(Model):
     l1_tile: Tile | None = Field(None, description="M, N and K of a tile in L1")
     l0_tile: Tile | None = Field(None, description="The M and N of l1_tile, and at most its K")
     k_stagger: bool | None = Field(None, description="Each core starts at its own K tile")
+    stagger_step: int | None = Field(
+        None, ge=1, le=1024, description="K tiles between the starts of neighbouring cores"
+    )
     hf32: bool = Field(False, description="Round float32 operands to HF32, for speed")
     unit_flag: bool | None = Field(None, description="The store of a tile overlaps its last mma")
-    l1_stages: int = Field(2, ge=1, le=4, description="Buffers in L1")
+    l1_stages: int | None = Field(None, ge=1, le=4, description="Buffers in L1")
     l0_stages: int = Field(2, ge=1, le=4, description="Buffers in L0A and L0B")
-    l0c_stages: int = Field(1, ge=1, le=4, description="Buffers in L0C")
+    l0c_stages: int | None = Field(None, ge=1, le=4, description="Buffers in L0C")
+    preload: bool | None = Field(None, description="The next tile's first loads come before this one's last mma steps")
+    resident: Annotated[Resident, AnyCase, Spelled(get_args(Resident))] | None = Field(
+        None, description="The operand that stays in L1 from one tile to the next, where it fits"
+    )
+    repack: Annotated[Repack, AnyCase, Spelled(get_args(Repack))] | None = Field(
+        None, description="The operands that the vector cores first copy into the cube's format"
+    )
 
 
 class BlockEpilogue(Model):
@@ -94,8 +111,11 @@ class Kernel(Model):
         "sizes", description="Whether a grouped kernel takes group_sizes, or their running totals as group_ends"
     )
     splits: int | None = Field(None, ge=2, le=64, description="For split_k, the parts that each tile is cut into")
-    tail_split: bool = Field(False, description="Cut the last wave's tiles along K, for the cores that would idle")
-    swizzle_offset: int = Field(3, ge=1, le=1024, description="How many tiles thick a band of the tile order is")
+    tail_split: bool | Literal["stream"] | None = Field(
+        None, description="Cut the last wave's tiles along K: into equal parts, or into a stretch for each core"
+    )
+    tail_cut: bool | None = Field(None, description="Cut the last wave's tiles along M and N instead")
+    swizzle_offset: int | None = Field(None, ge=1, le=1024, description="How many tiles thick a band of tiles is")
     swizzle_direction: Literal[0, 1] | None = Field(None, description="Bands of rows (0) or of columns (1)")
     workspace_stages: int | None = Field(None, ge=1, le=3, description="Tiles of GM workspace for each cube core")
     cores: int | None = Field(None, ge=1, description="The most cube cores to use")
@@ -139,13 +159,25 @@ class Schedule:
 
     @cached_property
     def k_split(self) -> KSplit:
-        return self.kind.k_split(self.kernel.splits, self.kernel.tail_split)
+        return self.kind.k_split(self.kernel.splits, self.kernel.tail_split or False, bool(self.kernel.tail_cut))
+
+    def or_usual(self, section: str, key: str) -> Any:
+        value = getattr(getattr(self, section), key)
+        return USUAL[section][key] if value is None else value
+
+    @cached_property
+    def l1_stages(self) -> int:
+        return int(self.or_usual("mmad", "l1_stages"))
+
+    @cached_property
+    def l0c_stages(self) -> int:
+        return int(self.or_usual("mmad", "l0c_stages"))
 
     def allow_only(self, keys: Collection[str], why: str) -> None:
         """Refuses any other that is not at its default."""
         for section in SECTIONS:
-            for key in getattr(self, section).model_dump(exclude_defaults=True):
-                if f"{section}.{key}" not in keys:
+            for key, value in getattr(self, section).model_dump(exclude_defaults=True).items():
+                if f"{section}.{key}" not in keys and value != USUAL.get(section, {}).get(key):
                     raise SpecError(f"{section}.{key}: {why}; remove it")
 
     def changed(self, **sections: Mapping[str, Any]) -> "Schedule":

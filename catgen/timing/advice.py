@@ -32,7 +32,7 @@ def _on_memory(summary: Summary) -> _Advice:
             yield f"{share}. Try K staggering", "stagger"
         cube = summary.pipes.get("aic_mac")
         if cube and cube.ratio < _WELL_OCCUPIED <= summary.occupancy:
-            yield "The cube waits for its operands. Try a larger tile, which reads them less often", "tile"
+            yield "The cube waits for its operands. Try a larger tile, which reads them less often", "larger tile"
     if summary.bottleneck == "waiting":
         yield "Little overlaps. Try more buffers, or a smaller tile", "buffers"
 

@@ -15,8 +15,10 @@ SCHEDULES = [
     {"kind": "split_k"},
     {"kind": "stream_k"},
     {"tail_split": True},
+    {"tail_cut": True},
+    {"tail_split": "stream"},
 ]
-# Any 48 in a row have every schedule with every architecture and type, and any 12 with every architecture.
+# Any 64 in a row have every schedule with every architecture and type, and any 16 with every architecture.
 GRID = [
     (schedule, arch, ("float16", "int8", "float32", "bfloat16")[(lap + place + place // 4) % 4])
     for lap in range(4)
@@ -79,6 +81,9 @@ def random_spec(seed):
         kernel["workspace_stages"] = rng.randint(1, 3)
     a = {"dtype": dtype, "layout": rng.choice(["row_major", "column_major"]), "shared": shared == "a"}
     b = {"dtype": dtype, "layout": rng.choice(["row_major", "column_major", "zN"]), "shared": shared == "b"}
+    repacks = ["none", *["a"] * (kind != "grouped" or a["layout"] == "row_major"), *["b"] * (b["layout"] != "zN")]
+    mmad |= {"repack": rng.choice(repacks + ["both"] * (len(repacks) == 3)), "resident": rng.choice(["none", "a", "b"])}
+    mmad |= {"preload": rng.choice([None, None, False]), "stagger_step": rng.choice([1, 3]) if mmad["k_stagger"] else 1}
     return make_spec(arch=arch, a=a, b=b, mmad=mmad, kernel=kernel, epilogue=epilogue, **fields), formula
 
 

@@ -13,6 +13,8 @@ SPECS = {
     "stream_k": {"kernel": {"kind": "stream_k"}, "dtype": "int8"},
     "halves": {"b": {"dtype": "float16", "layout": "zN"}, "outputs": HALVES, "kernel": {"kind": "stream_k"}},
     "back": {"outputs": HALVES | TOTALS, "kernel": {"kind": "batched"}, "arch": "atlas_a2"},
+    "cut": {"kernel": {"kind": "grouped", "tail_cut": True}, "outputs": HALVES | TOTALS},
+    "repacked": {"kernel": {"kind": "batched", "tail_cut": True}, "mmad": {"repack": "both"}, "arch": "atlas_a2"},
     "ub": {"kernel": {"kind": "batched"}, "epilogue": {"workspace": "ub"}, "outputs": TOTALS},
 }
 

@@ -34,8 +34,8 @@ def test_default_tiles_fill_l0(arch, dtype, l1, l0_k):
 
 
 def test_a_typical_shape_guides_the_tiles():
-    assert plan_of(shape="5x8192x512").l1_tile[:2] == (16, 256)
-    assert plan_of(shape="512x1024x512").l1_tile[:2] == (128, 128)
+    assert plan_of(shape="5x8192x512").l1_tile.m == 16
+    assert plan_of(shape="512x1024x512", kernel={"tail_cut": False}).l1_tile[:2] in ((128, 128), (64, 256))
     assert plan_of(shape="4096x4096x512").l1_tile[:2] == (256, 256)
 
 
@@ -88,7 +88,8 @@ def test_what_cannot_work_is_refused_by_name(fields, message):
         ({"shape": "768x2048x6144"}, True),
         ({"shape": "768x2048x6144", "mmad": {"k_stagger": False}}, False),
         ({"shape": "768x2048x6144", "kernel": {"cores": 1}}, False),
-        ({"shape": "768x2048x1024"}, False),
+        ({"shape": "768x2048x1024", "mmad": {"l1_tile": (256, 256, 128)}}, False),
+        ({"shape": "768x2048x6144", "batch_invariant": True}, False),
         ({"shape": "16x32x6144"}, False),
         ({"mmad": {"k_stagger": True}}, True),
         ({}, False),

@@ -49,6 +49,7 @@ def test_the_steps_are_what_the_code_is_made_from(change, line):
         plan = make_plan(SPEC)
         plan.loop = loop
         common = {"plan": plan, "name": "k", "namespace": "k", "count": "", "program": plan.program}
+        common["variant"] = None
         code, parts = plan.code(), {name: getattr(plan, name) for name in ("arch", "schedule", "signature")}
         return render(code.template, common | parts | code.context)
 

@@ -29,6 +29,7 @@ def code(plan: "GemmPlan") -> Code:
         "loop": plan.loop,
         "operands": plan.signature.of(Role.OPERAND),
         "matrix_length": partial(_matrix_length, plan),
+        "repacked": [load.tensor.name for load in plan.loop.repacked],
         "epilogue": epilogue,
         "groups": groups,
         "parts": parts,
@@ -48,7 +49,7 @@ def _groups(tensor: Tensor | None) -> str:
 
 def _includes(plan: "GemmPlan") -> list[str]:
     if not plan.upstream:
-        own = ("launcher", "main_loop", "matmul_kernel", "swizzle")
+        own = ("launcher", "main_loop", "matmul_kernel", "swizzle", *["tail_cut"] * plan.schedule.k_split.cuts)
         of_steps = (path for step in plan.loop.steps for path in step.includes)
         return ["catlass/catlass.hpp", *(f"catgen/{header}.hpp" for header in own), *of_steps]
     return [

@@ -27,7 +27,7 @@ def sections(plan: "GemmPlan", sizes: Sizes) -> Sections:
             f"{buffer.name:<4} {buffer.used:>7} of {buffer.capacity:>7} bytes  {buffer.holds}"
             for buffer in plan.loop.buffers(plan.tiling)
         ],
-        "Workspace in GM": [_workspace(plan), *_ring(plan), *_temporaries(plan, sizes)],
+        "Workspace in GM": [_workspace(plan), *_copies(plan, sizes), *_ring(plan), *_temporaries(plan, sizes)],
         **(_of_epilogue(plan.epilogue) if plan.epilogue else {}),
         **(_of_route(plan.loop.route) if plan.loop.route else {}),
     }
@@ -44,9 +44,30 @@ def scale_choices(plan: "GemmPlan") -> dict[str, str]:
     return choices
 
 
+def _copies(plan: "GemmPlan", sizes: Sizes) -> list[str]:
+    return [f"{load.tensor.name}, repacked: {load.workspace_bytes(sizes):,} bytes" for load in plan.loop.repacked]
+
+
+def mechanisms(plan: "GemmPlan") -> dict[str, str]:
+    """Those in use, by their keys."""
+    kernel, mmad, found = plan.schedule.kernel, plan.schedule.mmad, {}
+    if plan.schedule.l1_stages != 2 or plan.schedule.l0c_stages != 1:
+        stages = f"{plan.schedule.l1_stages} stages in L1 and {plan.schedule.l0c_stages} in L0C"
+        found["mmad.l1_stages" if mmad.l1_stages else "mmad.l0c_stages"] = stages
+    if plan.resident != "none":
+        depth = plan.loop.rooms(plan.tiling, plan.resident) * plan.l1_tile.k
+        found["mmad.resident"] = f"{plan.resident} stays in the rest of L1, for a K of up to {depth}"
+    if names := " and ".join(load.tensor.name for load in plan.loop.repacked):
+        found["mmad.repack"] = f"{names} repacked by the vector cores first"
+    if kernel.tail_cut or kernel.tail_split:
+        key, axes = ("kernel.tail_cut", "M and N") if kernel.tail_cut else ("kernel.tail_split", "K")
+        found[key] = f"the last wave's tiles cut along {axes}"
+    return found
+
+
 def _ring(plan: "GemmPlan") -> list[str]:
     size = plan.loop.weights.ring_bytes(plan.tiling) if plan.loop.weights else 0
-    chunks = f"{plan.schedule.mmad.l1_stages} chunks of converted weights for each core"
+    chunks = f"{plan.schedule.l1_stages} chunks of converted weights for each core"
     return [f"a ring of {chunks}, at most {plan.cores * size:,} bytes"] if size else []
 
 
@@ -56,7 +77,7 @@ def route_choices(plan: "GemmPlan") -> dict[str, str]:
     choices = {}
     if len(route.windows) > 1:
         choices[f"a tile holds {plan.loop.columns.text(plan.l1_tile.n)}"] = "each column is then beside its partner"
-    if plan.ub_workspace and not plan.schedule.epilogue.workspace:
+    if plan.ub_workspace and not plan.given.epilogue.workspace:
         choices["tiles handed over in UB"] = "the product then never reaches GM"
     if route.back:
         choices["a front on each tile, and a back on whole rows after the last tile"] = route.why

@@ -8,8 +8,9 @@ from catgen.hardware.arch import ATLAS_A2
 from catgen.hardware.dtypes import FLOAT32
 from catgen.ir.axes import Axis, K, N
 from catgen.ir.limits import INT32_MAX, UINT32_MAX, Factor, Rule, at_most, extent, pitch
+from catgen.ir.signature import Argument
 from catgen.ir.tensors import Role
-from catgen.kernels.gemm.steps import FRACTAL_ROWS
+from catgen.kernels.gemm.steps import FRACTAL_ROW_BYTES, FRACTAL_ROWS
 from catgen.vector.limits import IN_BYTES, of_row_program, pitch_in_bytes
 
 if TYPE_CHECKING:
@@ -48,6 +49,9 @@ def _of_operands(plan: "GemmPlan") -> Iterator[Rule]:
             if scale := plan.loop.weights.operand.scale:
                 yield at_most((extent(N),), scale.dtype.count(UINT32_MAX), IN_BYTES)
             continue
+        if any(load.tensor == operand.tensor for load in plan.loop.repacked):
+            yield from _of_repacked(plan, operand)
+            continue
         if not operand.pitch:
             yield at_most((extent(K),), UINT32_MAX // plan.l1_tile.n // FRACTAL_ROWS * FRACTAL_ROWS, in_a_tile)
             continue
@@ -62,6 +66,13 @@ def _of_operands(plan: "GemmPlan") -> Iterator[Rule]:
     for operand in operands:
         if stack := operand.tensor.stack:
             yield at_most((_stride(operand.stride), extent(stack)), _LONGEST_SPAN, "no address is that far away")
+
+
+def _of_repacked(plan: "GemmPlan", operand: Argument) -> Iterator[Rule]:
+    run = max(getattr(plan.l1_tile, operand.line.name), FRACTAL_ROW_BYTES)
+    yield at_most((pitch(operand),), operand.tensor.dtype.count(INT32_MAX), IN_BYTES)
+    most = UINT32_MAX // run // FRACTAL_ROWS * FRACTAL_ROWS
+    yield at_most((extent(operand.lines),), most, "the offsets within a tile of the repacked copy have 32 bits")
 
 
 def _of_epilogue(plan: "GemmPlan") -> Iterator[Rule]:
@@ -89,6 +100,6 @@ def _of_route(plan: "GemmPlan") -> Iterator[Rule]:
 def _of_tiles(plan: "GemmPlan") -> Iterator[Rule]:
     kernel, factors = plan.schedule.kernel, plan.most_tiles
     yield at_most(factors, INT32_MAX // (kernel.splits or 1), "the work is numbered in 32 bits")
-    band, most = factors[1 - plan.swizzle_direction], UINT32_MAX // kernel.swizzle_offset
+    band, most = factors[1 - plan.swizzle_direction], UINT32_MAX // plan.band
     if plan.upstream and most < ceil_div(INT32_MAX, min(plan.tile)):
         yield at_most((band,), most, "CATLASS counts the tiles of a band in 32 bits")

@@ -5,13 +5,14 @@ from dataclasses import dataclass, replace
 from catgen.base.errors import SpecError
 from catgen.base.integers import round_up
 from catgen.hardware.dtypes import FLOAT32, DType
-from catgen.ir.axes import Sizes
+from catgen.ir.axes import M, Sizes
 from catgen.ir.factors import is_weight_only
 from catgen.ir.program import Program
 from catgen.ir.scales import commutes, scaled_afterwards
 from catgen.kernels.gemm import narrow
 from catgen.kernels.gemm.columns import Columns
 from catgen.kernels.gemm.epilogue import CubeEpilogue, cube_epilogue
+from catgen.kernels.gemm.repack import RepackedLoad, plain_load
 from catgen.kernels.gemm.routes import Route, routes
 from catgen.kernels.gemm.steps import (
     CubeBuffer,
@@ -58,8 +59,29 @@ class MainLoop:
         return load if isinstance(load, LoadWeights) else None
 
     @property
+    def repacked(self) -> tuple[RepackedLoad, ...]:
+        return tuple(load for load in (self.load_a, self.load_b) if isinstance(load, RepackedLoad))
+
+    @property
     def uses_vector_cores(self) -> bool:
-        return not self.on_cube or self.weights is not None
+        return not self.on_cube or self.weights is not None or bool(self.repacked)
+
+    @property
+    def may_preload(self) -> bool:
+        """A ring in GM is filled by the vector cores, which may first want the tile that the cube is holding back."""
+        return not (self.weights and self.weights.through_gm and not self.on_cube)
+
+    @property
+    def may_stay(self) -> tuple[str, ...]:
+        """The operands that can stay in L1: those that come there in one plain copy, for all of a tile's K."""
+        loads = (load for load in (self.load_a, self.load_b) if not isinstance(load, LoadWeights | narrow.MxLoad))
+        return () if self.mma.sums_in_ub else tuple(load.tensor.name for load in loads)
+
+    def rooms(self, tiling: Tiling, operand: str) -> int:
+        """How many chunks of it L1 holds, if it gets all that the stages leave."""
+        stages, load = self.schedule.l1_stages, self.load_a if operand == "a" else self.load_b
+        spare = self.schedule.arch.l1 - stages * sum(step.l1_bytes(tiling.l1) for step in self.steps)
+        return stages + max(spare, 0) // load.l1_bytes(tiling.l1)
 
     @property
     def steps(self) -> tuple[MmaStep, ...]:
@@ -74,14 +96,14 @@ class MainLoop:
         return Extent.of(sizes)._replace(n=self.columns.multiplied(sizes["n"]))
 
     def buffers(self, tiling: Tiling) -> tuple[CubeBuffer, ...]:
-        mmad, arch, acc = self.schedule.mmad, self.schedule.arch, self.mma.accumulator
-        (m, n, k), stages = tiling.l1, mmad.l0_stages
-        in_l1 = f"{mmad.l1_stages} x (A {m}x{k} + B {k}x{n}{' + bias' if self.fill.bias else ''})"
+        schedule, arch, acc = self.schedule, self.schedule.arch, self.mma.accumulator
+        (m, n, k), stages = tiling.l1, schedule.mmad.l0_stages
+        in_l1 = f"{schedule.l1_stages} x (A {m}x{k} + B {k}x{n}{' + bias' if self.fill.bias else ''})"
         buffers = [
-            CubeBuffer("L0C", mmad.l0c_stages * acc.bytes(m * n), arch.l0c, f"{mmad.l0c_stages} x {m}x{n}"),
+            CubeBuffer("L0C", schedule.l0c_stages * acc.bytes(m * n), arch.l0c, f"{schedule.l0c_stages} x {m}x{n}"),
             CubeBuffer("L0A", stages * self.load_a.l0_bytes(tiling.l0), arch.l0a, f"{stages} x {m}x{tiling.l0_k}"),
             CubeBuffer("L0B", stages * self.load_b.l0_bytes(tiling.l0), arch.l0b, f"{stages} x {tiling.l0_k}x{n}"),
-            CubeBuffer("L1", mmad.l1_stages * sum(step.l1_bytes(tiling.l1) for step in self.steps), arch.l1, in_l1),
+            CubeBuffer("L1", schedule.l1_stages * sum(step.l1_bytes(tiling.l1) for step in self.steps), arch.l1, in_l1),
         ]
         if self.fill.bias:
             buffers.append(CubeBuffer("BT", acc.bytes(round_up(n, 32)), arch.bias_table, f"a bias of {n}"))
@@ -114,10 +136,14 @@ class MainLoop:
 
     def fitting(self, l1: Extent) -> Tiling | None:
         """That L1 tile with the deepest L0 tile that fits, if it fits itself."""
-        if self.mma.accumulator.bytes(l1.m * l1.n) * self.schedule.mmad.l0c_stages > self.schedule.arch.l0c:
+        if self.mma.accumulator.bytes(l1.m * l1.n) * self.schedule.l0c_stages > self.schedule.arch.l0c:
             return None
-        tiling = self.shrunk(Tiling(l1, l1.k))
-        return tiling if tiling.l1 == l1 else None
+        arch, block, stages = self.schedule.arch, l1, self.schedule.mmad.l0_stages
+        while block.k > self.grain and (
+            stages * self.load_a.l0_bytes(block) > arch.l0a or stages * self.load_b.l0_bytes(block) > arch.l0b
+        ):
+            block = block._replace(k=round_up(block.k // 2, self.grain))
+        return None if self.overflow(Tiling(l1, block.k)) else Tiling(l1, block.k)
 
 
 def main_loop(program: Program, schedule: Schedule) -> MainLoop:
@@ -167,7 +193,12 @@ def _main_loop(program: Program, schedule: Schedule) -> MainLoop:
     fill = Fill(acc, on_cube.bias if on_cube else None)
     columns = Columns(max(mma.grain, mma.b.start))
     loop = MainLoop(program, schedule, fill, mma, store, on_cube, why_there, why_unit_flag, columns)
-    return loop if on_cube or program.graph.unreduced.is_elementwise else _routed(loop, program)
+    if schedule.mmad.repack in ("a", "b", "both") and len(loop.repacked) < 1 + (schedule.mmad.repack == "both"):
+        raise SpecError("mmad.repack: it does not take FP8, FP4, or weights that the vector cores convert")
+    # The visitors add up a row's tiles on whichever cores they fall to, and that follows M.
+    sums_rows = any(out.reduction == "sum" and out.shape == (M,) for out in program.graph.unreduced.outputs)
+    is_plain = program.graph.unreduced.is_elementwise and not (schedule.batch_invariant and sums_rows)
+    return loop if on_cube or is_plain else _routed(loop, program)
 
 
 def _mma(program: Program, schedule: Schedule, unit_flag: bool) -> Mma:
@@ -182,8 +213,12 @@ def _mma(program: Program, schedule: Schedule, unit_flag: bool) -> Mma:
                 f"{operand.stored.name}.scale.block: with {types} it is applied in the epilogue, which takes "
                 f"{nearest} or [0, 0]"
             )
-    load_b = LoadWeights(b.stored, b, a.stored.dtype, schedule) if is_converted(a, b) else Load(b.stored)
-    return Mma(Load(a.stored), load_b, program.product.dtype, program.product.attr, unit_flag)
+    load_a = plain_load(a.stored, program, schedule)
+    if is_converted(a, b):
+        load_b: Load = LoadWeights(b.stored, b, a.stored.dtype, schedule)
+    else:
+        load_b = plain_load(b.stored, program, schedule)
+    return Mma(load_a, load_b, program.product.dtype, program.product.attr, unit_flag)
 
 
 def _routed(loop: MainLoop, program: Program) -> MainLoop:
@@ -224,14 +259,14 @@ def _on_cube(program: Program, schedule: Schedule) -> tuple[CubeEpilogue | None,
 
 def _choose_unit_flag(schedule: Schedule, dtype: DType) -> tuple[bool, str]:
     mmad = schedule.mmad
-    if mmad.unit_flag and mmad.l0c_stages > 1:
-        raise SpecError(f"mmad.unit_flag: it needs l0c_stages = 1, not {mmad.l0c_stages}")
+    if mmad.unit_flag and schedule.l0c_stages > 1:
+        raise SpecError(f"mmad.unit_flag: it needs l0c_stages = 1, not {schedule.l0c_stages}")
     if mmad.unit_flag and not dtype.is_float:
         raise SpecError(f"mmad.unit_flag: it is not allowed for {dtype}")
     if mmad.unit_flag is not None:
         return mmad.unit_flag, "as in the spec"
     if not dtype.is_float:
         return False, f"it is not allowed for {dtype}"
-    if mmad.l0c_stages > 1:
+    if schedule.l0c_stages > 1:
         return False, "a second accumulator already hides the store"
     return True, "the store of a tile then overlaps the mma steps around it"

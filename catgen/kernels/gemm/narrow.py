@@ -205,7 +205,7 @@ def narrow_mma(program: Program, schedule: Schedule, unit_flag: bool) -> Mma:
     if b.stored.dtype.bits < a.stored.dtype.bits:
         load_b = WideningLoad(b.stored, Operand(b.stored), FLOAT8_E4M3FN, schedule)
     if a.is_mx:
-        stages = schedule.mmad.l1_stages
+        stages = schedule.l1_stages
         return MxMma(MxLoad(a.stored, load_a, stages), MxLoad(b.stored, load_b, stages), FLOAT32, False, unit_flag)
     if program.scales:
         return BlockScaledMma(load_a, load_b, FLOAT32, False, unit_flag, program.factors)

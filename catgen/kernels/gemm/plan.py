@@ -1,26 +1,29 @@
 """The plan for a matmul: its main loop, its tile order, and where its epilogue runs."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from functools import cached_property
 
 from catgen.base.errors import SpecError
 from catgen.base.integers import ceil_div
-from catgen.hardware.chips import Chip
+from catgen.hardware.chips import Chip, choose_chip
 from catgen.ir.axes import Sizes
 from catgen.ir.case import Case
 from catgen.ir.limits import Factor, Rule
 from catgen.ir.program import Program
-from catgen.kernels.gemm import code, explanation, limits, workspace
+from catgen.kernels.gemm import cases, code, explanation, limits, workspace
 from catgen.kernels.gemm.candidates import GemmSearch
+from catgen.kernels.gemm.choices import for_typical_shape
 from catgen.kernels.gemm.epilogue import EpiloguePlan, plan_epilogue
+from catgen.kernels.gemm.estimate import Estimator
 from catgen.kernels.gemm.main_loop import main_loop
 from catgen.kernels.gemm.steps import Extent
 from catgen.kernels.gemm.tiles import choose_stagger, choose_tiling
+from catgen.kernels.gemm.waves import Order
 from catgen.kernels.plan import Code, Plan, Search, Sections
 from catgen.spec import Schedule
 
 _FREE_EVENT_IDS = 6  # CATLASS's main loop takes one for each stage of A and of B
 _PIECES_OF_A_CHUNK = 4
-_SHARED_ROW = 33_001  # columns, half of which are still enough for several cores
 
 
 class GemmPlan(Plan):
@@ -29,14 +32,36 @@ class GemmPlan(Plan):
 
     def __init__(self, program: Program, schedule: Schedule) -> None:
         super().__init__(program, schedule)
+        self.given = schedule
+        _check_invariance(schedule)
+        # The estimate does not know all that an epilogue needs, so the best schedules may turn out not to be legal.
+        for chosen in self._for_typical_shape():
+            try:
+                self._settle(chosen)
+            except SpecError:
+                continue
+            return
+        self._settle(schedule)
+
+    def _for_typical_shape(self) -> Sequence[Schedule]:
+        mmad = self.given.mmad
+        is_open = self.given.shape and not mmad.l1_tile and not mmad.l0_tile
+        return for_typical_shape(self.program, self.given) if is_open else ()
+
+    def _settle(self, schedule: Schedule) -> None:
+        self.schedule, program = schedule, self.program
         self.workspace_stages = schedule.kernel.workspace_stages or 2
         self.loop = loop = main_loop(program, schedule)
         if schedule.epilogue.workspace == "ub" and not loop.mma.sums_in_ub:
             _check_ub_workspace(schedule)
         self.ub_workspace = loop.schedule.epilogue.workspace == "ub"
-        self.tiling, why_tiles = choose_tiling(program, loop)
+        self.tiling, why_tiles = choose_tiling(loop)
         self.k_stagger, why_stagger = choose_stagger(loop, self.l1_tile)
+        self.stagger_step: int = schedule.or_usual("mmad", "stagger_step") if self.k_stagger else 0
+        self.band: int = schedule.or_usual("kernel", "swizzle_offset")
         self.swizzle_direction, why_direction = _choose_swizzle(schedule)
+        self.resident: str = schedule.or_usual("mmad", "resident")
+        self._check_loads()
         self.epilogue: EpiloguePlan | None = None  # on the vector cores
         if loop.route:
             _check_row_options(schedule)
@@ -45,17 +70,40 @@ class GemmPlan(Plan):
                 loop.program.graph, schedule.epilogue, self.arch, *self.tile, self.ub_workspace
             )
         self.upstream, why_classes = self._choose_classes()
-        bands = f"{schedule.kernel.swizzle_offset} {('rows', 'columns')[self.swizzle_direction]}"
+        self.preload = not self.upstream and loop.may_preload and schedule.mmad.preload is not False
+        bands = f"{self.band} {('rows', 'columns')[self.swizzle_direction]}"
+        stagger = f"on, in steps of {self.stagger_step}" if self.stagger_step > 1 else "on" if self.k_stagger else "off"
         self.choices = {
-            f"tiles {self.l1_tile} in L1 and {self.tiling.l0} in L0": why_tiles,
-            f"K staggering {'on' if self.k_stagger else 'off'}": why_stagger,
+            f"tiles {self.l1_tile} in L1 and {self.tiling.l0} in L0": self._why("mmad.l1_tile", why_tiles),
+            f"K staggering {stagger}": self._why("mmad.k_stagger", why_stagger),
             f"unit flag {'on' if loop.mma.unit_flag else 'off'}": loop.why_unit_flag,
-            f"swizzle in bands of {bands}": why_direction,
+            f"swizzle in bands of {bands}": self._why("kernel.swizzle_direction", why_direction),
+            **{choice: self._why(key, "as in the spec") for key, choice in explanation.mechanisms(self).items()},
             f"epilogue on the {'cube core' if loop.on_cube else 'vector cores'}": loop.why_there,
             **explanation.scale_choices(self),
             **explanation.route_choices(self),
             f"{'CATLASS' if self.upstream else 'catgen'}'s main loop and kernel": why_classes,
         }
+
+    def _why(self, key: str, otherwise: str) -> str:
+        section, name = key.split(".")
+        given, chosen = (getattr(getattr(schedule, section), name) for schedule in (self.given, self.schedule))
+        if given == chosen or not self.given.shape:
+            return otherwise
+        if name != "l1_tile":
+            return "by the same estimate"
+        typical = Extent(*self.given.shape)
+        time = self.estimate_us(self.signature.sizes(typical, self.given.count or 1))
+        return f"the best by the estimate for the typical shape {typical}: predicted {time:.1f} us"
+
+    def _check_loads(self) -> None:
+        mmad = self.schedule.mmad
+        if self.resident != "none" and self.resident not in self.loop.may_stay:
+            raise SpecError(f"mmad.resident: {self.resident} reaches L1 with its scales, or through the vector cores")
+        if mmad.preload and not self.loop.may_preload:
+            raise SpecError(f"mmad.preload: on {self.arch.name}, converted weights and an epilogue take turns")
+        if (mmad.stagger_step or 1) > 1 and not self.k_stagger:
+            raise SpecError("mmad.stagger_step: it is the step of K staggering, and k_stagger is false")
 
     def _choose_classes(self) -> tuple[bool, str]:
         """Whether CATLASS's classes serve, and why. templates/stand_ins accepts just what this lets through."""
@@ -67,16 +115,20 @@ class GemmPlan(Plan):
             f'kind = "{schedule.kind.name}"': self.program.stack or schedule.kind.own_k_split(None),
             "quantised operands": any(step.includes for step in loop.steps),
             "a tail split": schedule.kernel.tail_split,
+            "a tail cut": schedule.kernel.tail_cut,
             "K staggering": self.k_stagger,
+            "preloading": schedule.mmad.preload,
+            "a resident operand": self.resident != "none",
+            "repacking": loop.repacked,
             "a bounded workspace": schedule.kernel.workspace_stages,
         }
         if missing := [feature for feature, needed in lacks.items() if needed]:
             return False, f"CATLASS's visitor kernels do not cover {' or '.join(missing)}"
         if loop.load_a.transposes_bytes or loop.load_b.transposes_bytes:
             return False, "on a ragged edge, the transposing int8 loads of CATLASS's main loop overlap in L0"
-        if schedule.mmad.l1_stages == 1:
+        if schedule.l1_stages == 1:
             return False, "with one L1 stage, CATLASS's main loop loads the next K tile over the one in use"
-        if 2 * max(schedule.mmad.l1_stages, schedule.mmad.l0_stages) > _FREE_EVENT_IDS:
+        if 2 * max(schedule.l1_stages, schedule.mmad.l0_stages) > _FREE_EVENT_IDS:
             return False, "with four stages, CATLASS's main loop takes event ids 6 and 7, which the chip reserves"
         return True, "they cover this spec"
 
@@ -118,50 +170,46 @@ class GemmPlan(Plan):
         return code.code(self)
 
     def cases(self) -> list[Case]:
-        (m, n, k), kind = self.l1_tile, self.schedule.kind
-        count = kind.trial_count
-        stack = count if kind.stacks_product else 1
-        # After a wave of whole tiles, so many are left that the cores' shares of K cross from one tile into the next.
-        wave_and_a_third = ceil_div(self.cores + self.cores // 3 + 1, stack)
-        split = Case("whole and split tiles", (wave_and_a_third * m - 5, 9, 4 * k + 19), count)
-        return [
-            Case("one row", (1, n + 21, 45), count),
-            Case("whole tiles", (m, n, 2 * k), count),
-            Case("ragged edges", (3 * m + 37, n + 45, k + 13), count, negative=True),
-            Case("many tile columns", (m + 5, 4 * n + 21, 24), count),
-            Case("padded rows", (m + 1, n + 3, k + 7), count, padded=True),
-            Case("several K tiles", (49, 83, 9 * k + 19), count),
-            # Three tiles for some core, so that it comes back to a buffer that it has used.
-            Case("more tiles than cores", (ceil_div(2 * self.cores, stack) * m + 3, 9, 24), count),
-            *([split] if self.schedule.k_split.splits else []),
-            *self._cases_of_back(),
-        ]
-
-    def _cases_of_back(self) -> Iterator[Case]:
-        if self.loop.route and (back := self.loop.route.back):
-            count = self.schedule.kind.trial_count
-            unshared = self.cores // (count if self.schedule.kind.stacks_product else 1) + 1
-            yield Case("rows longer than UB", (unshared, back.longest_kept_row + 77, 8), count)
-            yield Case("shared rows", (2, _SHARED_ROW, 8), count)
+        return list(cases.cases(self))
 
     def explain(self, sizes: Sizes) -> Sections:
         return explanation.sections(self, sizes)
 
     @property
     def remedies(self) -> Mapping[str, str] | None:
-        splits = self.schedule.k_split.splits
+        schedule, splits = self.schedule, self.schedule.k_split.splits
+        has_room = 2 * self.loop.mma.accumulator.bytes(self.l1_tile.m * self.l1_tile.n) <= self.arch.l0c
+        may_split = not splits and not schedule.batch_invariant
+        ways = ["mmad.l1_tile", *["kernel.tail_cut"] * (not schedule.k_split.cuts), "kernel.tail_split"]
         open_remedies = {
-            ("stagger", "mmad.k_stagger = true"): not self.k_stagger,
+            ("stagger", "mmad.k_stagger = true"): not self.k_stagger and not schedule.batch_invariant,
             ("tile", "mmad.l1_tile"): True,
+            ("larger tile", "mmad.l1_tile"): has_room and schedule.l0c_stages == 1 and not self.loop.mma.sums_in_ub,
+            ("repack", "mmad.repack"): not self.loop.repacked and not self.loop.load_a.includes,
             ("buffers", "mmad.l1_stages, mmad.l1_tile"): True,
-            ("split", "mmad.l1_tile, kernel.kind, kernel.tail_split"): not splits,
+            ("split", ", ".join(ways)): may_split,
             ("block", "mmad.l0_tile"): True,
-            ("accumulators", "mmad.l0c_stages = 2"): self.schedule.mmad.l0c_stages == 1,
+            ("accumulators", "mmad.l0c_stages = 2"): schedule.l0c_stages == 1,
             ("fusion", "epilogue.vf_fusion = true"): self.epilogue and not self.epilogue.lowering.fused,
             ("ub", 'epilogue.workspace = "ub"'): self.arch.l0c_to_ub
             and not (self.ub_workspace or splits or self.loop.on_cube),
         }
         return dict(remedy for remedy, is_open in open_remedies.items() if is_open)
+
+    @cached_property
+    def _estimator(self) -> Estimator:
+        return Estimator(self.loop, choose_chip(self.arch, cores=self.schedule.kernel.cores))
+
+    def estimate_us(self, sizes: Sizes) -> float:
+        order = Order(self.band, self.swizzle_direction, self.stagger_step)
+        return self._estimator.time_us(self.tiling, order, self.resident, sizes)
+
+    @property
+    def order_of_sums(self) -> Hashable:
+        """A bias may start the sum or follow it, a scale may come before it or after, and parts end with K tiles."""
+        parts = self.schedule.k_split.parts
+        route = self.loop.route and self.loop.route.why
+        return bool(self.loop.fill.bias), len(self.loop.program.scales), parts and (parts, self.l1_tile.k), route
 
     def search(self, problems: Sequence[Sizes], chip: Chip) -> Search:
         return GemmSearch(self, problems, chip)
@@ -173,17 +221,36 @@ class GemmPlan(Plan):
 
     @property
     def summary(self) -> str:
-        mmad, kernel = self.schedule.mmad, self.schedule.kernel
+        schedule, kernel = self.schedule, self.schedule.kernel
         parts = {
             f"{self.l1_tile}/{self.tiling.l0_k}": True,
-            f"stages {mmad.l1_stages}/{mmad.l0_stages}/{mmad.l0c_stages}": True,
-            "tail split" if kernel.tail_split else kernel.kind: True,
-            f"swizzle {kernel.swizzle_offset}/{self.swizzle_direction}": True,
-            "staggered": self.k_stagger,
+            f"stages {schedule.l1_stages}/{schedule.mmad.l0_stages}/{schedule.l0c_stages}": True,
+            kernel.kind: not kernel.tail_split and not kernel.tail_cut,
+            "tail stream" if kernel.tail_split == "stream" else "tail split": kernel.tail_split,
+            "tail cut": kernel.tail_cut,
+            f"swizzle {self.band}/{self.swizzle_direction}": True,
+            f"staggered by {self.stagger_step}" if self.stagger_step > 1 else "staggered": self.k_stagger,
+            f"{self.resident} resident": self.resident != "none",
+            f"{schedule.mmad.repack} repacked": self.loop.repacked,
             "UB path": self.ub_workspace,
             f"{kernel.workspace_stages} workspace stages": kernel.workspace_stages,
         }
         return ", ".join(part for part, applies in parts.items() if applies)
+
+
+def _check_invariance(schedule: Schedule) -> None:
+    mmad, kernel, k_split = schedule.mmad, schedule.kernel, schedule.k_split
+    if not schedule.batch_invariant:
+        return
+    if mmad.k_stagger or (mmad.stagger_step or 1) > 1:
+        key = "k_stagger" if mmad.k_stagger else "stagger_step"
+        raise SpecError(f"mmad.{key}: a row's sum would start where its core does, and batch_invariant is set")
+    if k_split.splits and not k_split.parts:
+        key = "tail_split" if kernel.tail_split else "kind"
+        raise SpecError(
+            f"kernel.{key}: where it cuts K depends on M, and batch_invariant is set; "
+            'use kernel.tail_cut, or kind = "split_k" with splits'
+        )
 
 
 def _check_ub_workspace(schedule: Schedule) -> None:

@@ -1,28 +1,27 @@
-"""The choice of tiles, and of K staggering, which follows from them."""
-
-import math
+"""A schedule's tiles and K staggering, with what it leaves open filled in by rule."""
 
 from catgen.base.errors import SpecError
 from catgen.base.integers import ceil_div, round_up
-from catgen.hardware.chips import choose_chip
-from catgen.ir.program import Program
-from catgen.kernels.gemm.estimate import Estimator
 from catgen.kernels.gemm.main_loop import MainLoop
 from catgen.kernels.gemm.steps import Extent, Tiling
 
-_NEAR_ENOUGH = 1.05
 _SHORTEST_READ = 128  # bytes of a column of weights; a copy of shorter rows is slow
 _LONG_K = 4096  # where Huawei's case study finds that staggering starts to pay
 
 
-def choose_tiling(program: Program, loop: MainLoop) -> tuple[Tiling, str]:
+def usual_chunk(loop: MainLoop) -> int:
+    """The K of an L1 tile."""
+    chunk = loop.mma.dtype.count(loop.schedule.arch.default_chunk_bytes)
+    if loop.weights and (stored := loop.weights.tensor).layout == "column_major":
+        chunk = max(chunk, stored.dtype.count(_SHORTEST_READ))
+    return min(chunk, loop.mma.piece or chunk)
+
+
+def choose_tiling(loop: MainLoop) -> tuple[Tiling, str]:
     """The spec's tiles, with whatever it leaves open filled in, and a sentence that says how."""
     arch, l1, l0 = loop.schedule.arch, loop.schedule.mmad.l1_tile, loop.schedule.mmad.l0_tile
     _check_given(loop)
-    chunk = loop.mma.dtype.count(arch.default_chunk_bytes)
-    if loop.weights and (stored := loop.weights.tensor).layout == "column_major":
-        chunk = max(chunk, stored.dtype.count(_SHORTEST_READ))
-    chunk = min(chunk, loop.mma.piece or chunk)
+    chunk = usual_chunk(loop)
     if l1:
         wanted = Tiling(Extent(*l1), l0[2] if l0 else l1[2])
         why = "as in the spec" if l0 else "the L1 tile is the spec's, and its K is halved until it fits L0"
@@ -30,7 +29,10 @@ def choose_tiling(program: Program, loop: MainLoop) -> tuple[Tiling, str]:
         wanted = Tiling(Extent(l0[0], l0[1], round_up(chunk, l0[2])), l0[2])
         why = "the L0 tile is the spec's, and the L1 tile holds a run of them"
     else:
-        wanted, why = _default_tiling(program, loop, Extent(*arch.default_tile, chunk))
+        m, n = arch.default_tile
+        wanted = Tiling(Extent(m, loop.columns.tile_near(n), chunk), chunk)
+        holder = "UB" if loop.mma.sums_in_ub else "L0C"
+        why = f"the largest accumulator that {holder} holds, which reads the operands least often"
     tiling = loop.shrunk(wanted)
     if (l1 and tiling.l1 != l1) or (l0 and tiling.l0 != l0):
         # Blame a buffer that the spec's own numbers overflow, and not one that the plan could have mended.
@@ -49,6 +51,10 @@ def choose_stagger(loop: MainLoop, tile: Extent) -> tuple[bool, str]:
     schedule = loop.schedule
     if schedule.mmad.k_stagger is not None:
         return schedule.mmad.k_stagger, "as in the spec"
+    if schedule.batch_invariant:
+        return False, "a row's bits would depend on its core, and the spec is batch-invariant"
+    if schedule.mmad.stagger_step:
+        return True, "the spec gives its step"
     if loop.weights and loop.weights.tensor.layout == "column_major" and not schedule.k_split.starts_apart:
         return True, "several K tiles of a narrow column share a line of L2, so cores in step would leave HBM idle"
     if schedule.shape is None:
@@ -79,31 +85,3 @@ def _check_given(loop: MainLoop) -> None:
             f"mmad.l0_tile: {list(l0)} must have the M and N of l1_tile, {list(l1)}, and at most its K. "
             f"{[l1[0], l1[1], min(l0[2], l1[2])]} does"
         )
-
-
-def _default_tiling(program: Program, loop: MainLoop, largest: Extent) -> tuple[Tiling, str]:
-    schedule, (m, n, chunk) = loop.schedule, largest
-    if schedule.shape is None:
-        tile = largest._replace(n=loop.columns.tile_near(n))
-        holder = "UB" if loop.mma.sums_in_ub else "L0C"
-        return Tiling(tile, chunk), f"the largest accumulator that {holder} holds, which reads the operands least often"
-    typical = Extent(*schedule.shape)
-    # A typical shape does not say how many batches or groups there are to fill the cores, so their tiles stay large.
-    divisors = (1,) if program.stack else (1, 2, 4)
-    widest = round_up(loop.columns.multiplied(typical.n), math.lcm(32, loop.columns.unit))
-    edges = {
-        (min(m // i, round_up(typical.m, loop.grain)), loop.columns.tile_near(min(n // j, widest)))
-        for i in divisors
-        for j in divisors
-    }
-    large_first = sorted(edges, key=lambda edge: (-edge[0] * edge[1], edge))
-    tilings = [loop.shrunk(Tiling(Extent(*edge, chunk), chunk)) for edge in large_first]
-    estimator = Estimator(program, loop, choose_chip(schedule.arch, cores=schedule.kernel.cores))
-    sizes = typical._asdict() | ({program.stack.name: 1} if program.stack else {})
-    times = [estimator.time_us(tiling, choose_stagger(loop, tiling.l1)[0], sizes) for tiling in tilings]
-    # The kernel also serves other shapes, on which a larger tile is the safer one.
-    tiling, time = next(pair for pair in zip(tilings, times, strict=True) if pair[1] <= _NEAR_ENOUGH * min(times))
-    return (
-        tiling,
-        f"the largest whose estimate for the typical shape {typical} is near the best: predicted {time:.1f} us",
-    )

@@ -59,7 +59,7 @@ class LoadWeights(Load):
 
     def ring_bytes(self, tiling: Tiling) -> int:
         """In GM, for each cube core."""
-        return self.through_gm * self.schedule.mmad.l1_stages * self.l1_bytes(tiling.l1)
+        return self.through_gm * self.schedule.l1_stages * self.l1_bytes(tiling.l1)
 
     def cpp_type(self, tiling: Tiling) -> str:
         arch, onwards = self.schedule.arch, Load.cpp_type(replace(self, columns=None), tiling)

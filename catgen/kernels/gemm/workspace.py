@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING
 from catgen.base.integers import ceil_div, round_up
 from catgen.hardware.dtypes import FLOAT32
 from catgen.ir.axes import BATCHES, Sizes
+from catgen.kernels.gemm.main_loop import MainLoop
+from catgen.kernels.gemm.repack import BYTES_OF_A_BLOCK
 from catgen.kernels.gemm.steps import Extent
 from catgen.vector import row_code
 
@@ -20,17 +22,29 @@ def most_tiles(plan: "GemmPlan", sizes: Sizes) -> int:
     return math.prod(factor.value(sizes) for factor in plan.most_tiles)
 
 
+def block_count(loop: MainLoop, tile: Extent, sizes: Sizes, cores: int) -> int:
+    """What GetBlockNum gives."""
+    (m, n, k), k_split, columns = Extent.of(sizes), loop.schedule.k_split, loop.columns
+    rows, strip = (loop.grain, columns.grain) if k_split.cuts else (tile.m, columns.strip(n, tile.n))
+    tasks = loop.schedule.kind.most_down(sizes, rows) * ceil_div(n // columns.divisor, strip)
+    tasks *= ceil_div(k, tile.k) if k_split.splits else 1
+    has_back = loop.route and loop.route.cut.back
+    for_back = ceil_div(m * n * sizes.get(BATCHES.name, 1), _ELEMENTS_OF_A_BLOCK) if has_back else 0
+    for_copies = sum(ceil_div(load.workspace_bytes(sizes), BYTES_OF_A_BLOCK) for load in loop.repacked)
+    return min(max(tasks, for_back, for_copies), cores)
+
+
 def workspace_bytes(plan: "GemmPlan", sizes: Sizes) -> int:
     (m, n, k), tile, k_split = Extent.of(sizes), plan.l1_tile, plan.schedule.k_split
     tiles, chunks = most_tiles(plan, sizes), ceil_div(k, tile.k)
-    route = plan.loop.route
-    for_back = ceil_div(m * n * sizes.get(BATCHES.name, 1), _ELEMENTS_OF_A_BLOCK) if route and route.back else 0
-    blocks = min(max(tiles * (chunks if k_split.splits else 1), for_back), plan.cores)
-    ring = blocks * plan.loop.weights.ring_bytes(plan.tiling) if plan.loop.weights else 0
+    route, blocks = plan.loop.route, block_count(plan.loop, tile, sizes, plan.cores)
+    copies = [load.workspace_bytes(sizes) for load in plan.loop.repacked]
+    ring = sum(copies) + (blocks * plan.loop.weights.ring_bytes(plan.tiling) if plan.loop.weights else 0)
     if plan.loop.on_cube:
         return ring
     stages = 0 if plan.ub_workspace else plan.workspace_stages
-    slots = min(tiles, blocks * stages) + k_split.most_slots(tiles, chunks, blocks)
+    slots = blocks * stages if k_split.cuts else min(tiles, blocks * stages)
+    slots += k_split.most_slots(tiles, chunks, blocks)
     elements = (
         m * n if plan.upstream else slots * min(m, tile.m) * round_up(plan.loop.columns.widest_in_tile(n, tile.n), 32)
     )

@@ -170,24 +170,32 @@ public:
 
     CATLASS_DEVICE void Seek(Stretch const& next) { stretch = next; }
 
-    // The cube core's part. It stores nothing to `c`.
-    template <class TensorA, class TensorB, class TensorC>
-    CATLASS_DEVICE void operator()(TensorA const& a, TensorB const& b, TensorC const& /*c*/,
-                                   Catlass::GemmCoord const& shape) {
-        auto layout = tla::MakeLayout(tla::MakeShape(shape.m(), shape.n()),
-                                      tla::MakeStride(int64_t{Pitch(shape.n())}, tla::Int<1>{}));
+    // Every call leaves it empty.
+    template <class Target>
+    struct Backlog {};
+
+    template <class Target>
+    CATLASS_DEVICE void Drain(Backlog<Target>& /*backlog*/) {}
+
+    // The cube core's part. It stores nothing to the target.
+    template <class Target, class TensorA, class TensorB>
+    CATLASS_DEVICE void operator()(Backlog<Target>& /*backlog*/, TensorA const& a, TensorB const& b,
+                                   Target const& target, Catlass::GemmCoord const& shape) {
+        typename Loop::template Backlog<Piece> backlog;
         Pieces pieces(stretch, AscendC::GetBlockIdx());
+        target.BeforeStore();
         for (uint32_t turn = 0; turn < pieces.count; ++turn) {
-            uint32_t kStart = Max(pieces.At(turn), stretch.kStart) - stretch.kStart;
-            uint32_t k = Min(pieces.At(turn) + STEP, stretch.kEnd) - stretch.kStart - kStart;
-            auto ub = this->resource.ubBuf.template GetBufferByByte<float>(PieceStart(turn));
-            AscendC::CrossCoreWaitFlag<WITHIN_BLOCK, PIPE_FIX>(PIECE_READ + turn % 2);
-            Loop::operator()(tla::GetTile(a, tla::MakeCoord(0U, kStart), tla::MakeShape(shape.m(), k)),
-                             Columns::Part(b, shape.n(), kStart, k),
-                             tla::MakeTensor(ub, layout, Catlass::Arch::PositionUB{}),
+            uint32_t start = pieces.At(turn);
+            uint32_t kStart = Max(start, stretch.kStart) - stretch.kStart;
+            uint32_t k = Min(start + STEP, stretch.kEnd) - stretch.kStart - kStart;
+            Piece piece{this->resource.ubBuf.template GetBufferByByte<float>(PieceStart(turn)), shape.m(), shape.n(),
+                        turn % 2};
+            Loop::operator()(backlog, tla::GetTile(a, tla::MakeCoord(0U, kStart), tla::MakeShape(shape.m(), k)),
+                             Columns::Part(b, shape.n(), kStart, k), piece,
                              Catlass::GemmCoord(shape.m(), shape.n(), k));
-            AscendC::CrossCoreSetFlag<WITHIN_BLOCK, PIPE_FIX>(PIECE_STORED + turn % 2);
         }
+        Loop::Drain(backlog);
+        target.AfterStore();
     }
 
     // A vector core's part. The stretch's tile is that core's half of the rows, and may be empty.
@@ -253,6 +261,27 @@ private:
     static constexpr uint16_t PIECE_STORED = 1;
     static constexpr uint16_t PIECE_READ = 4;
     static constexpr uint8_t WITHIN_BLOCK = 2;
+
+    // Where the product of one piece goes.
+    struct Piece {
+        CATLASS_DEVICE auto Tensor() const {
+            auto layout = tla::MakeLayout(tla::MakeShape(m, n), tla::MakeStride(int64_t{Pitch(n)}, tla::Int<1>{}));
+            return tla::MakeTensor(ub, layout, Catlass::Arch::PositionUB{});
+        }
+
+        CATLASS_DEVICE void BeforeStore() const {
+            AscendC::CrossCoreWaitFlag<WITHIN_BLOCK, PIPE_FIX>(PIECE_READ + buffer);
+        }
+
+        CATLASS_DEVICE void AfterStore() const {
+            AscendC::CrossCoreSetFlag<WITHIN_BLOCK, PIPE_FIX>(PIECE_STORED + buffer);
+        }
+
+        AscendC::LocalTensor<float> ub;
+        uint32_t m;
+        uint32_t n;
+        uint32_t buffer;
+    };
 
     // The order in which the cores of a block take the pieces of a stretch. Staggering turns each group round.
     struct Pieces {

@@ -232,8 +232,8 @@ public:
     CATLASS_DEVICE explicit MxLoop(Catlass::Arch::Resource<typename Loop::ArchTag>& resource) : Loop(resource) {
         auto& a = this->loadA;
         auto& b = this->loadB;
-        a.SetRooms(this->template L1<half>(0, a.DATA_BYTES), Loop::L1_STAGE_BYTES);
-        b.SetRooms(this->template L1<half>(0, Loop::L1_B_START + b.DATA_BYTES), Loop::L1_STAGE_BYTES);
+        a.SetRooms(resource.l1Buf.template GetBufferByByte<half>(a.DATA_BYTES), a.L1_BYTES);
+        b.SetRooms(resource.l1Buf.template GetBufferByByte<half>(Loop::L1_B_START + b.DATA_BYTES), b.L1_BYTES);
     }
 
     CATLASS_DEVICE void Seek(Stretch const& stretch) {

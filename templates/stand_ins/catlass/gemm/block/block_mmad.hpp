@@ -79,7 +79,7 @@ private:
     using LoadA = Catgen::Load<Catgen::Operand::A, ArchTag, ElementA, TagA, L1TileShape, L0TileShape>;
     using LoadB = Catgen::Load<Catgen::Operand::B, ArchTag, ElementB, TagB, L1TileShape, L0TileShape>;
     using Loop = Catgen::MainLoop<Catgen::FillZero, LoadA, LoadB, Catgen::Mma<LoadA, HF32, UNIT_FLAG>,
-                                  Catgen::Store<ArchTag, ElementC>, Catgen::Stages<L1A, L0A, L0C>, false>;
+                                  Catgen::Store<ArchTag, ElementC>, Catgen::Stages<L1A, L0A, L0C>, 0, false>;
 
     CATLASS_DEVICE bool HasEventId() const { return l0CEventList[0] == 0; }
 };
