@@ -9,7 +9,6 @@ import catgen
 from catgen.emulator import Timed
 from catgen.hardware.chips import choose_chip
 from catgen.ir.case import Case
-from catgen.kernels.gemm.estimate import Estimator
 from catgen.oracle.inputs.usual import make_arrays
 from catgen.runner import CompiledKernel
 from catgen.runner.arrays import Call
@@ -91,7 +90,7 @@ def test_the_estimate_follows_the_simulation():
         for shape in [(16, 4096, 4096), (256, 256, 4096), (2048, 2304, 1024)]:
             plan, sizes = kernel.plan, kernel.plan.signature.sizes(shape)
             (timeline,) = timelines(record_kernel(kernel, sizes, chip), chip)
-            estimate = Estimator(plan.program, plan.loop, chip).time_us(plan.tiling, plan.k_stagger, sizes)
+            estimate = plan.estimate_us(sizes)
             assert estimate == pytest.approx(timeline.time_us, rel=0.25)
 
 
