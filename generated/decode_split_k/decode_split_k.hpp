@@ -12,6 +12,9 @@
 #include "catlass/catlass.hpp"
 #include "catlass/epilogue/fusion/fusion.hpp"
 
+#include "catgen/evg/broadcast.hpp"
+#include "catgen/evg/cast_traits.hpp"
+#include "catgen/evg/fused.hpp"
 #include "catgen/launcher.hpp"
 #include "catgen/main_loop.hpp"
 #include "catgen/matmul_kernel.hpp"
@@ -43,21 +46,21 @@ using ElementB = bfloat16_t;
 using ElementC = float;
 using LayoutTagA = layout::RowMajor;
 using LayoutTagB = layout::ColumnMajor;
-using L1TileShape = tla::Shape<tla::Int<16>, tla::Int<256>, tla::Int<128>>;
-using L0TileShape = tla::Shape<tla::Int<16>, tla::Int<256>, tla::Int<64>>;
+using L1TileShape = tla::Shape<tla::Int<16>, tla::Int<128>, tla::Int<512>>;
+using L0TileShape = tla::Shape<tla::Int<16>, tla::Int<128>, tla::Int<128>>;
 
-// fill L0C[16x256] float32 = 0
+// fill L0C[16x128] float32 = 0
 using Fill = Catgen::FillZero;
-// load L0A[16x64] bfloat16 zN = a (row_major)
+// load L0A[16x128] bfloat16 zN = a (row_major)
 using LoadA = Catgen::Load<Catgen::Operand::A, ArchTag, ElementA, LayoutTagA, L1TileShape, L0TileShape>;
-// load L0B[64x256] bfloat16 nZ = b (column_major)
+// load L0B[128x128] bfloat16 nZ = b (column_major)
 using LoadB = Catgen::Load<Catgen::Operand::B, ArchTag, ElementB, LayoutTagB, L1TileShape, L0TileShape>;
-// mma L0C += L0A x L0B [16x256x64] bfloat16 -> float32, unit flag
+// mma L0C += L0A x L0B [16x128x128] bfloat16 -> float32, unit flag
 using Mma = Catgen::Mma<LoadA, /*hf32*/ false, /*unit flag*/ true>;
-// store GM workspace[16x256] float32 = L0C
+// store GM workspace[16x128] float32 = L0C
 using Store = Catgen::Store<ArchTag, float, /*relu*/ false>;
 using Stages = Catgen::Stages</*L1*/ 2, /*L0*/ 2, /*L0C*/ 1>;
-using BlockMmad = Catgen::MainLoop<Fill, LoadA, LoadB, Mma, Store, Stages, /*K stagger*/ false>;
+using BlockMmad = Catgen::MainLoop<Fill, LoadA, LoadB, Mma, Store, Stages, /*K stagger*/ 0, /*preload*/ true>;
 
 // Row-major, with rows `pitch` elements apart, or packed if that is 0.
 inline auto MakeEvgLayout(uint32_t rows, uint32_t cols, int64_t pitch) {
@@ -66,22 +69,71 @@ inline auto MakeEvgLayout(uint32_t rows, uint32_t cols, int64_t pitch) {
 using EvgLayout = decltype(MakeEvgLayout(0, 0, 0));
 
 // d = acc + bias
-using EVG = Epilogue::Fusion::TreeVisitor<
-    Epilogue::Fusion::VisitorAuxStore<bfloat16_t, EvgLayout>, // d
-    Epilogue::Fusion::TreeVisitor<
-        Epilogue::Fusion::VisitorCast<bfloat16_t, float, AscendC::RoundMode::CAST_RINT>, // to bfloat16
-        Epilogue::Fusion::TreeVisitor<
-            Epilogue::Fusion::VisitorCompute<Epilogue::Fusion::Add, float>, // add
-            Epilogue::Fusion::VisitorAccLoad<float>, // acc
-            Epilogue::Fusion::VisitorRowBroadcast<float, EvgLayout> // bias
-        >
+namespace Reg = AscendC::Reg;
+
+__simd_vf__ inline void EpilogueVf(
+    __ubuf__ float* in_bias,
+    __ubuf__ float* acc,
+    __ubuf__ bfloat16_t* out_d,
+    uint16_t rows,
+    uint16_t chunks,
+    uint32_t cols,
+    uint32_t pitch) {
+    Reg::RegTensor<float> f0, f1;
+    Reg::RegTensor<bfloat16_t> b0;
+    Reg::MaskReg mask;
+    for (uint16_t chunk = 0; chunk < chunks; ++chunk) {
+        uint32_t col = chunk * Catgen::FLOAT_LANES;
+        mask = Reg::UpdateMask<float>(cols);
+        Reg::LoadAlign(f0, in_bias + col);
+        for (uint16_t row = 0; row < rows; ++row) {
+            uint32_t at = row * pitch + col;
+            Reg::LoadAlign(f1, acc + at);
+            Reg::Add(f1, f1, f0, mask);
+            Reg::Cast<bfloat16_t, float, Catgen::NARROW>(b0, f1, mask);
+            Reg::StoreAlign<bfloat16_t, Reg::StoreDist::DIST_PACK_B32>(out_d + at, b0, mask);
+        }
+    }
+}
+
+struct EpilogueFunction {
+    static constexpr uint32_t SCRATCH_BUFFERS = 0;
+    static constexpr uint32_t SCRATCH_END = 216 * 1024;
+
+    CATLASS_DEVICE static void Run(
+        Catgen::Pass const& pass,
+        Catgen::Scratch const&,
+        AscendC::LocalTensor<float> const& acc,
+        AscendC::LocalTensor<float> const& in_bias,
+        AscendC::LocalTensor<bfloat16_t> const& out_d) {
+        uint16_t chunks = (pass.cols + Catgen::FLOAT_LANES - 1) / Catgen::FLOAT_LANES;
+        asc_vf_call<EpilogueVf>(
+            Catgen::Address(in_bias),
+            Catgen::Address(acc),
+            Catgen::Address(out_d),
+            uint16_t(pass.rows),
+            chunks,
+            pass.cols,
+            pass.pitch);
+        AscendC::PipeBarrier<PIPE_V>();
+    }
+};
+
+using EVG = Catgen::VisitorFused<
+    EpilogueFunction,
+    tla::tuple<
+        Epilogue::Fusion::VisitorAccLoad<float>, // acc
+        Catgen::VisitorVectorLoad<float, Catgen::Axis::N, 128> // bias
+    >,
+    tla::tuple<
+        Epilogue::Fusion::VisitorAuxStore<bfloat16_t, EvgLayout> // d
     >
 >;
 
-// Elements in one pass. Both stages together take 28672 of 221184 bytes of UB.
-constexpr uint32_t computeLength = 1024;
+// Elements in one pass. Both stages together take 7936 of 221184 bytes of UB.
+constexpr uint32_t computeLength = 512;
 
-using BlockScheduler = Catgen::BandSwizzle<3, 1>;
+using BlockScheduler = Catgen::BandSwizzle<3, 0>;
 using Workspace = Catgen::GmWorkspace</*stages*/ 2>;
 using BlockEpilogue = Catgen::VectorOutput<ArchTag, EVG, computeLength, Workspace>;
 using Tiles = Catgen::BatchTiles<BlockScheduler>;
@@ -142,7 +194,7 @@ inline char const* Refusal(Arguments const& args) {
          "ldb (k if dense) must be at most 4294967295: the copy to L1 takes it in 32 bits"},
         {(args.ld_d != 0 ? args.ld_d : args.n) <= 2147483647,
          "ld_d (n if dense) must be at most 2147483647: the vector cores' copies take a pitch as 32 bits of bytes"},
-        {1.0 * CeilDiv<16>(args.m) * CeilDiv<256>(args.n) <= 2147483647,
+        {1.0 * CeilDiv<16>(args.m) * CeilDiv<128>(args.n) <= 2147483647,
          "the tiles along m x the tiles along n must be at most 2147483647: the work is numbered in 32 bits"},
     };
     for (Rule const& rule : rules) {
@@ -170,14 +222,8 @@ inline Status Launch(Arguments const& args, uint8_t* workspace, aclrtStream stre
     }
     uint32_t m = args.m, n = args.n, cores = BlockCount(args);
     typename EVG::Arguments evg_args{
-        {
-            {
-                {}, // acc
-                {args.in_bias, MakeEvgLayout(1, n, 0)}, // bias
-                {} // add
-            },
-            {} // to bfloat16
-        },
+        {}, // acc
+        {args.in_bias, n}, // bias
         {args.out_d, MakeEvgLayout(m, n, args.ld_d)} // d
     };
     auto arguments = KernelArguments(args, evg_args);

@@ -69,7 +69,7 @@ using Mma = Catgen::Mma<LoadA, /*hf32*/ false, /*unit flag*/ false>;
 // store UB workspace[256x256] int32 = L0C
 using Store = Catgen::Store<ArchTag, int32_t, /*relu*/ false>;
 using Stages = Catgen::Stages</*L1*/ 2, /*L0*/ 2, /*L0C*/ 1>;
-using BlockMmad = Catgen::MainLoop<Fill, LoadA, LoadB, Mma, Store, Stages, /*K stagger*/ false>;
+using BlockMmad = Catgen::MainLoop<Fill, LoadA, LoadB, Mma, Store, Stages, /*K stagger*/ 0, /*preload*/ true>;
 
 // t1 = acc * channel_scale * token_scale
 // t2 = silu(left(t1)) * right(t1)

@@ -64,7 +64,7 @@ using Mma = Catgen::Mma<LoadA, /*hf32*/ false, /*unit flag*/ false>;
 // store GM workspace[256x256] int32 = L0C
 using Store = Catgen::Store<ArchTag, int32_t, /*relu*/ false>;
 using Stages = Catgen::Stages</*L1*/ 2, /*L0*/ 2, /*L0C*/ 1>;
-using BlockMmad = Catgen::MainLoop<Fill, LoadA, LoadB, Mma, Store, Stages, /*K stagger*/ false>;
+using BlockMmad = Catgen::MainLoop<Fill, LoadA, LoadB, Mma, Store, Stages, /*K stagger*/ 0, /*preload*/ true>;
 
 // Row-major, with rows `pitch` elements apart, or packed if that is 0.
 inline auto MakeEvgLayout(uint32_t rows, uint32_t cols, int64_t pitch) {

@@ -62,7 +62,7 @@ using Mma = Catgen::Mma<LoadA, /*hf32*/ false, /*unit flag*/ true>;
 // store d[256x256] float16 = L0C
 using Store = Catgen::Store<ArchTag, half, /*relu*/ false>;
 using Stages = Catgen::Stages</*L1*/ 2, /*L0*/ 2, /*L0C*/ 1>;
-using BlockMmad = Catgen::MainLoop<Fill, LoadA, LoadB, Mma, Store, Stages, /*K stagger*/ false>;
+using BlockMmad = Catgen::MainLoop<Fill, LoadA, LoadB, Mma, Store, Stages, /*K stagger*/ 0, /*preload*/ true>;
 
 using BlockScheduler = Catgen::BandSwizzle<3, 0>;
 using BlockEpilogue = Catgen::CubeOutput;

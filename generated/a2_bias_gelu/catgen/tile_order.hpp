@@ -22,7 +22,8 @@ struct Tile {
     uint32_t column;
     uint32_t m;
     uint32_t n;
-    uint32_t span = 0; // the columns of its accumulator, which the kernel fills in
+    uint32_t span = 0;   // the columns of its accumulator, which the kernel fills in
+    uint32_t height = 0; // the rows of its whole batch or group
 };
 
 // The rows from one on to the end of its batch or group.
@@ -34,16 +35,19 @@ struct RowRun {
 
 template <class Swizzle>
 CATLASS_DEVICE Tile TileOf(Swizzle& swizzle, uint32_t index, Catlass::MatrixCoord const& tileShape, uint32_t matrix,
-                           uint32_t firstRow) {
+                           uint32_t firstRow, uint32_t rows) {
     Catlass::GemmCoord place = swizzle.GetBlockCoord(index);
     Catlass::GemmCoord shape = swizzle.GetActualBlockShape(place);
-    return {matrix, firstRow + place.m() * tileShape.row(), place.n() * tileShape.column(), shape.m(), shape.n()};
+    return {matrix, firstRow + place.m() * tileShape.row(), place.n() * tileShape.column(), shape.m(), shape.n(), 0,
+            rows};
 }
 
 // Matrices of one shape, one after the other. A plain matmul is a batch of one.
 template <class Swizzle>
 class BatchTiles {
 public:
+    static constexpr bool SHARE_ROWS = true; // its matrices may all have the same A
+
     static uint64_t MostTiles(Problem const& problem, uint32_t tileM, uint32_t tileN) {
         return uint64_t{problem.count} * CeilDiv(problem.shape.m(), tileM) * CeilDiv(problem.shape.n(), tileN);
     }
@@ -58,7 +62,8 @@ public:
 
     CATLASS_DEVICE Tile At(uint32_t index) {
         uint32_t perBatch = swizzle.GetCoreLoops();
-        return TileOf(swizzle, index % perBatch, tileShape, index / perBatch, 0);
+        uint32_t batch = index < perBatch ? 0 : index / perBatch;
+        return TileOf(swizzle, index - batch * perBatch, tileShape, batch, 0, m);
     }
 
     CATLASS_DEVICE uint32_t Lines() { return batches * m; }
@@ -76,6 +81,8 @@ private:
 template <class Swizzle>
 class GroupTiles {
 public:
+    static constexpr bool SHARE_ROWS = false;
+
     static uint64_t MostTiles(Problem const& problem, uint32_t tileM, uint32_t tileN) {
         uint64_t m = problem.shape.m();
         return Min(m, m / tileM + problem.count) * CeilDiv(problem.shape.n(), tileN);
@@ -104,7 +111,7 @@ public:
             Enter(group + 1, firstRow + rows, endTile);
         }
         Swizzle swizzle(Catlass::GemmCoord(rows, problem.shape.n(), problem.shape.k()), tileShape);
-        return TileOf(swizzle, index - firstTile, tileShape, group, firstRow);
+        return TileOf(swizzle, index - firstTile, tileShape, group, firstRow, rows);
     }
 
     CATLASS_DEVICE uint32_t Lines() {

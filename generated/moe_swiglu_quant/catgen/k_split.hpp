@@ -21,6 +21,7 @@ struct Slots {
 
 struct WholeK {
     static constexpr bool SPLITS = false;
+    static constexpr bool CUTS = false; // see TailCut
 
     static uint64_t MostSlots(uint64_t /*tiles*/, uint32_t /*chunks*/, uint32_t /*cores*/) { return 0; }
 
@@ -34,6 +35,7 @@ template <uint32_t PARTS, bool LAST_WAVE_ONLY>
 class EqualParts {
 public:
     static constexpr bool SPLITS = true;
+    static constexpr bool CUTS = false;
 
     static uint64_t MostSlots(uint64_t tiles, uint32_t chunks, uint32_t cores) {
         return PARTS == 0 ? cores : tiles * Min(PARTS, chunks);
@@ -78,6 +80,7 @@ using TailSplit = EqualParts<0, true>;
 class StreamK {
 public:
     static constexpr bool SPLITS = true;
+    static constexpr bool CUTS = false;
 
     static uint64_t MostSlots(uint64_t tiles, uint32_t /*chunks*/, uint32_t cores) {
         return cores + Min(tiles, uint64_t{cores}) - 1;

@@ -13,6 +13,8 @@
 #include "k_split.hpp"
 #include "outputs.hpp"
 #include "partial_sums.hpp"
+#include "repack.hpp"
+#include "rooms.hpp"
 #include "stretch.hpp"
 #include "tile_order.hpp"
 
@@ -31,12 +33,15 @@ class MatmulKernel {
     static constexpr uint32_t TILE_M = tla::get<0>(typename BlockMmad::L1TileShape{});
     static constexpr uint32_t TILE_K = tla::get<2>(typename BlockMmad::L1TileShape{});
     static constexpr bool SUMS_IN_UB = BlockMmad::SUMS_IN_UB;
+    static constexpr bool REPACKS = BlockMmad::REPACKS;
+    static constexpr bool IN_UB = !Output::ON_CUBE && Output::GM_STAGES == 0;
     static_assert(!KSplit::SPLITS || SUMS_IN_UB || Output::GM_STAGES > 0,
                   "The parts of a split K meet in a GM workspace");
 
 public:
-    static constexpr bool USES_VECTOR_CORES = !Output::ON_CUBE || BlockMmad::CONVERTS_B;
-    static constexpr bool HAS_BARRIER = KSplit::SPLITS || Back::EXISTS; // over all vector cores
+    static constexpr bool USES_VECTOR_CORES = !Output::ON_CUBE || BlockMmad::CONVERTS_B || REPACKS;
+    static constexpr bool HAS_BARRIER = KSplit::SPLITS || Back::EXISTS || REPACKS; // over all vector cores
+    using Sources = std::conditional_t<REPACKS, Repacks, Catlass::EmptyClass>;
 
     struct Operands {
         Problem problem;
@@ -53,10 +58,11 @@ public:
         Operands operands;
         typename Output::Arguments output;
         uint32_t blocks; // as many as will be launched, or more
+        Sources sources = {};
     };
 
     // The workspace is a row of slots that each hold a tile: first those of whole tiles, then those of parts. Before
-    // them lie the main loops' rings, if they have any.
+    // them lie the repacked operands and the main loops' rings, if there are any.
     struct Params {
         Operands operands;
         typename Output::Params output;
@@ -65,6 +71,7 @@ public:
         uint32_t slotLength;
         uint32_t firstPartSlot;
         uint32_t step; // that this launch takes, where there is no batch mode
+        Sources sources;
     };
 
     static bool CanImplement(Arguments const& args) {
@@ -72,8 +79,15 @@ public:
     }
 
     // How many of the chip's cube cores the problem has work for.
-    static uint32_t GetBlockNum(Problem const& problem, uint32_t cubeCores) {
+    static uint32_t GetBlockNum(Problem const& problem, uint32_t cubeCores,
+                                [[maybe_unused]] Sources const& sources = {}) {
         uint64_t tasks = MostTiles(problem) * (KSplit::SPLITS ? Chunks(problem) : 1);
+        if constexpr (KSplit::CUTS) {
+            tasks = Tiles::MostTiles(InStrips(problem), KSplit::GRAIN_M, KSplit::GRAIN_N);
+        }
+        if constexpr (REPACKS) {
+            tasks = Max(tasks, sources.a.Blocks() + sources.b.Blocks());
+        }
         if constexpr (Back::EXISTS) {
             tasks = Max(tasks, Back::Blocks(Tiles::MostLines(problem), problem.shape.n()));
         }
@@ -81,18 +95,27 @@ public:
     }
 
     static size_t GetWorkspaceSize(Arguments const& args) {
-        return RingBytes(args) + SlotBytes(args) + Output::WorkspaceSize(args.operands.problem.shape, args.output);
+        return RepackedBytes(args) + RingBytes(args) + SlotBytes(args) +
+               Output::WorkspaceSize(args.operands.problem.shape, args.output);
     }
 
     static Params ToUnderlyingArguments(Arguments const& args, uint8_t* workspace) {
-        uint8_t* slots = workspace + RingBytes(args);
-        return {args.operands,
-                Output::ToParams(args.operands.problem.shape, args.output, slots + SlotBytes(args)),
-                workspace,
-                slots,
-                SlotLength(args),
-                WholeTileSlots(args),
-                KSplit::SPLITS ? PARTS : TILES};
+        uint8_t* rings = workspace + RepackedBytes(args);
+        uint8_t* slots = rings + RingBytes(args);
+        Params params{args.operands,
+                      Output::ToParams(args.operands.problem.shape, args.output, slots + SlotBytes(args)),
+                      rings,
+                      slots,
+                      SlotLength(args),
+                      WholeTileSlots(args),
+                      0,
+                      args.sources};
+        if constexpr (REPACKS) {
+            Redirect<ElementA>(params.sources.a, workspace, args.blocks, params.operands.a, params.operands.strideA);
+            Redirect<ElementB>(params.sources.b, workspace + args.sources.a.WorkspaceSize(), args.blocks,
+                               params.operands.b, params.operands.strideB);
+        }
+        return params;
     }
 
     static uint32_t EndStep(Params const& params) {
@@ -105,14 +128,18 @@ public:
     CATLASS_DEVICE MatmulKernel() {}
 
     CATLASS_DEVICE void operator()(Params const& params) {
+        bool multiplies = ONE_LAUNCH || params.step == PARTS || params.step == TILES;
         if ASCEND_IS_AIC {
-            if (params.step < BACK) {
+            if (multiplies) {
                 RunCube(params);
             }
         }
         if constexpr (USES_VECTOR_CORES) {
             if ASCEND_IS_AIV {
-                if (params.step < BACK) {
+                if (ONE_LAUNCH || params.step == REPACK) {
+                    RunRepack(params);
+                }
+                if (multiplies) {
                     Feeder feeder(resource, RingOf(params, AscendC::GetBlockIdx() / AscendC::GetSubBlockNum()));
                     Feed(params, feeder);
                     if constexpr (!Output::ON_CUBE) {
@@ -133,10 +160,11 @@ public:
     }
 
 private:
-    // The steps, between which the vector cores wait for each other.
-    static constexpr uint32_t PARTS = 0;
-    static constexpr uint32_t TILES = 1;
-    static constexpr uint32_t BACK = 2;
+    // The steps, between which the vector cores wait for each other. One that a kernel lacks has the next one's number.
+    static constexpr uint32_t REPACK = 0;
+    static constexpr uint32_t PARTS = REPACK + REPACKS;
+    static constexpr uint32_t TILES = PARTS + KSplit::SPLITS;
+    static constexpr uint32_t BACK = TILES + 1;
 
     // Cross-core flags. Sets may overtake each other, so each stage of the workspace has ids of its own.
     static constexpr uint16_t TILE_STORED = 0;
@@ -144,6 +172,8 @@ private:
     static constexpr uint16_t PARTS_STORED = 6;
     static constexpr uint16_t ALL_PARTS_STORED = 7;
     static constexpr uint16_t ALL_TILES_DONE = 9; // a row program's driver has 8, and LoadWeights 10 and 15
+    static constexpr uint16_t ALL_REPACKED = ALL_PARTS_STORED; // these two are over before any part starts
+    static constexpr uint16_t REPACKED = PARTS_STORED;
     static_assert(Output::GM_STAGES <= TILE_READ - TILE_STORED, "The workspace has more stages than flags");
     static constexpr uint8_t AMONG_VECTOR_CORES = 0;
     static constexpr uint8_t WITHIN_BLOCK = 2;
@@ -166,10 +196,84 @@ private:
         return Tiles(InStrips(problem), Catlass::MatrixCoord{TILE_M, Columns::Strip(problem.shape.n())});
     }
 
-    CATLASS_DEVICE static Tile TileAt(Params const& params, Tiles& tiles, uint32_t index) {
-        Tile tile = tiles.At(index);
-        tile.span = Columns::InTile(params.operands.problem.shape.n(), tile.n);
-        return tile;
+    // The work as one block sees it. It takes tile `core` and each that is `cores` further on, up to `end`.
+    struct Walk {
+        CATLASS_DEVICE Walk(Params const& params, uint32_t core)
+            : core(core), cores(AscendC::GetBlockNum()), n(params.operands.problem.shape.n()), tiles(TilesOf(params)),
+              split(tiles.Count(), Chunks(params.operands.problem), cores), end(split.wholeTiles) {
+            if constexpr (KSplit::CUTS) {
+                piece = split.PieceOf(tiles, core);
+                end += piece.m > 0 ? core + 1 : 0;
+            }
+        }
+
+        CATLASS_DEVICE Tile At(uint32_t index) {
+            Tile tile = KSplit::CUTS && index >= split.wholeTiles ? piece : tiles.At(index);
+            tile.span = Columns::InTile(n, tile.n);
+            return tile;
+        }
+
+        uint32_t core;
+        uint32_t cores;
+        uint32_t n;
+        Tiles tiles;
+        KSplit split;
+        uint32_t end;
+        Tile piece = {};
+    };
+
+    CATLASS_DEVICE static Walk WalkOfVectorCore(Params const& params) {
+        return Walk(params, AscendC::GetBlockIdx() / AscendC::GetSubBlockNum());
+    }
+
+    // Where the main loop stores a tile: the output, a slot, or UB.
+    struct Target {
+        CATLASS_DEVICE auto Tensor() const {
+            auto layout = tla::MakeLayout(tla::MakeShape(m, n), tla::MakeStride(pitch, tla::Int<1>{}));
+            if constexpr (IN_UB) {
+                return tla::MakeTensor(data, layout, Catlass::Arch::PositionUB{});
+            } else {
+                return tla::MakeTensor(data, layout, Catlass::Arch::PositionGM{});
+            }
+        }
+
+        CATLASS_DEVICE void BeforeStore() const {
+            if (!Output::ON_CUBE && isInUse) {
+                AscendC::CrossCoreWaitFlag<WITHIN_BLOCK, PIPE_FIX>(TILE_READ + stage);
+            }
+        }
+
+        CATLASS_DEVICE void AfterStore() const {
+            if (!Output::ON_CUBE && isAwaited) {
+                AscendC::CrossCoreSetFlag<WITHIN_BLOCK, PIPE_FIX>(TILE_STORED + stage);
+            }
+        }
+
+        std::conditional_t<IN_UB, AscendC::LocalTensor<ElementC>, AscendC::GlobalTensor<ElementC>> data;
+        int64_t pitch;
+        uint32_t m;
+        uint32_t n;
+        uint16_t stage;
+        bool isInUse;
+        bool isAwaited;
+    };
+    using Backlog = typename BlockMmad::template Backlog<Target>;
+
+    static size_t RepackedBytes([[maybe_unused]] Arguments const& args) {
+        if constexpr (REPACKS) {
+            return args.sources.a.WorkspaceSize() + args.sources.b.WorkspaceSize();
+        }
+        return 0;
+    }
+
+    // Has the cube cores read an operand's copy, if it gets one.
+    template <class Element>
+    static void Redirect(Repack& repack, GM_ADDR copy, uint32_t blocks, GM_ADDR& operand, int64_t& stride) {
+        repack.Prepare(copy, blocks);
+        if (repack.matrices > 0) {
+            operand = copy;
+            stride = repack.stride != 0 ? repack.MatrixBytes() / sizeof(Element) : 0;
+        }
     }
 
     static uint32_t SlotLength(Arguments const& args) {
@@ -179,7 +283,8 @@ private:
     }
 
     static uint32_t WholeTileSlots(Arguments const& args) {
-        return static_cast<uint32_t>(Min(MostTiles(args), uint64_t{args.blocks} * Output::GM_STAGES));
+        uint64_t most = uint64_t{args.blocks} * Output::GM_STAGES;
+        return static_cast<uint32_t>(KSplit::CUTS ? most : Min(MostTiles(args), most));
     }
 
     static size_t RingBytes(Arguments const& args) { return size_t{args.blocks} * BlockMmad::RingBytes(); }
@@ -217,13 +322,13 @@ private:
         return tla::MakeTensor(gm, RowsOf(tile), Catlass::Arch::PositionGM{});
     }
 
-    // Where the cube core leaves whole tile number `index` for the vector cores.
-    CATLASS_DEVICE auto HandedOver(Params const& params, uint32_t index, uint32_t row, Tile const& tile) {
-        if constexpr (Output::Workspace::IN_UB) {
+    // Where the cube core leaves a tile for the vector cores.
+    CATLASS_DEVICE auto HandedOver(Params const& params, uint32_t slot, uint32_t row, Tile const& tile) {
+        if constexpr (IN_UB) {
             auto ub = resource.ubBuf.template GetBufferByByte<ElementC>(0);
             return tla::MakeTensor(ub, RowsOf(tile), Catlass::Arch::PositionUB{});
         } else {
-            return InSlot(params, index % (AscendC::GetBlockNum() * Output::GM_STAGES), row, tile);
+            return InSlot(params, slot, row, tile);
         }
     }
 
@@ -240,18 +345,20 @@ private:
         return {in.problem.shape, in.scales, matrixA, matrixB, tile, kStart, kEnd};
     }
 
-    template <class TensorC, class... Bias>
-    CATLASS_DEVICE static void Multiply(BlockMmad& blockMmad, Params const& params, Tile const& tile, uint32_t kStart,
-                                        uint32_t kEnd, TensorC const& c, Bias const&... bias) {
+    template <class... Bias>
+    CATLASS_DEVICE static void Multiply(BlockMmad& blockMmad, Backlog& backlog, Params const& params, Tile const& tile,
+                                        uint32_t kStart, uint32_t kEnd, Target const& target, Bias const&... bias) {
         Operands const& in = params.operands;
         auto gmA = InGm<ElementA>(in.a, tile.matrix * in.strideA);
         auto gmB = InGm<ElementB>(in.b, tile.matrix * in.strideB);
         uint32_t n = in.problem.shape.n();
         // What is read only once would just push the other operand out of L2.
-        if (in.problem.count == 1 && Columns::Width(n) <= Columns::Strip(n)) {
+        bool isAlone = in.problem.count == 1;
+        if (BlockMmad::MayBypassA(tile.m) && (isAlone || in.strideA != 0 || !Tiles::SHARE_ROWS) &&
+            tile.n == Columns::Width(n)) {
             gmA.SetL2CacheHint(AscendC::CacheMode::CACHE_MODE_DISABLE);
         }
-        if ((in.problem.count == 1 || in.strideB != 0) && in.problem.shape.m() <= TILE_M) {
+        if (BlockMmad::MayBypassB(tile.n) && (isAlone || in.strideB != 0) && tile.m == tile.height) {
             gmB.SetL2CacheHint(AscendC::CacheMode::CACHE_MODE_DISABLE);
         }
         uint32_t k = kEnd - kStart;
@@ -260,46 +367,56 @@ private:
         Catlass::GemmCoord shape(tile.m, tile.span, k);
         blockMmad.Seek(StretchOf(in, tile, kStart, kEnd));
         if constexpr (BlockMmad::CONVERTS_B) {
-            blockMmad(a, RingOf(params, AscendC::GetBlockIdx()), c, shape, bias...);
+            blockMmad(backlog, a, RingOf(params, AscendC::GetBlockIdx()), target, shape, bias...);
         } else {
             auto b = Columns::Of(tla::MakeTensor(gmB, in.layoutB, Catlass::Arch::PositionGM{}), n, tile.column, tile.n,
                                  kStart, k);
-            blockMmad(a, b, c, shape, bias...);
+            blockMmad(backlog, a, b, target, shape, bias...);
         }
     }
 
-    CATLASS_DEVICE static void MultiplyToOutput(BlockMmad& blockMmad, Params const& params, Tile const& tile) {
+    CATLASS_DEVICE static void MultiplyToOutput(BlockMmad& blockMmad, Backlog& backlog, Params const& params,
+                                                Tile const& tile) {
         auto const& out = params.output;
         uint32_t k = params.operands.problem.shape.k();
-        auto whole =
-            tla::MakeTensor(InGm<ElementC>(out.c, tile.matrix * out.strideC), out.layoutC, Catlass::Arch::PositionGM{});
-        auto c = tla::GetTile(whole, tla::MakeCoord(tile.row, tile.column), tla::MakeShape(tile.m, tile.n));
+        int64_t pitch = tla::get<0>(out.layoutC.stride());
+        auto c = InGm<ElementC>(out.c, tile.matrix * out.strideC + tile.row * pitch + tile.column);
+        Target target{c, pitch, tile.m, tile.n, 0, false, false};
         if constexpr (std::is_void_v<ElementBias>) {
-            Multiply(blockMmad, params, tile, 0, k, c);
+            Multiply(blockMmad, backlog, params, tile, 0, k, target);
         } else {
             auto bias = tla::MakeTensor(InGm<ElementBias>(out.bias, tile.matrix * out.strideBias + tile.column),
                                         tla::MakeLayout(tile.n), Catlass::Arch::PositionGM{});
-            Multiply(blockMmad, params, tile, 0, k, c, bias);
+            Multiply(blockMmad, backlog, params, tile, 0, k, target, bias);
         }
     }
 
+    CATLASS_DEVICE Target TargetIn(Params const& params, uint32_t slot, Tile const& tile, uint16_t stage = 0,
+                                   bool isInUse = false, bool isAwaited = false) {
+        return {
+            HandedOver(params, slot, 0, tile).data(), Pitch(tile.span), tile.m, tile.span, stage, isInUse, isAwaited};
+    }
+
     CATLASS_DEVICE void RunCube(Params const& params) {
-        uint32_t core = AscendC::GetBlockIdx();
-        uint32_t cores = AscendC::GetBlockNum();
         uint32_t k = params.operands.problem.shape.k();
-        Tiles tiles = TilesOf(params);
-        KSplit split(tiles.Count(), Chunks(params.operands.problem), cores);
+        Walk walk(params, AscendC::GetBlockIdx());
         BlockMmad blockMmad(resource);
+        Backlog backlog;
+        if constexpr (REPACKS && ONE_LAUNCH) {
+            AscendC::CrossCoreWaitFlag<WITHIN_BLOCK, PIPE_MTE2>(REPACKED);
+        }
 
         // The parts go first, so that the vector cores add them up while the cube cores work on whole tiles.
         if constexpr (KSplit::SPLITS) {
+            KSplit const& split = walk.split;
             if (split.splitTiles > 0 && (ONE_LAUNCH || params.step == PARTS)) {
-                for (uint32_t turn = 0; turn < split.PartsOf(core); ++turn) {
-                    Part part = split.PartAt(core, turn);
-                    Tile tile = TileAt(params, tiles, split.wholeTiles + part.splitTile);
-                    Multiply(blockMmad, params, tile, part.firstChunk * TILE_K, Min(part.endChunk * TILE_K, k),
-                             InSlot(params, params.firstPartSlot + part.slot, 0, tile));
+                for (uint32_t turn = 0, turns = split.PartsOf(walk.core); turn < turns; ++turn) {
+                    Part part = split.PartAt(walk.core, turn);
+                    Tile tile = walk.At(split.wholeTiles + part.splitTile);
+                    Multiply(blockMmad, backlog, params, tile, part.firstChunk * TILE_K, Min(part.endChunk * TILE_K, k),
+                             TargetIn(params, params.firstPartSlot + part.slot, tile));
                 }
+                blockMmad.Drain(backlog);
                 if constexpr (ONE_LAUNCH) {
                     AscendC::CrossCoreSetFlag<WITHIN_BLOCK, PIPE_FIX>(PARTS_STORED);
                 }
@@ -309,18 +426,30 @@ private:
             }
         }
 
-        for (uint32_t index = core; index < split.wholeTiles; index += cores) {
-            Tile tile = TileAt(params, tiles, index);
+        [[maybe_unused]] uint32_t stage = 0;
+        for (uint32_t index = walk.core; index < walk.end; index += walk.cores) {
+            Tile tile = walk.At(index);
             if constexpr (Output::ON_CUBE) {
-                MultiplyToOutput(blockMmad, params, tile);
+                MultiplyToOutput(blockMmad, backlog, params, tile);
             } else {
                 constexpr uint32_t STAGES = Output::Workspace::STAGES;
-                uint16_t stage = index / cores % STAGES;
-                if (Output::Workspace::IN_UB || index >= cores * STAGES) {
-                    AscendC::CrossCoreWaitFlag<WITHIN_BLOCK, PIPE_FIX>(TILE_READ + stage);
-                }
-                Multiply(blockMmad, params, tile, 0, k, HandedOver(params, index, 0, tile));
-                AscendC::CrossCoreSetFlag<WITHIN_BLOCK, PIPE_FIX>(TILE_STORED + stage);
+                bool isInUse = IN_UB || index >= walk.cores * STAGES;
+                Multiply(blockMmad, backlog, params, tile, 0, k,
+                         TargetIn(params, stage * walk.cores + walk.core, tile, stage, isInUse, true));
+                stage = After<STAGES>(stage);
+            }
+        }
+        blockMmad.Drain(backlog);
+    }
+
+    CATLASS_DEVICE void RunRepack([[maybe_unused]] Params const& params) {
+        if constexpr (REPACKS) {
+            Repack::Run(resource, params.sources.a, params.sources.b);
+            if constexpr (ONE_LAUNCH) {
+                AscendC::CrossCoreSetFlag<AMONG_VECTOR_CORES, PIPE_MTE3>(ALL_REPACKED);
+                AscendC::CrossCoreWaitFlag<AMONG_VECTOR_CORES, PIPE_MTE3>(ALL_REPACKED);
+                AscendC::CrossCoreSetFlag<WITHIN_BLOCK, PIPE_MTE3>(REPACKED);
+                AscendC::PipeBarrier<PIPE_ALL>(); // whatever follows lays UB out anew
             }
         }
     }
@@ -329,13 +458,12 @@ private:
     CATLASS_DEVICE void SumParts([[maybe_unused]] Params const& params) {
         if constexpr (SUMS_IN_UB && KSplit::SPLITS) {
             uint32_t halves = AscendC::GetSubBlockNum();
-            uint32_t core = AscendC::GetBlockIdx() / halves;
             uint32_t k = params.operands.problem.shape.k();
-            Tiles tiles = TilesOf(params);
-            KSplit split(tiles.Count(), Chunks(params.operands.problem), AscendC::GetBlockNum());
-            for (uint32_t turn = 0; split.splitTiles > 0 && turn < split.PartsOf(core); ++turn) {
-                Part part = split.PartAt(core, turn);
-                Tile tile = TileAt(params, tiles, split.wholeTiles + part.splitTile);
+            Walk walk = WalkOfVectorCore(params);
+            KSplit const& split = walk.split;
+            for (uint32_t turn = 0; split.splitTiles > 0 && turn < split.PartsOf(walk.core); ++turn) {
+                Part part = split.PartAt(walk.core, turn);
+                Tile tile = walk.At(split.wholeTiles + part.splitTile);
                 Tile rows = ShareOf(tile, AscendC::GetSubBlockIdx(), halves);
                 uint32_t kEnd = Min(part.endChunk * TILE_K, k);
                 BlockMmad::Sum(resource, StretchOf(params.operands, rows, part.firstChunk * TILE_K, kEnd));
@@ -347,22 +475,21 @@ private:
     // Converts the weights of this block's parts, and those of its whole tiles if no epilogue comes between them.
     CATLASS_DEVICE void Feed([[maybe_unused]] Params const& params, [[maybe_unused]] Feeder& feeder) {
         if constexpr (BlockMmad::CONVERTS_B) {
-            uint32_t core = AscendC::GetBlockIdx() / AscendC::GetSubBlockNum();
-            uint32_t cores = AscendC::GetBlockNum();
             uint32_t k = params.operands.problem.shape.k();
-            Tiles tiles = TilesOf(params);
-            KSplit split(tiles.Count(), Chunks(params.operands.problem), cores);
             if constexpr (KSplit::SPLITS) {
+                Walk walk = WalkOfVectorCore(params);
+                KSplit const& split = walk.split;
                 bool hasParts = split.splitTiles > 0 && (ONE_LAUNCH || params.step == PARTS);
-                for (uint32_t turn = 0; hasParts && turn < split.PartsOf(core); ++turn) {
-                    Part part = split.PartAt(core, turn);
-                    feeder(params.operands, TileAt(params, tiles, split.wholeTiles + part.splitTile),
-                           part.firstChunk * TILE_K, Min(part.endChunk * TILE_K, k));
+                for (uint32_t turn = 0; hasParts && turn < split.PartsOf(walk.core); ++turn) {
+                    Part part = split.PartAt(walk.core, turn);
+                    feeder(params.operands, walk.At(split.wholeTiles + part.splitTile), part.firstChunk * TILE_K,
+                           Min(part.endChunk * TILE_K, k));
                 }
                 AscendC::PipeBarrier<PIPE_ALL>(); // the sums lay UB out anew
             } else if constexpr (Output::ON_CUBE) {
-                for (uint32_t index = core; index < split.wholeTiles; index += cores) {
-                    feeder(params.operands, TileAt(params, tiles, index), 0, k);
+                Walk walk = WalkOfVectorCore(params);
+                for (uint32_t index = walk.core; index < walk.end; index += walk.cores) {
+                    feeder(params.operands, walk.At(index), 0, k);
                 }
             }
         }
@@ -374,11 +501,11 @@ private:
         uint32_t cores = AscendC::GetBlockNum();
         uint32_t halves = AscendC::GetSubBlockNum();
         uint32_t vectorCore = AscendC::GetBlockIdx();
-        Tiles tiles = TilesOf(params);
-        KSplit split(tiles.Count(), Chunks(params.operands.problem), cores);
+        Walk walk = WalkOfVectorCore(params);
+        [[maybe_unused]] KSplit const& split = walk.split;
 
         // Until a vector core has started, its UB may still belong to the kernel before.
-        if (Output::Workspace::IN_UB && vectorCore / halves < split.wholeTiles) {
+        if (IN_UB && walk.core < walk.end) {
             AscendC::CrossCoreSetFlag<WITHIN_BLOCK, READER>(TILE_READ);
         }
 
@@ -393,7 +520,7 @@ private:
             }
             for (uint32_t job = vectorCore; job < split.splitTiles * shares; job += cores * halves) {
                 Tile rows;
-                auto sum = SplitShare(params, tiles, split, job, shares, rows);
+                auto sum = SplitShare(params, walk, job, shares, rows);
                 uint32_t parts = split.SlotsOf(job / shares).count;
                 if (parts > 1) {
                     AddPartialSums(resource, sum.data(), rows.m * Pitch(rows.span), parts, params.slotLength);
@@ -406,7 +533,7 @@ private:
         if constexpr (KSplit::SPLITS) {
             for (uint32_t job = vectorCore; job < split.splitTiles * shares; job += cores * halves) {
                 Tile rows;
-                auto sum = SplitShare(params, tiles, split, job, shares, rows);
+                auto sum = SplitShare(params, walk, job, shares, rows);
                 if constexpr (SUMS_IN_UB) {
                     BlockMmad::FromGm(resource, sum);
                     driver(HandedOver(params, 0, 0, rows), rows);
@@ -415,24 +542,24 @@ private:
                 }
             }
         }
-        [[maybe_unused]] Tiles ahead = tiles;
-        [[maybe_unused]] uint32_t unfed = vectorCore / halves;
-        for (uint32_t index = vectorCore / halves; index < split.wholeTiles; index += cores) {
+        [[maybe_unused]] Walk ahead = walk;
+        [[maybe_unused]] uint32_t unfed = walk.core;
+        uint32_t stage = 0;
+        for (uint32_t index = walk.core; index < walk.end; index += cores, stage = After<STAGES>(stage)) {
             if constexpr (BlockMmad::CONVERTS_B) {
                 // Where the workspace has room for two tiles, the weights are one ahead, and this one is long stored.
-                for (; unfed < split.wholeTiles && unfed <= index + (STAGES > 1 ? cores : 0); unfed += cores) {
-                    feeder(params.operands, TileAt(params, ahead, unfed), 0, params.operands.problem.shape.k());
+                for (; unfed < walk.end && unfed <= index + (STAGES > 1 ? cores : 0); unfed += cores) {
+                    feeder(params.operands, ahead.At(unfed), 0, params.operands.problem.shape.k());
                 }
             }
-            Tile tile = TileAt(params, tiles, index);
+            Tile tile = walk.At(index);
             Tile rows = ShareOf(tile, AscendC::GetSubBlockIdx(), halves);
-            uint16_t stage = index / cores % STAGES;
             if constexpr (SUMS_IN_UB) {
                 BlockMmad::Sum(resource, StretchOf(params.operands, rows, 0, params.operands.problem.shape.k()));
             }
             AscendC::CrossCoreWaitFlag<WITHIN_BLOCK, READER>(TILE_STORED + stage);
-            driver(HandedOver(params, index, rows.row - tile.row, rows), rows);
-            if (index + cores * STAGES < split.wholeTiles) {
+            driver(HandedOver(params, stage * cores + walk.core, rows.row - tile.row, rows), rows);
+            if (index + cores * STAGES < walk.end) {
                 AscendC::CrossCoreSetFlag<WITHIN_BLOCK, READER>(TILE_READ + stage);
             }
         }
@@ -451,9 +578,9 @@ private:
     }
 
     // Sets `rows` to the share of a split tile that `job` stands for, and returns those rows of the tile's first slot.
-    CATLASS_DEVICE static auto SplitShare(Params const& params, Tiles& tiles, KSplit const& split, uint32_t job,
-                                          uint32_t shares, Tile& rows) {
-        Tile tile = TileAt(params, tiles, split.wholeTiles + job / shares);
+    CATLASS_DEVICE static auto SplitShare(Params const& params, Walk& walk, uint32_t job, uint32_t shares, Tile& rows) {
+        KSplit const& split = walk.split;
+        Tile tile = walk.At(split.wholeTiles + job / shares);
         rows = ShareOf(tile, job % shares, shares);
         return InSlot(params, params.firstPartSlot + split.SlotsOf(job / shares).first, rows.row - tile.row, rows);
     }

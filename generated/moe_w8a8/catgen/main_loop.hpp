@@ -6,16 +6,20 @@
 #include "catlass/gemm_coord.hpp"
 
 #include "mma_steps.hpp"
+#include "rooms.hpp"
 #include "stretch.hpp"
 
 namespace Catgen {
 
 // How many buffers each level has. A buffer's number is also the id of the flags that guard it.
-template <uint32_t L1_, uint32_t L0_, uint32_t L0C_>
+template <uint32_t L1_, uint32_t L0_, uint32_t L0C_, class RoomsA_ = Rooms<L1_>, class RoomsB_ = Rooms<L1_>>
 struct Stages {
     static constexpr uint32_t L1 = L1_;
     static constexpr uint32_t L0 = L0_;
     static constexpr uint32_t L0C = L0C_;
+    using RoomsA = RoomsA_;
+    using RoomsB = RoomsB_;
+    static_assert(RoomsA::COUNT >= L1 && RoomsB::COUNT >= L1, "Each stage of L1 needs a room for A and one for B");
 };
 
 // Whether the vector cores convert what a load step brings, as in LoadWeights.
@@ -24,9 +28,15 @@ constexpr bool IS_CONVERTED = false;
 template <class Load>
 constexpr bool IS_CONVERTED<Load, std::enable_if_t<Load::CONVERTS>> = true;
 
-// With K_STAGGER, each core starts at its own chunk of K and wraps around, so that cores which share rows of A or
-// columns of B do not ask for the same addresses at the same time.
-template <class Fill, class LoadA, class LoadB, class Mma, class Store, class Stages, bool K_STAGGER>
+template <class Load, class = void>
+constexpr bool IS_REPACKED = false;
+template <class Load>
+constexpr bool IS_REPACKED<Load, std::enable_if_t<Load::REPACKED>> = true;
+
+// Core c starts at chunk c * STAGGER of K and wraps around, so that cores which share rows of A or columns of B do not
+// ask for the same addresses at the same time. With PRELOAD, a call returns with its last chunks still in L1, and the
+// next call multiplies them between its own first loads.
+template <class Fill, class LoadA, class LoadB, class Mma, class Store, class Stages, uint32_t STAGGER, bool PRELOAD>
 class MainLoop {
 public:
     using ArchTag = typename LoadA::ArchTag;
@@ -40,6 +50,12 @@ public:
     using ElementBias = typename Fill::Element;
     static constexpr bool SUMS_IN_UB = false; // see BlockScaledLoop
     static constexpr bool CONVERTS_B = IS_CONVERTED<LoadB>;
+    static constexpr bool REPACKS = IS_REPACKED<LoadA> || IS_REPACKED<LoadB>;
+
+    // Whether a tile that is an operand's only reader should bypass L2. A repacked operand lies there already.
+    CATLASS_DEVICE static bool MayBypassA(uint32_t m) { return !IS_REPACKED<LoadA> && LoadA::FillsBursts(m); }
+
+    CATLASS_DEVICE static bool MayBypassB(uint32_t n) { return !IS_REPACKED<LoadB> && LoadB::FillsBursts(n); }
 
     // The GM that each cube core needs for converted chunks of B. The loop gets it in the place of B.
     CATLASS_HOST_DEVICE static constexpr uint32_t RingBytes() {
@@ -65,13 +81,12 @@ public:
         template <class Operands, class Tile>
         CATLASS_DEVICE void operator()(Operands const& in, Tile const& tile, uint32_t kStart, uint32_t kEnd) {
             typename LoadB::Strip strip(resource, in, tile);
-            uint32_t chunks = CeilDiv<L1_K>(kEnd - kStart);
-            uint32_t firstChunk = FirstChunk(AscendC::GetBlockIdx() / AscendC::GetSubBlockNum(), chunks);
-            for (uint32_t turn = 0; turn < chunks; ++turn) {
-                uint32_t start = kStart + (firstChunk + turn) % chunks * L1_K;
-                auto l1 = resource.l1Buf.template GetBufferByByte<ElementB>(stage * L1_STAGE_BYTES + L1_B_START);
-                strip.Feed(l1, ring, stage, start, Min(kEnd - start, L1_K));
-                stage = (stage + 1) % Stages::L1;
+            uint32_t k = kEnd - kStart;
+            uint32_t start = FirstK(AscendC::GetBlockIdx() / AscendC::GetSubBlockNum(), k);
+            for (uint32_t left = CeilDiv<L1_K>(k); left > 0; --left, start = NextK(start, k)) {
+                auto l1 = resource.l1Buf.template GetBufferByByte<ElementB>(L1_B_START + stage * LoadB::L1_BYTES);
+                strip.Feed(l1, ring, stage, kStart + start, Min(k - start, L1_K));
+                stage = After<Stages::L1>(stage);
             }
         }
 
@@ -128,60 +143,65 @@ public:
         }
     }
 
-    // Comes before each call, for loops that build on this one.
-    CATLASS_DEVICE void Seek(Stretch const& /*stretch*/) {}
+    // The tiles whose last chunk is still in L1, by its stage. A Target has Tensor(), which the tile is stored to, and
+    // BeforeStore() and AfterStore(), for its flags.
+    template <class Target>
+    struct Backlog {
+        Target targets[Stages::L1];
+    };
 
-    template <class TensorA, class TensorB, class TensorC, class TensorBias = Catlass::EmptyClass>
-    CATLASS_DEVICE void operator()(TensorA const& a, TensorB const& b, TensorC const& c,
+    // Comes before each call.
+    CATLASS_DEVICE void Seek(Stretch const& stretch) {
+        roomsA.Seek(stretch.OfA(), stretch.kStart, stretch.kEnd, L1_K);
+        roomsB.Seek(stretch.OfB(), stretch.kStart, stretch.kEnd, L1_K);
+    }
+
+    template <class Target, class TensorA, class TensorB, class TensorBias = Catlass::EmptyClass>
+    CATLASS_DEVICE void operator()(Backlog<Target>& backlog, TensorA const& a, TensorB const& b, Target const& target,
                                    Catlass::GemmCoord const& shape, TensorBias const& bias = {}) {
-        uint32_t m = LoadA::Padded(shape.m());
-        uint32_t n = LoadB::Padded(shape.n());
-        auto accumulator = tla::MakeTensor(resource.l0CBuf.template GetBufferByByte<Accumulator>(l0cStage * L0C_BYTES),
-                                           tla::MakeLayoutL0C(m, n), Catlass::Arch::PositionL0C{});
-        if constexpr (!Mma::UNIT_FLAG) {
-            AscendC::WaitFlag<Event::FIX_M>(l0cStage);
-        }
-
-        uint32_t chunks = CeilDiv<L1_K>(shape.k());
-        uint32_t firstChunk = FirstChunk(AscendC::GetBlockIdx(), chunks);
-        // The loads from GM are issued this many chunks before the cube needs them.
-        constexpr uint32_t LEAD = Stages::L1 - 1;
-        for (uint32_t turn = 0; turn < chunks + LEAD; ++turn) {
-            if (turn < chunks) {
-                uint32_t kStart = (firstChunk + turn) % chunks * L1_K;
-                uint32_t k = Min(shape.k() - kStart, L1_K);
-                AscendC::WaitFlag<Event::MTE1_MTE2>(fillStage);
-                loadA.ToL1(L1<ElementA>(fillStage, 0), a, shape.m(), kStart, k);
-                loadA.Beside(L1<ElementA>(fillStage, 0), shape.m(), kStart, k);
-                if constexpr (CONVERTS_B) {
-                    LoadB::FromRing(L1<ElementB>(fillStage, L1_B_START), b, fillStage, shape.n(), k);
-                } else {
-                    loadB.ToL1(L1<ElementB>(fillStage, L1_B_START), b, shape.n(), kStart, k);
-                }
-                loadB.Beside(L1<ElementB>(fillStage, L1_B_START), shape.n(), kStart, k);
-                if constexpr (Fill::HAS_BIAS) {
-                    if (turn == 0) {
-                        Fill::ToL1(L1<ElementBias>(fillStage, L1_BIAS_START), bias, shape.n());
-                    }
-                }
-                AscendC::SetFlag<Event::MTE2_MTE1>(fillStage);
-                fillStage = (fillStage + 1) % Stages::L1;
+        uint32_t count = CeilDiv<L1_K>(shape.k());
+        uint32_t kStart = FirstK(AscendC::GetBlockIdx(), shape.k());
+        for (uint32_t left = count; left > 0; --left, kStart = NextK(kStart, shape.k())) {
+            uint32_t k = Min(shape.k() - kStart, L1_K);
+            uint32_t roomA = roomsA.Take();
+            uint32_t roomB = roomsB.Take();
+            AscendC::WaitFlag<Event::MTE1_MTE2>(fillStage);
+            if (!roomsA.IsFilled()) {
+                loadA.ToL1(InL1A(roomA), a, shape.m(), kStart, k);
             }
-            if (turn >= LEAD) {
-                uint32_t done = turn - LEAD;
-                uint32_t k = Min(shape.k() - (firstChunk + done) % chunks * L1_K, L1_K);
-                MultiplyChunk(accumulator, m, n, k, done == 0, done == chunks - 1);
+            loadA.Beside(InL1A(roomA), shape.m(), kStart, k);
+            if constexpr (CONVERTS_B) {
+                LoadB::FromRing(InL1B(roomB), b, fillStage, shape.n(), k);
+            } else if (!roomsB.IsFilled()) {
+                loadB.ToL1(InL1B(roomB), b, shape.n(), kStart, k);
+            }
+            loadB.Beside(InL1B(roomB), shape.n(), kStart, k);
+            if constexpr (Fill::HAS_BIAS) {
+                if (left == count) {
+                    Fill::ToL1(InL1Bias(fillStage), bias, shape.n());
+                }
+            }
+            AscendC::SetFlag<Event::MTE2_MTE1>(fillStage);
+            loaded[fillStage] = {
+                LoadA::Padded(shape.m()), LoadB::Padded(shape.n()), k, roomA, roomB, left == count, left == 1};
+            if (left == 1) {
+                backlog.targets[fillStage] = target;
+            }
+            fillStage = After<Stages::L1>(fillStage);
+            if (++waiting == Stages::L1) {
+                MultiplyOldest(backlog);
             }
         }
+        if constexpr (!PRELOAD) {
+            Drain(backlog);
+        }
+    }
 
-        if constexpr (Mma::UNIT_FLAG) {
-            Store::From(accumulator, c, Mma::UnitFlag(true));
-        } else {
-            AscendC::SetFlag<Event::M_FIX>(l0cStage);
-            AscendC::WaitFlag<Event::M_FIX>(l0cStage);
-            Store::From(accumulator, c, 0);
-            AscendC::SetFlag<Event::FIX_M>(l0cStage);
-            l0cStage = (l0cStage + 1) % Stages::L0C;
+    // Finishes every tile. It must follow the last call.
+    template <class Target>
+    CATLASS_DEVICE void Drain(Backlog<Target>& backlog) {
+        while (waiting > 0) {
+            MultiplyOldest(backlog);
         }
     }
 
@@ -189,54 +209,106 @@ protected:
     using Event = AscendC::HardEvent;
     using Accumulator = typename LoadA::Accumulator;
 
+    // What a stage of L1 holds.
+    struct Chunk {
+        uint32_t m;
+        uint32_t n;
+        uint32_t k;
+        uint32_t roomA;
+        uint32_t roomB;
+        bool isFirst; // of its tile
+        bool isLast;
+    };
+
     static constexpr uint32_t L1_K = LoadA::L1_K;
     static constexpr uint32_t L0_K = LoadA::L0_K;
-    static constexpr uint32_t L1_B_START = LoadA::L1_BYTES;
-    static constexpr uint32_t L1_BIAS_START = L1_B_START + LoadB::L1_BYTES;
-    static constexpr uint32_t L1_STAGE_BYTES = L1_BIAS_START + Fill::L1_BYTES;
+    static constexpr uint32_t L1_B_START = Stages::RoomsA::COUNT * LoadA::L1_BYTES;
+    static constexpr uint32_t L1_BIAS_START = L1_B_START + Stages::RoomsB::COUNT * LoadB::L1_BYTES;
     static constexpr uint32_t L0C_BYTES = LoadA::EDGE * LoadB::EDGE * sizeof(Accumulator);
     static constexpr uint32_t FLAGGED_L0C_STAGES = Mma::UNIT_FLAG ? 0 : Stages::L0C;
     static constexpr uint32_t BIAS_TABLE = Stages::L0; // the flag id after those of the L0 buffers
 
     static_assert(Max(Stages::L1, Max(Stages::L0 + Fill::HAS_BIAS, Stages::L0C)) <= 6,
                   "Event ids 6 and 7 are reserved");
-    static_assert(Stages::L1 * L1_STAGE_BYTES <= ArchTag::L1_SIZE, "The L1 tiles do not fit L1");
+    static_assert(L1_BIAS_START + Stages::L1 * Fill::L1_BYTES <= ArchTag::L1_SIZE, "The L1 tiles do not fit L1");
     static_assert(Stages::L0 * LoadA::L0_BYTES <= ArchTag::L0A_SIZE, "The L0 tiles do not fit L0A");
     static_assert(Stages::L0 * LoadB::L0_BYTES <= ArchTag::L0B_SIZE, "The L0 tiles do not fit L0B");
     static_assert(Stages::L0C * L0C_BYTES <= ArchTag::L0C_SIZE, "The accumulators do not fit L0C");
     static_assert(!Mma::UNIT_FLAG || Stages::L0C == 1, "The unit flag needs a single accumulator");
 
-    CATLASS_DEVICE static uint32_t FirstChunk(uint32_t core, uint32_t chunks) { return K_STAGGER ? core % chunks : 0; }
+    CATLASS_DEVICE static uint32_t FirstK(uint32_t core, uint32_t k) {
+        return STAGGER != 0 && k > L1_K ? core * STAGGER % CeilDiv<L1_K>(k) * L1_K : 0;
+    }
 
-    template <class Element>
-    CATLASS_DEVICE AscendC::LocalTensor<Element> L1(uint32_t stage, uint32_t start) {
-        return resource.l1Buf.template GetBufferByByte<Element>(stage * L1_STAGE_BYTES + start);
+    CATLASS_DEVICE static uint32_t NextK(uint32_t start, uint32_t k) {
+        return STAGGER != 0 && start + L1_K >= k ? 0 : start + L1_K;
+    }
+
+    CATLASS_DEVICE AscendC::LocalTensor<ElementA> InL1A(uint32_t room) {
+        return resource.l1Buf.template GetBufferByByte<ElementA>(room * LoadA::L1_BYTES);
+    }
+
+    CATLASS_DEVICE AscendC::LocalTensor<ElementB> InL1B(uint32_t room) {
+        return resource.l1Buf.template GetBufferByByte<ElementB>(L1_B_START + room * LoadB::L1_BYTES);
+    }
+
+    template <class Element = ElementBias>
+    CATLASS_DEVICE AscendC::LocalTensor<Element> InL1Bias(uint32_t stage) {
+        return resource.l1Buf.template GetBufferByByte<Element>(L1_BIAS_START + stage * Fill::L1_BYTES);
+    }
+
+    template <class Target>
+    CATLASS_DEVICE void MultiplyOldest(Backlog<Target> const& backlog) {
+        Chunk const& chunk = loaded[drainStage];
+        auto accumulator = tla::MakeTensor(resource.l0CBuf.template GetBufferByByte<Accumulator>(l0cStage * L0C_BYTES),
+                                           tla::MakeLayoutL0C(chunk.m, chunk.n), Catlass::Arch::PositionL0C{});
+        if (!Mma::UNIT_FLAG && chunk.isFirst) {
+            AscendC::WaitFlag<Event::FIX_M>(l0cStage);
+        }
+        MultiplyChunk(accumulator, chunk);
+        if (chunk.isLast) {
+            Target const& target = backlog.targets[drainStage];
+            target.BeforeStore();
+            if constexpr (Mma::UNIT_FLAG) {
+                Store::From(accumulator, target.Tensor(), Mma::UnitFlag(true));
+            } else {
+                AscendC::SetFlag<Event::M_FIX>(l0cStage);
+                AscendC::WaitFlag<Event::M_FIX>(l0cStage);
+                Store::From(accumulator, target.Tensor(), 0);
+                AscendC::SetFlag<Event::FIX_M>(l0cStage);
+                l0cStage = After<Stages::L0C>(l0cStage);
+            }
+            target.AfterStore();
+        }
+        drainStage = After<Stages::L1>(drainStage);
+        --waiting;
     }
 
     template <class TensorL0C>
-    CATLASS_DEVICE void MultiplyChunk(TensorL0C const& accumulator, uint32_t m, uint32_t n, uint32_t chunkK,
-                                      bool firstChunk, bool lastChunk) {
+    CATLASS_DEVICE void MultiplyChunk(TensorL0C const& accumulator, Chunk const& chunk) {
+        uint32_t m = chunk.m;
+        uint32_t n = chunk.n;
         AscendC::WaitFlag<Event::MTE2_MTE1>(drainStage);
         if constexpr (CONVERTS_B) {
             LoadB::BeforeL0();
         }
         auto biasTable = resource.btBuf.template GetBufferByByte<Accumulator>(0);
         if constexpr (Fill::HAS_BIAS) {
-            if (firstChunk) {
+            if (chunk.isFirst) {
                 AscendC::WaitFlag<Event::M_MTE1>(BIAS_TABLE);
-                Fill::ToTable(biasTable, L1<ElementBias>(drainStage, L1_BIAS_START), n);
+                Fill::ToTable(biasTable, InL1Bias(drainStage), n);
             }
         }
-        for (uint32_t kStart = 0; kStart < chunkK; kStart += L0_K) {
-            uint32_t k = Min(chunkK - kStart, L0_K);
-            bool first = firstChunk && kStart == 0;
-            uint8_t unitFlag = Mma::UnitFlag(lastChunk && kStart + k == chunkK);
+        for (uint32_t kStart = 0; kStart < chunk.k; kStart += L0_K) {
+            uint32_t k = Min(chunk.k - kStart, L0_K);
+            bool first = chunk.isFirst && kStart == 0;
+            uint8_t unitFlag = Mma::UnitFlag(chunk.isLast && kStart + k == chunk.k);
 
             AscendC::WaitFlag<Event::M_MTE1>(l0Stage);
             auto blockA = loadA.ToL0(resource.l0ABuf.template GetBufferByByte<ElementA>(l0Stage * LoadA::L0_BYTES),
-                                     L1<ElementA>(drainStage, 0), m, kStart, k);
+                                     InL1A(chunk.roomA), m, kStart, k);
             auto blockB = loadB.ToL0(resource.l0BBuf.template GetBufferByByte<ElementB>(l0Stage * LoadB::L0_BYTES),
-                                     L1<ElementB>(drainStage, L1_B_START), n, kStart, k);
+                                     InL1B(chunk.roomB), n, kStart, k);
             AscendC::SetFlag<Event::MTE1_M>(l0Stage);
 
             AscendC::WaitFlag<Event::MTE1_M>(l0Stage);
@@ -248,19 +320,22 @@ protected:
                 AscendC::SetFlag<Event::M_MTE1>(BIAS_TABLE);
             }
             AscendC::SetFlag<Event::M_MTE1>(l0Stage);
-            l0Stage = (l0Stage + 1) % Stages::L0;
+            l0Stage = After<Stages::L0>(l0Stage);
         }
         if constexpr (CONVERTS_B) {
             LoadB::AfterL0();
         }
         AscendC::SetFlag<Event::MTE1_MTE2>(drainStage);
-        drainStage = (drainStage + 1) % Stages::L1;
     }
 
     Catlass::Arch::Resource<ArchTag>& resource;
     LoadA loadA;
     LoadB loadB;
     Mma mma;
+    typename Stages::RoomsA roomsA;
+    typename Stages::RoomsB roomsB;
+    Chunk loaded[Stages::L1];
+    uint32_t waiting = 0;    // chunks that are loaded and not yet multiplied
     uint32_t fillStage = 0;  // the L1 buffer that GM fills next
     uint32_t drainStage = 0; // the L1 buffer that L0 reads next
     uint32_t l0Stage = 0;

@@ -23,11 +23,12 @@ public:
     CATLASS_DEVICE Catlass::GemmCoord GetBlockCoord(uint32_t index) const {
         uint32_t length = grid[1 - DIRECTION];
         uint32_t perBand = Min(BAND, grid[DIRECTION]) * length; // no more than there are tiles, so it cannot wrap
-        uint32_t band = index % GetCoreLoops() / perBand;
-        uint32_t within = index % GetCoreLoops() % perBand;
+        uint32_t band = index < perBand ? 0 : index / perBand;
+        uint32_t within = index - band * perBand;
         uint32_t thickness = Min(BAND, grid[DIRECTION] - band * BAND);
-        uint32_t across = band * BAND + within % thickness;
-        uint32_t along = band % 2 == 0 ? within / thickness : length - 1 - within / thickness;
+        uint32_t step = thickness == BAND ? within / BAND : within / thickness; // by a constant, where it can be
+        uint32_t across = band * BAND + within - step * thickness;
+        uint32_t along = band % 2 == 0 ? step : length - 1 - step;
         return DIRECTION == 0 ? Catlass::GemmCoord(across, along, 0) : Catlass::GemmCoord(along, across, 0);
     }
 
