@@ -13,6 +13,9 @@ _NOTES_SHOWN = 12
 _PLACE = re.compile(r"(.+?):(\d+):\d+: ")
 _HEADER = re.compile(r"error: '(.+)' file not found")
 _MEMBER = re.compile(r"error: no (?:member|type|template) named '(\w+)' in (?:namespace )?'(?:const )?([\w:]+)")
+_CLASH = (
+    r"error: (redefinition of|.* cannot be redeclared|.*partial specialization does not specialize|.*differ only in)"
+)
 _UNDECLARED = re.compile(
     r"error: (?:use of undeclared identifier|unknown type name|no (?:template|type|member) named) '(\w+)'"
 )
@@ -63,7 +66,7 @@ def compile_failure(log: str, advice: str = "") -> CatgenError:
         errors.setdefault(f"{place[1]}:{place[2]}" if place else text, text)
     texts = list(errors.values())
     linecache.checkcache()
-    if texts and (finding := _not_emulated(texts[0].partition("\n")[0]) or _use_of_spaces(texts[0])):
+    if texts and (finding := _not_emulated(texts[0].partition("\n")[0]) or _variable_in_ub(texts[0])):
         return KernelError((finding,))
     shown = "".join(map(_shown, texts[:_ERRORS_SHOWN])) or log
     return CompileError(f"the source does not compile:\n{shown.rstrip()}{advice}")
@@ -104,22 +107,30 @@ def _not_emulated(error: str) -> Finding | None:
     return Finding("unsupported", "error", f"{what} is not emulated", places) if what else None
 
 
-def _use_of_spaces(error: str) -> Finding | None:
-    """Right code that fails because address spaces are not part of the types in the code that runs."""
+def overloads_on_spaces(log: str) -> bool:
+    """Whether declarations clash that may differ in their address spaces, which most passes leave out."""
+    linecache.checkcache()
+    clashes = [error for error in errors_in(log) if re.search(_CLASH, error)]
+    return any(any(_spaces_at(error)) for error in clashes)
+
+
+def _spaces_at(error: str) -> list[list[str]]:
+    """Those in the declaration at each place that the error names."""
     places = [(file, int(line)) for file, line in re.findall(r"(?m)^(.+?):(\d+):\d+: ", error)]
     heads = (re.split("[{;]", "".join(linecache.getlines(file)[line - 1 : line + 20]))[0] for file, line in places)
-    spaces = [re.findall(r"__(?:gm|ubuf|cbuf|c[abc]|fbuf)__", head) for head in heads]
-    if not any(spaces):
-        return None
-    if "error: automatic variable qualified with an address space" in error and "__ubuf__" in spaces[0]:
-        what = "a __ubuf__ variable is not emulated, though a pointer into UB is"
-    elif "error: class template partial specialization does not specialize" in error or (
-        re.search("error: (redefinition of|.* cannot be redeclared)", error) and spaces[0] != spaces[-1]
+    return [re.findall(r"__(?:gm|ubuf|cbuf|c[abc]|fbuf)__|GM_ADDR|__local_mem__", head) for head in heads]
+
+
+def _variable_in_ub(error: str) -> Finding | None:
+    place = _PLACE.match(error)
+    if (
+        place
+        and "error: automatic variable qualified with an address space" in error
+        and "__ubuf__" in _spaces_at(error)[0]
     ):
-        what = "overloading or specialising on an address space alone is not emulated"
-    else:
-        return None
-    return Finding("unsupported", "error", what, (Location(*places[0]),))
+        what = "a __ubuf__ variable is not emulated, though an array and a pointer are"
+        return Finding("unsupported", "error", what, (Location(place[1], int(place[2])),))
+    return None
 
 
 @functools.cache

@@ -12,6 +12,7 @@
 #include "ascendc/copy_ub.h"
 #include "ascendc/debug.h"
 #include "ascendc/fixpipe.h"
+#include "ascendc/intrinsics.h"
 #include "ascendc/layout.h"
 #include "ascendc/limits.h"
 #include "ascendc/load.h"

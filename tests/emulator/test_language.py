@@ -174,19 +174,17 @@ def test_narrow_numbers_are_loaded_and_stored_like_any_other(check, number):
     check(kernel(body, f"using T = {number};\n__aicore__ inline void Take(T) {{}}"))
 
 
-@pytest.mark.parametrize(
-    ("text", "error"),
-    [
-        ("__aicore__ void F(int,\n__gm__ int*) {}\n__aicore__ void F(int,\n__ubuf__ int*) {}", KernelError),
-        ("struct S {\n__aicore__ S(const S&);\n__aicore__ S(const __gm__ S&); };", KernelError),
-        ("template <class T> struct S {};\ntemplate <class T> struct S<__gm__ T> {};", KernelError),
-        (kernel("__ubuf__ float values[8];"), KernelError),
-        ("__aicore__ void F(__gm__ int*) {}\n__aicore__ void F(__gm__ int*) {}", CompileError),
-    ],
-)
-def test_right_uses_of_spaces_that_we_lack_are_not_the_users_fault(check, text, error):
-    with pytest.raises(error, match="not emulated" if error is KernelError else "redefinition"):
-        check(text)
+def test_declarations_may_differ_in_their_spaces_alone(check):
+    check("""__aicore__ void F(int,\n__gm__ int*) {}\n__aicore__ void F(int,\n__ubuf__ int*) {}
+        struct S { __aicore__ S(const S&); __aicore__ S(const __gm__ S&); };
+        template <class T> struct U {};\ntemplate <class T> struct U<__gm__ T> {};""")
+    with pytest.raises(CompileError, match="redefinition"):
+        check("__aicore__ void F(__gm__ int*) {}\n__aicore__ void F(__gm__ int*) {}")
+
+
+def test_a_lone_variable_in_ub_is_not_the_users_fault(check):
+    with pytest.raises(KernelError, match="not emulated"):
+        check(kernel("__ubuf__ float value;"))
 
 
 def test_a_vector_function_may_call_callees_and_constexpr_functions(check):

@@ -12,6 +12,12 @@ _UNMARKED = re.compile(r"(?m)^(?!# \d).+")
 _BRACKETS = re.compile(r"\[\s*(host\s*,\s*)?aicore\s*\]")
 # An object, and no pointer to one, can be in GM only as a variable of the program.
 _VARIABLE = re.compile(r"__gm__(?:[\w\s:]|<[^<>;]*>)+(?:\[[^\[\];]*\]\s*)*[=;{]")
+_MEMORIES = {"ubuf": "UB", "cbuf": "L1", "ca": "L0A", "cb": "L0B", "cc": "L0C", "fbuf": "Fixpipe"}
+_ARRAY = re.compile(r"(\w+)\s*((?:\[[^\[\];]*\]\s*)+)")
+_BUFFERS = re.compile(
+    rf"\b(?:(?:extern|static)\s+)?__({'|'.join(_MEMORIES)})__\s((?:[\w\s:]|<[^<>;]*>)+?)\b"
+    rf"((?:{_ARRAY.pattern},\s*)*{_ARRAY.pattern});"
+)
 _FUNCTION = re.compile(  # up to the bracket of its parameters
     r"(?:__aicore__|__global__)(?:__attribute__\(\((?:[^()]|\((?:[^()]|\([^()]*\))*\))*\)\)|operator\s*\(\)|[^;{}(])*+\("
 )
@@ -39,7 +45,7 @@ def rewritten(text: str, *, for_host: bool) -> str:
     code = blanked(text)
     edits = [*_kernels(code), *_variables(code), *_constexpr_functions(code)]
     if not for_host:
-        return edited(text, edits)
+        return edited(text, [*edits, *_buffers(code)])
     bounds = [bound for body in _device_bodies(code) for bound in body]
     edits = [edit for edit in edits if bisect(bounds, edit[0]) % 2 == 0]
     for start, end in zip(bounds[::2], bounds[1::2], strict=True):
@@ -56,6 +62,20 @@ def line_at(text: str, offset: int) -> tuple[str, int]:
     """The source's file and line for a place in the text."""
     *_, marker = _MARKER.finditer(text, 0, offset)
     return _unescaped(marker[2]), int(marker[1]) + text.count("\n", marker.end(), offset) - 1
+
+
+def device_parameters(code: str) -> Iterator[tuple[int, int]]:
+    """Where the parameters of each `__aicore__` function are."""
+    for found in _FUNCTION.finditer(code):
+        if "__global__" not in _head(code, found):
+            yield found.end(), _closing(code, found.end() - 1, _ROUND)
+
+
+def launches(code: str) -> Iterator[tuple[int, int]]:
+    """From each `<<<` to the end of its arguments."""
+    return (
+        (found.start(), _closing(code, found.end() - 1, _ROUND)) for found in re.finditer(r"<<<[^;]*?>>>\s*\(", code)
+    )
 
 
 def _brackets(code: str) -> Iterator[Edit]:
@@ -128,6 +148,19 @@ def _variables(code: str) -> Iterator[Edit]:
     for found in _VARIABLE.finditer(code):
         if _SPECIFIERS.fullmatch(code, _statement_start(code, found.start()), found.start()):
             yield found.start(), found.start(), "__aicore__ "
+
+
+def _buffers(code: str) -> Iterator[Edit]:
+    """An array in a core's memory becomes a reference to a buffer that the runtime sets aside."""
+    for found in _BUFFERS.finditer(code):
+        element, lines = f"__{found[1]}__ {' '.join(found[2].split())}", "\n" * found[0].count("\n")
+        declarations = []
+        for name, extents in _ARRAY.findall(" ".join(found[3].split())):
+            size = "0" if re.match(r"\[ ?\]", extents) else f"sizeof({element} {extents})"
+            buffer = f"catemu::staticBuffer(catemu::Space::{_MEMORIES[found[1]]}, {size}, &catemu_{name})"
+            declarations.append(f"static const char catemu_{name} = 0;")
+            declarations.append(f"auto& {name} = *({element} (*){extents})catemu::hostPointer({buffer});")
+        yield *found.span(), " ".join(declarations) + lines
 
 
 def _statement_start(code: str, position: int) -> int:

@@ -73,7 +73,11 @@ def host_text(
     numbers = {kernel.symbol: number for number, kernel in enumerate(kernels)}
     kernels, edits = list(kernels), []
     for stub in stubs:
-        number = next((numbers[name] for name in _kernel_names(stub.name) if name in numbers), len(kernels))
+        found = [numbers[name] for name in _kernel_names(stub.name) if name in numbers]
+        # A kernel's symbol has its address spaces in it where the source overloads on them.
+        own = host.qualified_title(stub).replace(_STUB, "")
+        namesakes = [number for number, kernel in enumerate(kernels) if kernel.title == own and "U3AS" in kernel.symbol]
+        number = found[0] if found else namesakes[0] if len(namesakes) == 1 else len(kernels)
         if number == len(kernels):  # only the host's pass sees it
             kernels.append(Kernel("", host.title(stub).replace(_STUB, ""), (0, 1), 0))
         edits.append((*stub.span, _stub(stub, descriptor(unit, number))))

@@ -1,14 +1,14 @@
 """clang's passes over one source of Ascend C: for the host, for each core type, and for the address spaces."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
 from catgen.base.errors import SetupError
 from catgen.emulator.cache import cached, digest_of
-from catgen.emulator.diagnostics import compile_failure
-from catgen.emulator.native import dialect, header_names, tiling
+from catgen.emulator.diagnostics import compile_failure, overloads_on_spaces
+from catgen.emulator.native import dialect, header_names, space_overloads, tiling
 from catgen.emulator.native.clang import Clang, Result
 from catgen.hardware.arch import Arch
 from catgen.resources import HOST_EMULATOR
@@ -93,12 +93,14 @@ class Passes:
 
     def translate(self, side: Side, text: str) -> Result:
         """To LLVM's language, as yet unoptimised. The log has device code's silent changes of numbers."""
-        code = ("-emit-llvm", "-disable-llvm-passes", self.unit.debug_information, "-o", "-")
+        result = self._translate(side if side in ("host", "test") else "device", text)
+        if result.ok or side == "test" or not overloads_on_spaces(result.log):
+            return result
         if side == "host":
-            return self._compile("host", text, *code)
-        kind = "test" if side == "test" else "device"
-        exact = self._compile(kind, text, *code, *_NUMBER_WARNINGS)
-        return exact if exact.ok else self._compile(kind, text, *code, *_NUMBER_WARNINGS, _ONLY_USED_TEMPLATES)
+            second = self._translate("host", space_overloads.with_spaces_in_heads(text))
+        else:
+            second = self._translate("spaces", space_overloads.without_launches(text))
+        return replace(second, output=space_overloads.flattened(second.output))
 
     def check_spaces(self, text: str) -> str:
         return self._compile("spaces", text, "-fsyntax-only", "-ferror-limit", "0", _ONLY_USED_TEMPLATES).log
@@ -112,6 +114,13 @@ class Passes:
     @property
     def _generation(self) -> int:
         return 220 if self.arch.number == 2201 else 310
+
+    def _translate(self, kind: str, text: str) -> Result:
+        code = ("-emit-llvm", "-disable-llvm-passes", self.unit.debug_information, "-o", "-")
+        if kind == "host":
+            return self._compile(kind, text, *code)
+        exact = self._compile(kind, text, *code, *_NUMBER_WARNINGS)
+        return exact if exact.ok else self._compile(kind, text, *code, *_NUMBER_WARNINGS, _ONLY_USED_TEMPLATES)
 
     def _macros(self, kind: str) -> list[str]:
         macros = ["CATEMU_CLANG", f"CATEMU_ARCH={self.arch.number}"]

@@ -10,15 +10,15 @@ from catgen.emulator.diagnostics import errors_in
 from catgen.emulator.native.ir import Function, Module
 from catgen.emulator.native.passes import Passes
 from catgen.emulator.native.rules import Violation
+from catgen.emulator.native.space_overloads import SPACES
 
-_SPACES = ("", "__gm__", "__ubuf__", "__cbuf__", "__ca__", "__cb__", "__cc__", "__fbuf__")  # by compiler/keywords.h
 _ATTRIBUTE = re.compile(r"__attribute__\(\(address_space\((\d)\)\)\)")
-_ABOUT_SPACES = re.compile("|".join(("address space", *_SPACES[1:])))
+_ABOUT_SPACES = re.compile("|".join(("address space", *SPACES[1:])))
 _CAST = re.compile(r"error: reinterpret_cast from '(.*?)'(?: \(aka '(.*?)'\))? to '(.*?)'(?: \(aka '(.*?)'\))? is not")
 _TEXT = re.compile(r"error: .*(const char|char const)\b")  # a literal goes into whichever memory it is needed in
 # Numbers to the NPU compiler, which loads and stores them in any memory. Here they are structs.
 _NUMBER = r"(?:bfloat16_t|hifloat8_t|float[48]_\w+_t|int4x2_t)"
-_ANY_SPACE = f"(?:{'|'.join(_SPACES[1:])})"
+_ANY_SPACE = f"(?:{'|'.join(SPACES[1:])})"
 _LOAD = re.compile(
     rf"(?:from|types?|and|expression) \(?(?:'[^']*' \(aka )?'(?:const |volatile )*{_ANY_SPACE} {_NUMBER}'"
 )
@@ -74,7 +74,7 @@ def space_errors(passes: Passes, text: str, module: Module, functions: Sequence[
                 yield str(list(demands.values())[int(broken[2])])
             continue
         where = re.match(r"(.+?):(\d+):\d+: ", error)
-        error = _ATTRIBUTE.sub(lambda found: _SPACES[int(found[1])], error)
+        error = _ATTRIBUTE.sub(lambda found: SPACES[int(found[1])], error)
         is_device = where and any(int(where[2]) in span for span in lines[os.path.normpath(where[1])])
         is_launch = where and "<<<" in linecache.getline(where[1], int(where[2]))  # on the line of a device lambda
         if not (is_device and _ABOUT_SPACES.search(error)) or is_launch or _TEXT.search(error):

@@ -10,7 +10,7 @@ namespace catemu {
 template <class T>
 Printed printed(const T& value) {
     if constexpr (std::is_pointer_v<std::decay_t<T>>) {
-        return {Printed::Kind::Pointer, 0, 0, value};
+        return {Printed::Kind::Pointer, 0, 0, (const void*)value};
     } else if constexpr (AscendC::Std::is_one_of_v<T, half, bfloat16_t, float, double>) {
         return {Printed::Kind::Real, 0, static_cast<double>(value)};
     } else {

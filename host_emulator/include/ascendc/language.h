@@ -14,6 +14,7 @@
 #include "catemu/features.h"
 #include "catemu/probes.h"
 #include "catemu/runtime.h"
+#include "version/asc_devkit_version.h"
 
 #define likely(x) __builtin_expect(!!(x), 1)
 #define unlikely(x) __builtin_expect(!!(x), 0)
@@ -58,6 +59,7 @@ enum QuantMode_t {
 };
 
 using half = _Float16;
+using float16_t = half;
 using float32_t = float;
 
 #if CATEMU_ARCH == 3510
@@ -79,15 +81,21 @@ using fp4x2_e1m2_t = float4_e1m2x2_t;
 #endif
 
 // Overloads, as the compiler's are: a template would be ambiguous with tla::min and tla::max.
+#ifdef ASCENDC_CPU_DEBUG // where a test may define its own, which then wins
+#define CATEMU_BUILT_IN template <class = void>
+#else
+#define CATEMU_BUILT_IN
+#endif
 #define CATEMU_MIN_MAX(T)                                                                                              \
-    constexpr T min(T a, T b) { return b < a ? b : a; }                                                                \
-    constexpr T max(T a, T b) { return a < b ? b : a; }
+    CATEMU_BUILT_IN constexpr T min(T a, T b) { return b < a ? b : a; }                                                \
+    CATEMU_BUILT_IN constexpr T max(T a, T b) { return a < b ? b : a; }
 CATEMU_MIN_MAX(int32_t)
 CATEMU_MIN_MAX(uint32_t)
 CATEMU_MIN_MAX(int64_t)
 CATEMU_MIN_MAX(uint64_t)
 CATEMU_MIN_MAX(float)
 #undef CATEMU_MIN_MAX
+#undef CATEMU_BUILT_IN
 
 namespace AscendC {
 

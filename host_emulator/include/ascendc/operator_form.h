@@ -25,13 +25,13 @@ inline uint64_t g_tilingKey = 0;
 #else
 #define KERNEL_TASK_TYPE(key, type)                                                                                    \
     if constexpr (TILING_KEY_IS(key))                                                                                  \
-    __builtin_annotation(0, "key's task " #type)
+        __builtin_annotation(0, "key's task " #type);
 #endif
 #define TILING_KEY_IS(key) (TILING_KEY_VAR == (key))
 #define TILING_KEY_LIST(...) (::catemu::isAmong(TILING_KEY_VAR, __VA_ARGS__))
 
-#define REGISTER_TILING_DEFAULT(Struct) using catemu_default_tiling = Struct
-#define REGISTER_TILING_FOR_TILINGKEY(condition, Struct) static_assert(sizeof(Struct) > 0)
+#define REGISTER_TILING_DEFAULT(Struct) using catemu_default_tiling = Struct;
+#define REGISTER_TILING_FOR_TILINGKEY(condition, Struct) static_assert(sizeof(Struct) > 0);
 #define REGISTER_NONE_TILING
 #define ENABLE_DETERMINISTIC()
 

@@ -12,7 +12,11 @@
 // The functions between these two can be called from kernels. Include the C++ library's headers before them.
 #define CATEMU_BEGIN_DEVICE_API _Pragma("clang force_cuda_host_device begin")
 #define CATEMU_END_DEVICE_API _Pragma("clang force_cuda_host_device end")
-#define KERNEL_TASK_TYPE_DEFAULT(type) __builtin_annotation(0, "task " #type)
+#ifdef ASCENDC_CPU_DEBUG // SetKernelMode says
+#define KERNEL_TASK_TYPE_DEFAULT(type)
+#else
+#define KERNEL_TASK_TYPE_DEFAULT(type) __builtin_annotation(0, "task " #type);
+#endif
 #else
 #define CATEMU_ATTRIBUTES(...)
 #define CATEMU_KEYWORD(word)

@@ -86,6 +86,20 @@ public:
         return tensor;
     }
 
+    // As a queue, it has one buffer and orders nothing.
+    template <class T>
+    LocalTensor<T> AllocTensor() {
+        return Get<T>();
+    }
+    template <class T>
+    LocalTensor<T> DeQue() {
+        return Get<T>();
+    }
+    template <class T>
+    void EnQue(const LocalTensor<T>&) {}
+    template <class T>
+    void FreeTensor(LocalTensor<T>&) {}
+
 private:
     friend class catemu::Allocator;
     catemu::Address address;

@@ -13,9 +13,10 @@
 
 template <auto function, class... Arguments>
 auto asc_vf_call(Arguments&&... arguments) -> decltype(void(function(arguments...))) {
-    static_assert(
-        ((std::is_scalar_v<std::decay_t<Arguments>> || std::is_same_v<std::decay_t<Arguments>, bfloat16_t>) && ...),
-        "a vector function takes only pointers and numbers");
+    static_assert(((std::is_scalar_v<std::decay_t<Arguments>> ||
+                    AscendC::Std::is_one_of_v<std::decay_t<Arguments>, half, bfloat16_t>) &&
+                   ...),
+                  "a vector function takes only pointers and numbers");
     function(arguments...);
 }
 
@@ -50,6 +51,7 @@ inline constexpr RegTrait RegTraitNumOne{1}, RegTraitNumTwo{2};
 template <class T, const RegTrait& trait = RegTraitNumOne>
 struct RegTensor : catemu::Register {
     using ActualT = T;
+    static constexpr int REG_NUM = 1;
     RegTensor() {}
 };
 
@@ -58,6 +60,7 @@ template <class T>
 struct RegTensor<T, RegTraitNumTwo> {
     static_assert(sizeof(T) == 8, "RegTraitNumTwo is for 64-bit elements");
     using ActualT = T;
+    static constexpr int REG_NUM = 2;
     RegTensor<T> halves[2];
 };
 

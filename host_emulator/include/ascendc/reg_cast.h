@@ -53,15 +53,20 @@ void Cast(RegTensor<T>& dst, RegTensor<U>& src, MaskReg& mask) {
                             (fromFloat ? !std::is_same_v<T, float> : !isNarrow && toFloat && sizeof(T) <= sizeof(U));
     constexpr bool overflows =
         sizeof(T) < sizeof(U) || (fromFloat && !toFloat && (ratio == 1 || !std::is_same_v<U, half>));
+    constexpr bool hasUsualMode = std::is_same_v<U, float>  ? std::is_same_v<T, half>
+                                  : std::is_same_v<U, half> ? Std::is_one_of_v<T, int8_t, uint8_t>
+                                                            : toFloat && ratio == 1 && !fromFloat;
+    constexpr RoundMode mode =
+        hasUsualMode && trait.roundMode == RoundMode::CAST_NONE ? RoundMode::CAST_RINT : trait.roundMode;
     static_assert(0 <= position && position < ratio, "this Cast needs a RegLayout within the wider type's lane");
-    static_assert(!rounds || (trait.roundMode > RoundMode::CAST_NONE && trait.roundMode <= RoundMode::CAST_TRUNC) ||
-                      (trait.roundMode == RoundMode::CAST_ODD && std::is_same_v<T, half> && std::is_same_v<U, float>),
+    static_assert(!rounds || (mode > RoundMode::CAST_NONE && mode <= RoundMode::CAST_TRUNC) ||
+                      (mode == RoundMode::CAST_ODD && std::is_same_v<T, half> && std::is_same_v<U, float>),
                   "this Cast needs a rounding mode that it supports");
     static_assert(!overflows || widens || narrow >= catemu::Narrow::E8M0 || (!fromFloat && toFloat) ||
                       trait.satMode != SatMode::UNKNOWN,
                   "this Cast needs a SatMode");
     static_assert(trait.mrgMode == MaskMergeMode::ZEROING, "Cast supports only MaskMergeMode::ZEROING");
-    constexpr auto rounding = rounds ? catemu::Rounding(trait.roundMode) : catemu::Rounding::None;
+    constexpr auto rounding = rounds ? catemu::Rounding(mode) : catemu::Rounding::None;
     constexpr bool saturate = trait.satMode == SatMode::SAT || (!toFloat && !overflows);
     constexpr catemu::Conversion conversion{
         catemu::storedAs<T>, catemu::storedAs<U>, rounding, position, saturate, narrow};

@@ -80,7 +80,7 @@ namespace AscendC::Reg {
 template <class T = DefaultType, LoadDist mode = LoadDist::DIST_NORM>
 void LoadAlign(RegTensor<T>& dst, __ubuf__ T* src) {
     constexpr catemu::Distribution distribution = catemu::distributionOf<T>(mode);
-    catemu::loadRegister(dst, src, distribution);
+    catemu::loadRegister(dst, (void*)src, distribution);
 }
 
 template <class T = DefaultType, PostLiteral post, LoadDist mode = LoadDist::DIST_NORM>
@@ -93,7 +93,7 @@ void LoadAlign(RegTensor<T>& dst, __ubuf__ T*& src, int32_t stride) {
 template <class T = DefaultType, StoreDist mode = StoreDist::DIST_NORM>
 void StoreAlign(__ubuf__ T* dst, RegTensor<T>& src, MaskReg& mask) {
     constexpr catemu::Distribution distribution = catemu::distributionOf<T>(mode);
-    catemu::storeRegister(dst, src, distribution, mask);
+    catemu::storeRegister((void*)dst, src, distribution, mask);
 }
 
 template <class T = DefaultType, PostLiteral post, StoreDist mode = StoreDist::DIST_NORM>
@@ -171,7 +171,7 @@ void StoreAlign(__ubuf__ T*& dst, RegTensor<T, RegTraitNumTwo>& src, int32_t str
 
 template <class T = DefaultType, DataCopyMode>
 void LoadAlign(RegTensor<T>& dst, __ubuf__ T* src, uint32_t blockStride, MaskReg& mask) {
-    catemu::moveBlocks(true, dst, src, sizeof(T), blockStride, mask);
+    catemu::moveBlocks(true, dst, (void*)src, sizeof(T), blockStride, mask);
 }
 
 template <class T = DefaultType, DataCopyMode mode, PostLiteral post>
@@ -183,7 +183,7 @@ void LoadAlign(RegTensor<T>& dst, __ubuf__ T*& src, uint32_t blockStride, uint32
 
 template <class T = DefaultType, DataCopyMode>
 void StoreAlign(__ubuf__ T* dst, RegTensor<T>& src, uint32_t blockStride, MaskReg& mask) {
-    catemu::moveBlocks(false, src, dst, sizeof(T), blockStride, mask);
+    catemu::moveBlocks(false, src, (void*)dst, sizeof(T), blockStride, mask);
 }
 
 template <class T = DefaultType, DataCopyMode mode, PostLiteral post>
@@ -199,7 +199,7 @@ template <class T, MaskDist mode = MaskDist::DIST_NORM>
 void LoadAlign(MaskReg& dst, __ubuf__ T* src, AddrReg offset = {}) {
     constexpr int bytes = mode == MaskDist::DIST_NORM ? 32 : mode == MaskDist::DIST_US ? 16 : 64;
     catemu::Register bits;
-    catemu::loadBytes(bits, 0, offset.after(src), bytes, bytes == 16 ? 16 : 32);
+    catemu::loadBytes(bits, 0, (void*)offset.after(src), bytes, bytes == 16 ? 16 : 32);
     catemu::predicateFromBytes(dst, bits, 0);
     if constexpr (mode == MaskDist::DIST_US) {
         catemu::movePredicateBits(dst, dst, {0, 1, 2, 0, 256});
@@ -222,7 +222,7 @@ void StoreAlign(__ubuf__ T* dst, MaskReg& src, AddrReg offset = {}) {
     catemu::Register bits;
     catemu::movePredicateBits(packed, src, {0, step, 1, 0, 256 / step});
     catemu::predicateToBytes(bits, packed);
-    catemu::storeBytes(offset.after(dst), bits, 0, 32 / step, 32 / step);
+    catemu::storeBytes((void*)offset.after(dst), bits, 0, 32 / step, 32 / step);
 }
 
 template <class T, PostLiteral post, MaskDist mode = MaskDist::DIST_NORM>

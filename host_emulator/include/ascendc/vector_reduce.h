@@ -136,6 +136,9 @@ T GetReduceRepeatSumSpr() {
     return catemu::fromBits<T>(catemu::lastReduction(true).bits);
 }
 
+inline int64_t GetReduceRepeatSumSpr() { return catemu::lastReduction(true).bits; }
+inline int64_t GetAccVal() { return GetReduceRepeatSumSpr(); }
+
 template <class T>
 T GetAccVal() {
     return GetReduceRepeatSumSpr<T>();

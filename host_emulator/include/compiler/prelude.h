@@ -6,6 +6,7 @@
 #include "ascendc/qualifiers.h"
 
 CATEMU_BEGIN_DEVICE_API
+#include "catemu/static_buffers.h"
 #include "kernel_operator.h"
 
 namespace catemu {

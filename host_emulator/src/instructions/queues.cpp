@@ -1,4 +1,5 @@
 // TPipe's buffers, events and queues. A queue is made of ordinary flags, so the checker needs to know nothing of it.
+#include "catemu/static_buffers.h"
 #include "machine/launch.h"
 
 namespace catemu {
@@ -66,7 +67,9 @@ void openPipe() {
         core.stop("lifetime", "a second TPipe is made while one is in use", "call Destroy on the first");
     }
     core.buffers.open = core.modes.hasOwnMask = true;
-    core.buffers.reservations.clear();
+    for (auto& [space, reservations] : core.buffers.reservations) {
+        reservations.resize(core.buffers.lasting[space]);
+    }
     for (int count = 0; count < eventsHeldByTheCube && holdsCubeEvents(core); ++count) {
         setFlag(Pipe::M, Pipe::MTE1, reserveEvent(Pipe::M, Pipe::MTE1, true));
     }
@@ -109,6 +112,19 @@ Address reserveBuffer(Space space, int64_t bytes) {
     }
     reservations.push_back({size, core.stackHere()});
     return {space, -1, 0, nullptr, begin, begin, begin + size};
+}
+
+Address staticBuffer(Space space, int64_t bytes, const void* declaration) {
+    Buffers& buffers = Core::current().buffers;
+    const auto [found, isNew] = buffers.statics.try_emplace(declaration);
+    if (isNew) {
+        found->second = reserveBuffer(space, bytes);
+        buffers.lasting[space] = buffers.reservations[space].size();
+    }
+    if (bytes == 0) {
+        found->second.end = settings.chip.capacity[static_cast<int>(space)];
+    }
+    return found->second;
 }
 
 Address takeBuffer(Address& remaining, int64_t bytes) {

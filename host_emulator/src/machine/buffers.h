@@ -35,6 +35,8 @@ struct Buffers {
     void requireLive(const Address& address, const char* user) const;
 
     std::map<Space, std::vector<Reservation>> reservations;
+    std::map<Space, size_t> lasting;        // how many of those outlive a TPipe
+    std::map<const void*, Address> statics; // by declaration
     std::map<std::pair<Pipe, Pipe>, unsigned> eventsInUse;
     std::vector<Slot> slots;
     std::vector<Queue> queues;

@@ -4,7 +4,9 @@
 #include <cstdint>
 #include <initializer_list>
 
+#if defined(CATEMU_CLANG) && !defined(ASCENDC_CPU_DEBUG)
 #include "graph/c_types.h"
+#endif
 
 #define ASCENDC_TPL_AIV_ONLY 0
 #define ASCENDC_TPL_AIC_ONLY 1
