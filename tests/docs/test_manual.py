@@ -104,6 +104,8 @@ def test_the_examples_run(page, folder, cli):
             exec(compile("\n" * (block.map[0] + 1) + block.content, page, "exec"), names)
         elif block.info == "cpp" and (kernel := re.search(r"__global__ .*?(\w+)\(", block.content)):
             Path(f"{kernel[1]}.asc").write_text(block.content)
+        elif block.info == "cpp" and (header := re.match(r"// (\w+\.h)\n", block.content)):
+            Path(header[1]).write_text(block.content)
         elif block.info == "sh":
             run_shell(block.content, folder, cli)
 
