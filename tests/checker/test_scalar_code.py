@@ -34,19 +34,36 @@ public:
 };
 __aicore__ inline __attribute__((noinline)) uint32_t Rows(Tiling tiling) { return tiling.rows; }
 __aicore__ inline void Clear(uint8_t rows) { Duplicate(At<float>(0), 0.0f, 64, rows, 1, 8); }
+__aicore__ inline uint8_t Repeats(int count) { return count / 64; }
+__aicore__ inline uint16_t Widened(uint8_t count) { return count; }
+__simd_vf__ inline void Ones(__ubuf__ float* to, uint16_t rows, uint32_t stride, bool moves) {
+    Reg::RegTensor<float> one;
+    Reg::MaskReg all = Reg::CreateMask<float>();
+    Reg::Duplicate(one, 1.0f);
+    for (uint16_t i = 0; i < rows; ++i) {
+        if (moves) Reg::StoreAlign<float, Reg::PostLiteral::POST_MODE_UPDATE>(to, one, stride, all);
+        else Reg::StoreAlign(to + i * stride, one, all);
+    }
+}
+__simd_vf__ inline void Spread(__ubuf__ float* to, uint32_t blockStride) {
+    Reg::RegTensor<float> one;
+    Reg::MaskReg all = Reg::CreateMask<float>();
+    Reg::Duplicate(one, 1.0f);
+    Reg::StoreAlign<float, Reg::DataCopyMode::DATA_BLOCK_COPY>(to, one, blockStride, all);
+}
 __simd_vf__ inline void Twice(__ubuf__ float* p) { p[1] = 2 * p[0]; }
 """,
 ]
 CASES = {}
 
 
-def fault(name, kind, says, body, blocks=1):
-    """`x` and `y` are 1024 words, `n` is 256, and `// !` marks each line that the finding must name."""
+def fault(name, kind, says, body, blocks=1, words=1024):
+    """`x` and `y` have `words` words, `n` is 256, and `// !` marks each line that the finding must name."""
     first = "".join(SOURCE).count("\n") + 1
     marked = {first + number for number, line in enumerate(body.split("\n")) if "// !" in line}
     parameters = "__gm__ int32_t* x, __gm__ int32_t* y, int n, bool mended"
     SOURCE.append(f'extern "C" __global__ __vector__ void K{len(CASES)}({parameters}) {{{body}}}\n')
-    CASES[name] = (f"K{len(CASES)}", kind, says, marked, blocks)
+    CASES[name] = (f"K{len(CASES)}", kind, says, marked, blocks, words)
 
 
 # fmt: off
@@ -83,6 +100,12 @@ fault("a late raw load races with a copy", "race", "MTE2_S", """
     if (mended) Sync<HardEvent::MTE2_S>();
     for (int i = 0; i < n; ++i) y[i] = p[i] + i; // !
 """)
+fault("of the reductions, only ReduceSum holds the scalar unit", "race", "V_S", """
+    Duplicate(At<float>(0), 1.0f, n);
+    if (mended) ReduceSum(At<float>(4096), At<float>(0), At<float>(8192), n);
+    else ReduceMax(At<float>(4096), At<float>(0), At<float>(8192), n); // !
+    y[0] = *Raw(At<int32_t>(4096)); // !
+""")
 fault("raw stores stay in the cache", "race", "still in the cache", """
     for (int i = 0; i < n; ++i) y[i] = i; // !
     if (mended) Clean((GM_ADDR)y);
@@ -102,6 +125,45 @@ fault("a volatile flag is polled through the cache", "race", "nothing orders", "
 fault("a raw load in a vector function", "uninitialized", "a raw load", """
     if (mended) Duplicate(At<float>(0), 1.0f, 8);
     asc_vf_call<Twice>(Raw(At<float>(0)));
+""")
+for moves in ("false", "true"):
+    fault(f"a register store is in the next buffer, {moves=}", "out_of_bounds", "buffer is bytes [0, 1024)", f"""
+        auto first = Raw(LocalTensor<float>(TPosition::VECCALC, 0, n));
+        auto next = Raw(LocalTensor<float>(TPosition::VECCALC, 4 * n, n));
+        asc_vf_call<Ones>(first + 64, uint16_t(3), mended ? 64u : 128u, {moves});
+        asc_vf_call<Ones>(next, uint16_t(4), 64u, {moves});
+    """)
+fault("strided blocks leave their buffer", "out_of_bounds", "bytes [1120, 1152) of UB", """
+    asc_vf_call<Spread>(Raw(LocalTensor<float>(TPosition::VECCALC, 0, n)), mended ? 4u : 5u);
+""")
+fault("one of many scattered raw loads races with a copy", "race", "before the raw load", """
+    auto p = Raw(At<int32_t>(0));
+    Duplicate(At<int32_t>(0), 1, 64 * n);
+    Drain();
+    DataCopy(At<int32_t>(mended ? 8192 + 32 : 8192), Gm<int32_t>((GM_ADDR)x), 8); // !
+    int sum = 0;
+    for (int i = 0; i < 4 * n; ++i) sum += p[i * 37 % 1024 * 16]; // !
+    y[0] = sum;
+""")
+for reader in (0, 1):
+    fault(f"one of core {reader}'s many scattered raw loads of GM races", "race", "bytes [8192, 8196) of", f"""
+        Duplicate(At<int32_t>(0), 1, 8);
+        Drain();
+        if (GetBlockIdx() == {reader}) {{
+            int sum = 0;
+            for (int i = 0; i < 4 * n; ++i) sum += x[i * 37 % 1024 * 16]; // !
+            y[0] = sum;
+        }} else DataCopy(Gm<int32_t>((GM_ADDR)x)[mended ? 2056 : 2048], At<int32_t>(0), 8); // !
+        Drain();
+    """, blocks=2, words=16384)
+
+fault("a copy reads the allocator's padding", "out_of_bounds", "reads bytes [3968, 4008)", """
+    const DataCopyExtParams rest{1, mended ? 36u : 40u, 0, 0, 0};
+    DataCopyPad(At<int32_t>(0), Gm<int32_t>((GM_ADDR)x)[992], rest, {}); // !
+""", words=1001)
+fault("an empty copy starts past the end", "out_of_bounds", "moves nothing, but its source is at byte 4096", """
+    const DataCopyExtParams none{0, 32, 0, 0, 0};
+    DataCopyPad(At<int32_t>(0), Gm<int32_t>((GM_ADDR)x)[mended ? 0 : 4 * n], none, {}); // !
 """)
 
 fault("a local is set on one path", "uninitialized", "never set", """
@@ -141,6 +203,14 @@ fault("a repeat count wraps in a member", "parameter", "given 257, which wraps t
     Op op;
     op.Init(64 * (n + 1 - 2 * mended), true);
     Duplicate(At<float>(0), 1.0f, 64, op.repeats, 1, 8); // !
+""")
+fault("a repeat count wraps in a function's result", "parameter", "given 259, which wraps to 3", """
+    Duplicate(At<float>(0), 1.0f, 64, Repeats(64 * (mended ? 3 : n + 3)), 1, 8); // !
+""")
+fault("a wrapped count is copied on, and widened", "parameter", "blockCount of DataCopy is given 260", """
+    uint8_t rows = mended ? 4 : n + 4;
+    uint8_t copy = rows;
+    DataCopy(At<int32_t>(0), Gm<int32_t>((GM_ADDR)x), {Widened(copy), 1, 0, 0}); // !
 """)
 fault("a stride wraps in a cast, which one repeat forgives", "parameter", "a repeat stride of Abs is given 264", """
     Abs(At<float>(0), At<float>(32768), 64, mended ? 1 : 2, {1, 1, static_cast<uint8_t>(n + 8), 8}); // !
@@ -187,16 +257,16 @@ def module():
         return catgen.build([path], arch="ascend950", strict=True, timeout=20)
 
 
-def arrays():
-    return np.arange(1024, dtype=np.int32), np.zeros(1024, np.int32)
+def arrays(words=1024):
+    return np.arange(words, dtype=np.int32), np.zeros(words, np.int32)
 
 
 @pytest.mark.parametrize("name", CASES)
 def test_fault_is_reported_and_its_fix_is_not(name):
-    kernel, kind, says, marked, blocks = CASES[name]
-    module()[kernel][blocks](*arrays(), 256, True)
+    kernel, kind, says, marked, blocks, words = CASES[name]
+    module()[kernel][blocks](*arrays(words), 256, True)
     with pytest.raises(catgen.KernelError) as raised:
-        module()[kernel][blocks](*arrays(), 256, False)
+        module()[kernel][blocks](*arrays(words), 256, False)
     findings = raised.value.findings
     assert {finding.kind for finding in findings} == {kind}
     assert says in "\n".join(map(str, findings))
@@ -218,6 +288,16 @@ __global__ __vector__ void Fill(bool setsMask) {
     if (setsMask) AscendC::SetVectorMask<float>(8);
     AscendC::Duplicate<float, false>(ub, 1.0f, AscendC::MASK_PLACEHOLDER, 1, 1, 8);
 }
+__global__ __vector__ void Part(GM_ADDR to, int set, bool isExact) {
+    AscendC::LocalTensor<int32_t> ub(AscendC::TPosition::VECCALC, 0, 64);
+    AscendC::GlobalTensor<int32_t> gm;
+    gm.SetGlobalBuffer((__gm__ int32_t*)to);
+    AscendC::Duplicate(ub, 1, set);
+    AscendC::PipeBarrier<PIPE_ALL>();
+    if (isExact) AscendC::DataCopyPad(gm, ub, AscendC::DataCopyExtParams{1, 32, 0, 0, 0});
+    else AscendC::DataCopy(gm, ub, 8);
+    AscendC::PipeBarrier<PIPE_ALL>();
+}
 int main(int, char** argv) {
     const std::string what = argv[1];
     uint8_t* device;
@@ -228,8 +308,11 @@ int main(int, char** argv) {
     if (what == "heap") First<<<1, nullptr, nullptr>>>(device, (uint8_t*)host.data());
     if (what == "static") First<<<1, nullptr, nullptr>>>(device, (uint8_t*)table);
     if (what == "mask") for (bool setsMask : {true, false}) Fill<<<1, nullptr, nullptr>>>(setsMask);
+    if (what == "unawaited") return Fill<<<1, nullptr, nullptr>>>(false), 0;
+    const bool isPart = what == "padding" || what == "exact" || what == "whole block";
+    if (isPart) Part<<<1, nullptr, nullptr>>>(device, what != "whole block", what == "exact");
     aclrtSynchronizeDevice();
-    if (what == "used" || what == "unused") aclrtMemcpy(host.data(), 32, device, 32, ACL_MEMCPY_DEVICE_TO_HOST);
+    if (what == "used" || what == "unused" || isPart) aclrtMemcpy(host.data(), 32, device, 32, ACL_MEMCPY_DEVICE_TO_HOST);
     return what == "used" && host[7] != 0;
 }
 """
@@ -243,6 +326,10 @@ int main(int, char** argv) {
         ("mask", "flag", "warning"),
         ("unused", "uninitialized", "warning"),
         ("used", "uninitialized", "error"),
+        ("padding", "uninitialized", "warning"),
+        ("exact", "uninitialized", "error"),
+        ("whole block", "uninitialized", "error"),
+        ("unawaited", "race", "warning"),
     ],
 )
 def test_what_a_program_hands_over(cli, tmp_path_factory, what, kind, severity):

@@ -183,7 +183,7 @@ def test_a_macro_may_name_a_header(cli, tmp_path):
     (tmp_path / "include/start.h").write_text("#pragma once\nvoid Start() { K<<<1, nullptr, nullptr>>>(); }\n")
     (tmp_path / "main.cpp").write_text(
         '#define TEXT "start.h"\n#define KERNEL <kernel.h>\n#include KERNEL\n'
-        "#include <acl/acl.h>\nint main() { aclrtSetDevice(0); Start(); puts(TEXT); }"
+        "#include <acl/acl.h>\nint main() { aclrtSetDevice(0); Start(); aclrtSynchronizeDevice(); puts(TEXT); }"
     )
     assert cli("run", tmp_path / "main.cpp", "-I", tmp_path / "include", "-D", 'MORE="start.h"') == (0, "start.h\n")
 

@@ -117,7 +117,7 @@ def test_device_code_links_across_sources_for_each_core_type(run):
         __global__ __mix__(1, 1) void Both();
         void Start();
         static __global__ __vector__ void Own() { Count(); printf("%d %d", counts[0], counts[1]); }
-        int main() { aclrtSetDevice(0); Start(); Both<<<1, nullptr, nullptr>>>(); Own<<<1, nullptr, nullptr>>>(); }
+        int main() { aclrtSetDevice(0); Start(); Both<<<1, 0, 0>>>(); Own<<<1, 0, 0>>>(); aclrtSynchronizeDevice(); }
     """
     status, output = run(library, main)
     assert (status, output.split()) == (0, ["library", "1", "4"])
@@ -142,6 +142,7 @@ def test_macros_may_spell_qualifiers_and_launches_and_arguments_keep_their_value
             large.values[19] = 4;
             void (*kernel)(Small, Empty, Large, half, bool, int8_t) = Show<half>;
             LAUNCH(kernel, {1, 2, 3}, {}, large, 5, true, -7);
+            aclrtSynchronizeDevice();
         #else
             (void)Show<half>;
         #endif
@@ -158,7 +159,10 @@ def test_a_kernel_that_reaches_the_cube_through_a_class_is_a_mixed_one(run):
         template <class T> __global__ __aicore__ void Indirect() { T().Run(false); printf("m"); }
         __global__ __aicore__ void Plain() { printf("v"); }
         __global__ __aicore__ void Stated() { KERNEL_TASK_TYPE_DEFAULT(KERNEL_TYPE_MIX_AIC_1_1); printf("s"); }
-        int main() { aclrtSetDevice(0); Indirect<Step><<<1, 0, 0>>>(); Plain<<<1, 0, 0>>>(); Stated<<<1, 0, 0>>>(); }
+        int main() {
+            aclrtSetDevice(0); Indirect<Step><<<1, 0, 0>>>(); Plain<<<1, 0, 0>>>(); Stated<<<1, 0, 0>>>();
+            aclrtSynchronizeDevice();
+        }
     """)  # noqa: E501
     assert (status, "".join(output.split())) == (0, "mmmvss")
 
@@ -197,7 +201,8 @@ def test_the_hosts_pass_reads_no_device_function_however_it_is_declared(run):
             printf("%d", s.Qualified() + s.Trailing() + s.Attributed() + s.Chosen<1>() + s.Deduced() + own[0] + more());
         }
         #include "acl/acl.h"
-        int main() { aclrtSetDevice(0); uint8_t* none = nullptr; K<<<1, 0, 0>>>(none, [] { return 1; }); }
+        int main() { aclrtSetDevice(0); uint8_t* none = nullptr;
+                     K<<<1, 0, 0>>>(none, [] { return 1; }); aclrtSynchronizeDevice(); }
     """)
     assert (status, output.strip()) == (0, "9")
 

@@ -239,7 +239,7 @@ def test_the_compilers_auto_sync_decides_until_run_says_otherwise(cli, shell, tm
             AscendC::Duplicate(local, 1.0f, 8);
             local.GetValue(0);
         }
-        int main() { aclrtSetDevice(0); k<<<1, nullptr, nullptr>>>(); }
+        int main() { aclrtSetDevice(0); k<<<1, nullptr, nullptr>>>(); aclrtSynchronizeDevice(); }
     """)
     build = "bisheng --npu-arch=dav-3510 k.asc"
     assert "[race]" not in shell(f"{build} --cce-auto-sync && ./a.out").stderr

@@ -13,7 +13,17 @@ from catgen.emulator.scanning import edited
 _IS_VOLATILE, _IS_OURS = 0x100, 0x200  # as in catemu/probes.h
 _SCRATCH, _SCRATCH_BYTES = "%catemu.scratch", 64
 _FLOAT_BYTES = {"half": 2, "float": 4, "double": 8, "ptr": 8}
+# The stores of catemu/registers.h, and which argument is the address. The last goes where an earlier one left off.
+_REGISTER_STORES = {
+    "storeRegister": 0,
+    "storeBytes": 0,
+    "storeUnaligned": 0,
+    "moveBlocks": 2,
+    "moveIndexedLanes": 3,
+    "finishUnalignedStore": None,
+}
 _DECLARATIONS = """
+declare void @catemu_note_store_base(ptr)
 declare void @catemu_raw_read(ptr, ptr, i64, ptr, i32)
 declare void @catemu_raw_write(ptr, ptr, i64, ptr, i32)
 declare void @catemu_raw_copy(ptr, ptr, i64, ptr, ptr, i32)
@@ -55,6 +65,10 @@ class _Accesses:
         for number, call in body.calls():
             if re.match(r"llvm\.mem(cpy|move|set)\.p0", call.callee):
                 self._block(number, call.arguments, fills=call.callee.startswith("llvm.memset"))
+            elif (found := re.match(r"_ZN6catemu\d+([a-zA-Z]+?)E[A-Zb]", call.callee)) and found[1] in _REGISTER_STORES:
+                index = _REGISTER_STORES[found[1]]
+                base = "null" if index is None else self._sole_origin(value_of(call.arguments[index]))
+                body.before[number].append(f"  call void @catemu_note_store_base(ptr {base})")
         if body.before:
             body.after[0].append(f"  {_SCRATCH} = alloca [{_SCRATCH_BYTES} x i8], align {_SCRATCH_BYTES // 4}")
         return body.text()
@@ -92,6 +106,12 @@ class _Accesses:
         while step := self.body.step_to(pointer):
             pointer = step.pointer
         return pointer
+
+    def _sole_origin(self, pointer: str) -> str:
+        """What a pointer that moves in a loop started from."""
+        origins = set(self._origins(pointer, set()))
+        origin = origins.pop() if len(origins) == 1 else self._base(pointer)
+        return origin if re.fullmatch(VALUE, origin) else "null"
 
     def _origins(self, pointer: str, seen: set[str]) -> Iterator[str]:
         base = self._base(pointer)

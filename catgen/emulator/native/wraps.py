@@ -1,8 +1,8 @@
 """Follows values that lose bits on their way into a count, a length or a stride of the API.
 
-C++ narrows them before the API can look: in a cast, a variable or a parameter. So the caller tells the runtime what the
-value was. A `catemu::Field` then takes that, and is checked by the instruction that uses it. Any other is an
-error at once.
+C++ narrows them before the API can look: in a cast, a variable, a parameter or a result. So the caller tells the
+runtime what the value was. A `catemu::Field` then takes that, and is checked by the instruction that uses it. Any other
+is an error at once.
 """
 
 import os
@@ -11,12 +11,15 @@ import zlib
 from collections import defaultdict
 from collections.abc import Sequence
 
-from catgen.emulator.native.ir import Module, debug_record
+from catgen.emulator.native.ir import NAME, Module, debug_record
 from catgen.emulator.native.probes import Access, Body, Call, value_of
 
 # Of the parameters and fields in host_emulator/include. Others hold data, which may wrap on purpose.
 _COUNTS = re.compile(r"repeat|count|stride|len|gap|block|times|size|left|right|height|width|filter|dilation", re.I)
 _TRUNCATION = re.compile(r"trunc (?:n[us]w )*(i16|i32|i64) (\S+) to i(8|16|32)\b")
+_EXTENSION = re.compile(r"[sz]ext (?:nneg )?(i8|i16|i32) (\S+) to i\d+")
+_RETURN = re.compile(r"  ret (i8|i16|i32) ([^\s,]+)")
+_RESULT = "%catemu.result.addr"  # the variable that a function's `return` stores to
 _CONSTANT = re.compile(r"(?m)^(.+?):(\d+):\d+: warning: implicit conversion .* changes value from (-?\d+) to (-?\d+)")
 _CONSTRUCTS_FIELD = re.compile(r"_ZN6catemu5FieldI\wEC[12]")
 _LINES_OF_A_CALL = 4
@@ -24,7 +27,7 @@ _LINES_OF_A_CALL = 4
 DEFINITIONS = """
 declare void @catemu_note_wrap(i64, i64, i32)
 declare void @catemu_settle_wraps()
-declare void @catemu_keep_given(ptr, i64)
+declare void @catemu_keep_given(ptr, i64, i64)
 declare i64 @catemu_recall_given(ptr, i64, i32)
 define internal void @catemu.narrowed(i64 %given, i64 %stored, i64 %signed, i32 %bits) alwaysinline nounwind {
 entry:
@@ -51,7 +54,13 @@ class Wraps:
             for file, line, given, stored in _CONSTANT.findall(log)
         }
         self._stores: dict[object, list[tuple[Body, int, Access]]] = defaultdict(list)
+        self._loads = {body: {each.value: each for _, each in body.accesses() if each.is_load} for body in bodies}
         for body in bodies:
+            for number, found in enumerate(map(_RETURN.match, body.lines)):
+                if found:
+                    result = (body.function.name, _RESULT)
+                    returned = Access(False, False, found[1], found[2], _address(*result), 1)
+                    self._stores[result].append((body, number, returned))
             for number, access in body.accesses():
                 is_parameter = access.pointer == f"{access.value}.addr"
                 if not access.is_load and access.type in ("i8", "i16", "i32") and not is_parameter:
@@ -65,23 +74,18 @@ class Wraps:
                         passed = Access(False, False, parameter.type, value_of(argument), _address(*variable), 1)
                         self._stores[variable].append((body, number, passed))
         self._stores.pop(None, None)
-        self._watched: set[object] = set()
+        self._watched: dict[object, bool] = {}
 
     def add_to(self, body: Body) -> None:
-        loads = {access.value: access for _, access in body.accesses() if access.is_load}
         stores = [(number, access) for number, access in body.accesses() if not access.is_load]
         for number, access in stores:
             step = body.step_to(access.pointer)
             is_field = step and step.is_to_field and step.type.startswith('%"struct.AscendC::')
-            if (
-                is_field
-                and _COUNTS.search(access.pointer)
-                and self._note(body, number, access.type, access.value, loads)
-            ):
+            if is_field and _COUNTS.search(access.pointer) and self._note(body, number, access.type, access.value):
                 body.after[number].append(body.at(number, "call void @catemu_settle_wraps() nomerge"))
         for number, call in body.calls():
             if "AscendC" in call.callee or "catemu" in call.callee:
-                noted = [self._note(body, number, *each, loads) for each in self._arguments(body, number, call, stores)]
+                noted = [self._note(body, number, *each) for each in self._arguments(body, number, call, stores)]
                 if any(noted):
                     body.after[number].append(body.at(number, "call void @catemu_settle_wraps() nomerge"))
 
@@ -107,26 +111,19 @@ class Wraps:
             if _COUNTS.search(parameter.name) and "coerce" not in parameter.name
         ]
 
-    def _note(self, body: Body, number: int, type: str, value: str, loads: dict[str, Access]) -> bool:
+    def _note(self, body: Body, number: int, type: str, value: str) -> bool:
         """Before that line. A value `*pointer` is what is there. False if it cannot have wrapped."""
         if type not in ("i8", "i16", "i32"):
             return False
         bits, code = int(type[1:]), body.before[number]
-        pointer = value[1:] if value[0] == "*" else loads[value].pointer if value in loads else ""
         constant = self._constant(body, number, value, bits)
-        if constant is None and not _truncation(body, value) and not self._watch(_variable(body, pointer)):
+        if constant is None and not self._may_wrap(body, value):
             return False
-        if value[0] == "*":
-            code.append(f"  {(value := body.fresh_name('narrow'))} = load {type}, ptr {pointer}")
+        given = str(constant) if constant is not None else self._given(body, number, type, value)
+        value = _loaded(body, code, type, value)
         stored = signed = _widened(body, code, type, value, "zext")
         if bits == 32 or f"signext {value}" in body.lines[number]:  # a negative offset is often kept unsigned
             signed = _widened(body, code, type, value, "sext")
-        given = str(constant) if constant is not None else _given(body, code, type, value)
-        if pointer:
-            given, pointer = body.fresh_name("given"), _address(body.function.name, pointer)
-            code.append(
-                body.at(number, f"{given} = call i64 @catemu_recall_given(ptr {pointer}, i64 {stored}, i32 {bits})")
-            )
         code.append(body.at(number, f"call void @catemu.narrowed(i64 {given}, i64 {stored}, i64 {signed}, i32 {bits})"))
         return True
 
@@ -137,15 +134,46 @@ class Wraps:
         keys = [(file, first + line, int(value) % 2**bits) for line in range(_LINES_OF_A_CALL)]
         return next((self._constants.pop(key) for key in keys if key in self._constants), None)
 
-    def _watch(self, variable: object) -> bool:
+    def _source(self, body: Body, value: str) -> tuple[object, str]:
+        """The variable that the value was read from, if any, and its address."""
+        if found := re.match(rf"call [^@]*@({NAME})\(", body.definitions.get(value, "")):
+            return (found[1], _RESULT), _address(found[1], _RESULT)
+        load = self._loads[body].get(value)
+        pointer = value[1:] if value[0] == "*" else load.pointer if load else ""
+        return _variable(body, pointer), _address(body.function.name, pointer)
+
+    def _may_wrap(self, body: Body, value: str) -> bool:
+        definition = body.definitions.get(value, "")
+        if found := _EXTENSION.match(definition):
+            return self._may_wrap(body, found[2])
+        return bool(_TRUNCATION.match(definition)) or self._is_watched(self._source(body, value)[0])
+
+    def _is_watched(self, variable: object) -> bool:
         """If some store to the variable narrows, each tells the runtime what it was given."""
-        stores = self._stores.get(variable, [])
-        if variable not in self._watched and any(_truncation(body, access.value) for body, _, access in stores):
-            self._watched.add(variable)
-            for body, number, access in stores:
-                given = _given(body, body.before[number], access.type, access.value)
-                body.before[number].append(f"  call void @catemu_keep_given(ptr {access.pointer}, i64 {given})")
-        return variable in self._watched
+        if variable not in self._watched:
+            self._watched[variable] = False  # for a store that depends on the variable itself
+            stores = self._stores.get(variable, [])
+            self._watched[variable] = any(self._may_wrap(body, access.value) for body, _, access in stores)
+            for body, number, access in stores if self._watched[variable] else ():
+                given = self._given(body, number, access.type, access.value)
+                stored = _widened(body, code := body.before[number], access.type, access.value, "zext")
+                code.append(f"  call void @catemu_keep_given(ptr {access.pointer}, i64 {given}, i64 {stored})")
+        return self._watched[variable]
+
+    def _given(self, body: Body, number: int, type: str, value: str, extension: str = "zext") -> str:
+        """What the value was before it lost any bits, computed before that line."""
+        code, definition = body.before[number], body.definitions.get(value, "")
+        if found := _TRUNCATION.match(definition):
+            return self._given(body, number, found[1], found[2], "sext")
+        if found := _EXTENSION.match(definition):
+            return self._given(body, number, found[1], found[2], definition[:4])
+        stored = _widened(body, code, type, _loaded(body, code, type, value), extension)
+        variable, address = self._source(body, value)
+        if not self._is_watched(variable):
+            return stored
+        recall = f"call i64 @catemu_recall_given(ptr {address}, i64 {stored}, i32 {type[1:]})"
+        code.append(body.at(number, f"{(given := body.fresh_name('given'))} = {recall}"))
+        return given
 
 
 def _variable(body: Body, pointer: str) -> object:
@@ -163,13 +191,11 @@ def _address(function: str, pointer: str) -> str:
     return f"inttoptr (i64 {zlib.crc32((function + pointer).encode())} to ptr)"
 
 
-def _truncation(body: Body, value: str) -> re.Match[str] | None:
-    return _TRUNCATION.match(body.definitions.get(value, ""))
-
-
-def _given(body: Body, code: list[str], type: str, value: str) -> str:
-    found = _truncation(body, value)
-    return _widened(body, code, found[1], found[2], "sext") if found else _widened(body, code, type, value, "zext")
+def _loaded(body: Body, code: list[str], type: str, value: str) -> str:
+    if value[0] != "*":
+        return value
+    code.append(f"  {(narrow := body.fresh_name('narrow'))} = load {type}, ptr {value[1:]}")
+    return narrow
 
 
 def _widened(body: Body, code: list[str], type: str, value: str, how: str) -> str:

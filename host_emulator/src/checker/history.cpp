@@ -22,6 +22,21 @@ bool ordered(const Visit& earlier, const Visit& later, const Clock& clock) {
 
 } // namespace
 
+std::optional<Box> Visit::firstOverlap(const Box& other) const {
+    if (!untouched) {
+        return box.firstOverlap(other);
+    }
+    for (int64_t row = 0; row < other.rows; ++row) {
+        const int64_t end = std::min(other.row(row) + other.bytes, box.end());
+        for (int64_t at = std::max(other.row(row), box.offset); at < end; at += 64) {
+            if (const uint64_t bits = ~untouched->get(at, 64) & lowBits(end - at)) {
+                return firstRun(bits).shifted(at);
+            }
+        }
+    }
+    return std::nullopt;
+}
+
 void History::Shelf::makeRoomFor(const Box& box) {
     widest = std::max(widest, box.end() - box.offset);
     longestRow = std::max(longestRow, box.bytes);
@@ -50,7 +65,8 @@ void History::search(Shelves& shelves, const Visit& visit, const Clock& clock, c
                 continue;
             }
             if (!ordered(earlier, visit, clock)) {
-                if (const auto overlap = visit.box.firstOverlap(earlier.box)) {
+                if (const auto overlap =
+                        earlier.untouched ? earlier.firstOverlap(visit.box) : visit.firstOverlap(earlier.box)) {
                     conflict(earlier, *overlap);
                 }
             }
@@ -83,7 +99,8 @@ void History::add(const Visit& visit, const Clock& clock, const Conflict& confli
     const std::pair key{visit.box.offset, visit.moment.core};
     auto next = shelf.visits.lower_bound(key);
     for (; next != shelf.visits.end() && next->first == key; ++next) {
-        if (samePipe(next->second, visit) && next->second.use == visit.use && next->second.box == visit.box) {
+        if (!visit.untouched && samePipe(next->second, visit) && next->second.use == visit.use &&
+            next->second.box == visit.box) {
             next->second = visit;
             return;
         }

@@ -3,9 +3,11 @@
 
 #include <functional>
 #include <map>
+#include <memory>
 
 #include "checker/box.h"
 #include "checker/clock.h"
+#include "checker/marks.h"
 #include "checker/stack.h"
 
 namespace catemu {
@@ -22,6 +24,10 @@ struct Visit {
     Stack site;
     bool signals = false; // see Instruction for this and the rest
     bool bypassesCache = false, keepsValues = false, sumsFloats = false, setsFlag = false, pollsFlag = false;
+    // Of scattered reads that are too many to keep one by one. `box` then only encloses them.
+    std::shared_ptr<const Marks> untouched = nullptr;
+
+    std::optional<Box> firstOverlap(const Box& other) const;
 };
 
 class History {

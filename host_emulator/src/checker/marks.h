@@ -10,6 +10,11 @@ namespace catemu {
 
 constexpr uint64_t lowBits(int64_t count) { return count >= 64 ? ~uint64_t{0} : (uint64_t{1} << count) - 1; }
 
+// The lowest ones that are next to each other.
+inline Box firstRun(uint64_t bits) {
+    return {__builtin_ctzll(bits), __builtin_popcountll(bits & ~(bits + (bits & -bits)))};
+}
+
 // The bit of each lane's first byte.
 constexpr uint64_t laneStarts(int width) {
     return width == 1   ? ~uint64_t{0}
@@ -63,6 +68,8 @@ public:
         return words.empty() ? static_cast<const void*>(none)
                              : reinterpret_cast<const uint8_t*>(words.data()) + offset / 8;
     }
+
+    uint64_t* data() { return words.empty() ? nullptr : words.data(); }
 
     bool any(const Box& box) const;
     void assign(const Box& box, bool undefined);

@@ -17,6 +17,8 @@ Site siteOf(const Visit& visit) {
 
 namespace {
 
+const char* withoutArticle(const char* name) { return name[0] == 'a' && name[1] == ' ' ? name + 2 : name; }
+
 std::string remedy(const Visit& first, const Visit& second) {
     const char *from = nameOf(first.pipe), *to = nameOf(second.pipe);
     if (first.moment.core != second.moment.core) {
@@ -27,7 +29,7 @@ std::string remedy(const Visit& first, const Visit& second) {
         return format("add PipeBarrier<PIPE_%s>() between them", from);
     }
     return format("add SetFlag<HardEvent::%s_%s>(id) after the %s and WaitFlag<HardEvent::%s_%s>(id) before the %s",
-                  from, to, first.name, from, to, second.name);
+                  from, to, withoutArticle(first.name), from, to, withoutArticle(second.name));
 }
 
 Finding raceOf(const Core& core, const Memory& memory, const Box& bytes, const Visit& earlier, const Visit& later) {
@@ -117,6 +119,7 @@ void checkRaces(Core& core, const Instruction& instruction, const Moment& moment
         visit.sumsFloats = instruction.sumsFloats;
         visit.setsFlag = instruction.setsFlag;
         visit.pollsFlag = instruction.pollsFlag;
+        visit.untouched = instruction.untouched;
         const auto lock = memory.lock();
         if (memory.space == Space::GM && access.use != Use::Read) {
             core.cache.check(core, memory, visit, clock); // before the store hides those that it covers

@@ -10,10 +10,19 @@ namespace {
 Box bytesOf(int64_t line) { return {line * cacheLineBytes, cacheLineBytes}; }
 bool isCached(const Visit& visit) { return visit.pipe == Pipe::S && !visit.bypassesCache; }
 
-// Calls `visit` with each line that `box` touches, and a bit for each of its bytes there.
+// Calls `visit` with each line that `access` touches, and a bit for each of its bytes there.
 template <class Visitor>
-void eachLine(const Box& box, Visitor visit) {
+void eachLine(const Visit& access, Visitor visit) {
+    const Box& box = access.box;
     int64_t line = box.offset / cacheLineBytes;
+    if (access.untouched) {
+        for (; line * cacheLineBytes < box.end(); ++line) {
+            if (const uint64_t bytes = ~access.untouched->get(line * cacheLineBytes, cacheLineBytes)) {
+                visit(line, bytes);
+            }
+        }
+        return;
+    }
     uint64_t bytes = 0;
     for (int64_t row = 0; row < box.rows; ++row) {
         for (int64_t at = box.row(row), end = at + box.bytes; at < end; at = (line + 1) * cacheLineBytes) {
@@ -48,7 +57,7 @@ void noteStore(const Core& core, Memory& memory, const Visit& visit, const Clock
     const auto store = std::make_shared<const Visit>(visit);
     int64_t number = -1;
     StoredLine* page = nullptr;
-    eachLine(visit.box, [&](int64_t index, uint64_t bytes) {
+    eachLine(visit, [&](int64_t index, uint64_t bytes) {
         if (index / linesPerPage != number) {
             page = memory.cachedLines[number = index / linesPerPage].data();
         }
@@ -77,7 +86,7 @@ void checkDirtyLines(const Core& core, const Memory& memory, const Visit& visit)
                 continue;
             }
             const Box stored = hullOf(index, line.bytes);
-            const bool meets = visit.box.firstOverlap(stored).has_value();
+            const bool meets = visit.firstOverlap(stored).has_value();
             if (meets || (visit.use != Use::Read && visit.box.firstOverlap(bytesOf(index)))) {
                 report({"race",
                         format("%s %s %s, but a scalar store to %s is still in the cache of %s",
@@ -115,8 +124,9 @@ void ScalarCache::checkFreshness(Core& core, Memory& memory, const Visit& visit,
         if (isReportedElsewhere || (isCached(write) && write.moment.core == core.id)) {
             return;
         }
-        eachLine(visit.box, [&](int64_t line, uint64_t bytes) {
-            const auto stale = write.box.firstOverlap(reads ? hullOf(line, bytes) : bytesOf(line));
+        eachLine(visit, [&](int64_t line, uint64_t bytes) {
+            auto stale = write.box.firstOverlap(reads ? hullOf(line, bytes) : bytesOf(line));
+            stale = stale && visit.untouched ? visit.firstOverlap(*stale) : stale;
             const Load* load = stale ? pageOf(memory, line).loads[line % linesPerPage].get() : nullptr;
             if (!stale || (load ? load->after : clock).knows(core.id, write.moment)) {
                 return;
@@ -144,7 +154,7 @@ void ScalarCache::check(Core& core, Memory& memory, const Visit& visit, const Cl
         checkFreshness(core, memory, visit, clock);
         std::shared_ptr<const Load> load;
         Page* page = nullptr;
-        eachLine(visit.box, [&](int64_t line, uint64_t) {
+        eachLine(visit, [&](int64_t line, uint64_t) {
             page = page && page->number == line / linesPerPage ? page : &pageOf(memory, line);
             if (auto& slot = page->loads[line % linesPerPage]; !slot) {
                 slot = load ? load : load = std::make_shared<const Load>(Load{clock, visit.site});

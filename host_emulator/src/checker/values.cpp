@@ -7,6 +7,9 @@ namespace catemu {
 bool catemu_is_unset(int bytes) {
     Core& core = Core::current();
     if (bytes && bytes <= core.values.lookalikeBytes) {
+        if (settings.check && !std::exchange(core.values.hasPassedLookalike, true)) {
+            noteUnchecked("whether values made of bytes 0xD7 were ever set, since real data looks like that too");
+        }
         return false;
     }
     if (settings.check) {
@@ -47,12 +50,15 @@ void catemu_settle_wraps() {
     }
 }
 
-void catemu_keep_given(const void* variable, int64_t given) { Core::current().values.given[variable] = given; }
+void catemu_keep_given(const void* variable, int64_t given, int64_t stored) {
+    Core::current().values.kept[variable] = {given, stored, 0};
+}
 
 int64_t catemu_recall_given(const void* variable, int64_t stored, int bits) {
-    const auto& given = Core::current().values.given;
-    const auto found = given.find(variable);
-    return found != given.end() && !((found->second ^ stored) & lowBits(bits)) ? found->second : stored;
+    const auto& kept = Core::current().values.kept;
+    const auto found = kept.find(variable);
+    const bool isCurrent = found != kept.end() && found->second.stored == int64_t(stored & lowBits(bits));
+    return isCurrent && found->second.given != found->second.stored ? found->second.given : stored;
 }
 
 int64_t takeGiven(int64_t stored, int bits) {

@@ -24,8 +24,9 @@ struct ScalarValues {
     }
 
     int64_t lookalikeBytes = 0; // real values up to this size have looked unset
+    bool hasPassedLookalike = false;
     std::vector<Wrap> wraps;
-    std::unordered_map<const void*, int64_t> given;
+    std::unordered_map<const void*, Wrap> kept; // by variable
 };
 
 } // namespace catemu

@@ -89,7 +89,7 @@ void Operand::touch(Task& task, Use use) const {
 
 // Host code may not touch the operand until it has waited for the task.
 void leaveToStream(Task& task, const Operand& operand, Use use) {
-    task.mustBeAwaited();
+    task.mustBeAwaited(Severity::Error);
     if (operand.pinned && &task.stream != &host() && settings.check && !deviceHasFailed()) {
         watch(*operand.pinned, {operand.box.normalised(), use, task.moment, Pipe::S, true, task.name, task.site},
               task.stream.name);

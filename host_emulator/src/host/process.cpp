@@ -161,7 +161,7 @@ void catchCrashes() {
 void onProgramExit(int status, void*) {
     std::fflush(nullptr);
     if (status == 0) { // one that gives up need not wait
-        reportUnawaitedCopies();
+        reportUnawaitedTasks();
     } else {
         noteProgramFails();
     }

@@ -66,6 +66,7 @@ void run(const Kernel& kernel, Configuration configuration, const void* argument
         noteCutShort(format("the rest of %s, which an error stopped", name.c_str()));
     }
     task.touchAsCoresDid();
+    task.mustBeAwaited(Severity::Warning); // a use of its results is an error already
     if (launch.blocksMeet && blocks > 1 && kernel.scheduleMode != batchMode) {
         task.needsAtOnce(blocks * type.cubes, blocks * type.vectors);
     }

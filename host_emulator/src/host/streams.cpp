@@ -22,8 +22,8 @@ struct Pending {
     pid_t process = getpid(); // a fork does not answer for its parent's
 };
 
-std::map<const void*, History> histories; // by allocation
-std::map<int, Pending> lastCopies;        // by stream
+std::map<const void*, History> histories;              // by allocation
+std::map<std::pair<int, Severity>, Pending> lastTasks; // by stream
 std::vector<Pending> meetings;
 Knowledge given;
 Task* runningTask;
@@ -91,13 +91,14 @@ void hostWaitsFor(const Stream& stream) {
     hostWaitsFor(stream.known);
 }
 
-void reportUnawaitedCopies() {
-    for (const auto& [id, copy] : lastCopies) {
-        if (!knows(host().known, copy.moment) && copy.process == getpid() && !deviceHasFailed()) {
+void reportUnawaitedTasks() {
+    for (const auto& [key, task] : lastTasks) {
+        if (!knows(host().known, task.moment) && task.process == getpid() && !deviceHasFailed()) {
             report({"race",
-                    format("the program ends, and nothing has waited for %s", actor(copy.name, copy.moment).c_str()),
-                    {{copy.site, "nothing waits for this"}},
-                    "call aclrtSynchronizeStream after it"});
+                    format("the program ends, and nothing has waited for %s", actor(task.name, task.moment).c_str()),
+                    {{task.site, "nothing waits for this"}},
+                    "call aclrtSynchronizeStream after it",
+                    key.second});
         }
     }
 }
@@ -136,11 +137,13 @@ void Task::reportRace(const Visit& earlier, Use use, const std::string& bytes) {
                      "to one stream"});
 }
 
-void Task::touch(const void* start, const std::string& title, const Box& box, Use use) {
+void Task::touch(const void* start, const std::string& title, const Box& box, Use use,
+                 std::shared_ptr<const Marks> untouched) {
     if (!isChecked || box.empty() || (&stream == &host() && !histories.count(start))) {
         return;
     }
-    const Visit visit{box.normalised(), use, moment, Pipe::S, true, name, site};
+    Visit visit{box.normalised(), use, moment, Pipe::S, true, name, site};
+    visit.untouched = std::move(untouched);
     histories[start].add(visit, clock, [&](const Visit& earlier, const Box& bytes) {
         reportRace(earlier, use,
                    releases ? title : format("bytes [%ld, %ld) of %s", bytes.offset, bytes.end(), title.c_str()));
@@ -163,7 +166,9 @@ void Task::touchAsCoresDid() {
         memory->history.forEach([&](const Visit& visit) {
             const bool isAtomic = std::string_view(visit.name).substr(0, 6) == "Atomic";
             const Use use = isAtomic ? Use::Accumulate : visit.use;
-            if (visit.box.rows == 1) {
+            if (visit.untouched) {
+                touch(memory->data, memory->name, visit.box, use, visit.untouched);
+            } else if (visit.box.rows == 1) {
                 runs[use].add(visit.box.offset, visit.box.bytes);
             } else if (last != std::pair(visit.box, use)) {
                 last = {visit.box, use};
@@ -213,9 +218,9 @@ void Task::needsAtOnce(int64_t cubes, int64_t vectors) {
     }
 }
 
-void Task::mustBeAwaited() {
+void Task::mustBeAwaited(Severity otherwise) {
     if (isChecked && &stream != &host()) {
-        lastCopies.insert_or_assign(stream.id, Pending{moment, name, site});
+        lastTasks.insert_or_assign({stream.id, otherwise}, Pending{moment, name, site});
     }
 }
 

@@ -32,7 +32,7 @@ bool hostKnows(const Knowledge& ended);
 void hostWaitsFor(const Knowledge& ended);
 void hostWaitsFor(const Stream& stream);
 // As the program ends.
-void reportUnawaitedCopies();
+void reportUnawaitedTasks();
 
 // A launch, a copy or the like. One that begins inside another is a part of that, as an operator's own launches are.
 class Task {
@@ -43,14 +43,16 @@ public:
     static Task* running();
 
     // `start` and `title` are those of an allocation, on the device or pinned.
-    void touch(const void* start, const std::string& title, const Box& box, Use use);
+    void touch(const void* start, const std::string& title, const Box& box, Use use,
+               std::shared_ptr<const Marks> untouched = nullptr);
     void touch(const Memory& memory, const Box& box, Use use) { touch(memory.data, memory.name, box, use); }
     void release(const void* start, const std::string& title, int64_t size);
     // After a launch: all that its cores have touched.
     void touchAsCoresDid();
     // Its blocks wait for each other, so they need all these cores at once, and nothing reserves them.
     void needsAtOnce(int64_t cubes, int64_t vectors);
-    void mustBeAwaited();
+    // The program may not end before that.
+    void mustBeAwaited(Severity otherwise);
 
     Stream& stream;
     const Stack site;

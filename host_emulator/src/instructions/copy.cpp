@@ -76,9 +76,22 @@ void issueCopy(Core& core, Instruction copy, const Place& to, const Box& toBox, 
     }
 }
 
+// The API pages call such a copy a no-op, but the device's checks of addresses have stopped kernels for it.
+void checkEmptyCopy(Core& core, const Instruction& copy, const Place& place) {
+    if (place.space() == Space::GM && (place.offset < 0 || place.offset >= place.memory->size)) {
+        core.warn("out_of_bounds",
+                  format("%s moves nothing, but its %s is at byte %ld of %s", copy.name, place.role, place.offset,
+                         place.memory->name.c_str()),
+                  "skip a copy that is empty");
+    }
+}
+
 void issueTransfer(Core& core, Instruction copy, const Place& to, const Box& toBox, const Place& from,
                    const Box& fromBox) {
     const StoreMode mode = StoreMode::of(core, to);
+    if (toBox.empty()) {
+        checkEmptyCopy(core, copy, from.space() == Space::GM ? from : to);
+    }
     copy.access(from, fromBox, Use::Read);
     copy.access(to, toBox, mode.use());
     if (!toBox.empty()) {

@@ -6,6 +6,7 @@
 
 #include <cstring>
 
+#include "checker/touched_bytes.h"
 #include "instructions/scalar.h"
 #include "instructions/vector_function.h"
 #include "machine/device_memory.h"
@@ -15,7 +16,7 @@ namespace catemu {
 namespace {
 
 constexpr int checkedSingly = 2;
-constexpr int64_t mostGathered = 1 << 18, pageBytes = 4096;
+constexpr int64_t pageBytes = 4096;
 
 const char* titleOf(Use use) { return use == Use::Read ? "a raw load" : "a raw store"; }
 
@@ -31,34 +32,43 @@ bool isOnStack(const void* pointer) { return Fiber::shareStack(pointer, __builti
 
 // The accesses from one place in the code.
 struct Stream {
+    bool allows(const uint8_t* pointer, int64_t bytes, const uint8_t* from, int how) const {
+        return pointer >= low && pointer + bytes <= high && (!base || base == from) &&
+               !(uintptr_t(pointer) & ((how & 0xff) - 1));
+    }
+    void endRun() {
+        if (runEnd != runStart) {
+            gathered.add(runStart - memory->data, runEnd - runStart, memory->extent);
+        }
+    }
+
     const void* code = nullptr;
-    uint64_t epoch = 0;
+    const uint8_t *low = nullptr, *high = nullptr;        // the bytes that it may use
+    const uint8_t* base = nullptr;                        // in UB, which picks those
+    Memory* memory = nullptr;                             // null for the program's own constants and variables
+    const uint8_t *runStart = nullptr, *runEnd = nullptr; // its latest accesses, which are not yet in `gathered`
+    const uint8_t* clearEnd = nullptr; // as far as that run may go on with no look at bounds or marks
+    struct {
+        const uint8_t* data;
+        uint64_t *undefined, *untouched;
+    } quick{}; // of `memory` and `gathered`, while it is gathering
+    bool isGathering = false, changesValues = false;
     int count = 0;
-    const uint8_t *low = nullptr, *high = nullptr; // the bytes that it may use
-    const uint8_t* base = nullptr;                 // in UB, which picks those
-    Memory* memory = nullptr;                      // null for the program's own constants and variables
+    uint64_t epoch = 0;
     Use use;
+    TouchedBytes gathered;
     Stack site;
-    Footprint gathered;
-    bool hasGathered = false, changesValues = false;
 };
 
 struct RawAccesses : Extension, Deferred {
     void flush(Core& core) override;
-    Stream& streamOf(const void* code) {
-        Stream*& stream = recent[uintptr_t(code) / 8 % recent.size()];
-        if (!stream || stream->code != code) {
-            (stream = &streams[code])->code = code;
-        }
-        return *stream;
-    }
+    Stream*& recentAt(const void* code) { return recent[uintptr_t(code) / 4 % recent.size()]; }
 
     std::unordered_map<const void*, Stream> streams;
-    std::array<Stream*, 127> recent{};
+    std::array<Stream*, 256> recent{};
     std::vector<Stream*> waiting;
-    int64_t count = 0;
     uint64_t epoch = 1, steps = 0;
-    std::unordered_map<int64_t, Address> tensors; // by offset in UB
+    std::map<int64_t, Address> tensors; // by offset in UB
     std::vector<const void*> arguments;
     std::set<uintptr_t> programPages;
 };
@@ -67,16 +77,26 @@ void RawAccesses::flush(Core& core) {
     for (Stream* stream : std::exchange(waiting, {})) {
         Instruction all(titleOf(stream->use), Pipe::S);
         all.keepsValues = !std::exchange(stream->changesValues, false);
-        stream->hasGathered = false;
+        stream->isGathering = false;
+        stream->quick = {};
+        stream->endRun();
+        stream->runStart = stream->runEnd = stream->clearEnd = nullptr;
+        const bool mayScatter = stream->use == Use::Read && stream->memory->space == Space::GM && !settings.record;
+        if (const auto scatter = mayScatter ? stream->gathered.takeScatter() : std::nullopt) {
+            all.accesses.push_back({stream->memory, scatter->hull, Use::Read});
+            all.untouched = scatter->untouched;
+            core.counters.gmReadBytes -= scatter->hull.bytes - scatter->bytes; // the record counts its whole box
+        }
         for (const Box& box : stream->gathered.boxes()) {
             all.accesses.push_back({stream->memory, box, stream->use});
             if (stream->use == Use::Write && stream->memory->space == Space::GM) {
                 stream->memory->define(box);
             }
         }
-        core.issueLate(all, stream->site);
+        if (settings.check) {
+            core.issueLate(all, stream->site);
+        }
     }
-    count = 0;
 }
 
 // Nothing where the program may use the bytes unchecked.
@@ -150,39 +170,149 @@ __attribute__((noinline)) void accessSingly(Core& core, RawAccesses& raw, Stream
     raw.steps = core.stepCount();
 }
 
+template <class Number>
+bool hasUnsetByte(Number number) {
+    constexpr Number ones = Number(laneStarts(8));
+    const Number differences = number ^ ones * unsetByte;
+    return Number(differences - ones) & ~differences & ones << 7;
+}
+
+// False if the access needs a look of its own.
+bool gather(Core& core, Stream& stream, void* value, uint8_t* pointer, int64_t bytes) {
+    Marks& undefined = stream.memory->undefined;
+    const int64_t offset = pointer - stream.memory->data;
+    if (stream.use == Use::Read && undefined.get(offset, bytes)) {
+        return false;
+    }
+    if (pointer != stream.runEnd) {
+        stream.endRun();
+        stream.runStart = pointer;
+        stream.clearEnd = nullptr;
+    }
+    stream.runEnd = pointer + bytes;
+    if (stream.use == Use::Write) {
+        // With no lock: a word of marks is one line of the cache, and another core that shares that has a race.
+        undefined.put(offset, bytes, 0);
+        stream.changesValues = stream.changesValues || std::memcmp(pointer, value, bytes) != 0;
+        moveBytes(pointer, value, bytes);
+    } else {
+        moveBytes(value, pointer, bytes);
+        core.values.noteData(pointer, bytes);
+    }
+    stream.quick = {stream.memory->data, undefined.data(), stream.gathered.map()};
+    return true;
+}
+
+// The same for most numbers, in a few instructions and with no call. False leaves all as it was.
+template <Use use, class Number>
+__attribute__((always_inline)) inline bool gatherQuickly(const void* code, void* value, uint8_t* pointer,
+                                                         const uint8_t* base) {
+    auto* raw = static_cast<RawAccesses*>(Fiber::ownWord());
+    Stream* stream = raw ? raw->recentAt(code) : nullptr;
+    if (!stream || stream->code != code || !stream->quick.undefined ||
+        !stream->allows(pointer, sizeof(Number), base, sizeof(Number))) {
+        return false;
+    }
+    const auto [data, undefined, untouched] = stream->quick;
+    const uint64_t offset = pointer - data, word = offset / 64, bits = lowBits(sizeof(Number)) << offset % 64;
+    Number number;
+    std::memcpy(&number, use == Use::Read ? pointer : value, sizeof(number));
+    if (use == Use::Read && (undefined[word] & bits || hasUnsetByte(number))) {
+        return false;
+    }
+    if (pointer == stream->runEnd) {
+        stream->runEnd += sizeof(number);
+        if (offset % 64 == 0 && !(undefined[word] | undefined[word + 1] | undefined[word + 2] | undefined[word + 3])) {
+            stream->clearEnd = std::min<const uint8_t*>(pointer + 4 * 64, stream->high);
+        }
+    } else if (untouched) {
+        untouched[word] &= ~bits;
+    } else {
+        return false;
+    }
+    if (use == Use::Write && undefined[word] & bits) {
+        undefined[word] &= ~bits;
+    }
+    if (use == Use::Write && !stream->changesValues) {
+        stream->changesValues = std::memcmp(pointer, &number, sizeof(number)) != 0;
+    }
+    std::memcpy(use == Use::Read ? value : pointer, &number, sizeof(number));
+    return true;
+}
+
 template <Use use>
-__attribute__((always_inline)) inline void access(const void* code, void* value, uint8_t* pointer, int64_t bytes,
-                                                  const uint8_t* base, int how) {
+__attribute__((noinline)) void accessAfresh(const void* code, void* value, uint8_t* pointer, int64_t bytes,
+                                            const uint8_t* base, int how) {
+    Core& core = Core::current();
+    RawAccesses& raw = core.extension<RawAccesses>();
+    Fiber::ownWord() = &raw;
+    Stream*& recent = raw.recentAt(code);
+    if (!recent || recent->code != code) {
+        (recent = &raw.streams[code])->code = code;
+    }
+    Stream& stream = *recent;
+    if (stream.allows(pointer, bytes, base, how)) {
+        if (!stream.memory) {
+            return use == Use::Read ? moveBytes(value, pointer, bytes) : moveBytes(pointer, value, bytes);
+        }
+        if (raw.steps == core.stepCount() && stream.epoch == raw.epoch && bytes <= 64 &&
+            gather(core, stream, value, pointer, bytes)) {
+            if (!std::exchange(stream.isGathering, true)) {
+                raw.waiting.push_back(&stream);
+                core.deferred = &raw;
+            }
+            return;
+        }
+    }
+    accessSingly(core, raw, stream, use, value, pointer, bytes, base, how);
+}
+
+template <Use use>
+__attribute__((noinline)) void accessAnywhere(void* value, uint8_t* pointer, int64_t bytes, const uint8_t* base,
+                                              int how, const void* code) {
+    if (bytes == 4   ? gatherQuickly<use, uint32_t>(code, value, pointer, base)
+        : bytes == 2 ? gatherQuickly<use, uint16_t>(code, value, pointer, base)
+        : bytes == 8 ? gatherQuickly<use, uint64_t>(code, value, pointer, base)
+                     : bytes == 1 && gatherQuickly<use, uint8_t>(code, value, pointer, base)) {
+        return;
+    }
     if (isOnStack(pointer)) {
         return use == Use::Read ? moveBytes(value, pointer, bytes) : moveBytes(pointer, value, bytes);
     }
-    Core& core = Core::current();
-    RawAccesses& raw = core.extension<RawAccesses>();
-    Stream& stream = raw.streamOf(static_cast<const char*>(code) + (use == Use::Write));
-    Memory* memory = stream.memory;
-    const int64_t offset = memory ? pointer - memory->data : 0;
-    if (pointer < stream.low || pointer + bytes > stream.high ||
-        (memory && (raw.steps != core.stepCount() || stream.epoch != raw.epoch || raw.count >= mostGathered ||
-                    (stream.base && stream.base != base) || offset & ((how & 0xff) - 1) || bytes > 64 ||
-                    (use == Use::Read && memory->undefined.get(offset, bytes))))) {
-        return accessSingly(core, raw, stream, use, value, pointer, bytes, base, how);
+    accessAfresh<use>(code, value, pointer, bytes, base, how);
+}
+
+// The commonest access of all is to the next number of an array.
+template <Use use, class Number>
+__attribute__((always_inline)) inline bool continuesRun(const void* code, void* value, uint8_t* pointer) {
+    auto* raw = static_cast<RawAccesses*>(Fiber::ownWord());
+    Stream* stream = raw ? raw->recentAt(code) : nullptr;
+    if (!stream || stream->code != code || pointer != stream->runEnd || pointer + sizeof(Number) > stream->clearEnd) {
+        return false;
     }
-    if (memory && settings.check) {
-        if (!std::exchange(stream.hasGathered, true)) {
-            raw.waiting.push_back(&stream);
-            core.deferred = &raw;
-        }
-        ++raw.count;
-        stream.gathered.addInTurn(offset, bytes);
-        if (use == Use::Read) {
-            core.values.noteData(pointer, bytes);
-        } else if (memory->space == Space::UB) {
-            memory->undefined.put(offset, bytes, 0);
-        } else if (!stream.changesValues) {
-            stream.changesValues = std::memcmp(pointer, value, bytes) != 0;
-        }
+    Number number;
+    std::memcpy(&number, use == Use::Read ? pointer : value, sizeof(number));
+    if (use == Use::Read && hasUnsetByte(number)) {
+        return false;
     }
-    use == Use::Read ? moveBytes(value, pointer, bytes) : moveBytes(pointer, value, bytes);
+    if (use == Use::Write && std::memcmp(pointer, &number, sizeof(number))) {
+        stream->changesValues = true;
+    }
+    stream->runEnd = pointer + sizeof(number);
+    std::memcpy(use == Use::Read ? value : pointer, &number, sizeof(number));
+    return true;
+}
+
+template <Use use>
+__attribute__((always_inline)) inline void access(const void* caller, void* value, uint8_t* pointer, int64_t bytes,
+                                                  const uint8_t* base, int how) {
+    const void* code = static_cast<const char*>(caller) - 4 * (use == Use::Write); // a copy does both
+    if (!(__builtin_expect(bytes == 4, true) ? continuesRun<use, uint32_t>(code, value, pointer)
+          : bytes == 2                       ? continuesRun<use, uint16_t>(code, value, pointer)
+          : bytes == 8                       ? continuesRun<use, uint64_t>(code, value, pointer)
+                                             : bytes == 1 && continuesRun<use, uint8_t>(code, value, pointer))) {
+        accessAnywhere<use>(value, pointer, bytes, base, how, code);
+    }
 }
 
 } // namespace
@@ -191,6 +321,20 @@ void notePointerTo(Core& core, const Address& address) {
     if (address.space == Space::UB) {
         core.extension<RawAccesses>().tensors[address.offset] = address;
     }
+}
+
+Box bufferAround(Core& core, int64_t offset) {
+    const auto& tensors = core.extension<RawAccesses>().tensors;
+    const auto after = tensors.upper_bound(offset);
+    if (after != tensors.begin()) {
+        // Where tensors overlap, a pointer to the inside of one may as well be another's.
+        const Address& nearest = std::prev(after)->second;
+        const auto isWider = [&](const auto& other) { return other.second.end > nearest.end; };
+        if (offset < nearest.end && (offset == nearest.offset || std::none_of(tensors.begin(), after, isWider))) {
+            return {nearest.begin, nearest.end - nearest.begin};
+        }
+    }
+    return {0, core.memory(Space::UB).size};
 }
 
 void catemu_raw_read(void* value, const uint8_t* pointer, int64_t bytes, const uint8_t* base, int how) {

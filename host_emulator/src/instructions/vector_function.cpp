@@ -2,6 +2,8 @@
 
 #include <cstring>
 
+#include "instructions/scalar.h"
+
 namespace catemu {
 
 namespace {
@@ -63,6 +65,8 @@ __attribute__((noipa)) void VectorFunction::open(Core& on) {
     orderStores();
     if (ub) {
         stores.resize(ub->size / blockBytes);
+        storeBase = nullptr;
+        storeBuffer = {0, ub->size};
     }
 }
 
@@ -160,7 +164,32 @@ void VectorFunction::accessScalar(Use use, void* value, uint8_t* pointer, int64_
     }
 }
 
+void catemu_note_store_base(const uint8_t* base) {
+    if (VectorFunction* function = VectorFunction::ifRunning(); function && function->ub) {
+        function->storeFrom(base);
+    }
+}
+
+void VectorFunction::storeFrom(const uint8_t* base) {
+    if (base != std::exchange(storeBase, base)) {
+        storeBuffer = bufferAround(*core, base - ub->data);
+    }
+}
+
+void VectorFunction::reportOverrun(int64_t offset, int64_t bytes) {
+    report({"out_of_bounds",
+            format("a register store writes %s, but its pointer's buffer is bytes [%ld, %ld), on %s",
+                   ub->describe({offset, bytes}).c_str(), storeBuffer.offset, storeBuffer.end(), core->name().c_str()),
+            {{core->stackHere(), ""}},
+            "",
+            Severity::Error,
+            core->id});
+}
+
 void VectorFunction::noteStore(int64_t offset, int64_t bytes, const Register& from) {
+    if (offset + bytes > storeBuffer.offset + storeBuffer.bytes) {
+        reportOverrun(offset, bytes);
+    }
     writes.addInTurn(offset, bytes);
     moved += bytes;
     unorderedFrom = std::min(unorderedFrom, offset);

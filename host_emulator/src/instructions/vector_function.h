@@ -54,6 +54,8 @@ public:
     // A scalar access through a raw pointer.
     void accessScalar(Use use, void* value, uint8_t* pointer, int64_t bytes, int64_t alignment);
     void noteStore(int64_t offset, int64_t bytes, const Register& from);
+    // The next stores are addressed from this pointer, and so belong in its buffer.
+    void storeFrom(const uint8_t* base);
     void orderStores() {
         ++barriers;
         unorderedFrom = INT64_MAX;
@@ -111,6 +113,7 @@ private:
         }
     }
     void reportUnordered(const Load& load, const Stack* site);
+    void reportOverrun(int64_t offset, int64_t bytes);
     Core& leave();
 
     // A vector function never waits, so a host thread has at most one open.
@@ -121,6 +124,8 @@ private:
     int64_t moved = 0, passes = 0, slowPasses = 0;
     uint64_t barriers = 0;
     int64_t unorderedFrom = 0, unorderedEnd = 0; // around the stores since the last barrier
+    const uint8_t* storeBase = nullptr;
+    Box storeBuffer;
     std::vector<Store> stores;
     std::array<Load, 64> recent{};
     std::array<Stack, 64> sites;

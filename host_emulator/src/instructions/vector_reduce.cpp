@@ -141,6 +141,12 @@ void reduce(const Reduction& p) {
             }
         }
     });
+    // On both chips this form fetches its sum into the scalar unit, behind a flag of its own.
+    if (everything && p.op == Op::Add && p.extent.repeats < 0 && p.to.type >= Type::F16) {
+        Core& core = Core::current();
+        core.drain(Pipe::V);
+        core.pipe(Pipe::S).clock.join(core.pipe(Pipe::V).drained(Pipe::V));
+    }
 }
 
 Reduced lastReduction(bool sum) {

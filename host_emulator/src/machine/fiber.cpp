@@ -36,7 +36,8 @@ Fiber::Fiber(void (*body)()) {
     stack = spareStacks.back();
     spareStacks.pop_back();
     getcontext(&context);
-    context.uc_stack = {stack, 0, stackBytes};
+    context.uc_stack = {stack, 0, stackBytes - keptBytes};
+    *reinterpret_cast<void**>(stack + stackBytes - keptBytes) = nullptr;
     context.uc_link = &caller;
     makecontext(&context, body, 0);
 }

@@ -93,7 +93,8 @@ void Instruction::access(const Place& place, const Box& box, Use use) {
                 Severity::Error,
                 core.id});
     }
-    if (pastTheData) {
+    const bool readsPadding = memory.space == Space::GM && bytes.end() > memory.size && pipe != Pipe::S;
+    if (pastTheData || readsPadding) { // a scalar read of it is reported as undefined
         core.warn("out_of_bounds", describe(), "only the allocator's rounding to 32 bytes makes this safe");
     }
     if (memory.space == Space::GM && use != Use::Read) {

@@ -58,6 +58,7 @@ struct Instruction {
     bool bypassesL2 = false;
     int64_t movedAgain = 0; // bytes of UB that a vector function moves beyond its accesses, which hold each once
     std::vector<Access> accesses;
+    std::shared_ptr<const Marks> untouched; // within its one access: see Visit
 };
 
 } // namespace catemu

@@ -81,7 +81,24 @@ void Memory::define(const Box& box) {
     }
 }
 
+// Each row is defined into its last block, and the rest of that is as fresh memory was.
+bool Memory::onlyEndsAreUnwritten(const Box& box) const {
+    for (int64_t row = 0; row < box.rows; ++row) {
+        const int64_t start = box.row(row), end = start + box.bytes;
+        int64_t rest = end;
+        while (rest > start && undefined.get(rest - 1, 1) && data[rest - 1] == poisonAt(rest - 1 - start)) {
+            --rest;
+        }
+        if (end - rest >= 32 || undefined.any({start, rest - start})) {
+            return false;
+        }
+    }
+    return true;
+}
+
 void Memory::noteUndefinedStore(const Box& box, const char* instruction, const Stack& site) {
+    // DataCopy can only move whole blocks.
+    const bool isPadding = std::string_view(instruction) == "DataCopy" && onlyEndsAreUnwritten(box);
     definedPrefix = 0;
     for (int64_t row = 0; row < box.rows; ++row) {
         for (int64_t byte = box.row(row); byte < box.row(row) + box.bytes; ++byte) {
@@ -91,7 +108,7 @@ void Memory::noteUndefinedStore(const Box& box, const char* instruction, const S
     const Box bytes = box.normalised();
     const auto same = [&](const UndefinedStore& store) { return store.box == bytes; };
     undefinedStores.erase(std::remove_if(undefinedStores.begin(), undefinedStores.end(), same), undefinedStores.end());
-    undefinedStores.push_back({bytes, instruction, site});
+    undefinedStores.push_back({bytes, instruction, site, isPadding});
 }
 
 void Memory::requireDefined(const Box& box, const std::string& reader, const std::optional<Stack>& site,
@@ -118,7 +135,7 @@ void Memory::requireDefined(const Box& box, const std::string& reader, const std
         finding.hint = "something that this store depends on reads padding, or a buffer that nothing has filled";
     }
     const auto storesSome = [&](const UndefinedStore& other) {
-        return other.box.firstOverlap(box) && undefined.any(other.box);
+        return !other.isPadding && other.box.firstOverlap(box) && undefined.any(other.box);
     };
     if (mayGoUnused && std::none_of(undefinedStores.begin(), undefinedStores.end(), storesSome)) {
         finding.severity = Severity::Warning;

@@ -87,9 +87,11 @@ private:
         Box box;
         const char* instruction;
         Stack site;
+        bool isPadding;
     };
 
     void poisonMore(int64_t end);
+    bool onlyEndsAreUnwritten(const Box& box) const;
     void noticeRawStores(const Box& box);
 
     std::unique_ptr<uint8_t[]> storage;
