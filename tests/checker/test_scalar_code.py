@@ -312,7 +312,8 @@ int main(int, char** argv) {
     const bool isPart = what == "padding" || what == "exact" || what == "whole block";
     if (isPart) Part<<<1, nullptr, nullptr>>>(device, what != "whole block", what == "exact");
     aclrtSynchronizeDevice();
-    if (what == "used" || what == "unused" || isPart) aclrtMemcpy(host.data(), 32, device, 32, ACL_MEMCPY_DEVICE_TO_HOST);
+    if (what == "used" || what == "unused" || isPart)
+        aclrtMemcpy(host.data(), 32, device, 32, ACL_MEMCPY_DEVICE_TO_HOST);
     return what == "used" && host[7] != 0;
 }
 """
