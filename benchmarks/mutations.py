@@ -56,6 +56,7 @@ _REPACKED = Probe("acc * 2", {"mmad": _TILES | {"repack": "both"}, "kernel": {"c
 _CHUNKS_A2 = _A2 | {"epilogue": {"compute_length": 256}}
 _SHORT_ROWS = Probe("x - row_max(x * 2)", _CHUNKS_A2, (64, 40))
 _WIDE_ROWS = Probe("x - row_max(x * 2)", _A2, (8, 200))
+_TINY_ROWS = _WIDE_ROWS._replace(shape=(1500, 13))
 _RAGGED_ROWS = _WIDE_ROWS._replace(shape=(4, 2045))
 _CHUNKED_ROWS = Probe("row_max(x) * 2", _CHUNKS_A2, (2, 1024))
 _ONLINE = Probe("row_max(x) * row_sum(exp(x - row_max(x)))", _A2, (2, 100_000))
@@ -111,7 +112,7 @@ PROBES = {
     "repack.hpp": (_REPACKED,),
     "matmul_kernel.hpp": (_MAIN_LOOP, _SPLIT_A2, _ON_CUBE, _REPACKED, _WITH_BACK, _TABLES_IN_BACK),
     "rows/driver.hpp": (_WITH_BACK, _SHARED_ROWS, _SHORT_ROWS, _CHUNKED_ROWS, _ONLINE),
-    "rows/broadcast.hpp": (_SHORT_ROWS, _WIDE_ROWS, _RAGGED_ROWS),
+    "rows/broadcast.hpp": (_SHORT_ROWS, _WIDE_ROWS, _TINY_ROWS, _RAGGED_ROWS),
     "rows/moves.hpp": (_WITH_TABLES, *_MOVES),
     "row_output.hpp": (_WITH_TABLES,),
     "evg/broadcast.hpp": (Probe("acc * row + column", _STOCK_A2 | _VECTORS, (32, 64, 16)),),

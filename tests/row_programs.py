@@ -53,7 +53,7 @@ class RandomProgram:
 
     def __init__(self, seed, matmul=False):
         self.chance = chance = random.Random(seed)
-        self.run, self.period = chance.choice([2, 6, 16, 32]), chance.choice([3, 8, 16, 48])
+        self.run, self.period = chance.choice([2, 6, 16, 32]), chance.choice([3, 8, 16, 48, 32])
         self.inputs = {} if matmul else {"x": {"dtype": chance.choice(FLOATS)}}
         self.matrices = {"acc" if matmul else "x": 1}  # and how many times narrower than N each is
         self.columns, self.rows, self.values, self.outputs = {}, ["0.75"], {}, {}

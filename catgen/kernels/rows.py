@@ -68,7 +68,7 @@ class RowsPlan(Plan):
             Case("one element", (1, 1)),
             Case("one row", (1, 277)),
             Case("short rows", (vector_cores * 37 + 5, 3)),
-            *([Case("packed rows", (vector_cores * 150 + 5, VERY_SHORT - 3), padded=True)] if self.rows.packed else []),
+            Case("many short rows", (vector_cores * 150 + 5, VERY_SHORT - 3), padded=True),
             Case("whole registers", (vector_cores, 256)),
             Case("ragged edges", (3 * vector_cores + 5, 333), negative=True),
             Case("padded rows", (vector_cores + 1, 259), padded=True),
@@ -87,7 +87,7 @@ class RowsPlan(Plan):
         return {"buffers": "epilogue.compute_length"}
 
     def search(self, problems: Sequence[Sizes], chip: Chip) -> Search:
-        return _RowsSearch(self)
+        return _RowsSearch(self, problems)
 
     @property
     def pinned(self) -> Schedule:
@@ -103,17 +103,24 @@ class _RowsSearch(Search):
 
     legend = "elements that a core takes at a time"
 
-    def __init__(self, plan: RowsPlan) -> None:
-        self.plan = plan
+    def __init__(self, plan: RowsPlan, problems: Sequence[Sizes]) -> None:
+        self.plan, self.problems = plan, problems
 
     @property
     def untuned(self) -> Schedule:
         return self.plan.schedule.changed(epilogue={"compute_length": None})
 
     def ranked(self) -> Iterator[Schedule]:
-        for length in (4096, 2048, 8192, 1024, 3072, 6144, 512):
-            if length < self.plan.rows.longest_chunk:
-                yield self.untuned.changed(epilogue={"compute_length": length})
+        distinct: dict[object, int] = {}
+        for length in (8192, 4096, 2048, 16384, 6144, 12288, 3072, 1024, 512):
+            distinct.setdefault(tuple(self._cut(length, sizes) for sizes in self.problems), length)
+        return (self.untuned.changed(epilogue={"compute_length": length}) for length in distinct.values())
+
+    def _cut(self, length: int, sizes: Sizes) -> tuple[int, int]:
+        """About how many blocks a core's rows make, and how many chunks a row."""
+        program, rows = self.plan.rows, ceil_div(sizes["m"], 2 * self.plan.cores)
+        width = sizes["n"] // program.narrowest.divisor * program.widest_scale
+        return ceil_div(rows, max(length // width, 1)), ceil_div(width, length)
 
 
 PLAN = RowsPlan

@@ -4,7 +4,7 @@ from catgen.base.cpp import block, listed
 from catgen.hardware.dtypes import FLOAT32, DType
 from catgen.ir.graph import Node
 from catgen.vector.allocation import Step, VectorFunction
-from catgen.vector.instructions import load_register, on_registers, store_register
+from catgen.vector.instructions import LANES, load_register, on_registers, store_register
 from catgen.vector.row_program import Fused, InUb
 from catgen.vector.scalars import Scalars
 from catgen.vector.ub_arrays import UbArray
@@ -97,6 +97,8 @@ class RowFunction:
         else:
             assert isinstance(place, int)
             name, array, offset = f"spill_{node.dtype.letter}{place}", self._fused.spills[place], "at"
+        if offset == "row" and array.fixed_pitch == LANES:
+            offset = "row * Rows::LANES"
         self.pointers[name] = array, node.dtype.cpp
         if step.action == "load":
             return [self._load(register, name, offset, node.dtype)]

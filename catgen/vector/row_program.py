@@ -19,7 +19,7 @@ from catgen.ir.tensors import Role, Tensor
 from catgen.vector.allocation import RegisterProgram, register_program
 from catgen.vector.instructions import LANES
 from catgen.vector.phases import Timing, is_call, is_copied_in, is_row_total, with_copies
-from catgen.vector.pieces import Piece, in_pieces, loaded_pieces, with_block_peaks
+from catgen.vector.pieces import BROADCASTING, Piece, in_pieces, loaded_pieces, with_block_peaks
 from catgen.vector.ub_arrays import Life, UbArray, bank_skews
 
 BLOCK = 8  # elements of 32 bits in the 32 bytes that UB is addressed by
@@ -46,11 +46,6 @@ class Fused:
     nodes: list[Node]
     program: RegisterProgram = field(init=False)
     spills: list[UbArray] = field(init=False)
-
-    @property
-    def is_flat(self) -> bool:
-        """Whether it need not know where rows end."""
-        return all(x.uniform or x.shape == self.shape for node in self.nodes for x in (node, *node.args))
 
 
 class Online(NamedTuple):
@@ -97,9 +92,12 @@ class RowProgram:
         needless = self._place_copies()
         self._order_steps([node for node in timing.nodes if node not in needless])
         self._steps = [step for phase in self.phases for step in phase.steps]
-        self.packed = self._longest_packed_row(for_short_rows)
         self._last_read = {arg: at for at, step in enumerate(self._steps) for x in _nodes_of(step) for arg in x.args}
         self._busy: defaultdict[UbArray, list[range]] = defaultdict(list)  # the steps during which each holds a value
+        self.in_one_register = {node for node in timing.nodes if self._fits_one_register(node)}
+        for node in filter(self.in_one_register.__contains__, timing.nodes):
+            self.places[node] = self._new(f"periods{len(self.arrays)}", Life.SINGLE, (M, replace(N, fixed=LANES)))
+        self.packed = self._longest_packed_row(for_short_rows)
         self._place_kept_values()
         self._place_scratch()
         self._skews = bank_skews(self._pairs_of_sources())
@@ -121,9 +119,20 @@ class RowProgram:
     def skew(self, array: UbArray) -> int:
         return self._skews.get(array, 0)
 
+    def may_overwrite(self, total: Node) -> bool:
+        """Whether a reduction may work in its operand's buffer."""
+        (source,) = total.args
+        is_last = self._steps[self._last_read[source]] is total
+        return is_last and self.places[source].life in (Life.SINGLE, Life.KEPT)
+
+    def is_flat(self, fused: Fused) -> bool:
+        """Whether it need not know where rows end."""
+        values = (x for node in fused.nodes for x in (node, *node.args) if not x.uniform)
+        return all(x.shape == fused.shape and x not in self.in_one_register for x in values)
+
     def goes_down(self, fused: Fused) -> bool:
         """Whether packed rows need a function of their own for it."""
-        return bool(self.packed) and not fused.is_flat
+        return bool(self.packed) and not self.is_flat(fused)
 
     @cached_property
     def longest_chunk(self) -> int:
@@ -224,9 +233,15 @@ class RowProgram:
         is_plain = not any(piece.wraps or piece.role is Role.PRODUCT for piece in loaded_pieces(self.graph))
         if not self.arch.has_registers or has_calls or not is_plain:
             return 0
-        if all(step.is_flat for step in self._steps if isinstance(step, Fused)):
+        if all(self.is_flat(step) for step in self._steps if isinstance(step, Fused)):
             return _SHORT
         return VERY_SHORT if for_short_rows else 0
+
+    def _fits_one_register(self, node: Node) -> bool:
+        """A repeated period that is the same in each register of a row, and that is only read where it lies."""
+        if node.op != "repeat" or M not in node.shape or width(node.args[0].shape).fixed not in (8, 16, 32, LANES):
+            return False
+        return node not in self.places and all(reader.op in BROADCASTING for reader in self.timing.readers[node])
 
     def _take(self, arrays: Iterable[UbArray], steps: range) -> UbArray | None:
         """The first that is free during those steps."""
@@ -286,6 +301,7 @@ class RowProgram:
         def in_ub(node: Node) -> InUb:
             # Only a matrix meets values of another shape.
             shape = (M, N) if node.shape == fused.shape else (M,) if node.shape == (M,) else (N,)
+            shape = (M,) if node in self.in_one_register else shape
             array, reduction = (
                 self.places[node],
                 node.op.partition("_")[2] if node in own and is_row_total(node) else "",
@@ -331,7 +347,7 @@ class RowProgram:
             if node.op == "select":
                 wanted["chosen"] = True, 0
             elif is_row_total(node):
-                wanted |= {"parts": (True, 0), "lanes": (True, LANES)}
+                wanted |= {"lanes": (True, LANES)} | ({} if self.may_overwrite(node) else {"parts": (True, 0)})
             elif len(node.shape) == 2 and any(arg.shape == (M,) for arg in node.args):
                 wanted["blocks"] = True, BLOCK
             elif table := self.table_of(node):

@@ -135,12 +135,14 @@ class PhasePrinter:
             rows, pitch = " + ".join(term for term in first if term != "0"), f"params.ld_{piece.name}"
             first = [f"({rows}) * {pitch}" if piece.stack else f"{rows} * {pitch}"] if rows else []
         offset = " + ".join(term for term in (*first, self._first_column(piece)) if term != "0") or "0"
-        return f"{{params.{piece.identifier}, {offset}, {pitch}}}"
+        is_read_once = piece.role is Role.INPUT and piece.is_matrix and not piece.wraps
+        return f"{{params.{piece.identifier}, {offset}, {pitch}{', tile.streams' if is_read_once else ''}}}"
 
     def _fused(self, fused: Fused) -> Iterator[str]:
         """The chip orders vector functions by itself."""
         self._declared.setdefault("extent", "Rows::Extent extent;")
-        yield f"extent = {self._extent(fused.shape)}{'.Flat()' if fused.is_flat and len(fused.shape) == 2 else ''};"
+        flat = ".Flat()" if len(fused.shape) == 2 and self.program.is_flat(fused) else ""
+        yield f"extent = {self._extent(fused.shape)}{flat};"
         along = list(self._calls(fused, RowFunction))
         if self.program.goes_down(fused):
             yield from block("if (tile.pitch * SCALE <= PACKED)", self._calls(fused, DownFunction))[:-1]
@@ -179,7 +181,8 @@ class PhasePrinter:
         """Of the library in templates/device/catgen/rows. Empty for a plain instruction."""
         op, extent = OPS[node.op], self._extent(node.shape)
         vectors = [arg for arg in node.args if not arg.uniform]
-        if op.is_elementwise and node.args and all(arg.shape == node.shape for arg in vectors):
+        brief = self.program.in_one_register
+        if op.is_elementwise and node.args and all(arg.shape == node.shape and arg not in brief for arg in vectors):
             return ""
         result, source = self._name(node, is_written=True), self._name(vectors[0]) if vectors else ""
         if node.op == "load":
@@ -189,7 +192,8 @@ class PhasePrinter:
             first = "tile.row" if node.shape == (M,) else f"tile.column * {self.program.scale(node.attr)}"
             return f"Rows::CountUp({result}, {first}, {extent}.columns);"
         if op.reduces == N:
-            lanes = ", ".join(self._helper(name, "float") for name in ("parts", "lanes"))
+            parts = source if self.program.may_overwrite(node) else self._helper("parts", "float")
+            lanes = f"{parts}, {self._helper('lanes', 'float')}"
             way = "Sum" if node.op == "row_sum" else "Maximum"
             return f"Rows::ReduceEachRow<Rows::{way}>({result}, {source}, {lanes}, {self._extent(vectors[0].shape)});"
         if op.reduces:
@@ -197,10 +201,12 @@ class PhasePrinter:
         if op.moves_columns:
             return self._move(node, result, source)
         operands = [self._broadcast(arg, extent) for arg in vectors]
-        function = "Spread" if node.op == "copy" else f"Broadcasting<Rows::By::{op.instruction}>"
-        return f"Rows::{function}({result}, {', '.join(operands)}, {extent}.InRepeats());"
+        function = "Spread" if node.op == "copy" else f"OnMatrix<Rows::By::{op.instruction}>"
+        return f"Rows::{function}({result}, {', '.join(operands)}, {extent});"
 
     def _broadcast(self, operand: Node, extent: str) -> str:
+        if operand in self.program.in_one_register:
+            return f"Rows::InEveryRepeat({self._name(operand)})"
         if len(operand.shape) == 2:
             return f"Rows::AsMatrix({self._name(operand)}, {extent}.pitch)"
         if operand.shape == (M,):
@@ -209,6 +215,8 @@ class PhasePrinter:
 
     def _move(self, node: Node, result: str, source: str) -> str:
         extent, before = self._extent(node.shape), self._extent(node.args[0].shape)
+        if node in self.program.in_one_register:
+            extent = "Rows::Extent{tile.rows, Rows::LANES, Rows::LANES}"
         if node.op in ("even", "odd"):
             return f"Rows::EveryOther({result}, {source}, /*odd*/ {str(node.op == 'odd').lower()}, {before});"
         if node.op == "block_peak":

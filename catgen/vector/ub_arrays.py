@@ -30,10 +30,11 @@ class UbArray:
     fixed_pitch: int = 1  # where it has no scale
 
     def bytes(self, rows: int, pitch: int, chunks: int = 1, skew: int = 0) -> int:
-        """Instructions and loads take whole registers, so each copy has one to spare."""
-        elements = (rows if self.has_rows else 1) * (self.scale * pitch or self.fixed_pitch)
+        """Instructions and loads take whole registers, so there is one to spare where rows do not end with one."""
+        row = self.scale * pitch or self.fixed_pitch
+        elements = round_up((rows if self.has_rows else 1) * row, LANES) + LANES * bool(row % LANES)
         copies = {Life.LOADED: 2, Life.STORED: 2, Life.KEPT: chunks, Life.SINGLE: 1}[self.life]
-        return copies * round_up(skew + (round_up(elements, LANES) + LANES) * self.bits // 8, BANK_CYCLE)
+        return copies * round_up(skew + elements * self.bits // 8, BANK_CYCLE)
 
 
 def bank_skews(pairs: Iterable[tuple[UbArray, UbArray]]) -> dict[UbArray, int]:
