@@ -295,8 +295,8 @@ struct Function {
             Rows::Load(tile.Single<bfloat16_t>(6), {params.in_gamma, tile.column, 0}, tile.OfColumns(1));
         }
         if (phase == 2) {
-            Rows::Load(tile.Loaded<bfloat16_t>(4), {params.in_x, tile.row * params.ld_x + tile.column, params.ld_x}, tile.OfMatrix(1));
-            Rows::Load(tile.Loaded<bfloat16_t>(5), {params.in_residual, tile.row * params.ld_residual + tile.column, params.ld_residual}, tile.OfMatrix(1));
+            Rows::Load(tile.Loaded<bfloat16_t>(4), {params.in_x, tile.row * params.ld_x + tile.column, params.ld_x, tile.streams}, tile.OfMatrix(1));
+            Rows::Load(tile.Loaded<bfloat16_t>(5), {params.in_residual, tile.row * params.ld_residual + tile.column, params.ld_residual, tile.streams}, tile.OfMatrix(1));
         }
     }
 

@@ -189,8 +189,8 @@ struct MaskedScore {
             {strip.OfRow(Ub::Q_INDEX), 0}, // 1: tmp_q_index
             {strip.values, 0}, // 2: tmp_values
             {strip.values, 0}, // 3: tmp_values
-            {Ub::SCRATCH + 1024, 0}, // 4: kept0
-            {Ub::SCRATCH + 2048, 0}, // 5: value5
+            {Ub::SCRATCH + 512, 0}, // 4: kept0
+            {Ub::SCRATCH + 1024, 0}, // 5: value5
         };
         Rows::Tile const tile = strip.With(places);
         {

@@ -52,13 +52,32 @@ __schedmode__(1)
 }
 #endif
 
+// Atlas A2 starts its cores one after another, each in the time that another takes for some hundreds of elements.
+inline uint32_t CoresWorthStarting(double elements, uint32_t cores) {
+    constexpr double START = CATLASS_ARCH == 2201 ? 400 : 32;
+    return static_cast<uint32_t>(std::fmin(std::ceil(std::sqrt(elements / START)), cores));
+}
+
+// Then inputs that are read only once would push out the results, which the next kernel wants.
+template <class Function>
+bool OverflowsL2(typename Function::Params const& params) {
+    constexpr double L2_BYTES = (CATLASS_ARCH == 2201 ? 192 : 128) << 20;
+    uint32_t bytes = 0;
+    for (Buffer const& buffer : Function::BUFFERS) {
+        bytes += (buffer.IsMatrix(Life::LOADED) || buffer.IsMatrix(Life::STORED)) * buffer.scale * buffer.elementBytes;
+    }
+    return 1.0 * params.m * (params.n / Function::DIVISOR) * bytes > L2_BYTES;
+}
+
 template <class ArchTag, class Function>
 Catlass::Status Launch(typename Function::Params const& params, uint32_t vectorCores, uint32_t mostElements,
                        uint8_t* exchange, aclrtStream stream) {
-    Shares shares = ChooseShares<Function>(params.m, params.n / Function::DIVISOR, vectorCores);
+    uint32_t cores = CoresWorthStarting(1.0 * params.m * params.n, vectorCores);
+    Shares shares = ChooseShares<Function>(params.m, params.n / Function::DIVISOR, cores);
     bool meets = Function::TOTALS > 0 && shares.segments > 1;
     auto layout = ChooseLayout<Function>(Min(shares.rows, params.m), shares.columns, mostElements,
                                          !meets || CATGEN_HAS_BATCH_MODE);
+    layout.streams = (layout.keeps || Function::LEVELS == 1) && OverflowsL2<Function>(params);
     Task<Function> task{params, layout, shares, {exchange, 0, 0, shares.segments}};
     if (!meets) {
         RowsEntry<ArchTag, Function><<<shares.cores, nullptr, stream>>>(task);

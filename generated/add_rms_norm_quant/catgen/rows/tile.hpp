@@ -33,11 +33,15 @@ struct InGm {
     GM_ADDR start;
     int64_t offset;
     int64_t pitch;
+    bool bypassesL2 = false;
 
     template <class Element>
     CATLASS_DEVICE AscendC::GlobalTensor<Element> As() const {
         AscendC::GlobalTensor<Element> tensor;
         tensor.SetGlobalBuffer(reinterpret_cast<__gm__ Element*>(start) + offset);
+        if (bypassesL2) {
+            tensor.SetL2CacheHint(AscendC::CacheMode::CACHE_MODE_DISABLE);
+        }
         return tensor;
     }
 };
@@ -76,6 +80,7 @@ struct Tile {
     uint32_t storeStage;
     uint32_t keptChunk;
     uint32_t firstTotal; // 0 where a reduction gives its total, and otherwise the number of the first part
+    bool streams = false;
 
     template <class Element>
     CATLASS_DEVICE AscendC::LocalTensor<Element> Single(uint32_t number, uint32_t copy = 0) const {

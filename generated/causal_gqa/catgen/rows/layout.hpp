@@ -2,6 +2,7 @@
 #ifndef CATGEN_ROWS_LAYOUT_HPP
 #define CATGEN_ROWS_LAYOUT_HPP
 
+#include <cmath>
 #include <cstdint>
 
 #include "catlass/catlass.hpp"
@@ -25,15 +26,17 @@ struct Buffer {
     uint32_t
         skew; // bytes from the start of a cycle of UB's banks, so that an instruction's two sources miss each other
 
-    // Instructions and loads take whole registers, so there is one to spare.
+    // Instructions and loads take whole registers, so there is one to spare where rows do not end with one.
     constexpr uint64_t BytesOfOne(uint32_t rows, uint32_t pitch) const {
-        uint64_t elements = uint64_t{hasRows ? rows : 1} * (scale != 0 ? uint64_t{scale} * pitch : fixedPitch);
-        uint64_t bytes = skew + (elements + 2 * LANES - 1) / LANES * LANES * elementBytes;
-        return (bytes + BANK_CYCLE - 1) / BANK_CYCLE * BANK_CYCLE;
+        uint64_t row = scale != 0 ? uint64_t{scale} * pitch : fixedPitch;
+        uint64_t registers = ((hasRows ? rows : 1) * row + LANES - 1) / LANES + (row % LANES != 0);
+        return (skew + registers * LANES * elementBytes + BANK_CYCLE - 1) / BANK_CYCLE * BANK_CYCLE;
     }
 
-    constexpr uint32_t Copies(uint32_t chunks) const {
-        return life == Life::SINGLE ? 1 : life == Life::KEPT ? chunks : 2;
+    constexpr bool IsMatrix(Life wanted) const { return life == wanted && hasRows && scale != 0; }
+
+    constexpr uint32_t Copies(uint32_t chunks, bool storesOnce) const {
+        return life == Life::SINGLE || (storesOnce && IsMatrix(Life::STORED)) ? 1 : life == Life::KEPT ? chunks : 2;
     }
 };
 
@@ -48,14 +51,16 @@ struct Layout {
     uint32_t rows;  // of a block
     uint32_t pitch; // the columns of a chunk
     bool keeps; // whole rows stay in UB. Otherwise each pass loads its chunks again, and repeats the passes before it
+    bool storesOnce; // a stored matrix has one buffer, which empties during the other passes
+    bool streams;    // matrices are read past L2
     Place places[Function::BUFFER_COUNT];
 };
 
 template <class Function>
-constexpr uint64_t Bytes(uint32_t rows, uint32_t pitch, uint32_t chunks) {
+constexpr uint64_t Bytes(uint32_t rows, uint32_t pitch, uint32_t chunks, bool storesOnce = false) {
     uint64_t bytes = 0;
     for (Buffer const& buffer : Function::BUFFERS) {
-        bytes += buffer.BytesOfOne(rows, pitch) * buffer.Copies(chunks);
+        bytes += buffer.BytesOfOne(rows, pitch) * buffer.Copies(chunks, storesOnce);
     }
     return bytes;
 }
@@ -98,33 +103,37 @@ Layout<Function> ChooseLayout(uint32_t rows, uint32_t columns, uint32_t mostElem
     constexpr uint32_t GRAIN = Function::GRAIN;
     constexpr uint32_t MOST_ROWS = 4088;     // of one copy
     constexpr uint32_t SHORTEST_CHUNK = 512; // below this, reading a row again is quicker than keeping it
-    constexpr uint32_t SHORTEST_BLOCK = 4096;
-    constexpr uint32_t BLOCKS = 4;  // so that copies and arithmetic overlap
+    // Starting a block's instructions takes as long as working on so many elements. The first block's load and the last
+    // one's work overlap nothing, so the best block is the geometric mean of this and the core's share.
+    constexpr double OVERHEAD = (CATLASS_ARCH == 2201 ? 1024 : 384) * Function::LEVELS * Function::LEVELS;
     constexpr uint32_t SHARING = 4; // rows that share each chunk of a vector, where the vectors do not stay in UB
-    auto fits = [=](uint32_t blockRows, uint32_t pitch, uint32_t chunks) {
+    auto fits = [=](uint32_t blockRows, uint32_t pitch, uint32_t chunks, bool storesOnce = false) {
         bool isFree = mostElements == 0 || Function::FIXED_ORDER || (blockRows == 1 && pitch == GRAIN);
         return (isFree || uint64_t{blockRows} * pitch * Function::SCALE <= mostElements) &&
-               Bytes<Function>(blockRows, pitch, chunks) <= Function::CAPACITY;
+               Bytes<Function>(blockRows, pitch, chunks, storesOnce) <= Function::CAPACITY;
     };
-    auto longest = [=](uint32_t blockRows) {
+    auto longest = [=](uint32_t blockRows, bool storesOnce = false) {
         return GRAIN * Greatest(Min(PitchFor<Function>(columns) / GRAIN, Function::CAPACITY),
-                                [=](uint32_t grains) { return fits(blockRows, grains * GRAIN, 1); });
+                                [=](uint32_t grains) { return fits(blockRows, grains * GRAIN, 1, storesOnce); });
     };
 
-    Layout<Function> layout{1, longest(1), mayKeep, {}};
-    uint32_t chunks = CeilDiv(columns, layout.pitch);
-    if (chunks == 1) {
-        layout.pitch = columns * Function::SCALE <= Function::PACKED ? columns : layout.pitch;
+    bool mayStoreOnce = Function::LEVELS > 1 && mayKeep;
+    Layout<Function> layout{1, longest(1, mayStoreOnce), mayKeep, false, false, {}};
+    if (layout.pitch >= columns) {
+        if (columns * Function::SCALE <= Function::PACKED && fits(1, columns, 1)) {
+            layout.pitch = columns;
+        }
         uint32_t row = layout.pitch * Function::SCALE;
-        uint32_t wanted =
-            mostElements != 0 ? Max(mostElements / row, 1U) : Max(CeilDiv(rows, BLOCKS), CeilDiv(SHORTEST_BLOCK, row));
-        uint32_t most =
-            Greatest(Min(Min(rows, wanted), MOST_ROWS), [&](uint32_t count) { return fits(count, layout.pitch, 1); });
+        auto best = static_cast<uint32_t>(std::ceil(std::sqrt(OVERHEAD * rows / row)));
+        uint32_t wanted = mostElements != 0 ? Max(mostElements / row, 1U) : best;
+        uint32_t most = Greatest(Min(Min(rows, wanted), MOST_ROWS),
+                                 [&](uint32_t count) { return fits(count, layout.pitch, 1, mayStoreOnce); });
         layout.rows = CeilDiv(rows, CeilDiv(rows, Max(most, 1U)));
+        layout.storesOnce = mayStoreOnce && !fits(layout.rows, layout.pitch, 1);
     } else {
-        uint32_t pitch = PartLength<Function>(columns, chunks);
+        uint32_t chunks = Max(CeilDiv(columns, longest(1)), 2U), pitch = PartLength<Function>(columns, chunks);
         auto isKept = [&] { return fits(1, pitch, CeilDiv(columns, pitch)); };
-        for (; !isKept() && pitch * Function::SCALE >= SHORTEST_CHUNK && pitch > GRAIN; chunks += CeilDiv(chunks, 4U)) {
+        for (; !isKept() && pitch * Function::SCALE >= SHORTEST_CHUNK && pitch > GRAIN; chunks += CeilDiv(chunks, 8U)) {
             pitch = PartLength<Function>(columns, chunks);
         }
         layout.keeps = mayKeep && isKept();
@@ -140,9 +149,10 @@ Layout<Function> ChooseLayout(uint32_t rows, uint32_t columns, uint32_t mostElem
     uint32_t offset = 0;
     for (uint32_t number = 0; number < Function::BUFFER_COUNT; ++number) {
         Buffer const& buffer = Function::BUFFERS[number];
-        layout.places[number] = {offset + buffer.skew,
-                                 static_cast<uint32_t>(buffer.BytesOfOne(layout.rows, layout.pitch))};
-        offset += layout.places[number].stride * buffer.Copies(layout.keeps ? CeilDiv(columns, layout.pitch) : 1);
+        auto bytes = static_cast<uint32_t>(buffer.BytesOfOne(layout.rows, layout.pitch));
+        uint32_t copies = buffer.Copies(layout.keeps ? CeilDiv(columns, layout.pitch) : 1, layout.storesOnce);
+        layout.places[number] = {offset + buffer.skew, copies > 1 ? bytes : 0};
+        offset += copies * bytes;
     }
     return layout;
 }

@@ -7,6 +7,7 @@
 namespace Catgen::Rows {
 
 constexpr uint32_t MOST_REPEATS = 248; // at most 255, and a whole number of blocks of results
+constexpr uint32_t SHORT_PITCH = 32;   // up to which a repeat takes eight rows, and not one
 
 // Of 32-bit elements.
 template <class Element>
@@ -18,6 +19,10 @@ struct Strided {
 
     CATLASS_DEVICE AscendC::LocalTensor<Element> At(uint32_t row, uint32_t column) const {
         return data[row * rowStep + column * columnStep];
+    }
+
+    CATLASS_DEVICE AscendC::LocalTensor<Element> BlockAt(uint32_t row, uint32_t column) const {
+        return data[row * rowStep + column * blockStride];
     }
 
     CATLASS_DEVICE uint8_t RepeatStride(bool downRows) const {
@@ -34,6 +39,12 @@ CATLASS_DEVICE Strided<Element> AsMatrix(AscendC::LocalTensor<Element> const& da
 template <class Element>
 CATLASS_DEVICE Strided<Element> DownColumns(AscendC::LocalTensor<Element> const& data) {
     return {data, 0, 1, 1};
+}
+
+// One repeat for each row, which serves all along it.
+template <class Element>
+CATLASS_DEVICE Strided<Element> InEveryRepeat(AscendC::LocalTensor<Element> const& data) {
+    return {data, LANES, 0, 1};
 }
 
 // A value for each row, which becomes a block in `blocks`.
@@ -94,6 +105,47 @@ CATLASS_DEVICE void Broadcasting(AscendC::LocalTensor<Element> const& dst, Strid
     EachRepeat<Instruction>(AsMatrix(dst, extent.pitch), x, y, extent.rows, extent.columns);
 }
 
+// The instructions that cover some rows, eight to a repeat.
+struct Eights {
+    uint32_t row;
+    uint32_t end;
+    uint32_t lanes = 0;
+    uint32_t repeats = 0;
+
+    CATLASS_DEVICE bool Next() {
+        row += repeats * lanes / BLOCK;
+        lanes = Min(end - row, BLOCK) * BLOCK;
+        repeats = Max(Min((end - row) / BLOCK, MOST_REPEATS), 1U);
+        return row < end;
+    }
+};
+
+// A repeat takes one block of each of eight rows.
+template <class Instruction, class Element>
+CATLASS_DEVICE void EachBlock(Strided<Element> const& dst, Strided<Element> const& x, Strided<Element> const& y,
+                              uint32_t rows, uint32_t columns) {
+    AscendC::BinaryRepeatParams strides(dst.rowStep / BLOCK, x.rowStep / BLOCK, y.rowStep / BLOCK, dst.rowStep,
+                                        x.rowStep, y.rowStep);
+    for (uint32_t column = 0; column < columns; column += BLOCK) {
+        for (Eights run{0, rows}; run.Next();) {
+            Instruction::Run(dst.BlockAt(run.row, column), x.BlockAt(run.row, column), y.BlockAt(run.row, column),
+                             run.lanes, run.repeats, strides);
+        }
+    }
+    AscendC::PipeBarrier<PIPE_V>();
+}
+
+// For a buffer whose padding is of no account.
+template <class Instruction, class Element>
+CATLASS_DEVICE void OnMatrix(AscendC::LocalTensor<Element> const& dst, Strided<Element> const& x,
+                             Strided<Element> const& y, Extent const& extent) {
+    if (extent.pitch <= SHORT_PITCH && extent.rows > 4 * extent.pitch) {
+        EachBlock<Instruction>(AsMatrix(dst, extent.pitch), x, y, extent.rows, extent.columns);
+    } else {
+        Broadcasting<Instruction>(dst, x, y, extent.InRepeats());
+    }
+}
+
 template <class Element>
 CATLASS_DEVICE void Spread(AscendC::LocalTensor<Element> const& dst, Strided<Element> const& x, Extent const& extent) {
     Broadcasting<By::Max>(dst, x, x, extent);
@@ -104,8 +156,9 @@ using Floats = AscendC::LocalTensor<float>;
 struct Sum : By::Add {
     static constexpr float NOTHING = -0.0f;
 
-    CATLASS_DEVICE static void OfBlocks(Floats const& dst, Floats const& src, uint32_t repeats) {
-        AscendC::BlockReduceSum<float>(dst, src, repeats, LANES, 1, 1, LANES / BLOCK);
+    CATLASS_DEVICE static void OfBlocks(Floats const& dst, Floats const& src, uint32_t repeats, uint32_t lanes = LANES,
+                                        uint32_t pitch = BLOCK) {
+        AscendC::BlockReduceSum<float>(dst, src, repeats, lanes, 1, pitch / BLOCK, pitch);
     }
 
     CATLASS_DEVICE static void OfRepeats(Floats const& dst, Floats const& src, uint32_t columns, uint32_t rows,
@@ -117,8 +170,9 @@ struct Sum : By::Add {
 struct Maximum : By::Max {
     static constexpr float NOTHING = -__builtin_inff();
 
-    CATLASS_DEVICE static void OfBlocks(Floats const& dst, Floats const& src, uint32_t repeats) {
-        AscendC::BlockReduceMax<float>(dst, src, repeats, LANES, 1, 1, LANES / BLOCK);
+    CATLASS_DEVICE static void OfBlocks(Floats const& dst, Floats const& src, uint32_t repeats, uint32_t lanes = LANES,
+                                        uint32_t pitch = BLOCK) {
+        AscendC::BlockReduceMax<float>(dst, src, repeats, lanes, 1, pitch / BLOCK, pitch);
     }
 
     CATLASS_DEVICE static void OfRepeats(Floats const& dst, Floats const& src, uint32_t columns, uint32_t rows,
@@ -159,22 +213,50 @@ CATLASS_DEVICE void PadRows(Floats const& matrix, float value, Extent const& ext
     AscendC::PipeBarrier<PIPE_V>();
 }
 
-// Where rows are whole repeats apart, one instruction shortens them all eightfold. `parts` is a quarter of `src`.
+// Each row is folded into one block of `blocks`.
+template <class Reducer>
+CATLASS_DEVICE void ReduceShortRows(Floats const& dst, Floats const& src, Floats const& blocks, Extent const& extent) {
+    if (uint32_t used = extent.columns % BLOCK) {
+        uint64_t padding = (uint64_t{0xff} >> used << used) * 0x0101010101010101;
+        for (Eights run{0, extent.rows}; run.Next();) {
+            uint64_t mask[] = {padding >> (LANES - run.lanes), 0};
+            AscendC::Duplicate(src[run.row * extent.pitch + extent.columns - used], Reducer::NOTHING, mask, run.repeats,
+                               extent.pitch / BLOCK, extent.pitch);
+        }
+        AscendC::PipeBarrier<PIPE_V>();
+    }
+    Strided<float> folded = AsMatrix(src, extent.pitch);
+    for (uint32_t column = BLOCK; column < extent.columns; column += BLOCK, folded = AsMatrix(blocks, BLOCK)) {
+        EachBlock<Reducer>(AsMatrix(blocks, BLOCK), AsMatrix(src[column], extent.pitch), folded, extent.rows, BLOCK);
+    }
+    for (Eights run{0, extent.rows}; run.Next();) {
+        Reducer::OfBlocks(dst[run.row], folded.At(run.row, 0), run.repeats, run.lanes, folded.rowStep);
+    }
+    AscendC::PipeBarrier<PIPE_V>();
+}
+
+// Where rows are whole repeats apart, one instruction shortens them all eightfold. `parts` is `src`, or a quarter of
+// its size.
 template <class Reducer>
 CATLASS_DEVICE void ReduceEachRow(Floats const& dst, Floats src, Floats parts, Floats const& lanes, Extent extent) {
-    while (extent.columns > LANES && extent.pitch % LANES == 0) {
+    bool isShort = extent.pitch <= BLOCK * SHORT_PITCH; // and so there are many
+    while (extent.columns > (isShort ? SHORT_PITCH : LANES) && extent.pitch % LANES == 0) {
         if (extent.columns % BLOCK != 0) {
             PadRows(src, Reducer::NOTHING, extent);
         }
         for (uint32_t done = 0, repeats = extent.Count() / LANES; done < repeats; done += MOST_REPEATS) {
             Reducer::OfBlocks(parts[done * BLOCK], src[done * LANES], Min(repeats - done, MOST_REPEATS));
+            AscendC::PipeBarrier<PIPE_V>();
         }
-        AscendC::PipeBarrier<PIPE_V>();
         extent = {extent.rows, CeilDiv<BLOCK>(extent.columns), extent.pitch / BLOCK};
         src = parts;
         parts = parts[extent.rows * extent.pitch];
     }
-    ReduceEachRow<Reducer>(dst, src, lanes, extent);
+    if (isShort && extent.pitch <= SHORT_PITCH) {
+        ReduceShortRows<Reducer>(dst, src, lanes, extent);
+    } else {
+        ReduceEachRow<Reducer>(dst, src, lanes, extent);
+    }
 }
 
 } // namespace Catgen::Rows

@@ -57,6 +57,7 @@ public:
         tile.places = layout.places;
         tile.pitch = layout.pitch;
         ahead = tile;
+        ahead.streams = layout.streams;
         Function::Prepare(tile);
         for (uint32_t id = 0; id < FLAGS; ++id) {
             if (OfChannel(id / STAGES).loads) {
@@ -97,6 +98,9 @@ public:
         for (uint32_t done = 0; done < job.rows; done += layout.rows) {
             tile.row = job.row + done;
             tile.rows = Min(job.rows - done, layout.rows);
+            if (layout.storesOnce) { // each pass then waits for a flag that followed its own last store
+                storeStages[OF_MATRICES] = 0;
+            }
             for (uint32_t level = 0; level < Function::LEVELS && level <= sharing.lastLevel; ++level) {
                 uint32_t pass = 2 * level + 2;
                 bool isOwn = level >= sharing.firstLevel;
