@@ -15,7 +15,7 @@ from catgen.base.errors import CatgenError, SetupError
 from catgen.resources import EXAMPLES, cache_directory
 
 _IMPORTED = ("filelock", "jinja2", "ml_dtypes", "numpy", "platformdirs", "pydantic", "rich", "tomli_w")
-_EMULATOR_PACKAGES = ("cppyy", "cppyy-cling", "cppyy-backend", "scipy-openblas32")
+_EMULATOR_PACKAGES = ("cppyy", "cppyy-cling", "cppyy-backend")
 _TOOLS = ("g++", "nm", "addr2line")
 _TEMPORARY_BYTES = 20_000_000
 _SHAPE = (40, 48, 72)

@@ -68,8 +68,7 @@ def missing_for_emulator() -> str:
         return "x86-64 Linux"
     from catgen.emulator.tools import find_tool
 
-    packages = {"cppyy_backend": "cppyy", "scipy_openblas32": "scipy-openblas32"}
-    missing = [package for module, package in packages.items() if find_spec(module) is None]
+    missing = [] if find_spec("cppyy_backend") else ["cppyy"]
     return ", ".join(missing + [tool for tool in ("g++", "nm") if not find_tool(tool)])
 
 

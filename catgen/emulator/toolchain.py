@@ -51,7 +51,6 @@ _COMPILER_FLAGS = (
 @dataclass(frozen=True)
 class Toolchain:
     backend: Path  # cppyy's compiler package
-    blas: Path
     runtime: Path
     jit_objects_offset: int  # where libCling.so keeps its list of compiled objects
     environment: dict[str, str]
@@ -70,10 +69,6 @@ def capacities(arch: Arch) -> list[int]:
     return [arch.l1, arch.l0a, arch.l0b, arch.l0c, arch.bias_table, arch.fixpipe_buffer, arch.ub]
 
 
-def blas_library() -> Path:
-    return _package("scipy_openblas32", "scipy-openblas32") / "lib/libscipy_openblas.so"
-
-
 def runtime_library() -> Path:
     key = digest_of(_RUNTIME_TREES, *_RUNTIME_FLAGS, *_RUNTIME_LINKING, *_runtime_macros())
     return cached("runtime", key, _build_runtime) / "libcatemu.so"
@@ -81,7 +76,6 @@ def runtime_library() -> Path:
 
 def prepare(architecture: int, *, lines: bool = True) -> Toolchain:
     backend = _package("cppyy_backend", "cppyy")
-    blas = blas_library()
     flags = " ".join((*CODE_FLAGS, *_COMPILER_FLAGS, f"-D__NPU_ARCH__={architecture}"))
     library = (backend / "lib/libCling.so").stat()
     compiler = f"{backend} {library.st_size} {library.st_mtime_ns}"
@@ -95,7 +89,6 @@ def prepare(architecture: int, *, lines: bool = True) -> Toolchain:
     )
     return Toolchain(
         backend,
-        blas,
         runtime,
         int((header / "jit_objects_offset").read_text(), 16),
         {

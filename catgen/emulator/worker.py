@@ -84,8 +84,7 @@ def _fork(parents: socket.socket, job: Callable[..., None], *arguments: object) 
 
 
 class _Worker:
-    def __init__(self, blas: str, runtime: str, *cppyy: str) -> None:
-        ctypes.CDLL(blas, ctypes.RTLD_GLOBAL)
+    def __init__(self, runtime: str, *cppyy: str) -> None:
         self.runtime = ctypes.CDLL(runtime, ctypes.RTLD_GLOBAL)
         self.arena = mmap.mmap(-1, 1)
         self.compiler: Any = None

@@ -63,11 +63,11 @@ def _link_to(flavour: Flavour | Path) -> Link:
 def _tools(flavour: Flavour | Path) -> tuple[tuple[object, ...], dict[str, str]]:
     """The worker's arguments and its environment."""
     if isinstance(flavour, Path):
-        return (toolchain.blas_library(), flavour / "libcatemu.so"), {}
+        return (flavour / "libcatemu.so",), {}
     tools = toolchain.prepare(flavour.arch.number, lines=flavour.lines)
     ahead = tile_layer(flavour.arch, flavour.headers) if flavour.headers else ""
     ahead = os.fsdecode(ahead.encode(errors="surrogateescape"))  # its bytes are to arrive unchanged
-    return (tools.blas, tools.runtime, tools.backend, tools.jit_objects_offset, ahead), dict(tools.environment)
+    return (tools.runtime, tools.backend, tools.jit_objects_offset, ahead), dict(tools.environment)
 
 
 def _forget_workers() -> None:

@@ -30,7 +30,7 @@ def test_an_older_cpp_library_comes_first(tmp_path, library):
     subprocess.run(["gcc", "-shared", f"-Wl,-soname,{old.name}", "-x", "c", os.devnull, "-o", old], check=True)
     tools = toolchain.prepare(ASCEND950.number)
     # The replay loads into the caller, where NumPy has brought that library in.
-    loaded = [tools.blas, tools.runtime] if library == "runtime" else [old, toolchain.replay_library()]
+    loaded = [tools.runtime] if library == "runtime" else [old, toolchain.replay_library()]
     script = "import ctypes, sys; [ctypes.CDLL(path, ctypes.RTLD_GLOBAL) for path in sys.argv[1:]]"
     subprocess.run([sys.executable, "-c", script, *loaded], env={"LD_LIBRARY_PATH": tmp_path}, check=True)
 

@@ -63,8 +63,7 @@ def link(inputs: Sequence[str | Path], output: Path, runtime: Path, *, shared: b
 
 
 def _helper_files() -> dict[str, bytes]:
-    texts = {"blas.txt": f"{toolchain.blas_library()}\n", "catgen.sh": f'exec {python_command()} "$@"\n'}
-    return {name: text.encode(errors="surrogateescape") for name, text in texts.items()}
+    return {"catgen.sh": f'exec {python_command()} "$@"\n'.encode(errors="surrogateescape")}
 
 
 def _explained(log: str) -> str:

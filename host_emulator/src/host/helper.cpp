@@ -8,8 +8,7 @@
 #include <unistd.h>
 
 #include <cstdlib>
-#include <fstream>
-#include <optional>
+#include <memory>
 
 #include "checker/report.h"
 #include "host/process.h"
@@ -26,21 +25,6 @@ const std::string folder = [] {
     const std::string path = real ? real.get() : library.dli_fname;
     return path.substr(0, path.rfind('/') + 1);
 }();
-
-void* loadBlas() {
-    std::string path;
-    std::getline(std::ifstream(folder + "blas.txt"), path);
-    // The emulator spreads cores over threads itself, and BLAS would start its own as it loads.
-    const char* variable = "OPENBLAS_NUM_THREADS";
-    const auto earlier = getenv(variable) ? std::optional<std::string>(getenv(variable)) : std::nullopt;
-    setenv(variable, "1", true);
-    void* library = dlopen(path.c_str(), RTLD_NOW);
-    earlier ? setenv(variable, earlier->c_str(), true) : unsetenv(variable);
-    if (!library) {
-        abandon("crash", format("the emulator cannot load BLAS, so its catgen has moved: %s", dlerror()));
-    }
-    return library;
-}
 
 } // namespace
 
@@ -72,11 +56,6 @@ std::string askCatgen(const char* module, const std::string& input) {
         TEMP_FAILURE_RETRY(waitpid(child, nullptr, 0));
     }
     return output;
-}
-
-void* blasFunction(const char* name) {
-    void* loaded = dlsym(RTLD_DEFAULT, name); // a worker has it before it forks
-    return loaded ? loaded : dlsym(loadBlas(), name);
 }
 
 } // namespace catemu

@@ -8,7 +8,4 @@ namespace catemu {
 // Runs one of catgen's modules with this on its standard input. Returns its standard output.
 std::string askCatgen(const char* module, const std::string& input);
 
-// A function of the BLAS library. That loads on first use, since it takes longer than all of a small program.
-void* blasFunction(const char* name);
-
 } // namespace catemu
