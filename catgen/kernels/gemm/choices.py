@@ -80,9 +80,10 @@ class Chooser:
             _open_to(kernel.swizzle_offset, _BANDS),
             _open_to(kernel.swizzle_direction, (0, 1)),
         )
-        self.steps = [0] * (not mmad.k_stagger and not mmad.stagger_step)
+        self.steps = [0]
         if mmad.k_stagger is not False and not given.batch_invariant:
-            self.steps += _open_to(mmad.stagger_step, (1,) if mmad.k_stagger else _STEPS)
+            is_asked = mmad.k_stagger or mmad.stagger_step
+            self.steps = [mmad.stagger_step or 1] if is_asked else [0, *_STEPS]
         self.chunks = self._chunks()
 
     def ranked(self, leaders: int) -> list[tuple[float, Choice]]:
@@ -99,6 +100,8 @@ class Chooser:
         tail = "cut" if "cut" in self.tails else "whole"
         way = Way(tail, self.repacks[0], self.in_ub[0], self.l1_stages[0], self.l0c_stages[0])
         plain = swept(way, edges) or swept(way := way._replace(in_ub=False), edges)
+        if not plain:
+            return []
         starts = plain[: 1 + leaders]
         # Neither a split nor a copy goes well with the tiles that are best without it.
         large = [it for it in edges if not any(m >= 2 * it[0] and n >= 2 * it[1] for m, n in edges)]
