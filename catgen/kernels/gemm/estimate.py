@@ -193,6 +193,7 @@ class Estimator:
             from_hbm += fresh * strips * asked * lead
         if weights:
             from_ring = weights.through_gm * wave.tile.b.size * weights.dtype.bits / weights.tensor.dtype.bits
+            from_l2 += 2 * wave.cores * from_ring
             own = [max(own[0] + from_ring / rates.l2_read_rate, own[1] / 2, wave.tile.feeding)]
         return _slowest(sum(own) * wave.work**0.5, from_l2 * wave.work**0.5 / self.l2_rate, from_hbm / self.hbm_rate)
 

@@ -58,8 +58,13 @@ class Pipes:
         if weights := loop.weights:  # each vector core reads and converts half
             size = weights.l1_bytes(chunk)
             delivering = size / 2 / (self.rates.write_rate if weights.through_gm else self.published.from_l0c)
-            handing_over = (2 * CROSS_CORE_CYCLES + delivering) / loop.schedule.l1_stages
-            feeding = max(weights.vector_cycles(n * chunk.k), delivering, handing_over)
+            converting = weights.vector_cycles(tiling, chunk, self.rates)
+            handing_over = 2 * CROSS_CORE_CYCLES + delivering
+            if weights.through_gm:  # whose scalar unit starts no load while it waits for the cube core
+                handing_over += (
+                    3 * self.rates.gm_latency_cycles + b.cycles + converting + size / self.rates.l2_read_rate
+                )
+            feeding = max(converting, delivering, handing_over / loop.schedule.l1_stages)
         return Tile(a, b, computing, feeding, mma, self._store(tiling, chunk, whole), *self._epilogue(chunk, whole))
 
     def moving(self, rows: float, row: int, pitch: int, step: int, split_cycles: float, rate: float) -> float:

@@ -1,16 +1,20 @@
 """The dequantising load, in which the vector cores convert narrow weights to the type of A."""
 
-import math
 from dataclasses import dataclass, replace
 
 from catgen.base.cpp import cpp_bool
 from catgen.base.errors import SpecError
-from catgen.base.integers import ceil_div
+from catgen.base.integers import ceil_div, round_up
 from catgen.hardware.arch import Arch
+from catgen.hardware.chips import Fitted
 from catgen.hardware.dtypes import FLOAT16, INT4, INT8, DType
 from catgen.ir.factors import Operand, is_weight_only
-from catgen.kernels.gemm.steps import FRACTAL_ROW_BYTES, FRACTAL_ROWS, LAYOUT_TAGS, Load, Tiling
+from catgen.kernels.gemm.steps import FRACTAL_ROWS, LAYOUT_TAGS, Extent, Load, Tiling
 from catgen.spec import Schedule
+
+_LANES = 128  # of 16 bits
+_LONGEST_RUN = 512
+_LARGEST_PIECE = 16384  # elements that fit UB, with all their buffers
 
 
 def is_converted(a: Operand, b: Operand) -> bool:
@@ -85,15 +89,26 @@ class LoadWeights(Load):
         windows = f": {self.columns.text(tiling.l1.n)}" if self.columns else ""
         return f"{step} ({stored.dtype}, {stored.layout}), through {way}{windows}"
 
-    def vector_cycles(self, elements: int) -> float:
-        """What each of the two vector cores spends on converting that many."""
+    def vector_cycles(self, tiling: Tiling, chunk: Extent, rates: Fitted) -> float:
+        """What each of the two vector cores spends on converting a chunk, in the pieces of weights/load.hpp."""
         stored, scale, arch = self.tensor.dtype, self.operand.scale, self.schedule.arch
-        ops = len(self.operand.tensors) - 1
+        ops, along_k = len(self.operand.tensors) - 1, self.tensor.layout == "column_major"
+        lines, length, pitch = (chunk.n, chunk.k, tiling.l1.k) if along_k else (chunk.k, chunk.n, tiling.l1.n)
+        lines, run = (
+            ceil_div(lines, 2),
+            min(round_up(pitch, _LANES if arch.has_registers else _LANES // 2), _LONGEST_RUN),
+        )
+        in_group = (not along_k and self.operand.k_block) or lines
+        across = ceil_div(length, run)
+        pieces = across * ceil_div(lines, min(in_group, _LARGEST_PIECE // run))
         if arch.has_registers:
             in_float = scale is not None and scale.dtype != self.dtype
             casts = 5 if stored.is_float else 6 if in_float else 1 + (stored == INT8 and self.dtype != FLOAT16)
-            cycles = max((casts + ops * (1 + in_float)) / 2, (stored.bits + self.dtype.bits) / 16)
-        else:
-            in_float = self.dtype.is_float and {self.dtype, scale.dtype if scale else FLOAT16} != {FLOAT16}
-            cycles = 1.5 + 12 * stored.is_float + 6 * in_float + 2 * ops * (1 + in_float)
-        return math.ceil(elements / 2 / self.dtype.count(8 * FRACTAL_ROW_BYTES)) * cycles
+            computing = (casts + ops * (1 + in_float)) / 2 * rates.register_cycles
+            each = max(computing, (stored.bits + self.dtype.bits) / 16 * rates.ub_cycles)
+            return pieces * rates.function_start_cycles + lines * ceil_div(length, _LANES) * each
+        in_float = self.dtype.is_float and {self.dtype, scale.dtype if scale else FLOAT16} != {FLOAT16}
+        casts = 1 + 7 * stored.is_float + (not self.dtype.is_float)
+        calls = casts + 2 * in_float + ops * (in_float + ceil_div(min(length, run) * (1 + in_float), _LANES))
+        repeats = across * run * (casts + 4 * in_float) + length * ops * (1 + in_float)
+        return pieces * calls * rates.vector_start_cycles + lines * repeats / _LANES
