@@ -29,6 +29,7 @@ class Trait(IntEnum):
     REINDEXES = 8
     SHARES_BANKS = 16
     MISSES_LINE = 32
+    IS_GUESSED = 128
 
     def of(self, records: NDArray[Any]) -> NDArray[np.bool_]:
         return np.asarray(records["traits"] & self.value > 0)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 
+from catgen.emulator.recording import Trait
 from catgen.timing.summary import Summary
 
 _NOTICEABLE = 0.1  # of the time
@@ -13,11 +14,19 @@ _Advice = Iterator[tuple[str, str]]  # each sentence, and the name of its remedy
 def advise(summary: Summary, remedies: Remedies) -> tuple[str, ...]:
     """With a plan's `remedies`, the advice names the spec's keys, and leaves out what the spec already does."""
     advice = [*_on_memory(summary), *_on_cores(summary, remedies), *_on_epilogue(summary, remedies)]
+    advice += _on_guesses(summary)
     if remedies is None:
         return tuple(f"{text}." for text, _ in advice)
     return tuple(
         f"{text}: {remedies[name]}." if name else f"{text}." for text, name in advice if not name or name in remedies
     )
+
+
+def _on_guesses(summary: Summary) -> _Advice:
+    launch = summary.timeline.workload.launch
+    guessed = launch.records["name"][Trait.IS_GUESSED.of(launch.records)]
+    if names := sorted(launch.names[index] for index in set(guessed.tolist())):
+        yield f"The cost of {', '.join(names)} is a guess, from the steps that its page lists", ""
 
 
 def _on_memory(summary: Summary) -> _Advice:

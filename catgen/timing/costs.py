@@ -112,13 +112,15 @@ class _VectorOps:
         repeats = np.maximum(passes, np.ceil(ops["bytes"] / _REGISTER_BYTES))
         slow = np.maximum(repeats, ops["work"] / _SLOW_LANES) * rates.slow_vector_cycles
         on_tensors = np.where(named(*_SLOW_VECTOR_OPS), slow, repeats)
+        is_guessed = Trait.IS_GUESSED.of(ops)  # a high-level function's passes count all of its steps
         if chip.arch.has_registers:  # where an op on tensors is a small vector function
-            self.computing = np.where(self.is_function, passes - ops["slow_passes"], on_tensors) / at_once
+            self.computing = np.where(self.is_function | is_guessed, passes - ops["slow_passes"], on_tensors) / at_once
             self.slow = ops["slow_passes"] / at_once
             self.moved = np.ceil(ops["traffic"] / _REGISTER_BYTES)
         else:
             on_tensors = np.where(named(*_REDUCTIONS), _REDUCTION_CYCLES * repeats, on_tensors)
-            self.computing = np.maximum(on_tensors, 2 * repeats * Trait.SHARES_BANKS.of(ops))
+            on_tensors = np.where(is_guessed, passes + ops["slow_passes"] * (self.slow_cycles - 1.0), on_tensors)
+            self.computing = np.maximum(on_tensors, 2 * repeats * (Trait.SHARES_BANKS.of(ops) & ~is_guessed))
             self.moved = self.slow = np.zeros(len(ops))
 
     def cycles(self, rates: Fitted) -> Floats:

@@ -1,4 +1,4 @@
-// The emulated Ascend C basic API.
+// The emulated Ascend C: the basic API, and the high-level one but for Matmul.
 #pragma once
 
 #if !defined(CATEMU_CLANG) && !defined(__NPU_ARCH__)
@@ -38,3 +38,5 @@
 #include "ascendc/vector_operators.h"
 #include "ascendc/vector_reduce.h"
 #include "ascendc/vector_select.h"
+
+#include "highlevel/kernel_api.h"

@@ -19,7 +19,7 @@ def functions(architecture):
     text = subprocess.run(command, input=source, capture_output=True, text=True, check=True).stdout
     found = {}
     for file, code in re.findall(r'^# \d+ "(.*)".*\n((?:(?!# \d).*\n)*)', text, re.MULTILINE):
-        if Path(file).is_relative_to(INCLUDE) and Path(file).parent.name != "catemu":
+        if Path(file).is_relative_to(INCLUDE) and not {"catemu", "highlevel"} & set(Path(file).parts[-3:-1]):
             names = re.findall(
                 r"(?<!return)(?<!else)(?:\w>*|[*&]) ([A-Z]\w+)\((?:[^;{()]|\([^()]*\))*\)(?: const| -> [^{;]*)? \{",
                 code,

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Iterator
 from pathlib import Path
 
 from catgen.resources import HOST_EMULATOR
@@ -12,6 +13,16 @@ _PARTS = re.compile(r"(reg_compute/)?kernel_\w+\.h|utils/(std|base|debug)/\w+\.h
 _OTHERS = (
     "kernel_log.h kernel_utils.h kernel_event.h kernel_macros.h kernel_reg.h kernel_fp16.h kernel_bf16.h stub_def.h "
     "stub_fun.h impl/dav_c220/kernel_operator_reg_others_impl.h"
+)
+_HIGH_LEVEL = re.compile(
+    r"adv_api/((?:activation|filter|index|math|normalization|pad|quantization|reduce|select|sort|transpose|utils)/\w+\.h"
+    r"|kernel_api\.h|tiling_api\.h)"
+)
+# CANN keeps the folder that each of these functions once had to itself.
+_OLD_FOLDERS = re.compile(
+    r"\w+/(?:kernel_operator_)?(?:log|simple_?)?(arithprogression|ascend_\w*quant|(?:batch|deep|layer|rms)norm(?:grad)?"
+    r"|broadcast|dropout|gelu|init_global_memory|mean|normalize|reglu|sigmoid|silu|softmax|sum|swiglu|swish|topk"
+    r"|welfordfinalize|xor)(?:beta|_?flashv\d|_flash|_?grad)?(?:_intf)?\.h"
 )
 _MOVED = {
     "tiling/template_argument.h": "utils/tiling/template_argument.h",
@@ -27,5 +38,17 @@ def overlay(kernel_operator: Path) -> str:
     files = dict.fromkeys(names, kernel_operator) | {
         old: HOST_EMULATOR / "include" / new for old, new in _MOVED.items()
     }
+    for name, is_hosts in _high_level():
+        files[name] = HOST_EMULATOR / "include/tiling/tiling_api.h" if is_hosts else kernel_operator
     roots = [{"name": f"{FOLDER}/{name}", "type": "file", "external-contents": str(to)} for name, to in files.items()]
     return json.dumps({"version": 0, "roots": roots}, ensure_ascii=False)
+
+
+def _high_level() -> Iterator[tuple[str, bool]]:
+    """Each name of a header of the high-level API, and whether it is the host's."""
+    for name in _HIGH_LEVEL.findall((HOST_EMULATOR / "cann_headers.txt").read_text()):
+        is_hosts = "tiling" in name or name == "utils/types.h"
+        starts = ["adv_api/", "lib/", *(["tiling/"] if is_hosts else [""] if "_intf" not in name else [])]
+        yield from ((start + name, is_hosts) for start in starts)
+        if old := _OLD_FOLDERS.fullmatch(name):
+            yield f"lib/{old[1]}/{name.partition('/')[2]}", False

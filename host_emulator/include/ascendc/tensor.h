@@ -2,6 +2,7 @@
 #pragma once
 
 #include "ascendc/constants.h"
+#include "ascendc/data_format.h"
 #include "catemu/scalar.h"
 
 namespace AscendC {
@@ -33,8 +34,6 @@ enum class Hardware : uint8_t { GM, UB, L1, L0A, L0B, L0C, BIAS, FIXBUF, MAX };
 
 enum class CacheMode { CACHE_MODE_DISABLE, CACHE_MODE_NORMAL, CACHE_MODE_LAST, CACHE_MODE_PERSISTENT = 4 };
 enum class CacheRwMode { READ = 1, WRITE = 2, RW = 3 };
-
-enum class DataFormat : uint8_t { ND, NZ, NCHW, NC1HWC0, NHWC, NCDHW, NDC1HWC0, FRACTAL_Z_3D };
 
 struct ShapeInfo {
     ShapeInfo() {}

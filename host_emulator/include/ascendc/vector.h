@@ -209,13 +209,6 @@ void Mull(const LocalTensor<T>& low, const LocalTensor<T>& high, const LocalTens
     }
 }
 
-template <class T, bool reuseSource = false>
-void Silu(const LocalTensor<T>& dst, const LocalTensor<T>& src, uint32_t count) {
-    CATEMU_ACCEPTS(Silu, real, real);
-    catemu::elementwise("Silu", {catemu::Op::Silu}, catemu::counted(count), catemu::operand(dst), catemu::operand(src),
-                        {});
-}
-
 template <class T>
 void Duplicate(const LocalTensor<T>& dst, const T& value, const int32_t& count) {
     CATEMU_MOVES(Duplicate, all & ~(b8 | b64), all);

@@ -15,6 +15,7 @@ struct TimedRecord {
         reindexes = 8,    // its box in GM is not one more step like the last, so its place had to be worked out
         sharesBanks = 16, // its two sources meet in UB's banks
         missesLine = 32,  // a scalar read of a line of GM that its core has not read before
+        isGuessed = 128,  // see Instruction
     };
 
     int64_t address, stride; // of its rows in GM

@@ -3,6 +3,8 @@
 
 #include <cstdint>
 
+#include "highlevel/tilings.h"
+
 // clang-format off
 #define CATEMU_CUBE_TILING(X) \
     X(usedCoreNum) X(M) X(N) X(Ka) X(Kb) \

@@ -5,6 +5,7 @@
 #include <cstring>
 #include <tuple>
 
+#include "highlevel/host/tiling_api.h"
 #include "kernel_tiling/kernel_tiling.h"
 #include "tiling/platform/platform_ascendc.h"
 

@@ -53,8 +53,9 @@ struct Instruction {
     // Products of fractals on the cube, repeats of an op on tensors, operations on a register in a vector function.
     // The slow ones are among them, and take several cycles: float32 products, and exp, ln, sqrt and division.
     int64_t passes = 0, slowPasses = 0;
-    int passFlops = 0;    // of a product of full fractals
-    bool streams = false; // the unit flag lets it overlap the Mmad or Fixpipe that it waits for
+    int passFlops = 0;      // of a product of full fractals
+    bool streams = false;   // the unit flag lets it overlap the Mmad or Fixpipe that it waits for
+    bool isGuessed = false; // its passes are: it is a high-level function
     bool bypassesL2 = false;
     int64_t movedAgain = 0; // bytes of UB that a vector function moves beyond its accesses, which hold each once
     std::vector<Access> accesses;

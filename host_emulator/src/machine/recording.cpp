@@ -52,7 +52,8 @@ TimedRecord describe(const Instruction& instruction, int core, uint64_t step) {
     record.pipe = static_cast<uint8_t>(instruction.pipe);
     record.traffic += instruction.movedAgain;
     record.traits = TimedRecord::streams * instruction.streams | TimedRecord::bypassesL2 * instruction.bypassesL2 |
-                    TimedRecord::sharesBanks * (instruction.pipe == Pipe::V && sharesBanks(instruction));
+                    TimedRecord::sharesBanks * (instruction.pipe == Pipe::V && sharesBanks(instruction)) |
+                    TimedRecord::isGuessed * instruction.isGuessed;
     return record;
 }
 

@@ -1,0 +1,38 @@
+// The data types of host code.
+#pragma once
+
+#include "graph/c_types.h"
+
+namespace ge {
+
+// clang-format off
+enum DataType {
+    DT_FLOAT = C_DT_FLOAT, DT_FLOAT16 = C_DT_FLOAT16, DT_INT8 = C_DT_INT8, DT_INT32 = C_DT_INT32, DT_UINT8 = C_DT_UINT8,
+    DT_INT16 = C_DT_INT16, DT_UINT16 = C_DT_UINT16, DT_UINT32 = C_DT_UINT32, DT_INT64 = C_DT_INT64,
+    DT_UINT64 = C_DT_UINT64, DT_DOUBLE = C_DT_DOUBLE, DT_BOOL = C_DT_BOOL, DT_STRING = C_DT_STRING,
+    DT_DUAL_SUB_INT8 = C_DT_DUAL_SUB_INT8, DT_DUAL_SUB_UINT8 = C_DT_DUAL_SUB_UINT8, DT_COMPLEX64 = C_DT_COMPLEX64,
+    DT_COMPLEX128 = C_DT_COMPLEX128, DT_QINT8 = C_DT_QINT8, DT_QINT16 = C_DT_QINT16, DT_QINT32 = C_DT_QINT32,
+    DT_QUINT8 = C_DT_QUINT8, DT_QUINT16 = C_DT_QUINT16, DT_RESOURCE = C_DT_RESOURCE, DT_STRING_REF = C_DT_STRING_REF,
+    DT_DUAL = C_DT_DUAL, DT_VARIANT = C_DT_VARIANT, DT_BF16 = C_DT_BF16, DT_UNDEFINED = C_DT_UNDEFINED,
+    DT_INT4 = C_DT_INT4, DT_UINT1 = C_DT_UINT1, DT_INT2 = C_DT_INT2, DT_UINT2 = C_DT_UINT2,
+    DT_COMPLEX32 = C_DT_COMPLEX32, DT_HIFLOAT8 = C_DT_HIFLOAT8, DT_FLOAT8_E5M2 = C_DT_FLOAT8_E5M2,
+    DT_FLOAT8_E4M3FN = C_DT_FLOAT8_E4M3FN, DT_FLOAT8_E8M0 = C_DT_FLOAT8_E8M0, DT_FLOAT6_E3M2 = C_DT_FLOAT6_E3M2,
+    DT_FLOAT6_E2M3 = C_DT_FLOAT6_E2M3, DT_FLOAT4_E2M1 = C_DT_FLOAT4_E2M1, DT_FLOAT4_E1M2 = C_DT_FLOAT4_E1M2,
+    DT_MAX = C_DT_MAX,
+};
+
+// In bytes, and -1 for a type that has no whole number of them.
+constexpr int GetSizeByDataType(DataType type) {
+    switch (type) {
+    case DT_INT8: case DT_UINT8: case DT_BOOL: case DT_HIFLOAT8: case DT_FLOAT8_E5M2: case DT_FLOAT8_E4M3FN:
+    case DT_FLOAT8_E8M0: return 1;
+    case DT_FLOAT16: case DT_BF16: case DT_INT16: case DT_UINT16: return 2;
+    case DT_FLOAT: case DT_INT32: case DT_UINT32: case DT_COMPLEX32: return 4;
+    case DT_INT64: case DT_UINT64: case DT_DOUBLE: case DT_COMPLEX64: return 8;
+    case DT_COMPLEX128: return 16;
+    default: return -1;
+    }
+}
+// clang-format on
+
+} // namespace ge
