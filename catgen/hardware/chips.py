@@ -27,7 +27,6 @@ class Published:
     register_ops_at_once: int  # in a vector function
     line_bytes: int  # the alignment that rows in GM should have
     l2_bandwidth: float  # bytes a second, for each cube core of the chip
-    burst_bytes: int  # the least that a row takes from HBM when it bypasses L2
     mmad_latency: int  # cycles from the end of an Mmad to its result
     load_latency: int  # the same for a copy on chip
 
@@ -75,8 +74,8 @@ class Fitted:
 
 
 PUBLISHED = {
-    ATLAS_A2.name: Published(256, 128, 32, 128, 2, 2, 1, 512, 5.2e12 / 24, 256, 62, 24),
-    ASCEND950.name: Published(256, 256, 32, 128, 8, 4, 2, 128, 5.2e12 / 32, 128, 92, 16),
+    ATLAS_A2.name: Published(256, 128, 32, 128, 2, 2, 1, 512, 5.2e12 / 24, 62, 24),
+    ASCEND950.name: Published(256, 256, 32, 128, 8, 4, 2, 128, 5.2e12 / 32, 92, 16),
 }
 QUEUE_DEPTH = 32  # instructions and flags, of the cube's pipe and of MTE1
 # Assumed, since no published time depends on them enough for a fit.

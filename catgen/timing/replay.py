@@ -18,7 +18,7 @@ class _Problem(ctypes.Structure):
     """Mirrors host_emulator/replay/replay.cpp."""
 
     _fields_ = (
-        *((name, ctypes.c_int64) for name in ("count", "blocks", "blocks_at_once", "l2_bytes", "burst", "depth")),
+        *((name, ctypes.c_int64) for name in ("count", "blocks", "blocks_at_once", "l2_bytes", "depth")),
         *((name, ctypes.c_double) for name in ("hbm_rate", "l2_rate", "miss_cost", "contention_cost")),
         *((name, ctypes.c_double) for name in ("write_cost", "seek_cost", "cross_core")),
         *((name, ctypes.c_void_p) for name in ("records", "awaited", "issue", "cost", "latency", "start", "end")),
@@ -60,7 +60,6 @@ def replay(workload: Workload, rates: Fitted) -> Timeline:
         launch.blocks,
         workload.blocks_at_once,
         chip.l2_bytes,
-        chip.published.burst_bytes,
         QUEUE_DEPTH,
         chip.per_cycle(chip.hbm_bandwidth * rates.hbm_efficiency),
         chip.per_cycle(chip.l2_bandwidth * rates.l2_efficiency),

@@ -14,7 +14,7 @@ namespace catemu {
 // which costs two counters instead of a list.
 class L2Cache {
 public:
-    static constexpr int64_t lineBytes = 512;
+    static constexpr int64_t lineBytes = 512, burstBytes = 128;
 
     struct Touch {
         int64_t lines = 0;
@@ -27,8 +27,8 @@ public:
         double arrival = 0;      // of the last line that an earlier read is still fetching
     };
 
-    L2Cache(int64_t capacityBytes, int64_t burstBytes, int64_t addressSpace)
-        : capacity(capacityBytes / lineBytes), burstBytes(burstBytes), lines(addressSpace / lineBytes + 1) {}
+    L2Cache(int64_t capacityBytes, int64_t addressSpace)
+        : capacity(capacityBytes / lineBytes), lines(addressSpace / lineBytes + 1) {}
 
     Touch touch(const TimedRecord& record, bool writes, double now) {
         Touch result;
@@ -124,7 +124,7 @@ private:
         }
     }
 
-    const int64_t capacity, burstBytes;
+    const int64_t capacity;
     std::vector<Line> lines;
     std::vector<Line*> touched;
     std::deque<Epoch> epochs{1};

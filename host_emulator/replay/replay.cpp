@@ -12,7 +12,7 @@ namespace catemu {
 
 // catgen/timing/replay.py declares the same fields.
 struct Problem {
-    int64_t count, blocks, blocksAtOnce, l2Bytes, burstBytes, queueDepth;
+    int64_t count, blocks, blocksAtOnce, l2Bytes, queueDepth;
     double hbmRate, l2Rate;          // bytes a cycle, for the whole chip
     double missCost, contentionCost; // cycles that a byte adds on its core
     double writeCost, seekCost;      // in bytes read: HBM's time for a byte written, and for a jump to another line
@@ -32,7 +32,7 @@ constexpr double unknown = -1;
 class Replay {
 public:
     explicit Replay(Problem& problem)
-        : p(problem), cache(p.l2Bytes, p.burstBytes, addressSpace()), lanes(p.blocks * coresPerBlock * lanesPerCore),
+        : p(problem), cache(p.l2Bytes, addressSpace()), lanes(p.blocks * coresPerBlock * lanesPerCore),
           blocks(p.blocks), following(p.count), nextCall(p.count), makesRoom(p.count, -1), issued(p.count, unknown),
           firstWait(p.count + 1), firstWaiter(p.count, -1) {
         p.hbmBytes = p.missedBytes = p.contendedBytes = p.readBytes = 0;
