@@ -47,7 +47,7 @@ class Fitted:
     gm_latency_cycles: float
     copy_cycles: float  # for each copy to or from GM, however short
     l2_read_rate: float  # bytes a cycle that one core gets, from L2
-    miss_cycles: float  # more for each KiB that comes from HBM
+    miss_cycles: float  # more for each KiB that comes from HBM, where a shorter request counts as a line
     contention_cycles: float  # more for each KiB that another core is reading
     write_rate: float
     row_cycles: float  # for each row in GM, which is what makes short rows slow

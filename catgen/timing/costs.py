@@ -57,6 +57,12 @@ class Workload:
         cycles[self._first] += rates.first_call_cycles
         return cycles
 
+    def miss_cycles(self, rates: Fitted) -> Floats:
+        """What each record takes more if all of it comes from HBM."""
+        cycles = np.zeros(len(self._on_chip))
+        cycles[self.transfers] = self._copies.requested * (rates.miss_cycles / 1024)
+        return cycles
+
     def vector_cycles(self, rates: Fitted) -> Floats:
         return self._vector.cycles(rates)
 
@@ -85,6 +91,9 @@ class _Copies:
         self.pieces = (
             self.rows * (np.ceil(moves["row_bytes"] / self.piece) - np.ceil(moves["row_bytes"] / line)) * self.to_l1
         )
+        # A core has only so many requests under way, and a short one waits as long for HBM as a whole line does.
+        request = np.where(self.to_l1, np.maximum(self.piece, _REQUEST_BYTES), line)
+        self.requested = self.rows * np.ceil(moves["row_bytes"] / request) * line
 
     def alignment_cycles(self, rates: Fitted) -> Floats:
         storing = np.where(self.by_fixpipe, rates.split_fixpipe_cycles, rates.split_store_cycles)

@@ -19,9 +19,12 @@ class _Problem(ctypes.Structure):
 
     _fields_ = (
         *((name, ctypes.c_int64) for name in ("count", "blocks", "blocks_at_once", "l2_bytes", "depth")),
-        *((name, ctypes.c_double) for name in ("hbm_rate", "l2_rate", "miss_cost", "contention_cost")),
+        *((name, ctypes.c_double) for name in ("hbm_rate", "l2_rate", "contention_cost")),
         *((name, ctypes.c_double) for name in ("write_cost", "seek_cost", "cross_core")),
-        *((name, ctypes.c_void_p) for name in ("records", "awaited", "issue", "cost", "latency", "start", "end")),
+        *(
+            (name, ctypes.c_void_p)
+            for name in ("records", "awaited", "issue", "cost", "latency", "miss", "start", "end")
+        ),
         *((name, ctypes.c_double) for name in ("hbm_bytes", "missed_bytes", "contended_bytes", "read_bytes")),
     )
 
@@ -54,6 +57,7 @@ def _library() -> ctypes.CDLL:
 def replay(workload: Workload, rates: Fitted) -> Timeline:
     launch, chip = workload.launch, workload.chip
     issue, cost, latency = workload.cycles(rates)
+    miss = workload.miss_cycles(rates)
     start, end = np.zeros_like(cost), np.zeros_like(cost)
     problem = _Problem(
         len(cost),
@@ -63,12 +67,11 @@ def replay(workload: Workload, rates: Fitted) -> Timeline:
         QUEUE_DEPTH,
         chip.per_cycle(chip.hbm_bandwidth * rates.hbm_efficiency),
         chip.per_cycle(chip.l2_bandwidth * rates.l2_efficiency),
-        rates.miss_cycles / 1024,
         rates.contention_cycles / 1024,
         rates.hbm_write_cost,
         rates.hbm_seek_bytes,
         CROSS_CORE_CYCLES,
-        *(array.ctypes.data for array in (launch.records, launch.awaited, issue, cost, latency, start, end)),
+        *(array.ctypes.data for array in (launch.records, launch.awaited, issue, cost, latency, miss, start, end)),
     )
     _library().catemu_replay(ctypes.byref(problem))
     if (end < 0).any():  # Only the device can say whether full queues really stop this kernel.

@@ -13,13 +13,14 @@ namespace catemu {
 // catgen/timing/replay.py declares the same fields.
 struct Problem {
     int64_t count, blocks, blocksAtOnce, l2Bytes, queueDepth;
-    double hbmRate, l2Rate;          // bytes a cycle, for the whole chip
-    double missCost, contentionCost; // cycles that a byte adds on its core
-    double writeCost, seekCost;      // in bytes read: HBM's time for a byte written, and for a jump to another line
+    double hbmRate, l2Rate;     // bytes a cycle, for the whole chip
+    double contentionCost;      // cycles that a byte adds on its core
+    double writeCost, seekCost; // in bytes read: HBM's time for a byte written, and for a jump to another line
     double crossCoreLatency;
     const TimedRecord* records;
     const uint32_t* awaited;
     const double *issue, *cost, *latency; // the scalar unit's time for it; its time in the pipe; and after that
+    const double* missCost;               // what a transfer adds to that if L2 has none of it
     double *start, *end;
     double hbmBytes, missedBytes, contendedBytes, readBytes; // results
 };
@@ -202,7 +203,8 @@ private:
         const L2Cache::Touch touch = cache.touch(record, writes, start);
         const double missed = touch.fetched, contended = bytes * touch.contended / touch.lines;
         const double written = touch.writtenBack * L2Cache::lineBytes + touch.written, hbmBytes = missed + written;
-        double end = start + p.cost[index] + missed * p.missCost + contended * p.contentionCost;
+        double end =
+            start + p.cost[index] + p.missCost[index] * touch.missed / touch.lines + contended * p.contentionCost;
         l2Free = std::max(l2Free, start) + bytes / p.l2Rate;
         end = std::max({end, l2Free, touch.arrival});
         if (hbmBytes) {

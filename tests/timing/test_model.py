@@ -151,6 +151,14 @@ def test_a_vector_function_is_bound_by_its_ops_or_by_ub():
     assert function(passes=100, traffic=300 * 256) == 150
 
 
+def test_a_short_request_waits_as_long_for_hbm_as_a_line():
+    def waited(**rows):
+        return cycles(load(**rows), miss_cycles=20) - cycles(load(**rows))
+
+    assert waited(rows=100, row_bytes=512, stride=1024) == waited(rows=100, row_bytes=128, stride=1024) == 1000
+    assert waited(rows=100, row_bytes=512, stride=1024 + 128) == 4000
+
+
 def test_blocks_beyond_the_cores_take_turns():
     blocks = [mmad(1000, core=3 * block) for block in range(5)]
     assert [cycles(*blocks, chip=replace(CHIP, cores_used=cores)) for cores in (5, 2, 1)] == [
