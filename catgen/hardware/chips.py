@@ -54,7 +54,7 @@ class Fitted:
     split_load_cycles: float  # more for a row that straddles one line more than it has to
     split_store_cycles: float
     split_fixpipe_cycles: float
-    # Rows go to L1 in pieces, no longer than their starts are aligned. These are for each piece more than a line needs.
+    # Rows are read in pieces, no longer than their starts are aligned. These are for each piece more than a line needs.
     piece_cycles: float  # of 128 or 256 bytes
     ragged_load_cycles: float  # of 32 or 64 bytes
     hbm_efficiency: float  # the share of the peak that is reached

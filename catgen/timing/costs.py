@@ -85,23 +85,23 @@ class _Copies:
         self.writes = moves["target"] == SPACES.index("GM")
         self.by_fixpipe = moves["pipe"] == PIPES.index("FIX")
         self.split_rows = self.rows * _straddling(moves, line)
-        starts = moves["address"] | moves["stride"] | line
-        self.piece = np.maximum(starts & -starts, _BLOCK_BYTES)
-        self.to_l1 = (moves["target"] == SPACES.index("L1")) & (moves["rows"] > 1)
-        self.pieces = (
-            self.rows * (np.ceil(moves["row_bytes"] / self.piece) - np.ceil(moves["row_bytes"] / line)) * self.to_l1
-        )
+        # Rows are read in pieces no longer than their starts are aligned. A lone row soon reaches a whole line.
+        starts = np.where(self.writes | (moves["rows"] == 1), line, moves["address"] | moves["stride"] | line)
+        piece = np.maximum(starts & -starts, _BLOCK_BYTES)
+        self.is_ragged = piece < _REQUEST_BYTES
+
+        def count(size: NDArray[np.int64] | int) -> Floats:
+            return np.asarray(self.rows * np.ceil(moves["row_bytes"] / size))
+
+        self.more_pieces = count(piece) - count(line)
         # A core has only so many requests under way, and a short one waits as long for HBM as a whole line does.
-        request = np.where(self.to_l1, np.maximum(self.piece, _REQUEST_BYTES), line)
-        self.requested = self.rows * np.ceil(moves["row_bytes"] / request) * line
+        self.requested = count(np.maximum(piece, _REQUEST_BYTES)) * line
 
     def alignment_cycles(self, rates: Fitted) -> Floats:
         storing = np.where(self.by_fixpipe, rates.split_fixpipe_cycles, rates.split_store_cycles)
         split = np.where(self.writes, storing, rates.split_load_cycles)
-        return np.asarray(
-            self.split_rows * split
-            + self.pieces * np.where(self.piece < _REQUEST_BYTES, rates.ragged_load_cycles, rates.piece_cycles)
-        )
+        each_piece = np.where(self.is_ragged, rates.ragged_load_cycles, rates.piece_cycles)
+        return np.asarray(self.split_rows * split + self.more_pieces * each_piece)
 
     def cycles(self, rates: Fitted) -> Floats:
         moving = self.bytes / np.where(self.writes, rates.write_rate, rates.l2_read_rate)
