@@ -47,10 +47,10 @@ PRIORS = {
     "miss_cycles": (8, 8, 0.7),
     "contention_cycles": (2, 2, 1),
     "row_cycles": (1, 0.5, 0.7),
-    "split_load_cycles": (4, 0.5, 1),
+    "split_load_cycles": (2, 0.5, 1),
     "split_store_cycles": (6, 3, 1),
     "split_fixpipe_cycles": (6, 12, 1),
-    "piece_cycles": (2, 1, 1),
+    "piece_cycles": (1.3, 1, 1),
     "ragged_load_cycles": (1.5, 0.1, 1),
     "hbm_efficiency": (0.83, 0.97, 0.06),
     "hbm_write_cost": (1.6, 1.4, 0.3),
@@ -68,8 +68,9 @@ MOST = {"hbm_efficiency": 1, "l2_efficiency": 1, "l2_read_rate": 128, "write_rat
 SPREAD = np.array([prior[2] for prior in PRIORS.values()])
 NOISE = {"task": 0.07, "vec": 0.12, "scalar": 0.3}  # a figure that is further off counts for less and less
 STAND_IN_NOISE = 3  # times that
+STEP = 0.5  # of a spread, for the slopes
 MOST_STEPS = 400_000
-RECORDS_IN_FIT = 10_000
+RECORDS_IN_FIT = 6000
 SIZES_US = {"under 30 us": 30, "30 to 300 us": 300, "over 300 us": math.inf}
 
 
@@ -90,7 +91,7 @@ class Case:
     def __init__(self, row: Row, launch: Launch, repeats: float, is_own: bool, rates: Fitted) -> None:
         self.row, self.repeats, self.is_own = row, repeats, is_own
         self.whole = self.head = Workload(launch, row.chip)
-        self.scale = 1.0
+        self.scale, self.depends_on = 1.0, np.ones(len(PRIORS), bool)
         if len(launch.records) > 2 * RECORDS_IN_FIT:
             timeline = replay(self.whole, rates)
             self.head = Workload(_first_records(timeline), row.chip)
@@ -115,6 +116,14 @@ class Case:
                 cycles = leading.sum() / (workload.cube_cores or workload.vector_cores)
             times.append(scale * cycles / workload.chip.megahertz)
         return times
+
+    def changes(self, rates: Fitted, stepped: list[Fitted]) -> np.ndarray:
+        """Of the predictions' logarithms, with a column for each step. A rate that once had no effect is let be."""
+        here, changes = np.log(self.predict(rates, True)), np.zeros((len(self.measured), len(stepped)))
+        for index in np.flatnonzero(self.depends_on):
+            changes[:, index] = np.log(self.predict(stepped[index], True)) - here
+        self.depends_on = np.abs(changes).max(0) > 0
+        return changes
 
 
 def _running(timeline: Timeline) -> float:
@@ -164,9 +173,6 @@ class Fitter:
         values = np.exp(self.start + offsets * SPREAD)
         return Fitted(**{name: float(f"{value:.3g}") for name, value in zip(PRIORS, values, strict=True)})
 
-    def _predict(self, offsets: np.ndarray, quick: bool) -> np.ndarray:
-        return np.log([time for case in self.cases for time in case.predict(self.rates(offsets), quick)])
-
     def fit(self) -> Fitted:
         for damping in (0.8, 0.8):
             self._linearise()
@@ -175,16 +181,18 @@ class Fitter:
         return self.rates(self.solved())
 
     def _linearise(self) -> None:
-        self.errors, here = self._predict(self.offsets, False) - self.measured, self._predict(self.offsets, True)
-        steps = np.eye(len(SPREAD)) / 2
-        self.slopes = np.array([2 * (self._predict(self.offsets + step, True) - here) for step in steps]).T
+        rates = self.rates(self.offsets)
+        self.errors = np.log([time for case in self.cases for time in case.predict(rates)]) - self.measured
+        stepped = [self.rates(self.offsets + step) for step in np.eye(len(SPREAD)) * STEP]
+        self.slopes = np.vstack([case.changes(rates, stepped) for case in self.cases]) / STEP
 
     def solved(self, left_out: str = "") -> np.ndarray:
-        # Each time counts, and so does its ratio to the rest of its series, which shares its device and its method.
+        # A series shares its device and its method, so its level counts once. Each ratio to that level counts too.
         seen = self.series != left_out
         rows, group = np.eye(len(seen))[seen], np.char.add(self.series, self.kinds)[seen]
         together = group[:, None] == group
-        terms = np.vstack([rows, rows - together / together.sum(1, keepdims=True) @ rows])
+        members = together.sum(1, keepdims=True)
+        terms = np.vstack([rows / np.sqrt(members), rows - together / members @ rows])
         terms /= np.tile(self.noise[seen], 2)[:, None]
         slopes, offsets = terms @ self.slopes, np.zeros_like(SPREAD)
         at_priors = terms @ self.errors - slopes @ self.offsets
