@@ -77,6 +77,7 @@ PUBLISHED = {
     ATLAS_A2.name: Published(256, 128, 32, 128, 2, 2, 1, 512, 5.2e12 / 24, 62, 24),
     ASCEND950.name: Published(256, 256, 32, 128, 8, 4, 2, 128, 5.2e12 / 32, 92, 16),
 }
+BURST_BYTES = 128  # the shortest request to GM that the bus is made for
 QUEUE_DEPTH = 32  # instructions and flags, of the cube's pipe and of MTE1
 # Assumed, since no published time depends on them enough for a fit.
 CROSS_CORE_CYCLES = 200

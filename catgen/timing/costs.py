@@ -6,11 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from catgen.emulator.recording import CORES_PER_BLOCK, PIPES, SPACES, Launch, Trait
-from catgen.hardware.chips import SCALAR_ACCESS_CYCLES, Chip, Fitted
+from catgen.hardware.chips import BURST_BYTES, SCALAR_ACCESS_CYCLES, Chip, Fitted
 
 Floats = NDArray[np.float64]
 _BLOCK_BYTES = 32
-_REQUEST_BYTES = 128  # the least that the bus is made for
 _REGISTER_BYTES = 256
 _SLOW_VECTOR_OPS = ("Exp", "Ln", "Log", "Sqrt", "Div", "Divs")
 _SLOW_LANES = 64  # that such an op takes at a time, of float16 too
@@ -88,14 +87,14 @@ class _Copies:
         # Rows are read in pieces no longer than their starts are aligned. A lone row soon reaches a whole line.
         starts = np.where(self.writes | (moves["rows"] == 1), line, moves["address"] | moves["stride"] | line)
         piece = np.maximum(starts & -starts, _BLOCK_BYTES)
-        self.is_ragged = piece < _REQUEST_BYTES
+        self.is_ragged = piece < BURST_BYTES
 
         def count(size: NDArray[np.int64] | int) -> Floats:
             return np.asarray(self.rows * np.ceil(moves["row_bytes"] / size))
 
         self.more_pieces = count(piece) - count(line)
         # A core has only so many requests under way, and a short one waits as long for HBM as a whole line does.
-        self.requested = count(np.maximum(piece, _REQUEST_BYTES)) * line
+        self.requested = count(np.maximum(piece, BURST_BYTES)) * line
 
     def alignment_cycles(self, rates: Fitted) -> Floats:
         storing = np.where(self.by_fixpipe, rates.split_fixpipe_cycles, rates.split_store_cycles)

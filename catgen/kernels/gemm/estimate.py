@@ -5,7 +5,7 @@ from functools import cache
 from typing import NamedTuple
 
 from catgen.base.integers import ceil_div, round_up
-from catgen.hardware.chips import CROSS_CORE_CYCLES, Chip
+from catgen.hardware.chips import BURST_BYTES, CROSS_CORE_CYCLES, Chip
 from catgen.ir.axes import BATCHES, Sizes
 from catgen.kernels.gemm.main_loop import MainLoop
 from catgen.kernels.gemm.pipes import L2_LINE, Copy, Pipes, Tile, bytes_of
@@ -153,7 +153,7 @@ class Estimator:
         is_stacked = bool(self.loads[axis].tensor.stack or (axis == 0 and self.loop.program.groups))
         counts, at_once = (round(grid.counts[0]), grid.counts[1]), min(grid.tiles, self.cores)
         is_sole = counts[1 - axis] == 1 and (is_stacked or grid.matrices == 1) and not self.is_repacked[axis]
-        is_sole &= copy.row >= self.chip.published.burst_bytes and not (axis == 1 and self.loop.weights)
+        is_sole &= copy.row >= BURST_BYTES and not (axis == 1 and self.loop.weights)
         neighbours = 1 if copy.along_k or is_sole else max(L2_LINE // copy.row, 1)
         shared = sharing(at_once, counts, grid.chunks, order, axis, is_stacked, neighbours)
         matrices = grid.matrices if is_stacked else 1
@@ -181,7 +181,7 @@ class Estimator:
         own, from_l2, from_hbm = [], 0.0, 0.0
         for copy, (shared, fresh, strips, is_sole, loaded), lead in zip(wave.tile[:2], wave.reads, leads, strict=True):
             if is_sole:
-                lines = copy.size / copy.row * round_up(copy.row, self.chip.published.burst_bytes)
+                lines = copy.size / copy.row * round_up(copy.row, BURST_BYTES)
                 needed = lines + copy.size / copy.row * rates.hbm_seek_bytes
             else:
                 lines = copy.size * max(L2_LINE / copy.row, 1) if at_start or not copy.along_k else copy.size
