@@ -54,10 +54,6 @@ class MatmulApiPlan(GemmPlan):
         api = "Ascend C's Matmul API, with its MDL template: as in the spec; it chooses its own tiles for each call"
         return {"Choices": [*staggering, api]}
 
-    @property
-    def remedies(self) -> None:
-        return None
-
     def search(self, problems: Sequence[Sizes], chip: Chip) -> Search:
         raise SpecError('kernel.kind: "matmul_api" chooses its own tiles, so there is nothing to tune; use "basic"')
 

@@ -1,7 +1,7 @@
 """What every kernel template gives: its legality, workspace, code, cases, explanation and candidates."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -35,6 +35,7 @@ class Plan(ABC):
 
     def __init__(self, program: Program, schedule: Schedule) -> None:
         self.program, self.schedule, self.arch = program, schedule, schedule.arch
+        self.given = schedule  # as the spec has it; a plan may settle more in `schedule`
         self.signature = Signature(program)
         self.cores = schedule.kernel.cores or self.arch.cube_cores  # cube cores, each with two vector cores
         if self.cores > self.arch.cube_cores:
@@ -79,11 +80,6 @@ class Plan(ABC):
     @property
     def workspace_advice(self) -> str:
         return ""
-
-    @property
-    def remedies(self) -> Mapping[str, str] | None:
-        """The keys for each remedy of `timing.advice` that is still open. None if the spec has no say."""
-        return None
 
     @property
     def order_of_sums(self) -> Hashable:

@@ -1,6 +1,6 @@
 """A kernel with no matmul: every vector core takes whole rows, or a share of a few very long ones."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 
 from catgen.base.cpp import comment
 from catgen.base.integers import ceil_div
@@ -81,10 +81,6 @@ class RowsPlan(Plan):
 
     def explain(self, sizes: Sizes) -> Sections:
         return row_explanation.sections(self.rows) | {"Workspace in GM": [f"{self.workspace_bytes(sizes):,} bytes"]}
-
-    @property
-    def remedies(self) -> Mapping[str, str]:
-        return {"buffers": "epilogue.compute_length"}
 
     def search(self, problems: Sequence[Sizes], chip: Chip) -> Search:
         return _RowsSearch(self, problems)

@@ -1,81 +1,87 @@
 """What to try next, from where a launch's time goes."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
+from typing import NamedTuple
 
 from catgen.emulator.recording import Trait
+from catgen.ir.axes import Sizes
+from catgen.kernels import Plan
+from catgen.timing.remedies import Remedy, keys_for
 from catgen.timing.summary import Summary
 
 _NOTICEABLE = 0.1  # of the time
 _WELL_OCCUPIED = 0.8
-Remedies = Mapping[str, str] | None
-_Advice = Iterator[tuple[str, str]]  # each sentence, and the name of its remedy if a spec can have one
 
 
-def advise(summary: Summary, remedies: Remedies) -> tuple[str, ...]:
-    """With a plan's `remedies`, the advice names the spec's keys, and leaves out what the spec already does."""
-    advice = [*_on_memory(summary), *_on_cores(summary, remedies), *_on_epilogue(summary, remedies)]
-    advice += _on_guesses(summary)
-    if remedies is None:
-        return tuple(f"{text}." for text, _ in advice)
-    return tuple(
-        f"{text}: {remedies[name]}." if name else f"{text}." for text, name in advice if not name or name in remedies
-    )
+class _Advice(NamedTuple):
+    finding: str
+    for_source: str  # what the author of a kernel can do about it
+    remedies: tuple[Remedy, ...] | None = ()  # and that of a spec. None where the words hold for a spec too.
 
 
-def _on_guesses(summary: Summary) -> _Advice:
+def advise(summary: Summary, plan: Plan | None, sizes: Sizes) -> tuple[str, ...]:
+    """For a spec, a finding comes with keys that its plan accepts, or not at all."""
+    lines = []
+    for finding, for_source, remedies in (*_on_memory(summary), *_on_cores(summary), *_on_epilogue(summary, plan)):
+        if plan is None or remedies is None:
+            lines += [f"{finding}. {for_source}."] if for_source else []
+        elif keys := [found for remedy in remedies if (found := keys_for(remedy, plan, sizes))]:
+            lines.append(f"{finding}. Try {', or '.join(keys)}.")
+    return (*lines, *_on_guesses(summary))
+
+
+def _on_guesses(summary: Summary) -> Iterator[str]:
     launch = summary.timeline.workload.launch
     guessed = launch.records["name"][Trait.IS_GUESSED.of(launch.records)]
     if names := sorted(launch.names[index] for index in set(guessed.tolist())):
-        yield f"The cost of {', '.join(names)} is a guess, from the steps that its page lists", ""
+        yield f"The cost of {', '.join(names)} is a guess, from the steps that its page lists."
 
 
-def _on_memory(summary: Summary) -> _Advice:
+def _on_memory(summary: Summary) -> Iterator[_Advice]:
     if summary.misaligned_share > _NOTICEABLE:
         line = summary.timeline.workload.chip.published.line_bytes
-        yield f"Unaligned rows take {summary.misaligned_share:.0%} of the copies' time. Pad rows to {line} bytes", ""
+        finding = f"Unaligned rows take {summary.misaligned_share:.0%} of the copies' time"
+        yield _Advice(finding, f"Pad rows to {line} bytes", ("repack",))
     if summary.bottleneck == "HBM":
-        yield "HBM is saturated, so only fewer bytes help, from a narrower type or more reuse in L2", ""
+        yield _Advice("HBM is saturated", "Only fewer bytes help, as from a narrower type", None)
     if summary.bottleneck == "aic_mte2":
         if summary.contended_share > 0.3:
-            share = f"{summary.contended_share:.0%} of the bytes are read by several cores at once"
-            yield f"{share}. Try K staggering", "stagger"
+            finding = f"{summary.contended_share:.0%} of the bytes are read by several cores at once"
+            yield _Advice(finding, "Try K staggering", ("stagger",))
         cube = summary.pipes.get("aic_mac")
         if cube and cube.ratio < _WELL_OCCUPIED <= summary.occupancy:
-            yield "The cube waits for its operands. Try a larger tile, which reads them less often", "larger tile"
+            larger = "Try a larger tile, which reads them less often" if summary.has_room_in_l0c else ""
+            yield _Advice("The cube waits for its operands", larger, ("larger tile",))
     if summary.bottleneck == "waiting":
-        yield "Little overlaps. Try more buffers, or a smaller tile", "buffers"
+        yield _Advice("Little overlaps", "Try more buffers, or smaller ones", ("buffers",))
 
 
-def _on_cores(summary: Summary, remedies: Remedies) -> _Advice:
+def _on_cores(summary: Summary) -> Iterator[_Advice]:
     if summary.bottleneck == "launch":
-        yield "The kernel is shorter than its launch. Batch such problems, or fuse them with a neighbour", ""
+        batch = "Batch such problems, or fuse them with a neighbour"
+        yield _Advice("The kernel is shorter than its launch", batch, None)
     elif summary.occupancy < _WELL_OCCUPIED and summary.bottleneck != "HBM":
         idle = f"The cores idle for {1 - summary.occupancy:.0%} of the run"
-        if not summary.cube_cores:
-            yield f"{idle}. Spread the work over more blocks", "blocks"
-        elif remedies is None or "split" in remedies:
-            yield f"{idle}. Try a smaller tile, or split K", "split"
+        if summary.cube_cores:
+            yield _Advice(idle, "Try a smaller tile, or split K", ("smaller tile", "split"))
         else:
-            yield f"{idle}. Try a smaller tile", "tile"
+            yield _Advice(idle, "Spread the work over more blocks")
     if summary.bottleneck in ("aic_mte1", "aic_scalar"):
-        yield "The steps are too small to keep the cube busy. Try a larger block in L0", "block"
+        yield _Advice("The steps are too small to keep the cube busy", "Try a larger block in L0", ("block",))
     store = summary.pipes.get("aic_fixpipe")
     if store and store.ratio > 3 * _NOTICEABLE:
-        yield "The cube waits while tiles are stored. Try two smaller accumulators", "accumulators"
+        yield _Advice("The cube waits while tiles are stored", "Try two smaller accumulators", ("accumulators",))
 
 
-def _on_epilogue(summary: Summary, remedies: Remedies) -> _Advice:
-    exposed = summary.busiest.startswith("aiv") or summary.vector_tail_us > _NOTICEABLE * summary.time_us
-    if not exposed or summary.bottleneck == "launch":
+def _on_epilogue(summary: Summary, plan: Plan | None) -> Iterator[_Advice]:
+    has_tail = summary.vector_tail_us > _NOTICEABLE * summary.time_us
+    if not (summary.busiest.startswith("aiv") or has_tail) or summary.bottleneck == "launch":
         return
     workload, arithmetic = summary.timeline.workload, summary.pipes.get("aiv_vec")
-    can_fuse = workload.chip.arch.has_registers and (
-        remedies is not None or "vector function" not in workload.launch.names
-    )
+    can_fuse = workload.chip.arch.has_registers and (plan or "vector function" not in workload.launch.names)
     if arithmetic and arithmetic.time_us > summary.vector_tail_us / 2 and can_fuse:
-        yield "Each vector op goes through UB. Try fusion into one vector function", "fusion"
-    if remedies is not None:
-        yield "The accumulator reaches the vector cores through GM. Try the UB path", "ub"
-    if summary.vector_tail_us > _NOTICEABLE * summary.time_us:
-        share = f"The vector cores run alone for the last {summary.vector_tail_us / summary.time_us:.0%} of the time"
-        yield f"{share}. A smaller tile starts them sooner", "tile"
+        yield _Advice("Each vector op goes through UB", "Try fusion into one vector function", ("fusion",))
+    yield _Advice("The accumulator reaches the vector cores through GM", "", ("ub",))
+    if has_tail:
+        finding = f"The vector cores run alone for the last {summary.vector_tail_us / summary.time_us:.0%} of the time"
+        yield _Advice(finding, "A smaller tile starts them sooner", ("smaller tile",))

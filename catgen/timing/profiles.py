@@ -1,7 +1,8 @@
 """The profile of a spec, a project or a program."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +10,7 @@ from catgen.base.errors import InputError
 from catgen.emulator import Executable, UserSources
 from catgen.emulator.recording import Launch
 from catgen.hardware.chips import Chip, choose_chip, fitted_rates
+from catgen.ir.axes import Sizes
 from catgen.kernels import Plan
 from catgen.runner.kernel import CompiledKernel, Target
 from catgen.spec import parse_shape
@@ -28,6 +30,7 @@ class Profile:
     headers: str
     launches: tuple[Summary, ...]
     plan: Plan | None = None
+    sizes: Sizes = field(default_factory=dict)
 
     @property
     def time_us(self) -> float:
@@ -37,9 +40,9 @@ class Profile:
     def longest(self) -> Summary:
         return max(self.launches, key=lambda launch: launch.time_us)
 
-    @property
+    @cached_property
     def advice(self) -> tuple[str, ...]:
-        return advise(self.longest, self.plan.remedies if self.plan else None)
+        return advise(self.longest, self.plan, self.sizes)
 
     @property
     def title(self) -> str:
@@ -102,7 +105,7 @@ def profile(
         launches = record_kernel(kernel, sizes, chosen, group_sizes)
     subject = f"{kernel.spec.name} at {'x'.join(map(str, shape))}" + (f" (count {count})" if count else "")
     summaries = tuple(map(Summary, timelines(launches, chosen)))
-    return Profile(subject, chosen, kernel.headers_used.description, summaries, kernel.plan_at(sizes))
+    return Profile(subject, chosen, kernel.headers_used.description, summaries, kernel.plan_at(sizes), sizes)
 
 
 def profile_program(

@@ -91,6 +91,13 @@ class Summary:
         self.roofline = _roofline(timeline)
 
     @property
+    def has_room_in_l0c(self) -> bool:
+        """For an accumulator of twice the largest one's size."""
+        workload, records = self.timeline.workload, self.timeline.workload.launch.records
+        largest = records["bytes"][records["pipe"] == PIPES.index("M")].max(initial=0)
+        return 2 * int(largest) <= workload.chip.arch.l0c
+
+    @property
     def busiest(self) -> str:
         return max(self.pipes, key=lambda column: self.pipes[column].time_us, default="")
 

@@ -1,6 +1,6 @@
 """The plan for a matmul: its main loop, its tile order, and where its epilogue runs."""
 
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from functools import cached_property
 
 from catgen.base.errors import SpecError
@@ -32,7 +32,6 @@ class GemmPlan(Plan):
 
     def __init__(self, program: Program, schedule: Schedule) -> None:
         super().__init__(program, schedule)
-        self.given = schedule
         _check_invariance(schedule)
         # The estimate does not know all that an epilogue needs, so the best schedules may turn out not to be legal.
         for chosen in self._for_typical_shape():
@@ -174,27 +173,6 @@ class GemmPlan(Plan):
 
     def explain(self, sizes: Sizes) -> Sections:
         return explanation.sections(self, sizes)
-
-    @property
-    def remedies(self) -> Mapping[str, str] | None:
-        schedule, splits = self.schedule, self.schedule.k_split.splits
-        has_room = 2 * self.loop.mma.accumulator.bytes(self.l1_tile.m * self.l1_tile.n) <= self.arch.l0c
-        may_split = not splits and not schedule.batch_invariant
-        ways = ["mmad.l1_tile", *["kernel.tail_cut"] * (not schedule.k_split.cuts), "kernel.tail_split"]
-        open_remedies = {
-            ("stagger", "mmad.k_stagger = true"): not self.k_stagger and not schedule.batch_invariant,
-            ("tile", "mmad.l1_tile"): True,
-            ("larger tile", "mmad.l1_tile"): has_room and schedule.l0c_stages == 1 and not self.loop.mma.sums_in_ub,
-            ("repack", "mmad.repack"): not self.loop.repacked and not self.loop.load_a.includes,
-            ("buffers", "mmad.l1_stages, mmad.l1_tile"): True,
-            ("split", ", ".join(ways)): may_split,
-            ("block", "mmad.l0_tile"): True,
-            ("accumulators", "mmad.l0c_stages = 2"): schedule.l0c_stages == 1,
-            ("fusion", "epilogue.vf_fusion = true"): self.epilogue and not self.epilogue.lowering.fused,
-            ("ub", 'epilogue.workspace = "ub"'): self.arch.l0c_to_ub
-            and not (self.ub_workspace or splits or self.loop.on_cube),
-        }
-        return dict(remedy for remedy, is_open in open_remedies.items() if is_open)
 
     @cached_property
     def _estimator(self) -> Estimator:
