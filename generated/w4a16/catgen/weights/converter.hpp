@@ -59,10 +59,14 @@ public:
         AscendC::WaitFlag<Event::V_MTE2>(in);
         LoadStored(buffers.stored, piece);
         if constexpr (Format::HAS_SCALE) {
-            LoadEntries(buffers.scale, matrix.scale, piece);
-        }
-        if constexpr (Format::HAS_OFFSET) {
-            LoadEntries(buffers.offset, matrix.offset, piece);
+            Entries wanted = EntriesOf(piece), &had = held[in];
+            if (wanted.first != had.first || wanted.rows != had.rows || wanted.length != had.length) {
+                LoadEntries(buffers.scale, matrix.scale, wanted);
+                if constexpr (Format::HAS_OFFSET) {
+                    LoadEntries(buffers.offset, matrix.offset, wanted);
+                }
+                had = wanted;
+            }
         }
         AscendC::SetFlag<Event::MTE2_V>(in);
 
@@ -82,6 +86,14 @@ public:
     }
 
 private:
+    // A piece's scales in GM, and likewise its offsets.
+    struct Entries {
+        int64_t first;
+        int64_t pitch;
+        uint32_t rows;
+        uint32_t length;
+    };
+
     template <class T>
     CATLASS_DEVICE AscendC::LocalTensor<T> At(uint32_t start) const {
         return ub[start].template ReinterpretCast<T>();
@@ -118,26 +130,29 @@ private:
         }
     }
 
-    CATLASS_DEVICE void LoadEntries(AscendC::LocalTensor<Entry> const& to, GM_ADDR from, Piece const& piece) const {
+    CATLASS_DEVICE Entries EntriesOf(Piece const& piece) const {
         constexpr bool ALONG_K = Format::RUNS_ALONG_K;
         int64_t group = EntryOf<Format::GROUP>(ALONG_K ? piece.start : piece.line);
         int64_t column = EntryOf<Format::WIDTH>(ALONG_K ? piece.line : piece.start);
         uint32_t columns = !Format::BY_CHANNEL ? 1 : ALONG_K ? piece.lines : piece.length;
-        auto bytes = to.template ReinterpretCast<uint8_t>();
         if constexpr (Format::GROUPS_ALONG_RUN) {
             int64_t pitch = EntryOf<Format::GROUP>(matrix.k - 1) + 1;
             uint32_t groups = EntryOf<Format::GROUP>(piece.start + piece.length - 1) - group + 1;
-            LoadRows(bytes, from + (column * pitch + group) * sizeof(Entry), columns, groups * sizeof(Entry),
-                     pitch * sizeof(Entry), Sizes::ENTRY_ROW * sizeof(Entry));
+            return {column * pitch + group, pitch, columns, groups};
         } else {
             int64_t pitch = EntryOf<Format::WIDTH>(matrix.n - 1) + 1;
-            LoadRows(bytes, from + (group * pitch + column) * sizeof(Entry), 1, columns * sizeof(Entry), 0,
-                     Sizes::ENTRY_ROW * sizeof(Entry));
+            return {group * pitch + column, pitch, 1, columns};
         }
+    }
+
+    CATLASS_DEVICE static void LoadEntries(AscendC::LocalTensor<Entry> const& to, GM_ADDR from, Entries const& some) {
+        LoadRows(to.template ReinterpretCast<uint8_t>(), from + some.first * sizeof(Entry), some.rows,
+                 some.length * sizeof(Entry), some.pitch * sizeof(Entry), Sizes::ENTRY_ROW * sizeof(Entry));
     }
 
     AscendC::LocalTensor<uint8_t> ub;
     Matrix matrix;
+    Entries held[IN_STAGES] = {}; // scales by channel stay the same all along K
     uint32_t in = 0;
     uint32_t out = 0;
 };
