@@ -42,8 +42,7 @@ def start_compiling(flavour: Flavour | Path, unit: Path, log: IO[bytes]) -> Link
 def _link_to(flavour: Flavour | Path) -> Link:
     if flavour not in _workers or _workers[flavour][0].poll() is not None or not _workers[flavour][1].is_open:
         tools, environment = _tools(flavour)
-        # The emulator spreads cores over threads itself.
-        environment |= {"OPENBLAS_NUM_THREADS": "1", "CATEMU_WORKER": "1"}
+        environment |= {"CATEMU_WORKER": "1"}
         link = Link()
         script = Path(__file__).with_name("worker.py")
         with link.far_end as theirs:

@@ -44,8 +44,10 @@ public:
     }
     // The same where a loop takes turns among a few arrays, or goes over one again.
     void addInTurn(int64_t offset, int64_t bytes) {
-        for (size_t back = 1; back <= runs.size() && back <= 8; ++back) {
-            if (Box& run = runs[runs.size() - back]; uint64_t(offset - run.offset) <= uint64_t(run.bytes)) {
+        const size_t recent = std::min<size_t>(runs.size(), 16);
+        for (size_t tries = 0; tries < recent; ++tries, --turn) {
+            turn = turn == 0 || turn > recent ? recent : turn;
+            if (Box& run = runs.end()[-turn]; uint64_t(offset - run.offset) <= uint64_t(run.bytes)) {
                 run.bytes = std::max(run.bytes, offset + bytes - run.offset);
                 return;
             }
@@ -56,6 +58,7 @@ public:
 
 private:
     std::vector<Box> runs;
+    size_t turn = 0; // the run that grew last, from the end. Most often it or the one after it grows next
 };
 
 } // namespace catemu

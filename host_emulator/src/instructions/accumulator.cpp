@@ -8,15 +8,11 @@
 
 #include "instructions/arithmetic.h"
 #include "instructions/narrow_formats.h"
-#include "instructions/ordered_product.h"
+#include "instructions/panels.h"
 
 namespace catemu {
 
 namespace {
-
-// 256 products of int8 values sum to less than 2^24, so float arithmetic on a panel is exact for them too.
-constexpr int64_t panelK = longestOrderedK, panelStride = panelK + 16;
-static_assert(panelK <= 256);
 
 float roundToHf32(float value, int mantissaBits, bool tiesAway) {
     const auto bits = __builtin_bit_cast(uint32_t, value);
@@ -184,15 +180,13 @@ void Accumulator::open(const Product& p) {
     m = p.a.lines;
     n = p.b.lines;
     integer = p.isInteger();
-    sums.reserve(m * n);
-    partial.reserve(integer ? m * n : 0);
     panelA.reserve(m * panelStride + 32);
-    panelB.reserve(n * panelStride + 32);
+    panelB.reserve(roundUp(n, 16) * panelStride + 32);
+    std::fill(panelB.get() + n * panelStride, panelB.get() + roundUp(n, 16) * panelStride, 0);
     empty = p.zero && !p.bias;
-    for (int64_t row = 0; row < m && !empty; ++row) {
-        for (int64_t column = 0; column < n; column += 16) {
-            const void* source = p.bias ? static_cast<void*>(p.bias->at(4 * column)) : element(row, column);
-            std::memcpy(sums.get() + row * n + column, source, 4 * std::min<int64_t>(16, n - column));
+    for (int64_t column = 0; p.bias && column < n; column += 16) {
+        for (int64_t row = 0; row < m; ++row) {
+            std::memcpy(element(row, column), p.bias->at(4 * column), 4 * std::min<int64_t>(16, n - column));
         }
     }
 }
@@ -218,25 +212,20 @@ void Accumulator::add(const Product& p) {
     }
     if (p.saturates) {
         multiplyPanels();
-        float* values = reinterpret_cast<float*>(sums.get());
-        std::transform(values, values + m * n, values,
-                       [](float sum) { return std::isnan(sum) ? 0 : std::clamp(sum, -FLT_MAX, FLT_MAX); });
+        for (int64_t column = 0; column < n; column += 16) {
+            float* values = reinterpret_cast<float*>(element(0, column));
+            std::transform(values, values + m * 16, values,
+                           [](float sum) { return std::isnan(sum) ? 0 : std::clamp(sum, -FLT_MAX, FLT_MAX); });
+        }
     }
 }
 
 void Accumulator::multiplyPanels() {
-    if (packed == 0) {
-        return;
+    if (packed > 0) {
+        multiply({panelA.get(), panelB.get(), m, n, packed, c.at(0), integer, empty});
+        packed = 0;
+        empty = false;
     }
-    float* target = integer ? partial.get() : reinterpret_cast<float*>(sums.get());
-    orderedProduct(m, n, packed, panelA.get(), panelB.get(), panelStride, !integer && !empty, target);
-    const uint32_t kept = empty ? 0 : ~0U;
-    uint32_t* totals = sums.get();
-    for (int64_t index = 0, count = integer ? m * n : 0; index < count; ++index) {
-        totals[index] = (totals[index] & kept) + static_cast<int32_t>(target[index]);
-    }
-    packed = 0;
-    empty = false;
 }
 
 void Accumulator::flushWithin(int64_t start, int64_t end) {
@@ -246,20 +235,7 @@ void Accumulator::flushWithin(int64_t start, int64_t end) {
 }
 
 void Accumulator::flush() {
-    if (m == 0) {
-        return;
-    }
     multiplyPanels();
-    for (int64_t column = 0; column < n; column += 16) {
-        uint32_t* strip = element(0, column);
-        for (int64_t row = 0; row < m; ++row) {
-            if (column + 16 <= n) {
-                std::memcpy(strip + 16 * row, sums.get() + row * n + column, 64);
-            } else {
-                std::memcpy(strip + 16 * row, sums.get() + row * n + column, 4 * (n - column));
-            }
-        }
-    }
     m = 0;
 }
 

@@ -1,7 +1,7 @@
 // The product that is building up in L0C.
 //
-// One Mmad is too thin to be multiplied at full speed, so consecutive Mmads into one tile are collected and multiplied
-// together. Whatever else touches those bytes of L0C flushes them first.
+// Consecutive Mmads into one tile are collected into whole panels, so that how K was cut into them changes no bit.
+// Whatever else touches those bytes of L0C flushes them first.
 #pragma once
 
 #include "catemu/cube.h"
@@ -79,8 +79,7 @@ private:
     Place c;
     int64_t m = 0, n = 0, packed = 0;
     bool integer = false, empty = false;
-    Scratch<float> panelA, panelB, partial;
-    Scratch<uint32_t> sums; // row-major floats or integers
+    Scratch<float> panelA, panelB;
 };
 
 } // namespace catemu

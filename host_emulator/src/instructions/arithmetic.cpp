@@ -130,6 +130,23 @@ void computeAs(Op op, T* to, const T* a, const T* b, Count count) {
 #undef BINARY
 #undef UNARY
 
+// The C library's vector and scalar functions differ in their last bits, and an element's result must not depend on its
+// place. So these take whole registers.
+void computeFloats(Op op, float* to, const float* a, const float* b, int64_t count) {
+    if (op != Op::Exp && op != Op::Ln && op != Op::Silu) {
+        return computeAs(op, to, a, b, count);
+    }
+    for (; count >= 64; count -= 64, to += 64, a += 64) {
+        computeFloats64(op, to, a, nullptr);
+    }
+    if (count > 0) {
+        float rest[64];
+        std::fill(std::copy_n(a, count, rest), rest + 64, 1);
+        computeFloats64(op, rest, rest, nullptr);
+        std::copy_n(rest, count, to);
+    }
+}
+
 template <class Real>
 Real roundToInteger(Real value, Rounding rounding) {
     switch (rounding) {
@@ -215,6 +232,8 @@ void reduceTree(Op op, Type type, uint8_t* values, int64_t count) {
 void compute(Op op, Type type, void* to, const void* a, const void* b, int64_t count) {
     if (op == Op::Copy) {
         std::memmove(to, a, count * widthOf(type));
+    } else if (type == Type::F32) {
+        computeFloats(op, static_cast<float*>(to), static_cast<const float*>(a), static_cast<const float*>(b), count);
     } else if (!isShortFloat(type)) {
         withType(type, [&](auto zero) {
             using T = decltype(zero);
@@ -228,10 +247,46 @@ void compute(Op op, Type type, void* to, const void* a, const void* b, int64_t c
             if (b) {
                 widenAny(type, y, static_cast<const uint16_t*>(b) + done, here);
             }
-            computeAs(op, x, x, y, here);
+            computeFloats(op, x, x, y, here);
             narrow(type, static_cast<uint16_t*>(to) + done, x, here);
         }
     }
+}
+
+namespace {
+
+// The tree of reduceTree. A shuffle of two vectors gives each pair's left, or its right, within each half.
+template <class Combine>
+float reduce64(const float* values, Combine combine) {
+    const auto pairs = [=](__m256 a, __m256 b) {
+        return combine(_mm256_shuffle_ps(a, b, 0x88), _mm256_shuffle_ps(a, b, 0xdd));
+    };
+    const auto fours = [=](const float* from) {
+        return pairs(pairs(_mm256_loadu_ps(from), _mm256_loadu_ps(from + 8)),
+                     pairs(_mm256_loadu_ps(from + 16), _mm256_loadu_ps(from + 24)));
+    };
+    const __m256 low = fours(values), high = fours(values + 32);
+    __m256 rest = combine(_mm256_permute2f128_ps(low, high, 0x20), _mm256_permute2f128_ps(low, high, 0x31));
+    rest = pairs(rest, rest);
+    rest = pairs(rest, rest);
+    return combine(rest, _mm256_permute2f128_ps(rest, rest, 0x11))[0];
+}
+
+} // namespace
+
+Reduced reduceFloats64(Op op, const void* from) {
+    const auto* values = static_cast<const float*>(from);
+    if (op == Op::Add) {
+        return {__builtin_bit_cast(uint32_t, reduce64(values, std::plus())), 0};
+    }
+    const float best = op == Op::Max ? reduce64(values, [](__m256 x, __m256 y) { return (x > y) | (x != x) ? x : y; })
+                                     : reduce64(values, [](__m256 x, __m256 y) { return (x < y) | (x != x) ? x : y; });
+    uint64_t holds = 0;
+    for (int lane = 0; lane < 64; lane += 8) {
+        const __m256 some = _mm256_loadu_ps(values + lane);
+        holds |= uint64_t(_mm256_movemask_ps(__m256((some == best) | (some != some)))) << lane;
+    }
+    return {__builtin_bit_cast(uint32_t, best), uint32_t(__builtin_ctzll(holds))};
 }
 
 void computeFloats64(Op op, void* to, const void* a, const void* b) {

@@ -14,6 +14,8 @@ void compute(Op op, Type type, void* to, const void* a, const void* b, int64_t c
 
 // The same for a register's 64 floats, where finding the type and the count would take longer than the arithmetic.
 void computeFloats64(Op op, void* to, const void* a, const void* b);
+// What a Reducer gives for a whole register of floats.
+Reduced reduceFloats64(Op op, const void* from);
 
 // Integers saturate, and NaN becomes 0. Rounding::None is to nearest even.
 void convert(Type toType, void* to, Type fromType, const void* from, int64_t count, Rounding rounding);

@@ -55,8 +55,9 @@ const Register& registerOrScalar(const Register* operand, Type type, uint64_t sc
     return operand ? *operand : storage;
 }
 
-// Between float and a bfloat16 in the low half of each lane, with no packing. False for any other conversion.
+// Between float and a 16-bit float in one half of each lane, with no packing. False for any other conversion.
 bool convertInLanes(Conversion cast, Register& to, const Register& from) {
+    const int shift = 16 * cast.position;
     const auto eachLane = [&](auto convertOne) {
 #pragma GCC ivdep
         for (int lane = 0; lane < 64; ++lane) {
@@ -67,10 +68,21 @@ bool convertInLanes(Conversion cast, Register& to, const Register& from) {
         return true;
     };
     if (cast.from == Type::BF16 && cast.to == Type::F32) {
-        return eachLane([](uint32_t word) { return word << 16; });
+        return shift == 0 && eachLane([](uint32_t word) { return word << 16; });
     }
-    return cast.from == Type::F32 && cast.to == Type::BF16 && cast.rounding == Rounding::Nearest &&
-           eachLane([](uint32_t word) { return bfloatOf(word); });
+    if (cast.from != Type::F32 || cast.rounding != Rounding::Nearest) {
+        return false;
+    }
+    if (cast.to == Type::F16) {
+        for (int byte = 0; byte < registerBytes; byte += 32) {
+            const __m128i halves =
+                _mm256_cvtps_ph(_mm256_load_ps(reinterpret_cast<const float*>(from.bytes + byte)), 0);
+            *reinterpret_cast<__m256i*>(to.bytes + byte) = _mm256_slli_epi32(_mm256_cvtepu16_epi32(halves), shift);
+        }
+        to.undefined = {};
+        return true;
+    }
+    return cast.to == Type::BF16 && eachLane([=](uint32_t word) { return uint32_t{bfloatOf(word)} << shift; });
 }
 
 } // namespace
@@ -115,12 +127,16 @@ void computeRegister(Formula formula, Type type, Register& to, const Register* a
     const bool full = isFull(mask, width), feeds = formula.feed != Formula::Feed::None;
     to.loads =
         carried(function, loadsOf(a) | loadsOf(b), mask, width, full) | (feeds || (merge && !full) ? to.loads : 0);
-    if (full && type == Type::F32 && formula.isOneOp() && op != Op::Copy && isDefined(a) && isDefined(b)) { // most are
+    const bool isPlain = !feeds && !formula.flushes && formula.rounding == Rounding::None && formula.op != Op::Copy;
+    if (full && type == Type::F32 && isPlain && a && isDefined(a) && isDefined(b)) { // most are
         alignas(32) uint32_t repeated[64];
         if (!b) {
             std::fill_n(repeated, 64, scalar);
         }
-        computeFloats64(op, to.bytes, a->bytes, b ? static_cast<const void*>(b->bytes) : repeated);
+        computeFloats64(formula.op, to.bytes, a->bytes, b ? static_cast<const void*>(b->bytes) : repeated);
+        if (formula.then != Op::Copy) {
+            computeFloats64(formula.then, to.bytes, to.bytes, to.bytes);
+        }
         to.undefined = {};
         return;
     }
@@ -178,7 +194,7 @@ void convertRegister(Conversion cast, Register& to, const Register& from, const 
     VectorFunction& function = VectorFunction::current();
     const VectorModes& modes = *function.modes;
     const bool clamps = modes.has(VectorModes::overridesTraitsBit) ? saturates(modes, true) : cast.saturate;
-    if (cast.position == 0 && !clamps && isFull(mask, 4) && isDefined(&from) && convertInLanes(cast, to, from)) {
+    if (cast.position < 2 && !clamps && isFull(mask, 4) && isDefined(&from) && convertInLanes(cast, to, from)) {
         function.perform(4);
         to.loads = from.loads;
         return;

@@ -28,13 +28,9 @@ int sourceOf(Distribution how, int byte) {
     }
 }
 
-} // namespace
-
-void loadRegister(Register& to, const void* from, Distribution how) {
-    VectorFunction& function = VectorFunction::current();
-    if (!function.ub) {
-        return;
-    }
+// Apart from the usual load, so that that one has few registers to save.
+__attribute__((noinline)) void loadDistributed(VectorFunction& function, Register& to, const void* from,
+                                               Distribution how) {
     const int bytes = loadedBytes(how);
     const int64_t offset = function.locate("LoadAlign", from, bytes, std::min(bytes, VectorFunction::blockBytes));
     if (how.kind == Kind::Broadcast) {
@@ -47,6 +43,12 @@ void loadRegister(Register& to, const void* from, Distribution how) {
         return;
     }
     const auto* source = static_cast<const uint8_t*>(from);
+    const Marks& marks = function.ub->undefined;
+    if (how.kind == Kind::Broadcast && how.width == 4 && !marks.get(offset, 4)) { // as each row's own value is
+        std::fill_n(reinterpret_cast<uint32_t*>(to.bytes), 64, *static_cast<const uint32_t*>(from));
+        to.undefined = {};
+        return;
+    }
     if (how.kind == Kind::Plain) {
         unpackLanes(to.bytes, source, how.width, how.width * how.spread, 0);
     } else if (how.kind == Kind::Broadcast && how.width < VectorFunction::blockBytes) {
@@ -62,15 +64,32 @@ void loadRegister(Register& to, const void* from, Distribution how) {
         }
     }
 
-    const Marks& marks = function.ub->undefined;
     const bool isPlain = how.kind == Kind::Plain;
     const Words loaded = isPlain ? *static_cast<const Words*>(marks.from(offset)) & firstBits(bytes) : Words{};
-    wordsOf(to.undefined) = how.spread == 1 ? loaded : Words{};
-    if (isPlain ? how.spread > 1 && !isZero(loaded) : marks.any({offset, bytes})) {
+    to.undefined = {};
+    if (isPlain ? !isZero(loaded) : marks.any({offset, bytes})) {
         for (int byte = 0; byte < registerBytes; ++byte) {
             const int origin = sourceOf(how, byte);
             to.undefined.words[byte / 64] |= (origin < 0 ? 0 : marks.get(offset + origin, 1)) << byte % 64;
         }
+    }
+}
+
+} // namespace
+
+void loadRegister(Register& to, const void* from, Distribution how) {
+    VectorFunction& function = VectorFunction::current();
+    if (!function.ub) {
+        return;
+    }
+    if (how.kind != Kind::Plain || how.spread != 1) {
+        return loadDistributed(function, to, from, how);
+    }
+    const int64_t offset = function.locate("LoadAlign", from, registerBytes, VectorFunction::blockBytes);
+    function.noteWholeLoad(offset, registerBytes, to);
+    if (!settings.skipsData) {
+        std::memcpy(to.bytes, from, registerBytes);
+        wordsOf(to.undefined) = *static_cast<const Words*>(function.ub->undefined.from(offset));
     }
 }
 
@@ -88,6 +107,13 @@ void storeRegister(void* to, const Register& from, Distribution how, const Predi
         function.noteStore(start, lanes * width, from);
         packLanes(to, from.bytes, width, laneWidth, 0);
         function.ub->undefined.assign({start, lanes * width}, false);
+        return;
+    }
+    if (firstOnly && !from.loads) {
+        const int64_t start = function.locate("StoreAlign", to, width, width);
+        function.noteStore(start, width, from);
+        std::copy_n(from.bytes, width, static_cast<uint8_t*>(to));
+        function.ub->undefined.put(start, width, from.undefined.words[0]);
         return;
     }
     function.use(from.loads, firstOnly ? Predicate{{{1}}, {}} : mask, laneWidth);

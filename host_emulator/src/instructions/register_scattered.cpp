@@ -57,8 +57,19 @@ void storeBytes(void* to, const Register& from, int at, int bytes, int alignment
 }
 
 void moveBlocks(bool loads, Register& reg, void* memory, int width, uint32_t stride, const Predicate& mask) {
+    VectorFunction& function = VectorFunction::current();
     if (loads) {
         reg = {{}, {}};
+    } else if (function.ub && isFull(mask, width) && isZero(wordsOf(reg.undefined))) { // most stores are
+        function.use(reg.loads);
+        for (int at = 0; at < registerBytes; at += blockBytes) {
+            uint8_t* block = static_cast<uint8_t*>(memory) + int64_t{at} * stride;
+            const int64_t offset = function.locate("a register store", block, blockBytes, blockBytes);
+            function.noteStore(offset, blockBytes, reg);
+            std::memcpy(block, reg.bytes + at, blockBytes);
+            function.ub->undefined.put(offset, blockBytes, 0);
+        }
+        return;
     }
     for (int at = 0; at < registerBytes; at += blockBytes) {
         uint8_t* block = static_cast<uint8_t*>(memory) + int64_t{at} * stride;

@@ -1,4 +1,5 @@
 // AscendC::Reg's instructions that work across lanes.
+#include "instructions/arithmetic.h"
 #include "instructions/formulas.h"
 #include "instructions/register_lanes.h"
 #include "instructions/vector_function.h"
@@ -33,11 +34,11 @@ void weave(bool apart, int lanes, Visit visit) {
 
 // The same for registers with no undefined byte, in loops that the compiler can vectorise.
 template <class Lane>
-void weaveDefined(bool apart, Register& low, Register& high, const Register (&sources)[2]) {
+void weaveDefined(bool apart, Register& low, Register& high, const Register& a, const Register& b) {
     constexpr int lanes = registerBytes / sizeof(Lane);
     Lane from[2 * lanes], to[2 * lanes];
-    std::memcpy(from, sources[0].bytes, registerBytes);
-    std::memcpy(from + lanes, sources[1].bytes, registerBytes);
+    std::memcpy(from, a.bytes, registerBytes);
+    std::memcpy(from + lanes, b.bytes, registerBytes);
     for (int lane = 0; apart && lane < lanes; ++lane) {
         to[lane] = from[2 * lane], to[lanes + lane] = from[2 * lane + 1];
     }
@@ -85,7 +86,6 @@ void weavePredicates(bool apart, int width, Predicate& low, Predicate& high, Pre
 
 void weaveRegisters(bool apart, int width, Register& low, Register& high, const Register& a, const Register& b) {
     VectorFunction::current().use(a.loads | b.loads);
-    const Register sources[] = {a, b};
     if (!VectorFunction::current().perform(width)) {
         return;
     }
@@ -93,8 +93,9 @@ void weaveRegisters(bool apart, int width, Register& low, Register& high, const 
         const auto defined = width == 1   ? weaveDefined<uint8_t>
                              : width == 2 ? weaveDefined<uint16_t>
                                           : weaveDefined<uint32_t>;
-        defined(apart, low, high, sources);
+        defined(apart, low, high, a, b);
     } else {
+        const Register sources[] = {a, b};
         weave(apart, registerBytes / width, [&](int toSide, int toLane, int fromSide, int fromLane) {
             copyLane(toSide ? high : low, toLane, sources[fromSide], fromLane, width);
         });
@@ -201,7 +202,17 @@ void countValues(Register& bins, const Register& values, const Predicate& mask, 
 void reduceRegister(Op op, Type toType, Type fromType, int groupBytes, Register& to, const Register& from,
                     const Predicate& mask) {
     const int width = widthOf(fromType), perGroup = groupBytes / width;
-    VectorFunction::current().use(from.loads, mask, width);
+    VectorFunction& function = VectorFunction::current();
+    if (fromType == Type::F32 && groupBytes == registerBytes && isFull(mask, 4) && isZero(wordsOf(from.undefined))) {
+        function.use(from.loads);
+        if (function.perform(4)) {
+            const Reduced reduced = reduceFloats64(op, from.bytes);
+            to = {{}, {}};
+            putLane(to, 0, 8, reduced.bits | uint64_t(reduced.index) << 32, false);
+        }
+        return;
+    }
+    function.use(from.loads, mask, width);
     rebuild(to, width, [&](Register& result, int lanes) {
         for (int first = 0; first < lanes; first += perGroup) {
             Reducer reducer(op, toType, perGroup);

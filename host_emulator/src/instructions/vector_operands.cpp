@@ -108,11 +108,13 @@ void Walk::findRuns(const Extent& extent, int maskBits, bool folds) {
         if (!state.countMask && !(state.mask[lane * maskBits / 64 % 2] >> lane * maskBits % 64 & 1)) {
             continue;
         }
-        if (pattern.empty() || lane % unbroken == 0 || pattern.back().first + pattern.back().count != lane) {
+        if (pattern.empty() || (unbroken < perRepeat && lane % unbroken == 0) ||
+            pattern.back().first + pattern.back().count != lane) {
             pattern.push_back({0, lane, 0});
         }
         ++pattern.back().count;
     }
+    runs.reserve(repeats * pattern.size());
     for (int64_t repeat = 0; repeat < repeats; ++repeat) {
         for (const Run& run : pattern) {
             const int64_t count =

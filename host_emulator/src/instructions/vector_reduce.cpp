@@ -20,30 +20,53 @@ struct LastResults : Extension {
     std::optional<Partial> sum, extreme;
 };
 
-// The runs of each group that the mask leaves something of, by the group's number.
-using Groups = std::map<int64_t, std::vector<Run>>;
+// A group that the mask leaves something of, and its runs among those of all groups.
+struct Members {
+    int64_t group;
+    size_t first, end;
+};
+
+struct Groups {
+    std::vector<Run> runs;
+    std::vector<Members> members;
+};
 
 Groups findGroups(const Walk& walk, int64_t lanes, bool withEmptyOnes) {
     Groups groups;
+    auto& [runs, members] = groups;
+    runs.reserve(walk.runs.size());
+    members.reserve(walk.runs.size());
+    const auto openUpTo = [&, &runs = runs, &members = members](int64_t last) {
+        for (int64_t group = withEmptyOnes ? members.size() : last; group <= last; ++group) {
+            members.push_back({group, runs.size(), runs.size()});
+        }
+    };
     for (Run run : walk.runs) {
         for (const int64_t end = run.first + run.count; run.first < end; run.first += run.count) {
             run.count = std::min(end, roundUp(run.first + 1, lanes)) - run.first;
-            groups[walk.indexOf(run) / lanes].push_back(run);
+            if (const int64_t group = walk.indexOf(run) / lanes; members.empty() || members.back().group != group) {
+                openUpTo(group);
+            }
+            runs.push_back(run);
+            ++members.back().end;
         }
     }
-    for (int64_t group = 0; withEmptyOnes && group < (walk.runs.back().repeat + 1) * walk.perRepeat / lanes; ++group) {
-        groups[group];
+    if (withEmptyOnes) {
+        openUpTo((walk.runs.back().repeat + 1) * walk.perRepeat / lanes - 1);
     }
     return groups;
 }
 
-Partial reduceGroup(const Reduction& p, const Walk& walk, int64_t lanes, const std::vector<Run>& runs) {
+Partial reduceGroup(const Reduction& p, const Walk& walk, int64_t lanes, const Run* first, const Run* end) {
     const Walk::Cursor& source = walk.cursors[1];
+    if (first != end && first->count == 64 && p.from.type == Type::F32 && p.to.type == Type::F32) { // most are
+        return {reduceFloats64(p.op, source.at(*first)), source.place.memory->undefined.any(source.box(*first))};
+    }
     Reducer reducer(p.op, p.to.type, lanes);
     bool undefined = false;
-    for (const Run& run : runs) {
-        reducer.put(run.first % lanes, p.from.type, source.at(run), run.count);
-        undefined |= source.place.memory->undefined.any(source.box(run));
+    for (const Run* run = first; run != end; ++run) {
+        reducer.put(run->first % lanes, p.from.type, source.at(*run), run->count);
+        undefined |= source.place.memory->undefined.any(source.box(*run));
     }
     return {reducer.finish(), undefined};
 }
@@ -109,8 +132,8 @@ void reduce(const Reduction& p) {
         return everything ? 0 : (group / perRepeat * p.to.repeatStride * perRepeat + group % perRepeat) * bytes;
     };
     Footprint written;
-    for (const auto& [group, runs] : groups) {
-        written.add(offsetOf(group), bytes);
+    for (const Members& members : groups.members) {
+        written.add(offsetOf(members.group), bytes);
     }
     walk.instruction.access(to, written, Use::Write);
 
@@ -119,14 +142,15 @@ void reduce(const Reduction& p) {
     Box scratch;
     if (everything && !on3510() && !inOrder) {
         const Place place = walk.instruction.locate(p.scratch, "sharedTmpBuffer", 32, Space::UB);
-        scratch = {place.offset, int64_t(groups.size()) * widthOf(p.to.type) * (p.op == Op::Add ? 1 : 2)};
+        scratch = {place.offset, int64_t(groups.members.size()) * widthOf(p.to.type) * (p.op == Op::Add ? 1 : 2)};
         walk.instruction.access(place, {0, scratch.bytes}, Use::Write);
     }
     LastResults& last = Core::current().extension<LastResults>();
     issue(std::move(walk), [=, &last, groups = std::move(groups)](const Walk& walk) {
         std::vector<Partial> partials;
-        for (const auto& [group, runs] : groups) {
-            partials.push_back(reduceGroup(p, walk, lanes, runs));
+        partials.reserve(groups.members.size());
+        for (const auto [group, first, end] : groups.members) {
+            partials.push_back(reduceGroup(p, walk, lanes, groups.runs.data() + first, groups.runs.data() + end));
             if (!everything) {
                 store(p, to, offsetOf(group), partials.back());
             }
