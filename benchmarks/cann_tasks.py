@@ -174,13 +174,14 @@ def _attention(q: Array, k: Array, v: Array, *, is_causal: bool, **_: Any) -> Fi
 
 
 def mla(q: Array, q_rope: Array, k: Array, _k_rope: Array, v: Array, **attributes: Any) -> Fields:
-    """Ours takes each head's two parts side by side, and always the layout BSND."""
+    """Ours takes each head's two parts side by side, in the layout BSND. The task defines v as k's first part."""
     order = (0, 2, 1) if attributes["inputLayout"] == "BNSD" else (0, 1, 2)
     dim = q.shape[-1] + q_rope.shape[-1]
     q, k, v = (
         Array([*(x.shape[axis] for axis in order), last], x.dtype) for x, last in ((q, dim), (k, dim), (v, v.shape[-1]))
     )
-    return _attention(q, k, v, **attributes)
+    fields = _attention(q, k, v, **attributes)
+    return fields | {"attention": fields["attention"] | {"shared_kv": True}}
 
 
 _NAMED: tuple[Callable[..., Fields], ...] = (

@@ -94,8 +94,10 @@ _ATTEND = tuple(
     Probe("acc", {"arch": arch, "attention": _ATTENTION | table, "kernel": {"cores": cores}} | inputs, shape)
     for table, inputs, cores, shape in [
         (_BIASED, _BY_HEAD, 1, (1, 400, 720)),
-        ({"mask": _BIASED["mask"]}, {}, 6, (2, 128, 400)),  # cut into parts
+        ({"mask": _BIASED["mask"]}, {}, 6, (2, 128, 700)),  # cut into parts
         (_BIASED, _BY_HEAD, 1, (2, 520, 20)),  # tiles that keep nothing
+        ({"head_dim": 512}, {}, 1, (1, 129, 2100)),  # totals that UB cannot hold, and a short tile before a whole one
+        ({"head_dim": 512, "mask": _BIASED["mask"]}, {}, 1, (2, 260, 20)),
     ]
     for arch in ("atlas_a2", "ascend950")
 )

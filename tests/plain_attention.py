@@ -64,7 +64,7 @@ def softmax_times(scores, v):
 @np.errstate(all="ignore")
 def attend(arrays, score, mask, finish=softmax_times, dtype=np.float64):
     """`o` and `l`."""
-    q = arrays["q"].astype(dtype)
+    q, arrays = arrays["q"].astype(dtype), {"v": arrays["k"][..., :512]} | arrays  # a latent cache has no v
     batches, queries, heads, width = q.shape
     o, lse = np.zeros((*q.shape[:3], arrays["v"].shape[-1])), np.zeros(q.shape[:3])
     for batch in range(batches):

@@ -35,6 +35,7 @@ class Attention:
     value_dim: int
     page_size: int  # 0 without pages
     graph: Graph  # of the score and, if there is a mask, of where(mask, 1, 0). An input of shape (M,) differs by head.
+    shared_kv: bool = False  # a head of v is the start of that of k
 
     @property
     def score(self) -> Node:
@@ -59,8 +60,13 @@ class Attention:
                 ("q", (BATCHES, QUERIES), self.heads, self.head_dim),
                 ("k", cache, self.kv_heads, self.head_dim),
                 ("v", cache, self.kv_heads, self.value_dim),
-            )
+            )[: 2 if self.shared_kv else 3]
         )
+
+    @property
+    def v_width(self) -> int:
+        """Of a head in the array that holds v."""
+        return self.head_dim if self.shared_kv else self.value_dim
 
     @property
     def tables(self) -> tuple[Tensor, ...]:

@@ -50,7 +50,8 @@ def positions(attention: Attention, arrays: Arrays, q_index: Array, heads: slice
 
 def _sequence(attention: Attention, arrays: Arrays, batch: int) -> tuple[int, Array, Array]:
     """Its length, and its k and v as (keys, heads, width)."""
-    k, v = np.asarray(arrays["k"]), np.asarray(arrays["v"])
+    k = np.asarray(arrays["k"])
+    v = k[..., : attention.value_dim] if attention.shared_kv else np.asarray(arrays["v"])
     if not attention.page_size:
         return k.shape[1], k[batch], v[batch]
     if not (length := int(arrays[KV_LENGTHS.name][batch])):

@@ -43,6 +43,7 @@ class Attention(Model):
     kv_heads: int | None = Field(None, ge=1, le=MAX_HEADS, description="Heads of k and v. Unset, as many as heads")
     head_dim: int = Field(ge=1, le=MAX_DIM, description="The width of a head of q and k")
     value_dim: int | None = Field(None, ge=1, le=MAX_DIM, description="The width of a head of v. Unset, head_dim")
+    shared_kv: bool = Field(False, description="v is the first value_dim columns of k, and is not passed")
     score: Formula = Field(ir.S.name, description="Of s, which is q.k / sqrt(head_dim), q_index, kv_index and inputs")
     mask: Formula | None = Field(None, description="What is kept: a condition on q_index, kv_index and inputs")
     page_size: int = Field(0, ge=0, le=MAX_PAGE, description="The rows in a page of the cache, or 0 for no pages")
@@ -50,7 +51,8 @@ class Attention(Model):
 
 def build_attention(spec: "Spec", table: Attention) -> Program:
     _check_tables(spec, table)
-    arguments = ["q", "k", "v", *([ir.PAGE_TABLE.name, ir.KV_LENGTHS.name] if table.page_size else [])]
+    arguments = ["q", "k"] if table.shared_kv else ["q", "k", "v"]
+    arguments += [ir.PAGE_TABLE.name, ir.KV_LENGTHS.name] if table.page_size else []
     meanings = {tensor.name: meaning for tensor, meaning in _MEANINGS.items()}
     check_names(spec, dict.fromkeys(arguments, "an argument of the kernel"), meanings, may_be_stored=[ir.LSE.name])
     inputs = tuple(_input(name, item, table.heads) for name, item in spec.inputs.items())
@@ -79,6 +81,7 @@ def build_attention(spec: "Spec", table: Attention) -> Program:
         table.value_dim or table.head_dim,
         table.page_size,
         Graph(ir.S, inputs, weights, tuple(formulas.values()), indices),
+        table.shared_kv,
     )
     outputs = tuple(_output(name, spec.outputs[name], root, attention) for name, root in results.items())
     return Program(spec.name, Graph(_ACC, inputs, outputs, tuple(results.values()), (ir.LSE,)), attention=attention)
@@ -90,6 +93,8 @@ def _check_tables(spec: "Spec", table: Attention) -> None:
     for key in ("kind", "groups"):
         if key in spec.kernel.model_dump(exclude_defaults=True):
             raise SpecError(f"kernel.{key}: it is for a matmul, and attention has its own batches; remove it")
+    if table.shared_kv and (table.value_dim or 0) > table.head_dim:
+        raise SpecError(f"attention.value_dim: with shared_kv, v is a part of k, so it is at most {table.head_dim}")
     if table.kv_heads and table.heads % table.kv_heads:
         divisors = (count for count in range(1, table.heads + 1) if table.heads % count == 0)
         nearest = min(divisors, key=lambda count: abs(count - (table.kv_heads or 0)))

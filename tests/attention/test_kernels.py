@@ -12,7 +12,9 @@ ARCHS = ("ascend950", "atlas_a2")
 
 def operands(spec, shape):
     random, shapes = np.random.default_rng(0), spec.signature.given_shapes(shape)
-    return {name: random.standard_normal(shapes[name], np.float32).astype(np.float16) for name in "qkv"}
+    return {
+        name: random.standard_normal(shapes[name], np.float32).astype(np.float16) for name in "qkv" if name in shapes
+    }
 
 
 def run_and_compare(kernel, arrays, score, mask):
@@ -24,8 +26,12 @@ def run_and_compare(kernel, arrays, score, mask):
     return outcome
 
 
+def changed(spec, **keys):
+    return catgen.Spec(**spec.model_dump(exclude_defaults=True) | keys)
+
+
 def with_cores(spec, cores):
-    return catgen.Spec(**spec.model_dump(exclude_defaults=True) | {"kernel": {"cores": cores}})
+    return changed(spec, kernel={"cores": cores})
 
 
 @pytest.mark.parametrize("arch", ARCHS)
@@ -60,17 +66,18 @@ def test_groups_of_any_size_take_values_for_each_head_from_shuffled_pages(arch):
 @pytest.mark.parametrize("arch", ARCHS)
 def test_heads_that_share_wide_keys_read_them_once(arch):
     spec = attention_spec(mask="chunks", arch=arch, heads=16, kv_heads=1, head_dim=576, value_dim=512)
-    with catgen.compile(spec) as kernel:
+    with catgen.compile(with_cores(spec, 1)) as kernel:
         arrays = operands(spec, (1, 2, 48 * 12))
         outcome = run_and_compare(kernel, arrays, "plain", "chunks")
     assert outcome.counters["mmad_flops"] == 2 * 32 * 48 * (576 + 512)
-    assert outcome.counters["gm_read_bytes"] < 16 * 48 * (576 + 512) * 2 / 3
+    between_cores = 32 * (128 * 4 + 48 * 2 + 512 * 4) if arch == "atlas_a2" else 0
+    assert outcome.counters["gm_read_bytes"] == (32 * 576 + 48 * (576 + 512)) * 2 + between_cores
 
 
 @pytest.mark.parametrize("arch", ARCHS)
 def test_the_workspace_does_not_grow_with_the_sequence(arch):
     plan = make_plan(attention_spec(arch=arch))
-    short, long = (plan.workspace_bytes(plan.signature.sizes((1, length, length))) for length in (2048, 2**20))
+    short, long = (plan.workspace_bytes(plan.signature.sizes((1, length, length))) for length in (2**14, 2**20))
     assert short == long
     assert (long == 0) == (arch == "ascend950")
 
@@ -98,3 +105,58 @@ def test_chunks_and_periods_skip_the_keys_that_they_drop(arch, mask, units):
     expected = attend(arrays, SCORES["plain"][1], lambda i, j, x: eval(mask, {"q_index": i, "kv_index": j, **x}))
     np.testing.assert_allclose(outcome.outputs["o"], expected["o"], atol=3e-3)
     assert outcome.counters["mmad_flops"] == units * 4 * 128 * 128 * 16
+
+
+@pytest.mark.parametrize("arch", ARCHS)
+def test_a_latent_cache_holds_v_and_a_last_round_is_cut_into_parts(arch):
+    table = {"heads": 128, "kv_heads": 1, "head_dim": 576, "value_dim": 512, "shared_kv": True}
+    spec = with_cores(attention_spec(mask="causal", arch=arch, **table), 3)
+    assert "At 2x2x1700: 4 tiles on 3 cores, the last 1 with their keys cut into 3" in catgen.explain(
+        spec, (2, 2, 1700)
+    )
+    with catgen.compile(spec) as kernel:
+        for shape in ((2, 2, 1700), (1, 7, 3)):
+            run_and_compare(kernel, operands(spec, shape), "plain", "causal")
+
+
+@pytest.mark.parametrize("arch", ARCHS)
+def test_a_cache_that_may_outgrow_l2_is_taken_in_bands(arch):
+    spec = with_cores(attention_spec(mask="causal", arch=arch, heads=1, kv_heads=1, page_size=128), 2)
+    table = np.zeros((5, 1500), np.int32)  # so two sequences fill a band
+    table[:, :3] = np.arange(15).reshape(5, 3)
+    arrays = operands(spec, (5, 260, 384)) | {"page_table": table, "kv_lengths": np.int32([384, 300, 261, 20, 333])}
+    with catgen.compile(spec) as kernel:
+        run_and_compare(kernel, arrays, "plain", "causal")
+
+
+@pytest.mark.parametrize("arch", ARCHS)
+def test_without_batch_mode_a_second_launch_joins_the_parts(arch, tmp_path):
+    project = catgen.generate(spec := attention_spec(arch=arch), tmp_path / "p")
+    header = project / "attend.hpp"
+    header.write_text("#define CATGEN_HAS_BATCH_MODE 0\n" + header.read_text())
+    with catgen.compile(project) as kernel:
+        run_and_compare(kernel, operands(spec, (1, 3, 900)), "plain", "none")
+    assert len(catgen.profile(project, (1, 3, 900)).launches) == 2
+
+
+@pytest.mark.parametrize("arch", ARCHS)
+def test_a_batch_invariant_row_has_the_same_bits_in_prefill_in_decode_and_in_any_tile(arch):
+    spec = attention_spec("cap", "window", arch, heads=2, kv_heads=1)
+    spec = changed(spec, batch_invariant=True, outputs={"o": {"dtype": "float32"}, "l": spec.outputs["l"]})
+    small = changed(spec, shape=(1, 24, 24))
+    assert make_plan(small).tile[0] < make_plan(spec).tile[0]
+    arrays = operands(spec, (2, 200, 2300)) | {"window": 1500}
+    with catgen.compile(spec) as kernel, catgen.compile(small) as other:
+        whole = run_and_compare(kernel, arrays, "cap", "window").outputs
+        for first, stop in ((0, 1), (77, 78), (199, 200), (30, 151)):
+            part = {name: arrays[name][1:, : 2100 + stop] for name in "kv"} | {"q": arrays["q"][1:, first:stop]}
+            for each in (kernel, other):
+                for name, found in each(**arrays | part).items():
+                    np.testing.assert_array_equal(found, whole[name][1:, first:stop])
+
+
+@pytest.mark.parametrize("arch", ARCHS)
+def test_a_small_typical_shape_gets_a_tile_that_is_quicker_for_it(arch):
+    spec, shape = attention_spec(arch=arch, heads=64, kv_heads=1, head_dim=256), (1, 4, 256)
+    assert catgen.profile(changed(spec, shape=shape)).time_us < 0.95 * catgen.profile(spec, shape).time_us
+    assert make_plan(changed(spec, shape=(1, 4096, 4096))).tile[0] == 128

@@ -9,6 +9,7 @@ from catgen.ir.tensors import Role, Tensor
 from catgen.kernels.attention import bounds
 from catgen.kernels.attention.formulas import KEY, MAXIMUM, QUERY, SUM, VALUES, Formula, has_plain_score, scale_of
 from catgen.kernels.attention.layout import ROW_BYTES, ROW_OUTPUT_PITCH, Layout, heads_of
+from catgen.kernels.attention.shares import LEAST_SAVED
 from catgen.vector.row_steps import PhasePrinter
 from catgen.vector.scalars import Scalars, literal
 
@@ -17,7 +18,7 @@ _HELD = {
     MAXIMUM: "strip.OfRow(strip.statistics)",
     SUM: "strip.OfRow(strip.statistics + Ub::ROW_BYTES)",
     QUERY: "strip.OfRow(Ub::Q_INDEX)",
-    KEY: "Ub::KV_INDEX",
+    KEY: "strip.OfKey(Ub::KV_INDEX)",
 }
 _UNUSED = "[[maybe_unused]] "
 
@@ -42,20 +43,25 @@ class Printer:
             *self._function("RowOutputs", formulas.row_outputs, "OUTPUT_HEADS", output_heads, stores=True),
         ]
 
-    def constants(self) -> list[str]:
+    def constants(self, batch_invariant: bool) -> list[str]:
         layout, attention = self._layout, self._layout.attention
         sizes = {
             "HEADS": attention.heads,
             "KV_HEADS": attention.kv_heads,
             "HEAD_DIM": attention.head_dim,
             "VALUE_DIM": attention.value_dim,
+            "V_WIDTH": attention.v_width,
             "PAGE_SIZE": attention.page_size,
             "ROWS": layout.rows,
             "TILE_HEADS": layout.tile_heads,
             "KEYS": layout.keys,
-            "PRODUCT_STAGES": layout.product_stages,
+            "RING": layout.ring,
+            "Q_STAGES": layout.q_stages,
+            "RESULT_STAGES": layout.result_stages,
+            "HELD_ROWS": layout.held_rows,
+            "LEAST_SAVED": LEAST_SAVED,
             "LOADED_ELEMENTS": layout.loaded_elements,
-            "FORMULA_ELEMENTS": layout.formula_elements,
+            "FORMULA_ROWS": layout.formula_rows,
             "OUTPUT_ROWS": layout.output_rows,
             "ROW_OUTPUT_PITCH": ROW_OUTPUT_PITCH,
             "L1_BYTES": layout.l1_bytes,
@@ -66,6 +72,8 @@ class Printer:
             *_constants(sizes),
             f"static constexpr float SCALE = {scale}; // that the softmax applies",
             f"static constexpr bool HAS_INDICES = {cpp_bool(loaded & {QUERY, KEY})};",
+            f"static constexpr bool SPILLS = {cpp_bool(layout.spills)}; // the totals of P x V wait in GM",
+            f"static constexpr bool BATCH_INVARIANT = {cpp_bool(batch_invariant)};",
         ]
 
     def _ub(self) -> list[str]:

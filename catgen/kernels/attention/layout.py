@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import accumulate
+from itertools import accumulate, product
 
 from catgen.base.integers import round_up
 from catgen.hardware.arch import Arch
@@ -16,11 +16,10 @@ from catgen.vector.ub_arrays import UbArray
 # As in attention/walk.hpp and cube.hpp.
 UNIT = 128
 IN_FLIGHT = 3
-_RING = 4
 _FRACTAL = 16
 
 ROWS = (128, 64, 32, 16)
-ROW_BYTES = 2 * LANES * 4  # of a buffer with a value for each row, and a register to spare
+ROW_BYTES = LANES * 4  # of a buffer with a value for each of a vector core's rows
 ROW_OUTPUT_PITCH = 32  # a block, of the narrowest type
 _LOADED_ELEMENTS = 8192
 
@@ -59,9 +58,10 @@ class Layout:
     formulas: Formulas
     rows: int  # of a tile
     keys: int  # of a block
-    product_stages: int  # in UB
+    result_stages: int  # in UB, for what the cube core gives
+    spills: bool  # the totals of P x V wait in GM between steps
     loaded_elements: int  # of the scores that a vector core takes at a time
-    formula_elements: int  # of those that a formula does
+    formula_rows: int  # that a formula takes at a time, of one unit of keys
     output_rows: int
 
     @property
@@ -74,18 +74,47 @@ class Layout:
         return max(count for count in range(1, self.rows + 1) if self.attention.group % count == 0)
 
     @property
+    def tile_queries(self) -> int:
+        return self.rows // self.tile_heads
+
+    @property
+    def streams(self) -> int:
+        """Of one sequence."""
+        return self.attention.heads // self.tile_heads
+
+    @property
     def value_pitch(self) -> int:
         return round_up(self.attention.value_dim, LANES)
 
     @property
-    def l1_bytes(self) -> int:
-        weights, queries = self.rows * UNIT * 2, self.rows * round_up(self.attention.head_dim, _FRACTAL) * 2
-        return _RING * UNIT * UNIT * 2 + (IN_FLIGHT if self.on_chip else _RING) * weights + 2 * queries
+    def held_rows(self) -> int:
+        """Those whose totals UB has room for."""
+        strip = self.loaded_elements // self.value_pitch // BLOCK * BLOCK
+        return 2 * strip if self.spills else self.rows // 2
 
     @property
-    def slot_bytes(self) -> int:
-        """Of GM, for a step in flight."""
-        return 0 if self.on_chip else self.rows * (self.keys * 6 + self.value_pitch * 4)
+    def q_stages(self) -> int:
+        """Six flags guard L1. Where the weights come from GM, they take that of a second stage."""
+        return 2 if self.on_chip and self._l1_bytes(4, 2) <= self.arch.l1 else 1
+
+    @property
+    def ring(self) -> int:
+        """The slots in L1 for a unit of K or V."""
+        return 4 if self._l1_bytes(4, 1) <= self.arch.l1 else 3
+
+    @property
+    def l1_bytes(self) -> int:
+        return self._l1_bytes(self.ring, self.q_stages)
+
+    def _l1_bytes(self, ring: int, q_stages: int) -> int:
+        weights = (IN_FLIGHT if self.on_chip else 1) * self.keys
+        return 2 * (ring * UNIT * UNIT + self.rows * (weights + q_stages * round_up(self.attention.head_dim, _FRACTAL)))
+
+    @property
+    def core_bytes(self) -> int:
+        """Of GM, for the steps in flight."""
+        of_row = IN_FLIGHT * self.keys * 6 + (IN_FLIGHT + self.spills) * self.value_pitch * 4
+        return 0 if self.on_chip else self.rows * of_row
 
     @property
     def part_bytes(self) -> int:
@@ -93,12 +122,9 @@ class Layout:
 
     def scratch(self, formula: Formula) -> list[int]:
         """Where its scratch buffers start, within the room that all formulas share."""
-        if formula in self.formulas.on_totals:
-            strips = [(self.output_rows, self._pitch_of(formula))]
-        else:
-            pitches = [UNIT] if self.on_chip else range(LANES, self.keys + 1, LANES)
-            strips = [(min(self.formula_elements // pitch, self.rows // 2), pitch) for pitch in pitches]
-        return _starts([round_up(max(array.bytes(*strip) for strip in strips), 32) for array in formula.scratch])
+        on_totals = formula in self.formulas.on_totals
+        strip = (self.output_rows, self._pitch_of(formula)) if on_totals else (self.formula_rows, UNIT)
+        return _starts([round_up(array.bytes(*strip), 32) for array in formula.scratch])
 
     @cached_property
     def staged(self) -> dict[tuple[Formula, UbArray], int]:
@@ -107,25 +133,23 @@ class Layout:
 
     @cached_property
     def staging_bytes(self) -> int:
-        weights = (self.rows // 2 + 1) * UNIT if self.on_chip else self.loaded_elements
+        weights = self.loaded_elements + (UNIT if self.on_chip else 0)
         return max(2 * weights, sum(self._staged_bytes.values()))
 
     @cached_property
     def ub(self) -> dict[str, int]:
         """The bytes of each region, in order."""
         half, formulas = self.rows // 2, self.formulas
-        totals = half * self.value_pitch * 4
-        own_scratch = 0 if self.on_chip else self.loaded_elements // 2 * 4
+        own_scratch = 2 * ROW_BYTES if self.on_chip else LANES * BLOCK * 4
         scratches = (self.scratch(formula)[-1] for formula in (*formulas.on_scores, *formulas.on_totals))
         return {
-            "SCORES": 2 * self.loaded_elements * 4,
-            "PRODUCTS": self.product_stages * totals,
-            "TOTALS": totals,
+            "SCORES": self.result_stages * (half * UNIT if self.on_chip else self.loaded_elements) * 4,
+            "TOTALS": self.held_rows * self.value_pitch * 4,
             "STAGING": 2 * self.staging_bytes,
             "STATISTICS": 2 * IN_FLIGHT * ROW_BYTES,
             "DECAYS": IN_FLIGHT * ROW_BYTES,
             "PART": ROW_BYTES,
-            "QUERY_OF_ROW": ROW_BYTES,
+            "QUERY_OF_ROW": 2 * ROW_BYTES,
             "Q_INDEX": ROW_BYTES,
             "KV_INDEX": self.keys * 4,
             "SCORE_HEADS": len(heads_of(formulas.on_scores)) * ROW_BYTES,
@@ -144,7 +168,12 @@ class Layout:
     @property
     def fits(self) -> bool:
         takes_product = self.on_chip or BLOCK * self.value_pitch <= self.loaded_elements
-        return takes_product and self.l1_bytes <= self.arch.l1 and self.ub_bytes <= self.arch.ub_end
+        return (
+            takes_product
+            and self.held_rows <= LANES
+            and self.l1_bytes <= self.arch.l1
+            and self.ub_bytes <= self.arch.ub_end
+        )
 
     def _pitch_of(self, formula: Formula) -> int:
         return self.value_pitch if formula is self.formulas.outputs else ROW_OUTPUT_PITCH
@@ -159,20 +188,21 @@ class Layout:
 
 
 def key_choices(arch: Arch) -> tuple[int, ...]:
-    return (UNIT,) if arch.l0c_to_ub else (4 * UNIT, 2 * UNIT, UNIT)
+    return (UNIT,) if arch.l0c_to_ub else (8 * UNIT, 4 * UNIT, 2 * UNIT, UNIT)
 
 
 def layouts(attention: Attention, arch: Arch, formulas: Formulas, rows: int, keys: int) -> Iterator[Layout]:
     """Those that fit, the quickest first."""
     half = rows // 2
-    loadeds = [half * UNIT] if arch.l0c_to_ub else [_LOADED_ELEMENTS, _LOADED_ELEMENTS // 2]
-    for stages in (2, 1) if arch.l0c_to_ub else (0,):
-        for loaded in loadeds:
-            for elements in _halvings(loaded, BLOCK * keys):
-                for output_rows in _halvings(half, BLOCK):
-                    layout = Layout(attention, arch, formulas, rows, keys, stages, loaded, elements, output_rows)
-                    if layout.fits:
-                        yield layout
+    if arch.l0c_to_ub:
+        buffers = product((4, 3, 2), [False], _halvings(half * UNIT, BLOCK * UNIT)[:2])
+    else:
+        buffers = product([2], (False, True), _halvings(_LOADED_ELEMENTS, BLOCK * keys)[:2])
+    for stages, spills, loaded in buffers:
+        for strips in product(_halvings(min(half, loaded // UNIT), BLOCK), _halvings(half, BLOCK)):
+            layout = Layout(attention, arch, formulas, rows, keys, stages, spills, loaded, *strips)
+            if layout.fits:
+                yield layout
 
 
 def _halvings(most: int, least: int) -> list[int]:

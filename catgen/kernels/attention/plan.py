@@ -1,12 +1,14 @@
 """Attention's plan: its tile, its limits, its workspace and its cases."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from statistics import geometric_mean
 
 from catgen.base.cpp import comment
 from catgen.base.errors import SpecError
 from catgen.base.integers import ceil_div
-from catgen.hardware.chips import Chip
+from catgen.hardware.chips import Chip, choose_chip
 from catgen.hardware.dtypes import FLOAT8_TYPES
 from catgen.ir.attention import KEYS, QUERIES, Attention, fixed
 from catgen.ir.axes import BATCHES, Sizes
@@ -16,14 +18,16 @@ from catgen.ir.printer import formulas
 from catgen.ir.program import Program
 from catgen.kernels.attention import bounds
 from catgen.kernels.attention.code import Printer
+from catgen.kernels.attention.estimate import estimate_us
 from catgen.kernels.attention.formulas import MOST_TOKENS, mask_graph, masked_formula, output_formula, score_formula
 from catgen.kernels.attention.layout import IN_FLIGHT, ROWS, UNIT, Formulas, Layout, key_choices, layouts
+from catgen.kernels.attention.shares import LEAST_SAVED, Shares, choose_shares
 from catgen.kernels.plan import Code, Plan, Search, Sections
 from catgen.spec import Schedule
 from catgen.vector.instructions import LANES
 
 _KEYS = ("kernel.cores", "mmad.l1_tile")
-_LEAST_PART = UNIT  # as in attention/walk.hpp
+_LARGER_IS_SAFER = 0.03  # so half the tile must gain 2%, since it loses much more at a larger shape
 
 
 class AttentionPlan(Plan):
@@ -53,19 +57,36 @@ class AttentionPlan(Plan):
         self.layout = self._choose_layout()
 
     def fitting(self, attention: Attention) -> Iterator[Layout]:
-        """The best layout of each tile, the quickest first."""
+        """The best layout of each tile, the largest first."""
         for rows in ROWS:
             for keys in key_choices(self.arch):
                 if layout := next(layouts(attention, self.arch, self.formulas, rows, keys), None):
                     yield layout
 
+    def ranked(self, like: Layout, problems: Sequence[Sizes], chip: Chip) -> list[Layout]:
+        """The quickest first. Under `batch_invariant`, only those that give the bits of `like`."""
+
+        def cost(layout: Layout) -> float:
+            times = (self._estimate_us(layout, sizes, chip) for sizes in problems)
+            return geometric_mean(times) / math.pow(layout.rows * layout.keys, _LARGER_IS_SAFER)
+
+        fitting = self.fitting(self.attention)
+        return sorted((x for x in fitting if x.keys == like.keys or not self.schedule.batch_invariant), key=cost)
+
+    def _estimate_us(self, layout: Layout, sizes: Sizes, chip: Chip) -> float:
+        shares = choose_shares(layout, sizes, min(self.cores, chip.cores), self.schedule.batch_invariant)
+        return estimate_us(layout, shares, sizes, chip)
+
+    def estimate_us(self, sizes: Sizes) -> float:
+        return self._estimate_us(self.layout, sizes, choose_chip(self.arch))
+
     def _choose_layout(self) -> Layout:
-        attention, wanted = self.attention, self.schedule.mmad.l1_tile
-        best = next(self.fitting(attention), None)
-        if best is None:
+        attention, wanted, shape = self.attention, self.schedule.mmad.l1_tile, self.schedule.shape
+        largest = next(self.fitting(attention), None)
+        if largest is None:
             raise SpecError(self._why_nothing_fits())
         if not wanted:
-            return best
+            return self.ranked(largest, [self.signature.sizes(shape)], choose_chip(self.arch))[0] if shape else largest
         fitting = {(each.rows, each.keys, UNIT): each for each in self.fitting(attention)}
         if wanted not in fitting:
             choices = ", ".join("x".join(map(str, tile)) for tile in fitting)
@@ -88,36 +109,23 @@ class AttentionPlan(Plan):
     def tile(self) -> tuple[int, int]:
         return self.layout.rows, self.layout.keys
 
-    @property
-    def _tile_queries(self) -> int:
-        return self.layout.rows // self.layout.tile_heads
-
-    @property
-    def _streams(self) -> int:
-        """Of one sequence."""
-        return self.attention.heads // self.layout.tile_heads
-
-    def _tiles(self, sizes: Sizes) -> int:
-        return BATCHES.extent(sizes) * self._streams * ceil_div(QUERIES.extent(sizes), self._tile_queries)
-
-    def _parts(self, sizes: Sizes) -> int:
-        return max(min(self.cores // self._tiles(sizes), KEYS.extent(sizes) // _LEAST_PART, self.layout.rows // 2), 1)
+    def _shares(self, sizes: Sizes) -> Shares:
+        return choose_shares(self.layout, sizes, self.cores, self.schedule.batch_invariant)
 
     def own_rules(self) -> Iterator[Rule]:
         for axis in (QUERIES, KEYS):
             yield at_most((extent(axis),), MOST_TOKENS, "indices are compared as float32")
-        counts = (extent(BATCHES), extent(*fixed(self._streams)), tiles(QUERIES, self._tile_queries))
+        counts = (extent(BATCHES), extent(*fixed(self.layout.streams)), tiles(QUERIES, self.layout.tile_queries))
         yield at_most(counts, INT32_MAX, "tiles are counted in 32 bits")
 
     def workspace_bytes(self, sizes: Sizes) -> int:
-        parts = self._parts(sizes)
-        cores = min(self.cores, self._tiles(sizes) * parts)
-        return cores * (IN_FLIGHT * self.layout.slot_bytes + (self.layout.part_bytes if parts > 1 else 0))
+        shares = self._shares(sizes)
+        return shares.cores * self.layout.core_bytes + shares.all_parts * self.layout.part_bytes
 
     def copies(self, sizes: Sizes) -> int:
         run = min(self.attention.page_size or UNIT, UNIT)
         columns = ceil_div(self.attention.head_dim, UNIT) + ceil_div(self.attention.value_dim, UNIT)
-        return self._tiles(sizes) * (ceil_div(KEYS.extent(sizes), run) * columns + self.layout.tile_heads)
+        return self._shares(sizes).tiles * (ceil_div(KEYS.extent(sizes), run) * columns + self.layout.tile_heads)
 
     def code(self) -> Code:
         printer = Printer(self.program, self.layout, self.mask)
@@ -125,17 +133,17 @@ class AttentionPlan(Plan):
         context = {
             "attention": self.attention,
             "definitions": "\n".join(printer.definitions()),
-            "constants": "\n".join(printer.constants()),
+            "constants": "\n".join(printer.constants(self.schedule.batch_invariant)),
             "comments": [line for text in texts for line in comment(text)],
         }
         return Code("attention.hpp.j2", context, "mix")
 
     def cases(self) -> list[Case]:
-        queries, keys = self._tile_queries, self.layout.keys
+        queries, keys = self.layout.tile_queries, self.layout.keys
         # Enough tiles for some core to come back to every buffer that it has used.
-        batches = ceil_div(IN_FLIGHT * self.cores + 1, self._streams)
+        batches = ceil_div(IN_FLIGHT * self.cores + 1, self.layout.streams)
         # With so many tiles, none is cut into parts.
-        unshared = ceil_div(self.cores // 2 + 1, self._streams)
+        unshared = ceil_div(self.cores // 2 + 1, self.layout.streams)
         several_strips = ceil_div(43, self.layout.tile_heads)
         return [
             Case("one query and one key", (1, 1, 1)),
@@ -144,16 +152,22 @@ class AttentionPlan(Plan):
             Case("more queries than keys", (1, queries + 19, 13)),
             Case("more tiles than cores", (batches, 3, 21)),
             Case("more blocks than buffers", (unshared, min(queries, several_strips), IN_FLIGHT * keys + UNIT + 9)),
-            Case("shared keys", (1, 1, 3 * _LEAST_PART + 77)),
+            Case(
+                "a last round in parts",
+                (ceil_div(self.cores + 1, self.layout.streams), 1, (LEAST_SAVED + 2) * UNIT + 3),
+            ),
+            Case("shared keys", (1, 1, (LEAST_SAVED + 1) * UNIT + 77)),
         ]
 
     def explain(self, sizes: Sizes) -> Sections:
-        layout, parts = self.layout, self._parts(sizes)
+        layout, shares = self.layout, self._shares(sizes)
+        cut = f", the last {shares.tiles - shares.whole} with their keys cut into {shares.parts} parts"
+        shape = "x".join(str(axis.extent(sizes)) for axis in (BATCHES, QUERIES, KEYS))
         way = "on chip, through UB and L1" if layout.on_chip else "through the workspace"
         return {
             "Tiles": [
-                f"{self._tile_queries} queries x {layout.tile_heads} heads, against blocks of up to {layout.keys} keys",
-                f"{self._tiles(sizes):,} tiles" + (f", each with its keys cut into {parts} parts" if parts > 1 else ""),
+                f"{layout.tile_queries} queries x {layout.tile_heads} heads, by blocks of up to {layout.keys} keys",
+                f"At {shape}: {shares.tiles:,} tiles on {shares.cores} cores{cut if shares.parts > 1 else ''}",
                 f"Scores and weights pass {way}, with {IN_FLIGHT} blocks in flight",
             ],
             "Mask": self._about_mask(),
@@ -173,7 +187,11 @@ class AttentionPlan(Plan):
         return lines
 
     def search(self, problems: Sequence[Sizes], chip: Chip) -> Search:
-        return _TileSearch(self)
+        return _TileSearch(self, problems, chip)
+
+    @property
+    def order_of_sums(self) -> int:
+        return self.layout.keys
 
     @property
     def pinned(self) -> Schedule:
@@ -189,13 +207,13 @@ class _TileSearch(Search):
 
     legend = "rows of a tile x keys of a block"
 
-    def __init__(self, plan: AttentionPlan) -> None:
-        self.plan = plan
+    def __init__(self, plan: AttentionPlan, problems: Sequence[Sizes], chip: Chip) -> None:
+        self.plan, self.problems, self.chip = plan, problems, chip
 
     @property
     def untuned(self) -> Schedule:
         return self.plan.schedule.changed(mmad={"l1_tile": None})
 
     def ranked(self) -> Iterator[Schedule]:
-        for layout in self.plan.fitting(self.plan.attention):
+        for layout in self.plan.ranked(self.plan.layout, self.problems, self.chip):
             yield self.untuned.changed(mmad={"l1_tile": (layout.rows, layout.keys, UNIT)})

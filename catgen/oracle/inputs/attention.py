@@ -53,7 +53,8 @@ class AttentionData:
         else:
             for batch in np.flatnonzero(lengths):
                 self._lean(q[batch], k[batch, : lengths[batch]], arrays, random)
-        operands = {name: array.astype(attention.dtype.numpy) for name, array in {"q": q, "k": k, "v": v}.items()}
+        drawn = zip(attention.operands, (q, k, v), strict=False)
+        operands = {operand.name: array.astype(attention.dtype.numpy) for operand, array in drawn}
         return arrays | operands | (self._paged(operands, lengths, case, random) if attention.page_size else {})
 
     def _input(self, tensor: Tensor, keys: int, random: np.random.Generator) -> Any:
@@ -95,7 +96,7 @@ class AttentionData:
         table[is_used] = random.permutation(pages)[1:]
         batch, key = np.nonzero(np.arange(case.shape[2]) < lengths[:, None])
         arrays = {PAGE_TABLE.name: table, KV_LENGTHS.name: lengths.astype(np.int32)}
-        for name in ("k", "v"):
+        for name in list(dense)[1:]:
             arrays[name] = np.full((pages, size, *dense[name].shape[2:]), np.nan, dense[name].dtype)
             arrays[name][table[batch, key // size], key % size] = dense[name][batch, key]
         return arrays

@@ -1,0 +1,33 @@
+"""How a launch's tiles are shared among the cores. ChooseShares in attention/walk.hpp does the same on the host."""
+
+from typing import NamedTuple
+
+from catgen.base.integers import ceil_div
+from catgen.ir.attention import KEYS, QUERIES
+from catgen.ir.axes import BATCHES, Sizes
+from catgen.kernels.attention.layout import UNIT, Layout
+
+LEAST_SAVED = 3  # units of keys. Below this, joining parts costs more than cutting a tile saves
+
+
+class Shares(NamedTuple):
+    cores: int
+    tiles: int
+    whole: int  # tiles that one core takes alone. The rest are the last round's
+    parts: int  # that each of the rest has its keys cut into
+
+    @property
+    def all_parts(self) -> int:
+        return (self.tiles - self.whole) * self.parts
+
+
+def choose_shares(layout: Layout, sizes: Sizes, cores: int, batch_invariant: bool) -> Shares:
+    queries, keys = QUERIES.extent(sizes), KEYS.extent(sizes)
+    tiles = BATCHES.extent(sizes) * layout.streams * ceil_div(queries, layout.tile_queries)
+    unseen = min(queries - 1, keys) if layout.attention.mask and tiles > cores else 0
+    rest, units = tiles % cores, ceil_div(keys - unseen, UNIT)
+    parts = min(cores // max(rest, 1), units, layout.held_rows)
+    if batch_invariant or not rest or parts < 2 or units - ceil_div(units, parts) < LEAST_SAVED:
+        return Shares(min(cores, tiles), tiles, tiles, 1)
+    parts = ceil_div(units, ceil_div(units, parts))
+    return Shares(cores if tiles > cores else tiles * parts, tiles, tiles - rest, parts)
