@@ -133,7 +133,7 @@ int main(int argc, char const** argv) {
     Sample::Buffer deviceK(BFLOAT16, k);
     Sample::Values v = random.Uniform(BFLOAT16, batches * keys * 2 * 128, -2, 2, 0.125);
     Sample::Buffer deviceV(BFLOAT16, v);
-    Catgen::Golden::Attention attention{queries, keys, 8, 2, 128, 128, q.data(), k.data(), v.data()};
+    Catgen::Golden::Attention attention{queries, keys, 8, 2, 128, 128, 128, q.data(), k.data(), v.data()};
     Sample::Buffer device_o(BFLOAT16, batches * queries * 8 * 128);
 
     catgen_causal_gqa::Arguments args;

@@ -45,19 +45,18 @@ namespace Reg = AscendC::Reg;
 // Where each buffer starts in UB.
 struct Ub {
     static constexpr uint32_t SCORES = 0;
-    static constexpr uint32_t PRODUCTS = 65536;
     static constexpr uint32_t TOTALS = 131072;
     static constexpr uint32_t STAGING = 163840;
     static constexpr uint32_t STATISTICS = 197120;
-    static constexpr uint32_t DECAYS = 200192;
-    static constexpr uint32_t PART = 201728;
-    static constexpr uint32_t QUERY_OF_ROW = 202240;
-    static constexpr uint32_t Q_INDEX = 202752;
-    static constexpr uint32_t KV_INDEX = 203264;
-    static constexpr uint32_t SCORE_HEADS = 203776;
-    static constexpr uint32_t OUTPUT_HEADS = 203776;
-    static constexpr uint32_t SCRATCH = 203776;
-    static constexpr uint32_t ROW_BYTES = 512;
+    static constexpr uint32_t DECAYS = 198656;
+    static constexpr uint32_t PART = 199424;
+    static constexpr uint32_t QUERY_OF_ROW = 199680;
+    static constexpr uint32_t Q_INDEX = 200192;
+    static constexpr uint32_t KV_INDEX = 200448;
+    static constexpr uint32_t SCORE_HEADS = 200960;
+    static constexpr uint32_t OUTPUT_HEADS = 200960;
+    static constexpr uint32_t SCRATCH = 200960;
+    static constexpr uint32_t ROW_BYTES = 256;
     static constexpr uint32_t STAGING_BYTES = 16640;
 };
 
@@ -107,13 +106,12 @@ struct Score {
 };
 
 __simd_vf__ inline void MaskedScoreVf1(
-    __ubuf__ int32_t* tmp_kv_index_i,
+    __ubuf__ float* tmp_kv_index,
     __ubuf__ float* kept0,
     uint16_t rows,
     uint16_t chunks,
     uint32_t cols,
     uint32_t pitch) {
-    Reg::RegTensor<int32_t> i0;
     Reg::RegTensor<float> f0;
     Reg::MaskReg mask;
     for (uint16_t row = 0; row < rows; ++row) {
@@ -121,21 +119,19 @@ __simd_vf__ inline void MaskedScoreVf1(
         for (uint16_t chunk = 0; chunk < chunks; ++chunk) {
             uint32_t col = chunk * Rows::LANES, at = row * pitch + col;
             mask = Reg::UpdateMask<float>(left);
-            Reg::LoadAlign(i0, tmp_kv_index_i + at);
-            Reg::Cast<float, int32_t, Catgen::FROM_INT>(f0, i0, mask);
+            Reg::LoadAlign(f0, tmp_kv_index + at);
             Reg::StoreAlign(kept0 + at, f0, mask);
         }
     }
 }
 
 __simd_vf__ inline void MaskedScoreVf2(
-    __ubuf__ int32_t* tmp_q_index_i,
+    __ubuf__ float* tmp_q_index,
     __ubuf__ float* value5,
     uint16_t rows,
     uint16_t chunks,
     uint32_t cols,
     uint32_t pitch) {
-    Reg::RegTensor<int32_t> i0;
     Reg::RegTensor<float> f0;
     Reg::MaskReg mask;
     for (uint16_t row = 0; row < rows; ++row) {
@@ -143,8 +139,7 @@ __simd_vf__ inline void MaskedScoreVf2(
         for (uint16_t chunk = 0; chunk < chunks; ++chunk) {
             uint32_t col = chunk * Rows::LANES, at = row * pitch + col;
             mask = Reg::UpdateMask<float>(left);
-            Reg::LoadAlign(i0, tmp_q_index_i + at);
-            Reg::Cast<float, int32_t, Catgen::FROM_INT>(f0, i0, mask);
+            Reg::LoadAlign(f0, tmp_q_index + at);
             Reg::StoreAlign(value5 + at, f0, mask);
         }
     }
@@ -185,7 +180,7 @@ struct MaskedScore {
 
     CATLASS_DEVICE static void Run([[maybe_unused]] Params const& params, Attention::Strip const& strip) {
         Rows::Place const places[] = {
-            {Ub::KV_INDEX, 0}, // 0: tmp_kv_index
+            {strip.OfKey(Ub::KV_INDEX), 0}, // 0: tmp_kv_index
             {strip.OfRow(Ub::Q_INDEX), 0}, // 1: tmp_q_index
             {strip.values, 0}, // 2: tmp_values
             {strip.values, 0}, // 3: tmp_values
@@ -197,7 +192,7 @@ struct MaskedScore {
             Rows::Extent extent;
             extent = tile.OfColumns(1);
             asc_vf_call<MaskedScoreVf1>(
-                Rows::Address(tile.Single<int32_t>(0)),
+                Rows::Address(tile.Single<float>(0)),
                 Rows::Address(tile.Kept<float>(4)),
                 uint16_t(extent.rows),
                 extent.Registers(),
@@ -208,7 +203,7 @@ struct MaskedScore {
             Rows::Extent extent;
             extent = tile.OfRows();
             asc_vf_call<MaskedScoreVf2>(
-                Rows::Address(tile.Loaded<int32_t>(1)),
+                Rows::Address(tile.Loaded<float>(1)),
                 Rows::Address(tile.Single<float>(5)),
                 uint16_t(extent.rows),
                 extent.Registers(),
@@ -369,18 +364,26 @@ struct Config {
     static constexpr uint32_t KV_HEADS = 2;
     static constexpr uint32_t HEAD_DIM = 128;
     static constexpr uint32_t VALUE_DIM = 128;
+    static constexpr uint32_t V_WIDTH = 128;
     static constexpr uint32_t PAGE_SIZE = 0;
     static constexpr uint32_t ROWS = 128;
     static constexpr uint32_t TILE_HEADS = 4;
     static constexpr uint32_t KEYS = 128;
-    static constexpr uint32_t PRODUCT_STAGES = 2;
+    static constexpr uint32_t RING = 4;
+    static constexpr uint32_t Q_STAGES = 2;
+    static constexpr uint32_t RESULT_STAGES = 4;
+    static constexpr uint32_t HELD_ROWS = 64;
+    static constexpr uint32_t CORE_COST = 0;
+    static constexpr uint32_t LEAST_SAVED = 3;
     static constexpr uint32_t LOADED_ELEMENTS = 8192;
-    static constexpr uint32_t FORMULA_ELEMENTS = 8192;
+    static constexpr uint32_t FORMULA_ROWS = 64;
     static constexpr uint32_t OUTPUT_ROWS = 64;
-    static constexpr uint32_t ROW_OUTPUT_PITCH = 32;
+    static constexpr uint32_t ROW_OUTPUT_PITCH = 8;
     static constexpr uint32_t L1_BYTES = 294912;
     static constexpr float SCALE = 0.088388348f; // that the softmax applies
     static constexpr bool HAS_INDICES = true;
+    static constexpr bool SPILLS = false; // the totals of P x V wait in GM
+    static constexpr bool BATCH_INVARIANT = false;
 };
 
 using Kernel = Attention::Kernel<Config>;

@@ -143,8 +143,9 @@ def test_without_batch_mode_a_second_launch_joins_the_parts(arch, tmp_path):
 def test_a_batch_invariant_row_has_the_same_bits_in_prefill_in_decode_and_in_any_tile(arch):
     spec = attention_spec("cap", "window", arch, heads=2, kv_heads=1)
     spec = changed(spec, batch_invariant=True, outputs={"o": {"dtype": "float32"}, "l": spec.outputs["l"]})
-    small = changed(spec, shape=(1, 24, 24))
-    assert make_plan(small).tile[0] < make_plan(spec).tile[0]
+    keys = make_plan(spec).tile[1]
+    assert make_plan(changed(spec, shape=(1, 64, 512))).tile[1] == keys
+    small = changed(spec, mmad={"l1_tile": (32, keys, 128)})
     arrays = operands(spec, (2, 200, 2300)) | {"window": 1500}
     with catgen.compile(spec) as kernel, catgen.compile(small) as other:
         whole = run_and_compare(kernel, arrays, "cap", "window").outputs
@@ -157,6 +158,6 @@ def test_a_batch_invariant_row_has_the_same_bits_in_prefill_in_decode_and_in_any
 
 @pytest.mark.parametrize("arch", ARCHS)
 def test_a_small_typical_shape_gets_a_tile_that_is_quicker_for_it(arch):
-    spec, shape = attention_spec(arch=arch, heads=64, kv_heads=1, head_dim=256), (1, 4, 256)
+    spec, shape = attention_spec(arch=arch, heads=128, kv_heads=1, head_dim=512), (1, 1, 384)
     assert catgen.profile(changed(spec, shape=shape)).time_us < 0.95 * catgen.profile(spec, shape).time_us
     assert make_plan(changed(spec, shape=(1, 4096, 4096))).tile[0] == 128

@@ -7,8 +7,17 @@ from catgen.ir.graph import Graph, const
 from catgen.ir.program import Program
 from catgen.ir.tensors import Role, Tensor
 from catgen.kernels.attention import bounds
-from catgen.kernels.attention.formulas import KEY, MAXIMUM, QUERY, SUM, VALUES, Formula, has_plain_score, scale_of
-from catgen.kernels.attention.layout import ROW_BYTES, ROW_OUTPUT_PITCH, Layout, heads_of
+from catgen.kernels.attention.formulas import (
+    MAXIMUM,
+    REAL_KEY,
+    REAL_QUERY,
+    SUM,
+    VALUES,
+    Formula,
+    has_plain_score,
+    scale_of,
+)
+from catgen.kernels.attention.layout import ROW_BYTES, Layout, heads_of
 from catgen.kernels.attention.shares import LEAST_SAVED
 from catgen.vector.row_steps import PhasePrinter
 from catgen.vector.scalars import Scalars, literal
@@ -17,8 +26,8 @@ _HELD = {
     VALUES: "strip.values",
     MAXIMUM: "strip.OfRow(strip.statistics)",
     SUM: "strip.OfRow(strip.statistics + Ub::ROW_BYTES)",
-    QUERY: "strip.OfRow(Ub::Q_INDEX)",
-    KEY: "strip.OfKey(Ub::KV_INDEX)",
+    REAL_QUERY: "strip.OfRow(Ub::Q_INDEX)",
+    REAL_KEY: "strip.OfKey(Ub::KV_INDEX)",
 }
 _UNUSED = "[[maybe_unused]] "
 
@@ -59,11 +68,12 @@ class Printer:
             "Q_STAGES": layout.q_stages,
             "RESULT_STAGES": layout.result_stages,
             "HELD_ROWS": layout.held_rows,
+            "CORE_COST": layout.core_cost,
             "LEAST_SAVED": LEAST_SAVED,
             "LOADED_ELEMENTS": layout.loaded_elements,
             "FORMULA_ROWS": layout.formula_rows,
             "OUTPUT_ROWS": layout.output_rows,
-            "ROW_OUTPUT_PITCH": ROW_OUTPUT_PITCH,
+            "ROW_OUTPUT_PITCH": layout.row_output_pitch,
             "L1_BYTES": layout.l1_bytes,
         }
         scale = literal(const(scale_of(attention) if has_plain_score(attention) else 1))
@@ -71,7 +81,7 @@ class Printer:
         return [
             *_constants(sizes),
             f"static constexpr float SCALE = {scale}; // that the softmax applies",
-            f"static constexpr bool HAS_INDICES = {cpp_bool(loaded & {QUERY, KEY})};",
+            f"static constexpr bool HAS_INDICES = {cpp_bool(loaded & {REAL_QUERY, REAL_KEY})};",
             f"static constexpr bool SPILLS = {cpp_bool(layout.spills)}; // the totals of P x V wait in GM",
             f"static constexpr bool BATCH_INVARIANT = {cpp_bool(batch_invariant)};",
         ]

@@ -1,7 +1,7 @@
 """A launch's time in closed form. It only ranks tiles, so its rates are round numbers near the timing model's."""
 
 from catgen.base.integers import ceil_div, round_up
-from catgen.hardware.chips import Chip
+from catgen.hardware.chips import Chip, fitted_rates
 from catgen.ir.attention import KEYS, QUERIES
 from catgen.ir.axes import BATCHES, Sizes
 from catgen.kernels.attention.layout import UNIT, Layout
@@ -13,9 +13,9 @@ _FIXPIPE_RATE = 128
 _PEAK_SHARE = 0.85  # of the bandwidths of HBM and L2
 _JOIN_CYCLES = 2500
 # By whether results pass on chip.
-_SCORE_CYCLES = {True: 0.09, False: 0.15}  # of a vector core
-_STEP_CYCLES = {True: 300, False: 800}
-_LATENCY_CYCLES = {True: 3500, False: 5000}  # from the launch to the first output, with no work
+_SCORE_CYCLES = {True: 0.08, False: 0.2}  # of a vector core
+_STEP_CYCLES = {True: 400, False: 800}
+_LATENCY_CYCLES = {True: 4500, False: 5000}  # from the launch to the first output, with no work
 
 
 def estimate_us(layout: Layout, shares: Shares, sizes: Sizes, chip: Chip) -> float:
@@ -39,7 +39,7 @@ def estimate_us(layout: Layout, shares: Shares, sizes: Sizes, chip: Chip) -> flo
             loaded / _CORE_RATE,
             round_up(rows, 16) * keys * width / _MULTIPLIES,
             given / (_FIXPIPE_RATE if on_chip else _CORE_RATE),
-            min(round_up(rows, 16) // 2, rows) * elements + steps * _STEP_CYCLES[on_chip],
+            min(round_up(rows, 16) // 2, rows) * elements + (steps + 1) * _STEP_CYCLES[on_chip],
             (rows * attention.value_dim + (0 if on_chip else given / 2 + rows * keys)) / _CORE_RATE,
         )
 
@@ -53,7 +53,6 @@ def estimate_us(layout: Layout, shares: Shares, sizes: Sizes, chip: Chip) -> flo
     in_hbm = 2 * batches * (cache + queries * attention.heads * attention.head_dim)
     of_chip = max(shares.tiles * of_tile / chip.l2_bandwidth, in_hbm / chip.hbm_bandwidth) / _PEAK_SHARE
     step = stages(min(keys if rounds else part, layout.keys))
-    return (
-        max(of_core / chip.megahertz, of_chip * 1e6)
-        + (sum(step) - max(step) + _LATENCY_CYCLES[on_chip]) / chip.megahertz
-    )
+    filling = sum(step) - max(step) + _LATENCY_CYCLES[on_chip]
+    launch_us = fitted_rates(chip.arch).launch_time_us(shares.cores, 2 * shares.cores)
+    return launch_us + max(of_core / chip.megahertz, of_chip * 1e6) + filling / chip.megahertz

@@ -23,13 +23,16 @@ MAXIMUM = Tensor("maximum", FLOAT32, (M,), Role.TEMPORARY)
 SUM = Tensor("sum", FLOAT32, (M,), Role.TEMPORARY)
 QUERY = replace(Q_INDEX, role=Role.TEMPORARY, bound=MOST_TOKENS)
 KEY = replace(KV_INDEX, role=Role.TEMPORARY, bound=MOST_TOKENS)
+REAL_QUERY, REAL_KEY = (replace(index, dtype=FLOAT32, bound=0) for index in (QUERY, KEY))  # as UB holds them
 
 
 class Formula:
     """The kernel fills what it loads and empties what it stores. It gives the other buffers room as scratch."""
 
     def __init__(self, outputs: Sequence[Tensor], results: Sequence[Node], arch: Arch) -> None:
-        self.program = program = RowProgram(lower(Graph(None, (), tuple(outputs), tuple(results))), arch)
+        self.program = program = RowProgram(
+            _with_real_indices(lower(Graph(None, (), tuple(outputs), tuple(results)))), arch
+        )
         phases, places = program.phases, program.places
         self.loads: dict[UbArray, Tensor] = {places[node]: node.attr.whole for phase in phases for node in phase.loads}
         self.stores = {places[node]: piece.whole for phase in phases for piece, node in phase.stores}
@@ -39,6 +42,20 @@ class Formula:
     def heads(self) -> list[str]:
         """The inputs with a value for each head that it reads."""
         return [tensor.name for tensor in self.loads.values() if tensor.role is Role.INPUT]
+
+
+def _with_real_indices(graph: Graph) -> Graph:
+    """Most formulas want them as floats, and converting them each time would take a pass of its own."""
+    reals = {QUERY: load(REAL_QUERY), KEY: load(REAL_KEY)}
+
+    def held(node: Node) -> Node:
+        if node.op == "load" and node.attr in reals:
+            return Node("convert", (reals[node.attr],), dtype=INT32)
+        if node.op == "convert" and node.args[0].op == "convert" and node.args[0].args[0] in reals.values():
+            return node.args[0].args[0]
+        return node
+
+    return graph.with_results(rewrite(graph.results, held))
 
 
 def scale_of(attention: Attention) -> float:

@@ -20,7 +20,6 @@ _FRACTAL = 16
 
 ROWS = (128, 64, 32, 16)
 ROW_BYTES = LANES * 4  # of a buffer with a value for each of a vector core's rows
-ROW_OUTPUT_PITCH = 32  # a block, of the narrowest type
 _LOADED_ELEMENTS = 8192
 
 
@@ -87,6 +86,12 @@ class Layout:
         return round_up(self.attention.value_dim, LANES)
 
     @property
+    def row_output_pitch(self) -> int:
+        """A block of 32 bytes, of the narrowest type on the way."""
+        formula = self.formulas.row_outputs
+        return 256 // min(array.bits for array in formula.program.arrays) if formula else BLOCK
+
+    @property
     def held_rows(self) -> int:
         """Those whose totals UB has room for."""
         strip = self.loaded_elements // self.value_pitch // BLOCK * BLOCK
@@ -115,6 +120,11 @@ class Layout:
         """Of GM, for the steps in flight."""
         of_row = IN_FLIGHT * self.keys * 6 + (IN_FLIGHT + self.spills) * self.value_pitch * 4
         return 0 if self.on_chip else self.rows * of_row
+
+    @property
+    def core_cost(self) -> int:
+        """What starting a core adds to a launch, as columns of K and V in one unit of keys."""
+        return 0 if self.on_chip else 170
 
     @property
     def part_bytes(self) -> int:
@@ -176,7 +186,7 @@ class Layout:
         )
 
     def _pitch_of(self, formula: Formula) -> int:
-        return self.value_pitch if formula is self.formulas.outputs else ROW_OUTPUT_PITCH
+        return self.value_pitch if formula is self.formulas.outputs else self.row_output_pitch
 
     @cached_property
     def _staged_bytes(self) -> dict[tuple[Formula, UbArray], int]:

@@ -27,7 +27,7 @@ from catgen.spec import Schedule
 from catgen.vector.instructions import LANES
 
 _KEYS = ("kernel.cores", "mmad.l1_tile")
-_LARGER_IS_SAFER = 0.03  # so half the tile must gain 2%, since it loses much more at a larger shape
+_LARGER_IS_SAFER = 0.05  # so half the tile must gain 3.5%, since it loses much more at a larger shape
 
 
 class AttentionPlan(Plan):

@@ -22,12 +22,16 @@ class Shares(NamedTuple):
 
 
 def choose_shares(layout: Layout, sizes: Sizes, cores: int, batch_invariant: bool) -> Shares:
-    queries, keys = QUERIES.extent(sizes), KEYS.extent(sizes)
+    attention, queries, keys = layout.attention, QUERIES.extent(sizes), KEYS.extent(sizes)
     tiles = BATCHES.extent(sizes) * layout.streams * ceil_div(queries, layout.tile_queries)
-    unseen = min(queries - 1, keys) if layout.attention.mask and tiles > cores else 0
+    work = tiles * (ceil_div(keys, UNIT) + 1) * max(attention.head_dim + attention.value_dim, 2 * UNIT)
+    while cores > 1 and cores * (cores - 1) * layout.core_cost > work:
+        cores -= 1
+    unseen = min(queries - 1, keys) if attention.mask and tiles > cores else 0
     rest, units = tiles % cores, ceil_div(keys - unseen, UNIT)
     parts = min(cores // max(rest, 1), units, layout.held_rows)
     if batch_invariant or not rest or parts < 2 or units - ceil_div(units, parts) < LEAST_SAVED:
-        return Shares(min(cores, tiles), tiles, tiles, 1)
+        has_two_rounds = layout.core_cost and cores < tiles <= 2 * cores
+        return Shares(ceil_div(tiles, 2) if has_two_rounds else min(cores, tiles), tiles, tiles, 1)
     parts = ceil_div(units, ceil_div(units, parts))
     return Shares(cores if tiles > cores else tiles * parts, tiles, tiles - rest, parts)

@@ -7,7 +7,7 @@
 namespace Catgen::Golden {
 
 struct Attention {
-    size_t queries, keys, heads, kvHeads, headDim, valueDim;
+    size_t queries, keys, heads, kvHeads, headDim, valueDim, vWidth;
     const double *q, *k, *v;
     size_t pageSize = 0;
     const double* pageTable = nullptr;
@@ -48,7 +48,7 @@ struct Attention {
         Row result(valueDim);
         Bounded* sums = result.data();
         for (size_t key = 0; key < Length(line); ++key) {
-            const double* row = v + RowOf(line, key) * valueDim;
+            const double* row = v + RowOf(line, key) * vWidth;
             Bounded const weight = weights[key];
             for (size_t i = 0; i < valueDim; ++i) {
                 sums[i].value += weight.value * row[i];

@@ -132,6 +132,12 @@ void applyFormula(const Formula& formula, const VectorModes& modes, Type toType,
 }
 
 void countUp(Type type, void* to, uint64_t first, int64_t from, int64_t count) {
+    if (type == Type::F32) {
+        for (int32_t index = 0; index < count; ++index) {
+            static_cast<float*>(to)[index] = __builtin_bit_cast(float, uint32_t(first)) + float(int32_t(from) + index);
+        }
+        return;
+    }
     for (int64_t index = 0; index < count; ++index) {
         const float real = from + index;
         uint64_t step = from + index;

@@ -17,7 +17,7 @@ public:
 
     CATLASS_DEVICE Cube(Catlass::Arch::Resource<ArchTag>& resource, Problem const& problem, Exchange<Config> exchange)
         : resource(resource), problem(problem), exchange(exchange) {
-        for (uint32_t id = 0; id < RING + Q_STAGES; ++id) {
+        for (uint32_t id = 0; id < L1_FLAGS; ++id) {
             AscendC::SetFlag<Event::MTE1_MTE2>(id);
         }
         for (uint32_t id = 0; id < L0_STAGES; ++id) {
@@ -30,7 +30,7 @@ public:
 
     // No flag may stay raised for the next kernel.
     CATLASS_DEVICE ~Cube() {
-        for (uint32_t id = 0; id < RING + Q_STAGES; ++id) {
+        for (uint32_t id = 0; id < L1_FLAGS; ++id) {
             AscendC::WaitFlag<Event::MTE1_MTE2>(id);
         }
         for (uint32_t id = 0; id < L0_STAGES; ++id) {
@@ -40,11 +40,8 @@ public:
             AscendC::WaitFlag<Event::FIX_M>(id);
         }
         if constexpr (ON_CHIP) {
-            for (uint32_t stage = 0; stage < Between::SCORE_STAGES; ++stage) {
-                AscendC::CrossCoreWaitFlag<WITHIN_BLOCK, PIPE_FIX>(SCORES_READ);
-            }
-            for (uint32_t stage = 0; stage < Config::PRODUCT_STAGES; ++stage) {
-                AscendC::CrossCoreWaitFlag<WITHIN_BLOCK, PIPE_FIX>(PRODUCT_READ);
+            for (uint32_t stage = 0; stage < Config::RESULT_STAGES; ++stage) {
+                AscendC::CrossCoreWaitFlag<WITHIN_BLOCK, PIPE_FIX>(RESULT_READ);
             }
         }
     }
@@ -58,9 +55,6 @@ public:
             AscendC::WaitFlag<Event::MTE1_MTE2>(RING + qStage);
             QueriesToL1(q, step.tile);
         }
-        if constexpr (ON_CHIP) {
-            AscendC::CrossCoreWaitFlag<WITHIN_BLOCK, PIPE_FIX>(SCORES_READ);
-        }
         for (uint32_t key = 0; key < step.keys; key += UNIT) {
             uint32_t keys = Min(step.keys - key, UNIT);
             auto scores = Accumulator(step, keys);
@@ -70,7 +64,7 @@ public:
                 CacheToL1<HEAD_DIM>(problem.k, step.tile, step.key + key, keys, column, columns);
                 Multiply<LoadQ, LoadK>(scores, q, column, {step.PaddedRows(), keys, columns}, column == 0);
             }
-            HandOver(scores, step, exchange.Scores(step), Between::ScoresInUb(step), Between::Pitch(step), key, keys);
+            HandOver(scores, step, {exchange.Scores(step), key * ROWS, UNIT}, keys);
         }
         AscendC::CrossCoreSetFlag<WITHIN_BLOCK, PIPE_FIX>(SCORES_STORED);
         if (step.isLast) {
@@ -84,26 +78,30 @@ public:
             return;
         }
         AscendC::CrossCoreWaitFlag<WITHIN_BLOCK, (ON_CHIP ? PIPE_MTE1 : PIPE_MTE2)>(WEIGHTS_STORED);
-        if constexpr (ON_CHIP) {
-            AscendC::CrossCoreWaitFlag<WITHIN_BLOCK, PIPE_FIX>(PRODUCT_READ);
+        if constexpr (!ON_CHIP) {
+            AscendC::WaitFlag<Event::MTE1_MTE2>(WEIGHTS_FREE);
         }
         for (uint32_t column = 0; column < VALUE_DIM; column += UNIT) {
             uint32_t columns = Min(VALUE_DIM - column, UNIT);
             auto product = Accumulator(step, columns);
             for (uint32_t key = 0; key < step.keys; key += UNIT) {
                 uint32_t keys = Min(step.keys - key, UNIT);
-                AscendC::WaitFlag<Event::MTE1_MTE2>(slot);
-                CacheToL1<VALUE_DIM>(problem.v, step.tile, step.key + key, keys, column, columns);
-                auto weights = L1(ON_CHIP ? Between::WeightsInL1(step) : SlotStart() + LoadV::L1_BYTES);
-                if constexpr (!ON_CHIP) {
-                    RowsToL1<ROWS>(weights, {exchange.Weights(step), key, Between::Pitch(step)}, step.tile.rows, keys);
+                auto weights = L1(Between::WeightsInL1(step))[key * ROWS];
+                if (!ON_CHIP && column == 0) {
+                    RowsToL1<ROWS>(weights, {exchange.Weights(step), key * ROWS, UNIT}, step.tile.rows, keys);
                 }
+                AscendC::WaitFlag<Event::MTE1_MTE2>(slot);
+                CacheToL1<Config::V_WIDTH>(problem.v, step.tile, step.key + key, keys, column, columns);
                 Multiply<LoadP, LoadV>(product, weights, 0, {step.PaddedRows(), columns, keys}, key == 0);
             }
-            HandOver(product, step, exchange.Product(step), Between::ProductInUb(step), Between::VALUE_PITCH, column,
-                     columns);
+            HandOver(product, step, {exchange.Product(step.number), column, Between::VALUE_PITCH}, columns);
+            if (ON_CHIP || column + columns == VALUE_DIM) {
+                AscendC::CrossCoreSetFlag<WITHIN_BLOCK, PIPE_FIX>(PRODUCT_STORED);
+            }
         }
-        AscendC::CrossCoreSetFlag<WITHIN_BLOCK, PIPE_FIX>(PRODUCT_STORED);
+        if constexpr (!ON_CHIP) {
+            AscendC::SetFlag<Event::MTE1_MTE2>(WEIGHTS_FREE);
+        }
     }
 
 private:
@@ -126,12 +124,14 @@ private:
     using LoadP = Load<Operand::A, ArchTag, Element, RowMajor, Shape<UNIT>, Shape<UNIT>>;
     using LoadV = Load<Operand::B, ArchTag, Element, RowMajor, Shape<UNIT>, Shape<UNIT>>;
 
-    static constexpr uint32_t RING = 4;
-    static constexpr uint32_t Q_STAGES = 2;
+    static constexpr uint32_t RING = Config::RING;
+    static constexpr uint32_t Q_STAGES = Config::Q_STAGES;
+    static constexpr uint32_t WEIGHTS_FREE = RING + Q_STAGES; // the flag after those of the ring and of Q
+    static constexpr uint32_t L1_FLAGS = WEIGHTS_FREE + (ON_CHIP ? 0 : 1);
     static constexpr uint32_t L0_STAGES = 2;
     static constexpr uint32_t L0C_BYTES = UNIT * UNIT * sizeof(float);
     static constexpr uint32_t L0C_STAGES = ArchTag::L0C_SIZE / L0C_BYTES;
-    static constexpr uint32_t SLOT_BYTES = LoadV::L1_BYTES + (ON_CHIP ? 0 : LoadP::L1_BYTES);
+    static constexpr uint32_t SLOT_BYTES = LoadV::L1_BYTES;
     static constexpr uint32_t Q_START = Between::L1_BYTES + RING * SLOT_BYTES;
     static_assert(Q_START + Q_STAGES * LoadQ::L1_BYTES == Config::L1_BYTES, "These are not the buffers of the plan");
     static_assert(!ON_CHIP || Config::KEYS == UNIT, "Weights in L1 are one unit wide");
@@ -191,7 +191,8 @@ private:
                 row = int64_t{Min(page, problem.pages - 1)} * PAGE + at % PAGE;
                 count = Min(count, PAGE - at % PAGE);
             }
-            RowsToL1<UNIT>(L1(SlotStart()) [done * FRACTAL], { cache, row *PITCH + inRow, PITCH }, count, columns);
+            Elements to = L1(SlotStart());
+            RowsToL1<UNIT>(to[done * FRACTAL], {cache, row * PITCH + inRow, PITCH}, count, columns);
             done += count;
         }
     }
@@ -223,18 +224,19 @@ private:
     }
 
     template <class TensorL0C>
-    CATLASS_DEVICE void HandOver(TensorL0C const& accumulator, Step const& step, GM_ADDR inGm, uint32_t inUb,
-                                 uint32_t pitch, uint32_t column, uint32_t columns) {
+    CATLASS_DEVICE void HandOver(TensorL0C const& accumulator, Step const& step, Rows::InGm const& inGm,
+                                 uint32_t columns) {
         AscendC::SetFlag<Event::M_FIX>(l0cStage);
         AscendC::WaitFlag<Event::M_FIX>(l0cStage);
         uint32_t rows = ON_CHIP ? step.PaddedRows() : step.tile.rows;
-        auto layout = tla::MakeLayout<float, RowMajor>(rows, pitch);
+        auto layout = tla::MakeLayout<float, RowMajor>(rows, ON_CHIP ? UNIT : static_cast<uint32_t>(inGm.pitch));
         if constexpr (ON_CHIP) {
-            auto ub = resource.ubBuf.template GetBufferByByte<float>(inUb);
-            StoreColumns(accumulator, tla::MakeTensor(ub, layout, Catlass::Arch::PositionUB{}), rows, column, columns);
+            AscendC::CrossCoreWaitFlag<WITHIN_BLOCK, PIPE_FIX>(RESULT_READ);
+            auto ub = resource.ubBuf.template GetBufferByByte<float>(exchange.NextInUb());
+            StoreColumns(accumulator, tla::MakeTensor(ub, layout, Catlass::Arch::PositionUB{}), rows, columns);
         } else {
-            auto gm = Rows::InGm{inGm, 0, 0}.As<float>();
-            StoreColumns(accumulator, tla::MakeTensor(gm, layout, Catlass::Arch::PositionGM{}), rows, column, columns);
+            auto gm = inGm.As<float>();
+            StoreColumns(accumulator, tla::MakeTensor(gm, layout, Catlass::Arch::PositionGM{}), rows, columns);
         }
         AscendC::SetFlag<Event::FIX_M>(l0cStage);
         l0cStage = (l0cStage + 1) % L0C_STAGES;
@@ -242,8 +244,8 @@ private:
 
     template <class TensorL0C, class Tensor>
     CATLASS_DEVICE static void StoreColumns(TensorL0C const& accumulator, Tensor const& whole, uint32_t rows,
-                                            uint32_t column, uint32_t columns) {
-        auto part = tla::GetTile(whole, tla::MakeCoord(0U, column), tla::MakeShape(rows, columns));
+                                            uint32_t columns) {
+        auto part = tla::GetTile(whole, tla::MakeCoord(0U, 0U), tla::MakeShape(rows, columns));
         Store<ArchTag, float>::From(accumulator, part, 0);
     }
 

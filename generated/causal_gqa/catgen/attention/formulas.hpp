@@ -24,9 +24,13 @@ struct Strip {
     uint32_t values;     // the scores, which are changed in place, or the totals of P x V
     uint32_t statistics; // the first row's maximum
     uint32_t staging;
+    uint32_t key; // in the block
 
     // For a buffer with a value for each row of the share.
     CATLASS_DEVICE uint32_t OfRow(uint32_t start) const { return start + row * sizeof(float); }
+
+    // For one with a value for each key of the block.
+    CATLASS_DEVICE uint32_t OfKey(uint32_t start) const { return start + key * sizeof(float); }
 
     CATLASS_DEVICE Rows::Tile With(Rows::Place const* places) const {
         return {0, 0, extent.rows, 0, extent.columns, extent.pitch, ub, places, nullptr, 0, 0, 0, 0};

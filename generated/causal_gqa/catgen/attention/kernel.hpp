@@ -30,7 +30,7 @@ public:
     using Arguments = Params;
 
     static size_t WorkspaceSize(Shares const& shares) {
-        return shares.cores * (CORE_BYTES + (shares.parts > 1 ? Parts<Config>::FLOATS * sizeof(float) : 0));
+        return shares.cores * CORE_BYTES + shares.AllParts() * (Parts<Config>::FLOATS * sizeof(float));
     }
 
     static Params ToUnderlyingArguments(Params params, uint8_t* workspace) {
@@ -58,7 +58,7 @@ private:
     static constexpr uint32_t JOIN = 1;
     static constexpr uint8_t AMONG_VECTOR_CORES = 0;
     static constexpr uint16_t ALL_PARTS_STORED = 8;
-    static constexpr size_t CORE_BYTES = IN_FLIGHT * Exchange<Config>::SLOT_BYTES;
+    static constexpr size_t CORE_BYTES = Exchange<Config>::GM_BYTES;
 
     CATLASS_DEVICE void OnCube(Params const& params) {
         if (params.step == ATTEND) {

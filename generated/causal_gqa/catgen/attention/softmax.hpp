@@ -20,6 +20,26 @@ struct Statistics {
     CATLASS_DEVICE Statistics From(uint32_t row) const { return {maximum[row], sum[row], decay[row], part[row]}; }
 };
 
+// Some rows against a block of keys. In UB they lie a unit of keys at a time, with nothing between the units.
+struct Scores {
+    Floats data;
+    uint32_t rows;
+    uint32_t keys;
+};
+
+// Folds `count` runs of `length` into the first. Runs of zeros before or after the others change no bit of a sum.
+template <class Instruction>
+CATLASS_DEVICE void Fold(Floats const& runs, uint32_t count, uint32_t length) {
+    uint32_t half = 1;
+    while (2 * half < count) {
+        half *= 2;
+    }
+    for (; count > 1; count = half, half /= 2) {
+        Rows::Broadcasting<Instruction>(runs, Rows::AsMatrix(runs, 0), Rows::AsMatrix(runs[half * length], 0),
+                                        {1, (count - half) * length, 0});
+    }
+}
+
 #if CATLASS_ARCH == 3510
 
 namespace Reg = AscendC::Reg;
@@ -57,7 +77,8 @@ __simd_vf__ inline void WeighVf(__ubuf__ Element* weights, __ubuf__ float* score
     uint32_t left = rows;
     Reg::MaskReg ofRows = Reg::UpdateMask<float>(left);
     for (uint16_t row = 0; row < rows; ++row) {
-        Reg::LoadAlign<float, Reg::LoadDist::DIST_DINTLV_B32>(even, odd, scores + row * UNIT);
+        Reg::LoadAlign(even, scores + row * UNIT);
+        Reg::LoadAlign(odd, scores + row * UNIT + LANES);
         Reg::Max(top, even, odd, all);
         Reg::Reduce<Reg::ReduceType::MAX>(top, top, all);
         Reg::StoreAlign<float, FIRST>(part + row, top, all);
@@ -96,16 +117,16 @@ __simd_vf__ inline void WeighVf(__ubuf__ Element* weights, __ubuf__ float* score
     Reg::StoreAlign(sum, total, ofRows);
 }
 
-template <uint32_t PITCH>
+template <uint32_t PITCH, uint16_t CHUNKS>
 __simd_vf__ inline void AccumulateVf(__ubuf__ float* totals, __ubuf__ float* product, __ubuf__ float* decay,
                                      uint16_t rows) {
     Reg::RegTensor<float> fall, earlier, own;
     Reg::MaskReg all = Reg::CreateMask<float>();
     for (uint16_t row = 0; row < rows; ++row) {
         Reg::LoadAlign<float, Reg::LoadDist::DIST_BRC_B32>(fall, decay + row);
-        for (uint16_t chunk = 0; chunk < PITCH / LANES; ++chunk) {
+        for (uint16_t chunk = 0; chunk < CHUNKS; ++chunk) {
             Reg::LoadAlign(earlier, totals + row * PITCH + chunk * LANES);
-            Reg::LoadAlign(own, product + row * PITCH + chunk * LANES);
+            Reg::LoadAlign(own, product + row * UNIT + chunk * LANES);
             Reg::MulAddDst(own, earlier, fall, all);
             Reg::StoreAlign(totals + row * PITCH + chunk * LANES, own, all);
         }
@@ -114,66 +135,104 @@ __simd_vf__ inline void AccumulateVf(__ubuf__ float* totals, __ubuf__ float* pro
 
 // Where a store scatters eight blocks, an odd distance puts them in different banks.
 template <class Config>
-constexpr uint32_t WEIGHT_STRIP = Config::ROWS / 2 + 1;
+constexpr uint32_t WEIGHT_STRIP = Config::LOADED_ELEMENTS / UNIT + 1;
 
 // Takes scores to weights, exp(SCALE * score - maximum), and brings the statistics up to date.
 template <class Config>
-CATLASS_DEVICE void Weigh(AscendC::LocalTensor<typename Config::Element> const& weights, Floats const& scores,
-                          Statistics const& rows, Rows::Extent const& extent, Floats const& /*scratch*/) {
+CATLASS_DEVICE void Weigh(AscendC::LocalTensor<typename Config::Element> const& weights, Scores const& scores,
+                          Statistics const& rows, Floats const& /*scratch*/) {
     using Rows::Address;
-    if (extent.columns < UNIT) {
-        asc_vf_call<DropTailVf>(Address(scores), uint16_t(extent.rows), extent.columns);
+    if (scores.keys < UNIT) {
+        asc_vf_call<DropTailVf>(Address(scores.data), uint16_t(scores.rows), scores.keys);
     }
     asc_vf_call<WeighVf<typename Config::Element, WEIGHT_STRIP<Config>, Config::SCALE != 1>>(
-        Address(weights), Address(scores), Address(rows.maximum), Address(rows.sum), Address(rows.decay),
-        Address(rows.part), uint16_t(extent.rows), Config::SCALE);
+        Address(weights), Address(scores.data), Address(rows.maximum), Address(rows.sum), Address(rows.decay),
+        Address(rows.part), uint16_t(scores.rows), Config::SCALE);
 }
 
-// totals = totals * decay + product
+// totals = totals * decay + product, for one unit of columns, or for the 64 that are left over.
 template <uint32_t PITCH>
 CATLASS_DEVICE void Accumulate(Floats const& totals, Floats const& product, Floats const& decay, uint32_t rows,
-                               Floats const& /*scratch*/) {
+                               uint32_t columns) {
     using Rows::Address;
-    asc_vf_call<AccumulateVf<PITCH>>(Address(totals), Address(product), Address(decay), uint16_t(rows));
+    if (PITCH % UNIT == 0 || columns == UNIT) {
+        asc_vf_call<AccumulateVf<PITCH, 2>>(Address(totals), Address(product), Address(decay), uint16_t(rows));
+    } else {
+        asc_vf_call<AccumulateVf<PITCH, 1>>(Address(totals), Address(product), Address(decay), uint16_t(rows));
+    }
 }
 
 #else
 
-// One instruction halves every row, if each is an even number of whole repeats. The halves go to `next` and `spare` in
-// turn, and `spare` may be the source.
-template <class Reducer>
-CATLASS_DEVICE void ReduceRows(Floats const& dst, Floats src, Floats next, Floats spare, Rows::Extent extent) {
-    constexpr uint8_t REPEAT = LANES / Rows::BLOCK;
-    while (extent.columns == extent.pitch && extent.pitch % (2 * LANES) == 0) {
-        extent = {extent.rows, extent.pitch / 2, extent.pitch / 2};
-        Reducer::Run(next, src, src[LANES], LANES, extent.Count() / LANES,
-                     AscendC::BinaryRepeatParams(1, 1, 1, REPEAT, 2 * REPEAT, 2 * REPEAT));
-        AscendC::PipeBarrier<PIPE_V>();
-        src = next;
-        next = spare;
-        spare = src;
+constexpr uint8_t UNIT_BLOCKS = UNIT / Rows::BLOCK;
+
+// Drops a unit's columns from `keys` on, so that the softmax can take whole units.
+CATLASS_DEVICE void DropTail(Floats const& unit, uint32_t rows, uint32_t keys) {
+    for (uint32_t column = keys - keys % LANES; column < UNIT; column += LANES) {
+        uint64_t lanes[2] = {~uint64_t{0} << (keys > column ? keys - column : 0), 0};
+        AscendC::Duplicate(unit[column], -__builtin_inff(), lanes, rows, 1, UNIT_BLOCKS);
     }
-    Rows::ReduceEachRow<Reducer>(dst, src, next, extent);
+    AscendC::PipeBarrier<PIPE_V>();
+}
+
+// Each row's two halves meet in `lanes`, which may be the unit itself.
+template <class Reducer>
+CATLASS_DEVICE void ReduceUnit(Floats const& dst, Floats const& unit, uint32_t rows, Floats const& lanes,
+                               uint32_t pitch) {
+    Reducer::Run(lanes, unit, unit[LANES], LANES, rows,
+                 AscendC::BinaryRepeatParams(1, 1, 1, pitch / Rows::BLOCK, UNIT_BLOCKS, UNIT_BLOCKS));
+    AscendC::PipeBarrier<PIPE_V>();
+    Reducer::OfRepeats(dst, lanes, LANES, rows, pitch);
+    AscendC::PipeBarrier<PIPE_V>();
 }
 
 // Takes a strip of scores to weights, exp(SCALE * score - maximum). It leaves the new maximum in `decay` and the
 // weights' sum in `part`, for Settle.
 template <class Config>
-CATLASS_DEVICE void Weigh(AscendC::LocalTensor<typename Config::Element> const& weights, Floats const& scores,
-                          Statistics const& rows, Rows::Extent const& extent, Floats const& scratch) {
+CATLASS_DEVICE void Weigh(AscendC::LocalTensor<typename Config::Element> const& weights, Scores const& strip,
+                          Statistics const& rows, Floats const& scratch) {
+    Floats const& scores = strip.data;
+    Floats spare = weights.template ReinterpretCast<float>();
+    uint32_t units = CeilDiv<UNIT>(strip.keys), run = strip.rows * UNIT, count = units * run;
+    if (strip.keys % UNIT != 0) {
+        DropTail(scores[count - run], strip.rows, strip.keys % UNIT);
+    }
     if constexpr (Config::SCALE != 1) {
-        AscendC::Muls(scores, scores, Config::SCALE, extent.Count());
+        AscendC::Muls(scores, scores, Config::SCALE, count);
         AscendC::PipeBarrier<PIPE_V>();
     }
-    ReduceRows<Rows::Maximum>(rows.decay, scores, scratch, weights.template ReinterpretCast<float>(), extent);
-    AscendC::Max(rows.decay, rows.decay, rows.maximum, extent.rows);
+    if (units == 1) {
+        ReduceUnit<Rows::Maximum>(rows.decay, scores, strip.rows, spare, LANES);
+    } else {
+        uint32_t half = CeilDiv<2>(units); // a maximum may take the middle unit twice
+        AscendC::Max(spare, scores, scores[count - half * run], half * run);
+        AscendC::PipeBarrier<PIPE_V>();
+        Fold<Rows::Maximum>(spare, half, run);
+        ReduceUnit<Rows::Maximum>(rows.decay, spare, strip.rows, spare, UNIT);
+    }
+    AscendC::Max(rows.decay, rows.decay, rows.maximum, strip.rows);
     AscendC::PipeBarrier<PIPE_V>();
-    Rows::Broadcasting<Rows::By::Sub>(scores, Rows::AsMatrix(scores, extent.pitch),
-                                      Rows::AlongRows(rows.decay, scratch, extent.rows), extent);
-    AscendC::Exp(scores, scores, extent.Count());
+    // With the maxima written out for each unit, an instruction goes down the rows of them all.
+    uint32_t together = strip.rows % Rows::BLOCK == 0 ? units : 1;
+    if (together > 1) {
+        AscendC::Max(spare, rows.decay, rows.decay, strip.rows, together,
+                     AscendC::BinaryRepeatParams(1, 1, 1, strip.rows / Rows::BLOCK, 0, 0));
+        AscendC::PipeBarrier<PIPE_V>();
+    }
+    Floats tops = Rows::AlongRows(together > 1 ? spare : rows.decay, scratch, together * strip.rows).data;
+    for (uint32_t unit = 0; unit < count; unit += together * run) {
+        for (uint32_t at = unit; at < unit + UNIT; at += LANES) {
+            AscendC::Sub(scores[at], scores[at], tops, LANES, together * strip.rows,
+                         AscendC::BinaryRepeatParams(1, 1, 0, UNIT_BLOCKS, UNIT_BLOCKS, 1));
+        }
+    }
     AscendC::PipeBarrier<PIPE_V>();
-    AscendC::Cast(weights, scores, AscendC::RoundMode::CAST_RINT, extent.Count());
-    ReduceRows<Rows::Sum>(rows.part, scores, scratch, scores, extent);
+    AscendC::Exp(scores, scores, count);
+    AscendC::PipeBarrier<PIPE_V>();
+    AscendC::Cast(weights, scores, AscendC::RoundMode::CAST_RINT, count);
+    AscendC::PipeBarrier<PIPE_V>();
+    Fold<Rows::Sum>(scores, units, run);
+    ReduceUnit<Rows::Sum>(rows.part, scores, strip.rows, scores, UNIT);
 }
 
 // Brings the statistics up to date, for all strips at once.

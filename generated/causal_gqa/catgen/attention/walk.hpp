@@ -12,13 +12,12 @@ constexpr uint32_t UNIT = 128; // the keys, and the columns of a head, in one mm
 constexpr uint32_t LAG = 2;    // P x V runs this many steps behind Q x K
 constexpr uint32_t IN_FLIGHT = LAG + 1;
 
-// Flags between a cube core and its vector cores. The last two are for results that go straight to UB.
+// Flags between a cube core and its vector cores. The last is for results that go straight to UB.
 constexpr uint8_t WITHIN_BLOCK = 2;
 constexpr uint16_t SCORES_STORED = 0;
 constexpr uint16_t WEIGHTS_STORED = 1;
 constexpr uint16_t PRODUCT_STORED = 2;
-constexpr uint16_t SCORES_READ = 3;
-constexpr uint16_t PRODUCT_READ = 4;
+constexpr uint16_t RESULT_READ = 3;
 
 struct Problem {
     uint32_t batches;
@@ -39,9 +38,11 @@ struct Shares {
     uint32_t streams;
     uint32_t tilesOfStream;
     uint32_t band;  // streams that run together, whose K and V the L2 cache can hold
-    uint32_t parts; // that a tile's keys are cut into. With more than one, no core has two
+    uint32_t whole; // tiles that one core takes alone. The rest are the last round's
+    uint32_t parts; // that each of the rest has its keys cut into
 
     CATLASS_HOST_DEVICE uint32_t Tiles() const { return streams * tilesOfStream; }
+    CATLASS_HOST_DEVICE uint32_t AllParts() const { return (Tiles() - whole) * parts; }
 };
 
 // Row r is query r / TILE_HEADS and head r % TILE_HEADS, counted from these. The heads share their K and V.
@@ -59,11 +60,14 @@ struct Step {
     Tile tile;
     uint32_t key;
     uint32_t keys;
-    bool isMasked;
+    uint32_t masked; // a bit for each unit of keys
     bool isFirst;
     bool isLast;
     uint32_t number;     // among the core's steps that have keys
     uint32_t tileNumber; // among the core's tiles
+    uint32_t item;       // the whole tiles are counted first, and then the parts
+
+    CATLASS_DEVICE uint32_t Units() const { return CeilDiv<UNIT>(keys); }
 
     // The cube core works on whole fractals, and each vector core takes half of them.
     CATLASS_DEVICE uint32_t PaddedRows() const { return RoundUp<Catlass::C0_NUM_PER_FRACTAL>(tile.rows); }
@@ -99,17 +103,31 @@ CATLASS_DEVICE auto OverHeads(GM_ADDR array, Region const& region) {
     return all;
 }
 
+// A last round that would leave half of the cores idle is cut along the keys, if that saves more than joining costs.
 template <class Config>
 Shares ChooseShares(Problem const& problem, uint32_t cores) {
     constexpr uint64_t BAND_BYTES = 48 << 20;
-    constexpr uint32_t LEAST_PART = UNIT; // keys. Below this, joining costs more than sharing saves
     uint32_t streams = problem.batches * (Config::HEADS / Config::TILE_HEADS);
     uint32_t tilesOfStream = CeilDiv(problem.queries, Config::ROWS / Config::TILE_HEADS);
     uint64_t streamBytes = uint64_t{problem.keys} * (Config::HEAD_DIM + Config::VALUE_DIM) * 2;
     uint32_t band = static_cast<uint32_t>(Min(Max(BAND_BYTES / streamBytes, uint64_t{1}), uint64_t{streams}));
     uint32_t tiles = streams * tilesOfStream;
-    uint32_t parts = Max(Min(Min(cores / tiles, problem.keys / LEAST_PART), Config::ROWS / 2), 1U);
-    return {Min(cores, tiles * parts), streams, tilesOfStream, band, parts};
+    uint64_t work =
+        uint64_t{tiles} * (CeilDiv<UNIT>(problem.keys) + 1) * Max(Config::HEAD_DIM + Config::VALUE_DIM, 2 * UNIT);
+    while (cores > 1 && cores * (cores - 1) * Config::CORE_COST > work) { // the last would cost more than it saves
+        --cores;
+    }
+    uint32_t rest = tiles % cores;
+    // Under a causal mask, the last round has the first queries.
+    uint32_t unseen = Config::Mask::EXISTS && tiles > cores ? Min(problem.queries - 1, problem.keys) : 0;
+    uint32_t units = CeilDiv<UNIT>(problem.keys - unseen);
+    uint32_t parts = Min(Min(cores / Max(rest, 1U), units), Config::HELD_ROWS);
+    if (Config::BATCH_INVARIANT || rest == 0 || parts < 2 || units - CeilDiv(units, parts) < Config::LEAST_SAVED) {
+        bool hasTwoRounds = Config::CORE_COST > 0 && cores < tiles && tiles <= 2 * cores;
+        return {hasTwoRounds ? CeilDiv<2>(tiles) : Min(cores, tiles), streams, tilesOfStream, band, tiles, 1};
+    }
+    parts = CeilDiv(units, CeilDiv(units, parts));
+    return {tiles > cores ? cores : tiles * parts, streams, tilesOfStream, band, tiles - rest, parts};
 }
 
 // Within a band, tiles go from the last queries to the first, and in the next band back again. So under a causal mask,
@@ -157,46 +175,55 @@ public:
 private:
     using Holds = Bounds::Holds;
 
-    // A block is a run of units that the mask treats alike.
+    static constexpr bool IS_ALIGNED = Config::BATCH_INVARIANT;
+
+    // A block ends before a unit that the mask drops. For a row's sums not to depend on the rest of its tile, it must
+    // instead be all that is kept between two multiples of KEYS.
     CATLASS_DEVICE bool Next(Step& step) {
         bool isFirst = key == end;
         if (isFirst && !OpenTile()) {
             return false;
         }
-        uint32_t start = key;
-        Holds kept = ahead;
-        while (key < end && ahead == kept && key - start < Config::KEYS) {
+        uint32_t start = key, stop = key, masked = 0;
+        uint32_t limit = Min(start - (IS_ALIGNED ? start % Config::KEYS : 0) + Config::KEYS, end);
+        for (uint32_t bit = 1; key < limit && (IS_ALIGNED || ahead != Holds::NEVER); bit *= 2) {
+            bool isKept = ahead != Holds::NEVER;
+            masked |= ahead == Holds::ALWAYS ? 0 : bit;
             MoveTo(key + UNIT);
+            stop = isKept ? key : stop;
         }
-        uint32_t keys = key - start;
         SkipDropped();
-        step = {tile, start, keys, kept != Holds::ALWAYS, isFirst, key == end, stepCount, round - 1};
-        stepCount += keys > 0;
+        step = {tile, start, stop - start, masked, isFirst, key == end, stepCount, round - 1, item};
+        stepCount += stop > start;
         return true;
     }
 
     // Rounds are dealt forwards and backwards in turn, which evens out work that falls steadily.
     CATLASS_DEVICE bool OpenTile() {
-        uint32_t item = round * shares.cores + (round % 2 == 0 ? core : shares.cores - 1 - core);
-        if (item >= shares.Tiles() * shares.parts) {
+        item = round * shares.cores + (round % 2 == 0 ? core : shares.cores - 1 - core);
+        if (item >= shares.whole + shares.AllParts()) {
             return false;
         }
         ++round;
-        tile = TileAt<Config>(problem, shares, item / shares.parts);
+        bool isCut = item >= shares.whole;
+        tile = TileAt<Config>(problem, shares, isCut ? shares.whole + (item - shares.whole) / shares.parts : item);
         uint32_t begin = LongestDropped(0, false);
-        uint32_t span = tile.length - begin - LongestDropped(begin, true);
-        uint32_t units = CeilDiv<UNIT>(span), part = item % shares.parts;
-        end = begin + Min(units * (part + 1) / shares.parts * UNIT, span);
-        MoveTo(begin + units * part / shares.parts * UNIT);
+        end = tile.length - LongestDropped(begin, true);
+        if (isCut) {
+            uint32_t units = CeilDiv<UNIT>(end - begin), part = (item - shares.whole) % shares.parts;
+            end = Min(begin + units * (part + 1) / shares.parts * UNIT, end);
+            begin += units * part / shares.parts * UNIT;
+        }
+        MoveTo(IS_ALIGNED && begin < end ? begin - begin % UNIT : begin);
         SkipDropped();
         return true;
     }
 
-    // Of the keys from `begin` on: at their start, or at their end.
+    // Of the keys from `begin` on: at their start, or at their end. Most often there are none.
     CATLASS_DEVICE uint32_t LongestDropped(uint32_t begin, bool atEnd) const {
         uint32_t low = 0, high = Mask::EXISTS ? tile.length - begin : 0;
-        while (low < high) {
-            uint32_t count = high - (high - low) / 2, first = atEnd ? tile.length - count : begin;
+        for (uint32_t count = 1; low < high; count = high - (high - low) / 2) {
+            uint32_t first = atEnd ? tile.length - count : begin;
             if (Keeps(first, first + count) == Holds::NEVER) {
                 low = count;
             } else {
@@ -229,43 +256,53 @@ private:
     uint32_t core;
     Tile tile{};
     uint32_t round = 0;
+    uint32_t item = 0;
     uint32_t stepCount = 0;
     uint32_t key = 0;
     uint32_t end = 0;
     Holds ahead = Holds::ALWAYS; // for the unit at `key`
 };
 
-// Where a step's scores, weights and product pass between the cores. On the Ascend 950 that is on chip.
+// Where a step's scores, weights and product pass between the cores. Scores and weights lie a unit of keys at a time.
+// On the Ascend 950 that is on chip: each 128 columns that the cube core finishes take the next stage of a ring in UB.
 template <class Config>
 struct Exchange {
     using Element = typename Config::Element;
     static constexpr bool ON_CHIP = CATLASS_ARCH == 3510;
-    static constexpr uint32_t SCORE_STAGES = 2; // in UB
     static constexpr uint32_t VALUE_PITCH = RoundUp<Rows::LANES>(Config::VALUE_DIM);
+    static constexpr uint32_t OF_UNIT = Config::ROWS * UNIT; // elements
     static constexpr uint32_t SCORE_BYTES = Config::ROWS * Config::KEYS * sizeof(float);
     static constexpr uint32_t WEIGHT_BYTES = Config::ROWS * Config::KEYS * sizeof(Element);
     static constexpr uint32_t PRODUCT_BYTES = Config::ROWS * VALUE_PITCH * sizeof(float);
-    static constexpr uint32_t SLOT_BYTES = ON_CHIP ? 0 : SCORE_BYTES + WEIGHT_BYTES + PRODUCT_BYTES;
-    static constexpr uint32_t L1_BYTES = ON_CHIP ? IN_FLIGHT * WEIGHT_BYTES : 0;
+    // Totals that UB cannot hold replace a step's product, until the next step has read them.
+    static constexpr uint32_t PRODUCTS = IN_FLIGHT + (Config::SPILLS ? 1 : 0);
+    static constexpr uint32_t PRODUCTS_START = IN_FLIGHT * (SCORE_BYTES + WEIGHT_BYTES);
+    static constexpr uint32_t GM_BYTES = ON_CHIP ? 0 : PRODUCTS_START + PRODUCTS * PRODUCT_BYTES;
+    static constexpr uint32_t L1_BYTES = (ON_CHIP ? IN_FLIGHT : 1) * WEIGHT_BYTES;
 
     GM_ADDR slots; // the core's own
 
-    // Of scores and weights.
-    CATLASS_DEVICE static uint32_t Pitch(Step const& step) { return ON_CHIP ? UNIT : RoundUp<Rows::LANES>(step.keys); }
+    CATLASS_DEVICE GM_ADDR Scores(Step const& step) const {
+        return slots + step.number % IN_FLIGHT * (SCORE_BYTES + WEIGHT_BYTES);
+    }
 
-    CATLASS_DEVICE GM_ADDR Scores(Step const& step) const { return slots + step.number % IN_FLIGHT * SLOT_BYTES; }
     CATLASS_DEVICE GM_ADDR Weights(Step const& step) const { return Scores(step) + SCORE_BYTES; }
-    CATLASS_DEVICE GM_ADDR Product(Step const& step) const { return Weights(step) + WEIGHT_BYTES; }
 
-    CATLASS_DEVICE static uint32_t ScoresInUb(Step const& step) {
-        return Config::Ub::SCORES + step.number % SCORE_STAGES * (SCORE_BYTES / 2);
+    CATLASS_DEVICE GM_ADDR Product(uint32_t number) const {
+        return slots + PRODUCTS_START + number % PRODUCTS * PRODUCT_BYTES;
     }
 
-    CATLASS_DEVICE static uint32_t WeightsInL1(Step const& step) { return step.number % IN_FLIGHT * WEIGHT_BYTES; }
-
-    CATLASS_DEVICE static uint32_t ProductInUb(Step const& step) {
-        return Config::Ub::PRODUCTS + step.number % Max(Config::PRODUCT_STAGES, 1U) * (PRODUCT_BYTES / 2);
+    CATLASS_DEVICE static uint32_t WeightsInL1(Step const& step) {
+        return ON_CHIP ? step.number % IN_FLIGHT * WEIGHT_BYTES : 0;
     }
+
+    CATLASS_DEVICE uint32_t NextInUb() {
+        uint32_t start = Config::Ub::SCORES + stage * (OF_UNIT / 2 * sizeof(float));
+        stage = stage + 1 == Config::RESULT_STAGES ? 0 : stage + 1;
+        return start;
+    }
+
+    uint32_t stage = 0;
 };
 
 } // namespace Catgen::Attention

@@ -59,7 +59,7 @@ public:
             AscendC::PipeBarrier<PIPE_V>();
             AscendC::Muls(middles, middles, 1.0f / Config::TILE_HEADS, Config::ROWS);
             AscendC::PipeBarrier<PIPE_V>();
-            AscendC::Cast(At<int32_t>(Ub::QUERY_OF_ROW), middles, AscendC::RoundMode::CAST_FLOOR, Config::ROWS);
+            AscendC::Cast(At<float>(Ub::QUERY_OF_ROW), middles, AscendC::RoundMode::CAST_FLOOR, Config::ROWS);
             AscendC::PipeBarrier<PIPE_V>(); // whatever follows
         }
     }
@@ -73,7 +73,8 @@ public:
             return;
         }
         if (Config::HAS_INDICES && share.rows > 0 && (step.masked != 0 || Config::Score::EXISTS)) {
-            Rows::CountUp(At<int32_t>(Ub::KV_INDEX), step.key, step.keys);
+            AscendC::CreateVecIndex(At<float>(Ub::KV_INDEX), AsFloat(step.key), step.keys);
+            AscendC::PipeBarrier<PIPE_V>(); // whatever follows
         }
         AscendC::CrossCoreWaitFlag<WITHIN_BLOCK, READER>(SCORES_STORED);
         uint32_t units = ON_CHIP ? 1 : step.Units(), most = RowsIn(Config::LOADED_ELEMENTS, units * UNIT);
@@ -176,6 +177,9 @@ private:
         return ub[start].template ReinterpretCast<Type>();
     }
 
+    // The scalar unit converts only signed integers.
+    CATLASS_DEVICE static float AsFloat(int32_t index) { return static_cast<float>(index); }
+
     // A strip's values for each row start on a block.
     CATLASS_DEVICE static uint32_t RowsIn(uint32_t elements, uint32_t pitch) {
         return elements / pitch / BLOCK * BLOCK;
@@ -236,7 +240,7 @@ private:
         AscendC::Duplicate(rows.maximum, -Bounds::LARGEST, share.rows);
         AscendC::Duplicate(rows.sum, 0.0f, share.rows);
         if constexpr (Config::HAS_INDICES) {
-            AscendC::Adds(At<int32_t>(Ub::Q_INDEX), At<int32_t>(Ub::QUERY_OF_ROW)[share.row], step.tile.firstIndex,
+            AscendC::Adds(At<float>(Ub::Q_INDEX), At<float>(Ub::QUERY_OF_ROW)[share.row], AsFloat(step.tile.firstIndex),
                           share.rows);
         }
         AscendC::PipeBarrier<PIPE_V>(); // whatever follows

@@ -111,13 +111,20 @@ Shares ChooseShares(Problem const& problem, uint32_t cores) {
     uint32_t tilesOfStream = CeilDiv(problem.queries, Config::ROWS / Config::TILE_HEADS);
     uint64_t streamBytes = uint64_t{problem.keys} * (Config::HEAD_DIM + Config::VALUE_DIM) * 2;
     uint32_t band = static_cast<uint32_t>(Min(Max(BAND_BYTES / streamBytes, uint64_t{1}), uint64_t{streams}));
-    uint32_t tiles = streams * tilesOfStream, rest = tiles % cores;
+    uint32_t tiles = streams * tilesOfStream;
+    uint64_t work =
+        uint64_t{tiles} * (CeilDiv<UNIT>(problem.keys) + 1) * Max(Config::HEAD_DIM + Config::VALUE_DIM, 2 * UNIT);
+    while (cores > 1 && cores * (cores - 1) * Config::CORE_COST > work) { // the last would cost more than it saves
+        --cores;
+    }
+    uint32_t rest = tiles % cores;
     // Under a causal mask, the last round has the first queries.
     uint32_t unseen = Config::Mask::EXISTS && tiles > cores ? Min(problem.queries - 1, problem.keys) : 0;
     uint32_t units = CeilDiv<UNIT>(problem.keys - unseen);
     uint32_t parts = Min(Min(cores / Max(rest, 1U), units), Config::HELD_ROWS);
     if (Config::BATCH_INVARIANT || rest == 0 || parts < 2 || units - CeilDiv(units, parts) < Config::LEAST_SAVED) {
-        return {Min(cores, tiles), streams, tilesOfStream, band, tiles, 1};
+        bool hasTwoRounds = Config::CORE_COST > 0 && cores < tiles && tiles <= 2 * cores;
+        return {hasTwoRounds ? CeilDiv<2>(tiles) : Min(cores, tiles), streams, tilesOfStream, band, tiles, 1};
     }
     parts = CeilDiv(units, CeilDiv(units, parts));
     return {tiles > cores ? cores : tiles * parts, streams, tilesOfStream, band, tiles - rest, parts};
