@@ -40,6 +40,12 @@ def _spec_or_path(name: str, value: object) -> object:
     return value if isinstance(value, Spec) else _path(name, value, "a Spec or a path")
 
 
+def _targets(name: str, value: object) -> object:
+    if isinstance(value, os.PathLike) or hasattr(value, "program") or (targets := _items(value)) is None:
+        raise _wrong(name, "a list of specs or paths", value)
+    return [_spec_or_path(name, target) for target in targets]
+
+
 def _whole_number(name: str, value: object) -> int:
     if not isinstance(value, Integral):
         raise _wrong(name, "one whole number", value)
@@ -96,6 +102,7 @@ _CHECKS: dict[str, Callable[[str, Any], object]] = {
     **dict.fromkeys(("path", "directory", "checkout", "journal"), _path),
     **dict.fromkeys(("cores", "count", "candidates", "jobs"), _amount),
     **dict.fromkeys(("chip", "scheduler", "op"), _text),
+    "targets": _targets,
     "catlass": _checkout,
     "cube_math_type": _whole_number,
     "group_sizes": _amounts,

@@ -13,6 +13,7 @@ from .installation import install as install
 from .ir.expr import Expr as Expr
 from .kernels.explanation import explain as explain
 from .project import generate as generate
+from .project.pytorch import package as package
 from .runner import CompiledKernel as CompiledKernel
 from .runner import compile as compile
 from .runner.packing import pack as pack

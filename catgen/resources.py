@@ -9,6 +9,7 @@ _ROOT = _PACKAGE / "_data" if (_PACKAGE / "_data").is_dir() else _PACKAGE.parent
 EXAMPLES = _ROOT / "examples"
 TEMPLATES = _ROOT / "templates"
 HOST_EMULATOR = _ROOT / "host_emulator"
+CATLASS_WHEEL = "ascend-catlass-dsl", "2.1.0"  # has the default headers
 
 
 def cache_directory() -> Path:

@@ -18,6 +18,7 @@ from catgen.cli.explain import explain
 from catgen.cli.generate import generate
 from catgen.cli.install import install
 from catgen.cli.new import new
+from catgen.cli.package import package
 from catgen.cli.profile import profile
 from catgen.cli.run import RunCommand, run
 from catgen.cli.schema import schema
@@ -25,7 +26,20 @@ from catgen.cli.sdk import sdk
 from catgen.cli.tune import tune
 from catgen.cli.verify import start_compiler_early, verify
 
-COMMANDS: list[Callable[..., None]] = [new, generate, verify, explain, profile, tune, install, run, sdk, schema, doctor]
+COMMANDS: list[Callable[..., None]] = [
+    new,
+    generate,
+    verify,
+    explain,
+    profile,
+    tune,
+    install,
+    package,
+    run,
+    sdk,
+    schema,
+    doctor,
+]
 
 app = typer.Typer(
     help=catgen.__doc__,

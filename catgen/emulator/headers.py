@@ -9,9 +9,9 @@ from pathlib import Path
 
 from catgen.base.errors import SetupError
 from catgen.emulator.toolchain import missing_package
-from catgen.resources import TEMPLATES
+from catgen.resources import CATLASS_WHEEL, TEMPLATES
 
-_WHEEL = "ascend-catlass-dsl"
+_WHEEL = CATLASS_WHEEL[0]
 _STAND_INS = (TEMPLATES / "stand_ins").resolve()
 _STOOD_IN_FOR = {
     "gemm/block/block_mmad.hpp": "BlockMmadTla",

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from catgen.base.errors import InputError, SetupError
 from catgen.hardware.arch import ARCHS, Arch
-from catgen.project.folder import open_project
+from catgen.project.folder import open_project, project_files
 from catgen.project.transaction import Update
 from catgen.project.update import MANIFEST, plan_update
 from catgen.spec import Spec
@@ -66,19 +66,7 @@ def _files(source: Path, examples: Path, is_in_place: bool) -> dict[str, bytes]:
         raise InputError(
             f"the checkout lies inside the project {source}; generate the project into a folder of its own"
         )
-    names = (path.relative_to(source) for path in sorted(source.rglob("*")) if path.is_file() or path.is_symlink())
-    build_folders = {path.parent.relative_to(source) for path in source.rglob("CMakeCache.txt")} - {Path()}
-    wanted = [
-        name
-        for name in names
-        if str(name) != MANIFEST
-        and not any(part.startswith(".") for part in name.parts)
-        and build_folders.isdisjoint(name.parents)
-    ]
-    links = [name for name in wanted if not (source / name).is_file()]
-    if links and not is_in_place:
-        raise InputError(f"{source / links[0]} is a link to a folder or to nothing; put the files themselves there")
-    return {name.as_posix(): (source / name).read_bytes() for name in wanted if name not in links}
+    return project_files(source, skips_links=is_in_place)
 
 
 def _taken_names(listing: bytes) -> list[bytes]:

@@ -7,7 +7,7 @@ from pathlib import Path
 from catgen.base.errors import CatgenError, InputError
 from catgen.base.files import locked
 from catgen.project.transaction import apply
-from catgen.project.update import digest_of, plan_update, read_manifest
+from catgen.project.update import MANIFEST, digest_of, plan_update, read_manifest
 from catgen.spec import Spec, as_spec, dump, load
 from catgen.targets.project import SPEC_FILE, render_project
 
@@ -40,6 +40,23 @@ def open_project(directory: str | PathLike[str]) -> Spec:
             f"`catgen generate {folder / SPEC_FILE} -o {folder}` brings that up to date"
         )
     return spec
+
+
+def project_files(source: Path, *, skips_links: bool = False) -> dict[str, bytes]:
+    """With the user's own, but for hidden ones and builds."""
+    names = (path.relative_to(source) for path in sorted(source.rglob("*")) if path.is_file() or path.is_symlink())
+    build_folders = {path.parent.relative_to(source) for path in source.rglob("CMakeCache.txt")} - {Path()}
+    wanted = [
+        name
+        for name in names
+        if str(name) != MANIFEST
+        and not any(part.startswith(".") for part in name.parts)
+        and build_folders.isdisjoint(name.parents)
+    ]
+    links = [name for name in wanted if not (source / name).is_file()]
+    if links and not skips_links:
+        raise InputError(f"{source / links[0]} is a link to a folder or to nothing; put the files themselves there")
+    return {name.as_posix(): (source / name).read_bytes() for name in wanted if name not in links}
 
 
 def _is_stale(folder: Path, spec: Spec, recorded: Mapping[str, str]) -> bool:

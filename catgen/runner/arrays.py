@@ -38,7 +38,7 @@ class Call:
         if program.attention and program.attention.page_size:
             check_pages(self.arrays, self.sizes, program.attention.page_size)
         if groups := program.groups:
-            self.rows = _end_of_groups(groups, self.arrays[groups], self.rows)
+            self.rows = end_of_groups(groups, self.arrays[groups], self.rows)
 
     def fields(self) -> dict[str, Argument]:
         """The emulator's argument for each field of the signature, in its order. `packed` finishes the arrays."""
@@ -52,7 +52,7 @@ class Call:
             return Out(tensor.name, tensor.array_shape({**self.sizes, M.name: self.rows}), tensor.dtype.numpy)
         array = self.arrays[tensor]
         if tensor.is_number:
-            return _scalar(tensor, array)
+            return scalar(tensor, array)
         if tensor in self.signature.program.tables:
             return In(tensor.name, array.astype(tensor.dtype.numpy))
         return In(tensor.name, laid_out(tensor, array))
@@ -87,7 +87,7 @@ def blank_fields(signature: Signature, sizes: Sizes, group_sizes: Sequence[int] 
             (count,) = tensor.array_shape(sizes)
             ends = np.arange(count + 1, dtype=np.int64) * M.extent(sizes) // count
             if group_sizes is not None:
-                _end_of_groups(
+                end_of_groups(
                     replace(tensor, name="the groups", role=Role.GROUP_SIZES), np.array(group_sizes), ends[-1]
                 )
                 ends = np.cumsum([0, *group_sizes], dtype=np.int64)
@@ -137,7 +137,7 @@ def _sizes(signature: Signature, arrays: Mapping[Tensor, Array]) -> Sizes:
     return {**signature.sizes(signature.shape(found), found[program.stack.name] if program.stack else 1), **found}
 
 
-def _scalar(tensor: Tensor, array: Array) -> float:
+def scalar(tensor: Tensor, array: Array) -> float:
     name = tensor.name
     value: float = array.item()
     if not isinstance(array.item(), Real):
@@ -149,7 +149,7 @@ def _scalar(tensor: Tensor, array: Array) -> float:
     return float(value)
 
 
-def _end_of_groups(groups: Tensor, array: Array, m: int) -> int:
+def end_of_groups(groups: Tensor, array: Array, m: int) -> int:
     if array.dtype.kind not in "iu" or array.min() < 0:
         raise InputError(f"{groups.name} must be whole numbers, none below 0")
     if groups.role is Role.GROUP_SIZES:

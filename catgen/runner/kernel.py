@@ -100,6 +100,21 @@ class CompiledKernel:
         outcome = padding.judged(outcome) if padding else outcome
         return self._launched(replace(outcome, outputs=call.with_all_rows(outcome.outputs)))
 
+    def launch(self, /, **fields: Any) -> None:
+        """Takes the fields of the kernel's Arguments, and for each address a flat array with the device's bytes.
+
+        Outputs change in place. It runs under the checker, and raises KernelError.
+        """
+        from catgen.runner.memory import require_memory
+        from catgen.runner.raw import RawCall
+
+        call = RawCall(self.plan.signature, fields)
+        require_memory(self.plan_at(call.numbers), call.numbers)
+        outcome = self._launched(self._program.call(self._call(call.fields)))
+        if has_errors(outcome.findings):
+            raise KernelError(outcome.findings)
+        call.store(outcome.outputs)
+
     def record(self, fields: Mapping[str, Argument], timed: Timed) -> Outcome:
         """Runs for the timing model. Raises KernelError on an error finding."""
         numbers = {name: value for name, value in fields.items() if isinstance(value, int)}

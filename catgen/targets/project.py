@@ -37,7 +37,7 @@ def render_project(spec: Spec) -> dict[str, str]:
     if spec.library:
         templates |= {f"{name}_{part}": f"{part}.j2" for part in ("op.h", "op.cpp", "caller.cpp")}
     files = _kernel_headers(variants, codes) | {file: render(template, context) for file, template in templates.items()}
-    return files | {SPEC_FILE: dump(spec)} | _carried_headers(files.values())
+    return files | {SPEC_FILE: dump(spec)} | carried_headers(files.values())
 
 
 def render_harness(variants: Variants) -> str:
@@ -87,7 +87,7 @@ def _common(plan: Plan) -> dict[str, Any]:
     }
 
 
-def _carried_headers(texts: Iterable[str]) -> dict[str, str]:
+def carried_headers(texts: Iterable[str]) -> dict[str, str]:
     """catgen's own headers that the texts include, directly or through each other."""
     headers: dict[str, str] = {}
     pending = [(PurePosixPath(), text) for text in texts]

@@ -23,4 +23,5 @@ def _environment() -> jinja2.Environment:
         keep_trailing_newline=True,
     )
     environment.filters["bool"] = cpp_bool
+    environment.filters["python"] = repr
     return environment
