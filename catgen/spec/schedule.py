@@ -79,6 +79,7 @@ class BlockMmad(Model):
     l1_stages: int | None = Field(None, ge=1, le=4, description="Buffers in L1")
     l0_stages: int = Field(2, ge=1, le=4, description="Buffers in L0A and L0B")
     l0c_stages: int | None = Field(None, ge=1, le=4, description="Buffers in L0C")
+    half_stores: bool | None = Field(None, description="For int8: half of a tile is stored while the other is finished")
     preload: bool | None = Field(None, description="The next tile's first loads come before this one's last mma steps")
     resident: Annotated[Resident, AnyCase, Spelled(get_args(Resident))] | None = Field(
         None, description="The operand that stays in L1 from one tile to the next, where it fits"

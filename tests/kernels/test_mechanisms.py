@@ -66,11 +66,16 @@ def test_the_cube_cores_read_only_the_repacked_copy(arch):
 
 ALL = {"mmad": TILE | {"resident": "a"}, "kernel": {"tail_cut": True, "cores": 5}}
 REPACKED = ALL | {"mmad": TILE | {"resident": "b", "repack": "both"}}
+HALVES = {"l1_tile": (64, 160, 64), "half_stores": True}
+BIAS = {"inputs": {"bias": {"dtype": "int32", "shape": "n"}}, "kernel": {"cores": 3}}
 FAMILIES = {
     "halves": REPACKED | {"expr": "silu(left(acc)) * right(acc)", "dtype": "bfloat16"},
     "back": REPACKED | {"expr": "acc - row_max(acc)", "arch": "atlas_a2"},
     "weights": ALL | {"b": INT4, "expr": "acc * 2", "mmad": TILE | {"repack": "a", "resident": "a"}},
     "weights through GM": ALL | {"b": INT4, "arch": "atlas_a2"},
+    "int8 in UB": ALL | {"dtype": "int8", "expr": "acc * 0.5", "mmad": HALVES, "epilogue": {"workspace": "ub"}},
+    "int8 with a bias": {"dtype": "int8", "out": "int32", "expr": "acc + bias", "mmad": HALVES, "arch": "a2", **BIAS},
+    "int4 by int8": {"dtype": "int8", "b": {"dtype": "int4", "layout": "column_major"}, "mmad": HALVES},
     "mx": MX | {"kernel": ALL["kernel"], "mmad": {"l1_tile": (128, 128, 128), "l1_stages": 3}},
     "blocks": BLOCKS | {"kernel": ALL["kernel"], "mmad": {"l1_stages": 4, "stagger_step": 2}},
 }
@@ -87,12 +92,14 @@ def test_they_verify_with_every_main_loop_and_output(fields):
     [
         ("rooms.hpp", "isFilled ? first : next", "next", "b stays in L1"),
         ("repack.hpp", "+ line * pitch + start", "+ line * pitch", "a repacked in pieces"),
+        ("main_loop.hpp", "size > leftSize ? 2 : 1", "1", "small and large tiles in turn"),
         ("repack.hpp", "line * pitch", "line * length", "padded rows"),
         ("matmul_kernel.hpp", "piece.m > 0 ? core + 1", "piece.m > 0 && end == 0 ? core + 1", "whole and cut tiles"),
     ],
 )
 def test_verify_reaches_them(tmp_path, file, right, wrong, case):
-    path = catgen.generate(make_spec(**REPACKED), tmp_path / "k") / "catgen" / file
+    spec = make_spec(**REPACKED) if file != "main_loop.hpp" else make_spec(dtype="int8", out="int32", mmad=HALVES)
+    path = catgen.generate(spec, tmp_path / "k") / "catgen" / file
     assert right in path.read_text()
     path.write_text(path.read_text().replace(right, wrong))
     assert case in [result.label for result in catgen.verify(tmp_path / "k").cases if not result.ok]
@@ -103,6 +110,7 @@ def test_verify_reaches_them(tmp_path, file, right, wrong, case):
     [
         ({"mmad": {"repack": "b"}, "b": {"dtype": "float16", "layout": "zN"}}, "mmad.repack: b is in"),
         ({"mmad": {"repack": "both"}, "b": INT4}, "mmad.repack: .*convert"),
+        ({"mmad": {"half_stores": True}}, "mmad.half_stores"),
         ({"mmad": {"resident": "a"}, **MX}, "mmad.resident: a"),
         ({"mmad": {"preload": True}, "b": INT4, "expr": "acc * 2", "arch": "a2"}, "mmad.preload"),
         ({"mmad": {"stagger_step": 2, "k_stagger": False}}, "mmad.stagger_step"),

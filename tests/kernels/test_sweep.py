@@ -84,6 +84,7 @@ def random_spec(seed):
     repacks = ["none", *["a"] * (kind != "grouped" or a["layout"] == "row_major"), *["b"] * (b["layout"] != "zN")]
     mmad |= {"repack": rng.choice(repacks + ["both"] * (len(repacks) == 3)), "resident": rng.choice(["none", "a", "b"])}
     mmad |= {"preload": rng.choice([None, None, False]), "stagger_step": rng.choice([1, 3]) if mmad["k_stagger"] else 1}
+    mmad["half_stores"] = dtype == "int8" and mmad.get("l0c_stages", 1) == 1 and rng.random() < 0.8
     return make_spec(arch=arch, a=a, b=b, mmad=mmad, kernel=kernel, epilogue=epilogue, **fields), formula
 
 

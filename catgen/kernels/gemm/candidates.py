@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from catgen.kernels.gemm.plan import GemmPlan
 
 _SEARCHED = {
-    "mmad": ("l1_tile", "l0_tile", "k_stagger", "unit_flag", "l0_stages", "preload", *USUAL["mmad"]),
+    "mmad": ("l1_tile", "l0_tile", "k_stagger", "unit_flag", "l0_stages", "preload", "half_stores", *USUAL["mmad"]),
     "epilogue": ("workspace",),
     "kernel": ("splits", "swizzle_direction", "workspace_stages", *USUAL["kernel"]),
 }

@@ -33,6 +33,8 @@ def cases(plan: "GemmPlan") -> Iterator[Case]:
     if plan.schedule.k_split.cuts:  # which leaves no tile of the cases above whole
         yield Case("whole and cut tiles", ((cores + 1) * m - 5, min(n, 77), k + 13))
         yield Case("too many tiles to cut", ((cores // 2 + 1) * m, n, 24))
+    if plan.loop.store.in_halves:  # in the order of any swizzle, some core goes from a narrow tile to a wide one
+        yield Case("small and large tiles in turn", (cores * m + 1, n + 33, 24))
     if plan.resident == "a":
         yield Case("a stays in L1", (5, (cores + cores // 2 + 1) * n - 3, k + 13))
     if plan.resident == "b":

@@ -139,6 +139,8 @@ class Chooser:
 
     def _of_way(self, way: Way) -> Schedule:
         mmad = _unusual("mmad", repack=way.repack, l1_stages=way.l1_stages, l0c_stages=way.l0c_stages)
+        if self.given.mmad.half_stores is None and way.l0c_stages == 1 and not self.loop.mma.accumulator.is_float:
+            mmad["half_stores"] = True
         # A front goes through UB unless it is told not to, and an element-wise epilogue only if it is told to.
         is_told = len(self.in_ub) > 1 and way.tail in ("whole", "cut") and way.in_ub != bool(self.loop.route)
         epilogue = {"workspace": "ub" if way.in_ub else "gm"} if is_told else {}

@@ -137,7 +137,8 @@ class Estimator:
 
         cycles = self._first_wave(waves[0][0]) + sum(times * self._later_wave(wave, tile) for wave, times in waves[1:])
         ending = waves[-1][0].tile
-        cycles += ending.store - min(ending.mma, ending.store) * loop.mma.unit_flag + latency * (not self.pipes.in_ub)
+        hidden = min(ending.store, ending.computing) / 2 if loop.store.in_halves else ending.mma * loop.mma.unit_flag
+        cycles += max(ending.store - hidden, 0) + latency * (not self.pipes.in_ub)
         if not share.split_tiles:
             return cycles + ending.last_epilogue
         cycles += (k_split.stores - 1) * self._stall(tile)
@@ -235,7 +236,10 @@ class Estimator:
         """How long the cube waits for its accumulator after that tile."""
         if self.loop.mma.unit_flag:
             return max(tile.store - 2 * tile.mma, 0)
-        return (tile.store + self.rates.gm_latency_cycles * (not self.pipes.in_ub)) * (self.schedule.l0c_stages == 1)
+        latency = self.rates.gm_latency_cycles * (not self.pipes.in_ub)
+        if self.loop.store.in_halves:
+            return max(tile.store - tile.computing, (tile.store - tile.computing) / 2 + latency, 0)
+        return (tile.store + latency) * (self.schedule.l0c_stages == 1)
 
     def _repacking(self, sizes: Sizes) -> float:
         if not self.loop.repacked:

@@ -54,6 +54,8 @@ def mechanisms(plan: "GemmPlan") -> dict[str, str]:
     if plan.schedule.l1_stages != 2 or plan.schedule.l0c_stages != 1:
         stages = f"{plan.schedule.l1_stages} stages in L1 and {plan.schedule.l0c_stages} in L0C"
         found["mmad.l1_stages" if mmad.l1_stages else "mmad.l0c_stages"] = stages
+    if plan.loop.store.in_halves:
+        found["mmad.half_stores"] = "tiles stored in halves, each beside the mma steps of the other"
     if plan.resident != "none":
         depth = plan.loop.rooms(plan.tiling, plan.resident) * plan.l1_tile.k
         found["mmad.resident"] = f"{plan.resident} stays in the rest of L1, for a K of up to {depth}"

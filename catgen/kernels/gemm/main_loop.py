@@ -190,6 +190,10 @@ def _main_loop(program: Program, schedule: Schedule) -> MainLoop:
         store = Store(acc, on_cube.output.dtype, on_cube.output.name, on_cube.relu)
     else:
         store = Store(acc, acc, f"{(schedule.epilogue.workspace or 'gm').upper()} workspace")
+    if schedule.mmad.half_stores:
+        if acc.is_float or schedule.l0c_stages > 1:
+            raise SpecError("mmad.half_stores: it is for int8 with l0c_stages = 1; floats have the unit flag instead")
+        store = replace(store, in_halves=True)
     fill = Fill(acc, on_cube.bias if on_cube else None)
     columns = Columns(max(mma.grain, mma.b.start))
     loop = MainLoop(program, schedule, fill, mma, store, on_cube, why_there, why_unit_flag, columns)

@@ -118,6 +118,7 @@ class GemmPlan(Plan):
             "K staggering": self.k_stagger,
             "preloading": schedule.mmad.preload,
             "a resident operand": self.resident != "none",
+            "stores in halves": loop.store.in_halves,
             "repacking": loop.repacked,
             "a bounded workspace": schedule.kernel.workspace_stages,
         }
@@ -210,6 +211,7 @@ class GemmPlan(Plan):
             f"staggered by {self.stagger_step}" if self.stagger_step > 1 else "staggered": self.k_stagger,
             f"{self.resident} resident": self.resident != "none",
             f"{schedule.mmad.repack} repacked": self.loop.repacked,
+            "half stores": self.loop.store.in_halves,
             "UB path": self.ub_workspace,
             f"{kernel.workspace_stages} workspace stages": kernel.workspace_stages,
         }

@@ -276,9 +276,11 @@ class Store(MmaStep):
     dtype: DType
     target: str
     relu: bool = False
+    in_halves: bool = False
 
     def cpp(self, tiling: Tiling) -> str:
-        return f"using Store = Catgen::Store<ArchTag, {self.dtype.cpp}, /*relu*/ {cpp_bool(self.relu)}>;"
+        halves = ", /*in halves*/ true" if self.in_halves else ""
+        return f"using Store = Catgen::Store<ArchTag, {self.dtype.cpp}, /*relu*/ {cpp_bool(self.relu)}{halves}>;"
 
     def text(self, tiling: Tiling, arch: Arch) -> str:
         return f"store {self.target}[{tiling.l1.m}x{tiling.l1.n}] {self.dtype} = {'relu(L0C)' if self.relu else 'L0C'}"

@@ -114,6 +114,11 @@ public:
     CATLASS_DEVICE static void Beside(AscendC::LocalTensor<Element> const& /*l1*/, uint32_t /*edge*/,
                                       uint32_t /*kStart*/, uint32_t /*k*/) {}
 
+    // A chunk of B from one of its columns on, which starts a fractal.
+    CATLASS_DEVICE static AscendC::LocalTensor<Element> From(AscendC::LocalTensor<Element> const& l1, uint32_t column) {
+        return l1[InL1(l1).layout()(tla::MakeCoord(0U, column))];
+    }
+
     CATLASS_DEVICE static auto ToL0(AscendC::LocalTensor<Element> const& l0, AscendC::LocalTensor<Element> const& l1,
                                     uint32_t edge, uint32_t kStart, uint32_t k) {
         using Copy = std::conditional_t<IS_A, typename Copies::CopyL1ToL0A, typename Copies::CopyL1ToL0B>;
@@ -175,9 +180,10 @@ struct Mma
 };
 
 // Takes the accumulator out of L0C: to GM, or half of its rows to the UB of each vector core.
-template <class ArchTag, class Element_, bool RELU = false>
+template <class ArchTag, class Element_, bool RELU = false, bool IN_HALVES_ = false>
 struct Store {
     using Element = Element_;
+    static constexpr bool IN_HALVES = IN_HALVES_; // along N; see MainLoop
 
     template <class TensorC, class TensorL0C>
     CATLASS_DEVICE static void From(TensorL0C const& accumulator, TensorC const& c, uint8_t unitFlag) {
