@@ -34,12 +34,19 @@ def test_a_resident_operand_is_read_once_for_each_of_its_strips(name, shape):
     assert len(copies_of(trace, name)) == 2 * 4
 
 
-def test_an_operand_that_is_too_long_to_stay_is_read_for_each_tile():
-    spec = make_spec(mmad={"l1_tile": (256, 16, 256), "resident": "a"}, kernel={"cores": 1})
-    plan = make_plan(spec)
-    rooms = plan.loop.rooms(plan.tiling, "a")
-    copies = [len(copies_of(trace_of(spec, (7, 48, 256 * chunks)), "a")) for chunks in (rooms, rooms + 1)]
-    assert copies == [rooms, 3 * (rooms + 1)]
+@pytest.mark.parametrize(("depth", "rooms", "kept"), [(256, 3, 0), (128, 7, 5)])
+def test_of_an_operand_that_is_too_long_a_part_stays(depth, rooms, kept):
+    kernel = {"cores": 1, "swizzle_offset": 1}
+    spec = make_spec(mmad={"l1_tile": (256, 16, depth), "resident": "a", "k_stagger": True}, kernel=kernel)
+    for chunks, loads in ((rooms, rooms), (rooms + 1, 3 * (rooms + 1) - 2 * kept)):
+        assert len(copies_of(trace_of(spec, (263, 48, depth * chunks)), "a")) == 2 * loads
+
+
+def test_parts_of_any_length_take_turns_in_the_rooms():
+    spec = make_spec(mmad={"l1_tile": (256, 16, 128), "resident": "a"}, kernel={"cores": 3, "tail_split": "stream"})
+    with catgen.compile(spec) as kernel:
+        for chunks in (2, 8, 11, 23):
+            assert_exact(kernel, whole_numbers(spec, 3, 16 * 11, 128 * chunks - 5), lambda acc: acc)
 
 
 def test_a_tail_cut_gives_every_core_work_and_keeps_the_bits():
@@ -90,7 +97,8 @@ def test_they_verify_with_every_main_loop_and_output(fields):
 @pytest.mark.parametrize(
     ("file", "right", "wrong", "case"),
     [
-        ("rooms.hpp", "isFilled ? first : next", "next", "b stays in L1"),
+        ("rooms.hpp", "filled == 0 && restart == 0", "restart == 0", "b stays in L1"),
+        ("rooms.hpp", "isLong ? KEPT_OF_LONG : COUNT", "COUNT", "a part of b stays in L1"),
         ("repack.hpp", "+ line * pitch + start", "+ line * pitch", "a repacked in pieces"),
         ("main_loop.hpp", "size > leftSize ? 2 : 1", "1", "small and large tiles in turn"),
         ("repack.hpp", "line * pitch", "line * length", "padded rows"),

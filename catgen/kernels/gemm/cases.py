@@ -1,5 +1,6 @@
 """The shapes on which `verify` tries a matmul. Each mechanism that is in use brings its own."""
 
+import math
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
@@ -11,6 +12,7 @@ if TYPE_CHECKING:
     from catgen.kernels.gemm.plan import GemmPlan
 
 _SHARED_ROW = 33_001  # columns, half of which are still enough for several cores
+_LARGEST_OPERAND = 1 << 25  # elements
 _TWO_RUNS = 2100  # bytes of a line, which is then repacked in two pieces
 
 
@@ -35,10 +37,12 @@ def cases(plan: "GemmPlan") -> Iterator[Case]:
         yield Case("too many tiles to cut", ((cores // 2 + 1) * m, n, 24))
     if plan.loop.store.in_halves:  # in the order of any swizzle, some core goes from a narrow tile to a wide one
         yield Case("small and large tiles in turn", (cores * m + 1, n + 33, 24))
-    if plan.resident == "a":
-        yield Case("a stays in L1", (5, (cores + cores // 2 + 1) * n - 3, k + 13))
-    if plan.resident == "b":
-        yield Case("b stays in L1", ((cores + cores // 2 + 1) * m - 3, 9, k + 13))
+    if plan.resident != "none":
+        tiles, rooms = cores + 2, plan.loop.rooms(plan.tiling, plan.resident)
+        shape = (5, tiles * n - 3) if plan.resident == "a" else (tiles * m - 3, 9)
+        yield Case(f"{plan.resident} stays in L1", (*shape, k + 13))
+        if math.prod((max(shape), rooms + 2, k)) <= _LARGEST_OPERAND:
+            yield Case(f"a part of {plan.resident} stays in L1", (*shape, (rooms + 1) * k + 13))
     for load in plan.loop.repacked:  # with more pieces than the vector cores have buffers
         lines = 4 * cores * BYTES_OF_A_BLOCK // _TWO_RUNS + 7
         extents = {load.line.name: load.dtype.count(_TWO_RUNS) + 1, load.lines.name: lines}

@@ -197,8 +197,8 @@ class Chooser:
         for band, direction in itertools.product(self.bands, self.directions):
             turned = choice._replace(order=Order(band, direction, choice.order.stagger), resident=self.residents[0])
             yield turned
-            if (name := "ab"[direction]) in self.residents[1:]:  # which the shallowest stages leave most room for
-                ways = (choice.way, choice.way._replace(l1_stages=self.l1_stages[0]))
+            if (name := "ab"[direction]) in self.residents[1:]:  # for which fewer stages leave more room
+                ways = (choice.way._replace(l1_stages=stages) for stages in self.l1_stages)
                 yield from (turned._replace(way=way, resident=name) for way in ways)
 
     def _staggers(self, choice: Choice) -> Iterator[Choice]:

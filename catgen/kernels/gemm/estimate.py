@@ -34,6 +34,7 @@ class _Wave(NamedTuple):
     cores: int
     reads: tuple[_Reads, ...]  # of A and of B
     work: float = 1  # how much of a whole tile's the busiest core has
+    follows: bool = False  # a wave, whose results are on their way out meanwhile
 
 
 class _Grid(NamedTuple):
@@ -99,14 +100,14 @@ class Estimator:
         grid, whole, scales = self._grid(tiling, sizes, rows), Extent.of(sizes), loop.columns.scales
         tile = self.pipes.tile(tiling, grid.edges[0], grid.edges[1] * scales, whole)
         share, (full, left) = k_split.share(grid.tiles, grid.chunks, self.cores), divmod(grid.tiles, self.cores)
-        stays = resident != "none" and grid.chunks <= loop.rooms(tiling, resident)
+        kept = loop.kept(tiling, resident, grid.chunks) / grid.chunks if resident != "none" else 0
         if share.split_tiles and not share.whole_tiles:
             apart = max(share.cores // share.split_tiles, 1)  # the cores that read the same stretch of K
             grid = grid._replace(chunks=ceil_div(grid.chunks, apart))
             order = order._replace(stagger=order.stagger * apart)
         first, later = zip(
             *(
-                self._reads(grid, order, axis, copy, stays and resident == "ab"[axis])
+                self._reads(grid, order, axis, copy, kept * (resident == "ab"[axis]))
                 for axis, copy in enumerate(tile[:2])
             ),
             strict=True,
@@ -149,7 +150,7 @@ class Estimator:
         summing += each * tile.last_epilogue + 2 * CROSS_CORE_CYCLES
         return cycles + (max(tile.last_epilogue, summing - full * grid.depth * tile.computing) if full else summing)
 
-    def _reads(self, grid: _Grid, order: Order, axis: int, copy: Copy, stays: bool) -> tuple[_Reads, _Reads]:
+    def _reads(self, grid: _Grid, order: Order, axis: int, copy: Copy, kept: float) -> tuple[_Reads, _Reads]:
         """In the first wave, and on average in the later ones."""
         is_stacked = bool(self.loads[axis].tensor.stack or (axis == 0 and self.loop.program.groups))
         counts, at_once = (round(grid.counts[0]), grid.counts[1]), min(grid.tiles, self.cores)
@@ -164,7 +165,7 @@ class Estimator:
         fresh = 0 if self.is_repacked[axis] and 2 * size * matrices < room else 1
         waves = grid.tiles / self.cores
         rest = max(grid.counts[axis] * matrices * sweeps / shared.strips - 1, 0) / max(waves - 1, 1 / self.cores)
-        loaded = self._reloaded(counts, order, axis, matrices, waves) if stays else 1
+        loaded = 1 - kept * (1 - self._reloaded(counts, order, axis, matrices, waves)) if kept else 1
         strips = shared.strips * grid.filled[axis]
         return _Reads(shared, fresh, strips, is_sole), _Reads(shared, fresh * rest, strips, is_sole, loaded)
 
@@ -179,7 +180,7 @@ class Estimator:
     def _loading(self, wave: _Wave, leads: Sequence[bool], *, at_start: bool = False) -> float:
         """The cycles from one chunk to the next as the loads allow, while a core is the first to ask for those."""
         rates, weights = self.rates, self.loop.weights
-        own, from_l2, from_hbm = [], 0.0, 0.0
+        own, from_l2, from_hbm = [], wave.cores * wave.tile.passed * wave.follows / wave.chunks, 0.0
         for copy, (shared, fresh, strips, is_sole, loaded), lead in zip(wave.tile[:2], wave.reads, leads, strict=True):
             if is_sole:
                 lines = copy.size / copy.row * round_up(copy.row, BURST_BYTES)
@@ -187,7 +188,8 @@ class Estimator:
             else:
                 lines = copy.size * max(L2_LINE / copy.row, 1) if at_start or not copy.along_k else copy.size
                 needed = (lines if at_start else copy.size) * (1 + rates.hbm_seek_bytes / max(copy.row, L2_LINE))
-            waiting = rates.miss_cycles * min(fresh, 1) * lines * lead
+            missed = min(copy.row / L2_LINE, 1) if copy.along_k and not (at_start or is_sole) else 1
+            waiting = rates.miss_cycles * min(fresh, 1) * copy.requested * missed * lead
             own.append(loaded * (copy.cycles + (waiting + rates.contention_cycles * shared.in_step * copy.size) / 1024))
             from_l2 += wave.cores * copy.size * loaded
             asked = needed * shared.starts / shared.strips if at_start else needed / shared.lead
@@ -222,7 +224,7 @@ class Estimator:
 
     def _later_wave(self, wave: _Wave, before: Tile) -> float:
         stall = self._stall(before) * wave.work
-        turn, loading = self._turns(wave, wave.tile.computing * wave.work)
+        turn, loading = self._turns(wave._replace(follows=True), wave.tile.computing * wave.work)
         ahead = min(self.schedule.l1_stages, wave.chunks) * max(turn - wave.tile.computing * wave.work, 0)
         by_cube = wave.chunks * turn + max(stall - ahead, 0)  # the loads go on while the cube waits
         by_vectors = before.epilogue * wave.work

@@ -58,7 +58,7 @@ def mechanisms(plan: "GemmPlan") -> dict[str, str]:
         found["mmad.half_stores"] = "tiles stored in halves, each beside the mma steps of the other"
     if plan.resident != "none":
         depth = plan.loop.rooms(plan.tiling, plan.resident) * plan.l1_tile.k
-        found["mmad.resident"] = f"{plan.resident} stays in the rest of L1, for a K of up to {depth}"
+        found["mmad.resident"] = f"{plan.resident} stays in the rest of L1, and all of it up to a K of {depth}"
     if names := " and ".join(load.tensor.name for load in plan.loop.repacked):
         found["mmad.repack"] = f"{names} repacked by the vector cores first"
     if kernel.tail_cut or kernel.tail_split:

@@ -83,6 +83,11 @@ class MainLoop:
         spare = self.schedule.arch.l1 - stages * sum(step.l1_bytes(tiling.l1) for step in self.steps)
         return stages + max(spare, 0) // load.l1_bytes(tiling.l1)
 
+    def kept(self, tiling: Tiling, operand: str, chunks: int) -> int:
+        """How many of that many stay, as in Catgen::Resident."""
+        rooms, stages = self.rooms(tiling, operand), self.schedule.l1_stages
+        return chunks if chunks <= rooms else (rooms - stages) * (rooms >= 2 * stages)
+
     @property
     def steps(self) -> tuple[MmaStep, ...]:
         return self.fill, self.load_a, self.load_b, self.mma, self.store

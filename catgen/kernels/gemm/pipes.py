@@ -6,7 +6,7 @@ from functools import cache, lru_cache
 from typing import NamedTuple
 
 from catgen.base.integers import ceil_div, round_up
-from catgen.hardware.chips import CROSS_CORE_CYCLES, Chip, fitted_rates
+from catgen.hardware.chips import BURST_BYTES, CROSS_CORE_CYCLES, Chip, fitted_rates
 from catgen.ir import rules as ir_rules
 from catgen.ir.graph import Graph
 from catgen.ir.passes import lower
@@ -17,7 +17,6 @@ from catgen.kernels.gemm.steps import FRACTAL_ROW_BYTES, FRACTAL_ROWS, Extent, L
 from catgen.vector.instructions import LANES
 
 L2_LINE = 512
-_REQUEST_BYTES = 128
 _SLOW_OPS = dict.fromkeys(("exp", "log", "sqrt", "div", "divs"), 3)
 _FEWEST_FRACTALS = 10
 _CALLS_PER_MMA = 8  # two loads, the mma, and their flags
@@ -29,6 +28,7 @@ class Copy(NamedTuple):
     size: float
     cycles: float  # if it is in L2
     row: int  # the bytes that are neighbours in GM
+    requested: float  # a line for each request, of which a core has only so many waiting for HBM
     along_k: bool  # so that the next chunk has the rest of a short row's line, and not another tile
 
 
@@ -38,6 +38,7 @@ class Tile(NamedTuple):
     computing: float  # for a chunk
     feeding: float  # the vector cores' work on a chunk of weights
     mma: float  # one block
+    passed: float  # the bytes of its results that go through L2
     store: float
     epilogue: float  # on its busiest pipe
     last_epilogue: float  # from start to end, with nothing to overlap
@@ -47,6 +48,7 @@ class Pipes:
     def __init__(self, loop: MainLoop, chip: Chip) -> None:
         self.loop, self.chip, self.rates, self.published = loop, chip, fitted_rates(chip.arch), chip.published
         self.in_ub = loop.schedule.epilogue.workspace == "ub"
+        self.front = loop.route.cut.front if loop.route else _lowered(loop.program.graph)
         self.tile = cache(self._tile)
 
     def _tile(self, tiling: Tiling, m: int, n: int, whole: Extent) -> Tile:
@@ -65,7 +67,19 @@ class Pipes:
                     3 * self.rates.gm_latency_cycles + b.cycles + converting + size / self.rates.l2_read_rate
                 )
             feeding = max(converting, delivering, handing_over / loop.schedule.l1_stages)
-        return Tile(a, b, computing, feeding, mma, self._store(tiling, chunk, whole), *self._epilogue(chunk, whole))
+        passed: float = loop.store.dtype.size * (1 if loop.on_cube else 0 if self.in_ub else 2)
+        if not loop.on_cube:
+            passed += sum(map(bytes_of, (*self.front.inputs, *self.front.outputs)))
+        return Tile(
+            a,
+            b,
+            computing,
+            feeding,
+            mma,
+            m * n * passed,
+            self._store(tiling, chunk, whole),
+            *self._epilogue(chunk, whole),
+        )
 
     def moving(self, rows: float, row: int, pitch: int, step: int, split_cycles: float, rate: float) -> float:
         """A copy of rows that are `pitch` bytes apart, and that start at multiples of `step`."""
@@ -87,19 +101,19 @@ class Pipes:
         if layout == "zN" or isinstance(load, RepackedLoad):
             strip = stored.bytes(load.tensor.strip) or FRACTAL_ROW_BYTES
             row, pitch = getattr(chunk, down) * strip, round_up(getattr(whole, down), FRACTAL_ROWS) * strip
-            return Copy(size, self.reading(size / row, row, pitch, getattr(tiling.l1, down) * strip), row, True)
+            return Copy(size, self.reading(size / row, row, pitch, getattr(tiling.l1, down) * strip), row, size, True)
         row, pitch = (max(stored.bytes(getattr(extent, along)), 1) for extent in (chunk, whole))
         if along == "n":
             row = max(row // len(self.loop.columns.windows), 1)
         if row >= pitch:
-            return Copy(size, self.reading(1, size, size, size), size, True)
+            return Copy(size, self.reading(1, size, size, size), size, size, True)
         cycles = self.reading(size / row, row, pitch, row)
+        piece = line = self.published.line_bytes
         if not (self.loop.weights and load.side == "B"):  # a row goes to L1 in pieces, no longer than it is aligned
-            line = self.published.line_bytes
             piece = max(math.gcd(row, pitch, line), FRACTAL_ROW_BYTES)
-            each = rates.ragged_load_cycles if piece < _REQUEST_BYTES else rates.piece_cycles
+            each = rates.ragged_load_cycles if piece < BURST_BYTES else rates.piece_cycles
             cycles += size / row * (ceil_div(row, piece) - ceil_div(row, line)) * each
-        return Copy(size, cycles, row, along == "k")
+        return Copy(size, cycles, row, size / row * ceil_div(row, max(piece, BURST_BYTES)) * line, along == "k")
 
     def _computing(self, tiling: Tiling, chunk: Extent) -> tuple[float, float]:
         published, mma = self.published, self.loop.mma
@@ -132,7 +146,7 @@ class Pipes:
         loop, rates = self.loop, self.rates
         if loop.on_cube:
             return 0, 0
-        graph, rows = loop.route.cut.front if loop.route else _lowered(loop.program.graph), ceil_div(tile.m, 2)
+        graph, rows = self.front, ceil_div(tile.m, 2)
         reading = rows * tile.n * loop.mma.accumulator.size * (not self.in_ub) / rates.l2_read_rate
         reading += self._matrices(graph.inputs, rows, tile.n, whole.n, writes=False)
         writing = self._matrices(graph.outputs, rows, tile.n, whole.n, writes=True)

@@ -163,16 +163,16 @@ public:
         uint32_t kStart = FirstK(AscendC::GetBlockIdx(), shape.k());
         for (uint32_t left = count; left > 0; --left, kStart = NextK(kStart, shape.k())) {
             uint32_t k = Min(shape.k() - kStart, L1_K);
-            uint32_t roomA = roomsA.Take();
-            uint32_t roomB = roomsB.Take();
+            auto [roomA, hasA] = roomsA.Take();
+            auto [roomB, hasB] = roomsB.Take();
             AscendC::WaitFlag<Event::MTE1_MTE2>(fillStage);
-            if (!roomsA.IsFilled()) {
+            if (!hasA) {
                 loadA.ToL1(InL1A(roomA), a, shape.m(), kStart, k);
             }
             loadA.Beside(InL1A(roomA), shape.m(), kStart, k);
             if constexpr (CONVERTS_B) {
                 LoadB::FromRing(InL1B(roomB), b, fillStage, shape.n(), k);
-            } else if (!roomsB.IsFilled()) {
+            } else if (!hasB) {
                 loadB.ToL1(InL1B(roomB), b, shape.n(), kStart, k);
             }
             loadB.Beside(InL1B(roomB), shape.n(), kStart, k);
