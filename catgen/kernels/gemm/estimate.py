@@ -10,11 +10,12 @@ from catgen.ir.axes import BATCHES, Sizes
 from catgen.kernels.gemm.main_loop import MainLoop
 from catgen.kernels.gemm.pipes import L2_LINE, Copy, Pipes, Tile, bytes_of
 from catgen.kernels.gemm.repack import BYTES_OF_A_BLOCK
-from catgen.kernels.gemm.steps import Extent, Tiling
+from catgen.kernels.gemm.steps import FRACTAL_ROW_BYTES, Extent, Tiling
 from catgen.kernels.gemm.waves import Order, Sharing, sharing
 from catgen.kernels.gemm.workspace import block_count
 from catgen.kinds.k_split import TailCut
 
+_LONGEST_RUN = 2048  # bytes of a line that are repacked at a time
 _HELD = 0.6  # the share of L2 that an operand may fill, and still be there when it is wanted again
 
 
@@ -155,7 +156,7 @@ class Estimator:
         is_stacked = bool(self.loads[axis].tensor.stack or (axis == 0 and self.loop.program.groups))
         counts, at_once = (round(grid.counts[0]), grid.counts[1]), min(grid.tiles, self.cores)
         is_sole = counts[1 - axis] == 1 and (is_stacked or grid.matrices == 1) and not self.is_repacked[axis]
-        is_sole &= copy.row >= BURST_BYTES and not (axis == 1 and self.loop.weights)
+        is_sole &= copy.row >= self.chip.published.line_bytes and not (axis == 1 and self.loop.weights)
         neighbours = 1 if copy.along_k or is_sole else max(L2_LINE // copy.row, 1)
         shared = sharing(at_once, counts, grid.chunks, order, axis, is_stacked, neighbours)
         matrices = grid.matrices if is_stacked else 1
@@ -240,7 +241,7 @@ class Estimator:
             return max(tile.store - 2 * tile.mma, 0)
         latency = self.rates.gm_latency_cycles * (not self.pipes.in_ub)
         if self.loop.store.in_halves:
-            return max(tile.store - tile.computing, (tile.store - tile.computing) / 2 + latency, 0)
+            return max(max(tile.store - tile.computing, (tile.store - tile.computing) / 2) + latency, 0)
         return (tile.store + latency) * (self.schedule.l0c_stages == 1)
 
     def _repacking(self, sizes: Sizes) -> float:
@@ -249,15 +250,16 @@ class Estimator:
         rates, reading, size = self.rates, 0.0, 0
         for load in self.loop.repacked:
             own, line = load.workspace_bytes(sizes), load.dtype.bytes(load.line.extent(sizes))
-            run = ceil_div(line, ceil_div(line, 2048))
-            reading += self.pipes.reading(own / run, run, line + (run == line), run) + own * rates.miss_cycles / 1024
+            run = min(round_up(ceil_div(line, ceil_div(line, _LONGEST_RUN)), FRACTAL_ROW_BYTES), line)
+            copy = self.pipes.rows(own, run, line, along_k=True)
+            reading += copy.cycles + copy.requested * rates.miss_cycles / 1024
             size += own
         cores = 2 * min(self.cores, ceil_div(size, BYTES_OF_A_BLOCK))
         piece = min(size / cores / 2, BYTES_OF_A_BLOCK) * (1 / rates.write_rate + 1 / 128)
         limits = (
             reading / cores,
             size / cores / rates.write_rate,
-            size * (1 + rates.hbm_seek_bytes / 2048) / self.hbm_rate,
+            size * (1 + rates.hbm_seek_bytes / _LONGEST_RUN) / self.hbm_rate,
             2 * size / self.l2_rate,
         )
         return _slowest(*limits) + piece + 2 * (rates.gm_latency_cycles + CROSS_CORE_CYCLES + rates.first_call_cycles)

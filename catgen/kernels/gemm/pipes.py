@@ -95,7 +95,7 @@ class Pipes:
         return self.moving(rows, row, pitch, step, self.rates.split_load_cycles, self.rates.l2_read_rate)
 
     def _copy(self, load: Load, tiling: Tiling, chunk: Extent, whole: Extent) -> Copy:
-        stored, layout, rates = load.tensor.dtype, load.tensor.layout, self.rates
+        stored, layout = load.tensor.dtype, load.tensor.layout
         size = stored.bytes(load.edge(chunk) * chunk.k)
         along, down = (("k", "m") if load.side == "A" else ("n", "k"))[:: -1 if layout == "column_major" else 1]
         if layout == "zN" or isinstance(load, RepackedLoad):
@@ -105,15 +105,17 @@ class Pipes:
         row, pitch = (max(stored.bytes(getattr(extent, along)), 1) for extent in (chunk, whole))
         if along == "n":
             row = max(row // len(self.loop.columns.windows), 1)
+        return self.rows(size, row, pitch, along_k=along == "k")
+
+    def rows(self, size: int, row: int, pitch: int, *, along_k: bool) -> Copy:
+        """A row is read in pieces, no longer than it is aligned."""
         if row >= pitch:
             return Copy(size, self.reading(1, size, size, size), size, size, True)
-        cycles = self.reading(size / row, row, pitch, row)
-        piece = line = self.published.line_bytes
-        if not (self.loop.weights and load.side == "B"):  # a row goes to L1 in pieces, no longer than it is aligned
-            piece = max(math.gcd(row, pitch, line), FRACTAL_ROW_BYTES)
-            each = rates.ragged_load_cycles if piece < BURST_BYTES else rates.piece_cycles
-            cycles += size / row * (ceil_div(row, piece) - ceil_div(row, line)) * each
-        return Copy(size, cycles, row, size / row * ceil_div(row, max(piece, BURST_BYTES)) * line, along == "k")
+        line, rows = self.published.line_bytes, size / row
+        piece = max(math.gcd(row, pitch, line), FRACTAL_ROW_BYTES)
+        each = self.rates.ragged_load_cycles if piece < BURST_BYTES else self.rates.piece_cycles
+        cycles = self.reading(rows, row, pitch, row) + rows * (ceil_div(row, piece) - ceil_div(row, line)) * each
+        return Copy(size, cycles, row, rows * ceil_div(row, max(piece, BURST_BYTES)) * line, along_k)
 
     def _computing(self, tiling: Tiling, chunk: Extent) -> tuple[float, float]:
         published, mma = self.published, self.loop.mma
@@ -139,7 +141,9 @@ class Pipes:
             return tile.m * tile.n * width / self.published.from_l0c
         row = tile.n * width
         pitch = whole.n * width if self.loop.on_cube else row
-        return self.moving(tile.m, row, pitch, row, self.rates.split_fixpipe_cycles, self.rates.write_rate)
+        parts = 1 + self.loop.store.in_halves
+        row = ceil_div(row, parts)
+        return parts * self.moving(tile.m, row, pitch, row, self.rates.split_fixpipe_cycles, self.rates.write_rate)
 
     def _epilogue(self, tile: Extent, whole: Extent) -> tuple[float, float]:
         """On each of a tile's two vector cores."""

@@ -53,9 +53,9 @@ public:
     static constexpr bool REPACKS = IS_REPACKED<LoadA> || IS_REPACKED<LoadB>;
 
     // Whether a tile that is an operand's only reader should bypass L2. A repacked operand lies there already.
-    CATLASS_DEVICE static bool MayBypassA(uint32_t m) { return !IS_REPACKED<LoadA> && LoadA::FillsBursts(m); }
+    CATLASS_DEVICE static bool MayBypassA(uint32_t m) { return !IS_REPACKED<LoadA> && LoadA::FillsLines(m); }
 
-    CATLASS_DEVICE static bool MayBypassB(uint32_t n) { return !IS_REPACKED<LoadB> && LoadB::FillsBursts(n); }
+    CATLASS_DEVICE static bool MayBypassB(uint32_t n) { return !IS_REPACKED<LoadB> && LoadB::FillsLines(n); }
 
     // The GM that each cube core needs for converted chunks of B. The loop gets it in the place of B.
     CATLASS_HOST_DEVICE static constexpr uint32_t RingBytes() {

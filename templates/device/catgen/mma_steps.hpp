@@ -95,13 +95,13 @@ public:
         }
     }
 
-    // Whether a chunk may bypass L2. HBM gives whole bursts, and the rest of a short row's would be fetched again.
-    CATLASS_DEVICE static bool FillsBursts(uint32_t edge) {
-        constexpr uint32_t BURST_BYTES = 128;
+    // Whether a chunk may bypass L2. Rows shorter than a line are better fetched together with their neighbours.
+    CATLASS_DEVICE static bool FillsLines(uint32_t edge) {
+        constexpr uint32_t LINE_BYTES = CATLASS_ARCH == 2201 ? 512 : 128;
         using AlongEdge = std::conditional_t<IS_A, Catlass::layout::ColumnMajor, Catlass::layout::RowMajor>;
         uint32_t run = std::is_same_v<LayoutTag, AlongEdge> ? edge : L1_K;
         return std::is_same_v<LayoutTag, Catlass::layout::zN> ||
-               run * Catlass::SizeOfBits<Element>::value >= Catlass::BytesToBits(BURST_BYTES);
+               run * Catlass::SizeOfBits<Element>::value >= Catlass::BytesToBits(LINE_BYTES);
     }
 
     template <class TensorGm>
