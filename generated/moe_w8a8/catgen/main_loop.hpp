@@ -53,9 +53,9 @@ public:
     static constexpr bool REPACKS = IS_REPACKED<LoadA> || IS_REPACKED<LoadB>;
 
     // Whether a tile that is an operand's only reader should bypass L2. A repacked operand lies there already.
-    CATLASS_DEVICE static bool MayBypassA(uint32_t m) { return !IS_REPACKED<LoadA> && LoadA::FillsBursts(m); }
+    CATLASS_DEVICE static bool MayBypassA(uint32_t m) { return !IS_REPACKED<LoadA> && LoadA::FillsLines(m); }
 
-    CATLASS_DEVICE static bool MayBypassB(uint32_t n) { return !IS_REPACKED<LoadB> && LoadB::FillsBursts(n); }
+    CATLASS_DEVICE static bool MayBypassB(uint32_t n) { return !IS_REPACKED<LoadB> && LoadB::FillsLines(n); }
 
     // The GM that each cube core needs for converted chunks of B. The loop gets it in the place of B.
     CATLASS_HOST_DEVICE static constexpr uint32_t RingBytes() {
@@ -163,16 +163,16 @@ public:
         uint32_t kStart = FirstK(AscendC::GetBlockIdx(), shape.k());
         for (uint32_t left = count; left > 0; --left, kStart = NextK(kStart, shape.k())) {
             uint32_t k = Min(shape.k() - kStart, L1_K);
-            uint32_t roomA = roomsA.Take();
-            uint32_t roomB = roomsB.Take();
+            auto [roomA, hasA] = roomsA.Take();
+            auto [roomB, hasB] = roomsB.Take();
             AscendC::WaitFlag<Event::MTE1_MTE2>(fillStage);
-            if (!roomsA.IsFilled()) {
+            if (!hasA) {
                 loadA.ToL1(InL1A(roomA), a, shape.m(), kStart, k);
             }
             loadA.Beside(InL1A(roomA), shape.m(), kStart, k);
             if constexpr (CONVERTS_B) {
                 LoadB::FromRing(InL1B(roomB), b, fillStage, shape.n(), k);
-            } else if (!roomsB.IsFilled()) {
+            } else if (!hasB) {
                 loadB.ToL1(InL1B(roomB), b, shape.n(), kStart, k);
             }
             loadB.Beside(InL1B(roomB), shape.n(), kStart, k);
@@ -220,12 +220,21 @@ protected:
         bool isLast;
     };
 
+    // Columns of the accumulator, and the flags that say when the store has left them.
+    struct Band {
+        uint32_t column;
+        uint32_t n;
+        uint32_t firstFlag;
+        uint32_t endFlag;
+        bool isFree = false; // its flags have been awaited
+    };
+
     static constexpr uint32_t L1_K = LoadA::L1_K;
     static constexpr uint32_t L0_K = LoadA::L0_K;
     static constexpr uint32_t L1_B_START = Stages::RoomsA::COUNT * LoadA::L1_BYTES;
     static constexpr uint32_t L1_BIAS_START = L1_B_START + Stages::RoomsB::COUNT * LoadB::L1_BYTES;
     static constexpr uint32_t L0C_BYTES = LoadA::EDGE * LoadB::EDGE * sizeof(Accumulator);
-    static constexpr uint32_t FLAGGED_L0C_STAGES = Mma::UNIT_FLAG ? 0 : Stages::L0C;
+    static constexpr uint32_t FLAGGED_L0C_STAGES = Mma::UNIT_FLAG ? 0 : Store::IN_HALVES ? 2 : Stages::L0C;
     static constexpr uint32_t BIAS_TABLE = Stages::L0; // the flag id after those of the L0 buffers
 
     static_assert(Max(Stages::L1, Max(Stages::L0 + Fill::HAS_BIAS, Stages::L0C)) <= 6,
@@ -235,6 +244,7 @@ protected:
     static_assert(Stages::L0 * LoadB::L0_BYTES <= ArchTag::L0B_SIZE, "The L0 tiles do not fit L0B");
     static_assert(Stages::L0C * L0C_BYTES <= ArchTag::L0C_SIZE, "The accumulators do not fit L0C");
     static_assert(!Mma::UNIT_FLAG || Stages::L0C == 1, "The unit flag needs a single accumulator");
+    static_assert(!Store::IN_HALVES || (Stages::L0C == 1 && !Mma::UNIT_FLAG), "Halves take the place of both");
 
     CATLASS_DEVICE static uint32_t FirstK(uint32_t core, uint32_t k) {
         return STAGGER != 0 && k > L1_K ? core * STAGGER % CeilDiv<L1_K>(k) * L1_K : 0;
@@ -260,43 +270,78 @@ protected:
     template <class Target>
     CATLASS_DEVICE void MultiplyOldest(Backlog<Target> const& backlog) {
         Chunk const& chunk = loaded[drainStage];
-        auto accumulator = tla::MakeTensor(resource.l0CBuf.template GetBufferByByte<Accumulator>(l0cStage * L0C_BYTES),
-                                           tla::MakeLayoutL0C(chunk.m, chunk.n), Catlass::Arch::PositionL0C{});
-        if (!Mma::UNIT_FLAG && chunk.isFirst) {
-            AscendC::WaitFlag<Event::FIX_M>(l0cStage);
+        Target const& target = backlog.targets[drainStage];
+        AscendC::WaitFlag<Event::MTE2_MTE1>(drainStage);
+        if constexpr (CONVERTS_B) {
+            LoadB::BeforeL0();
         }
-        MultiplyChunk(accumulator, chunk);
-        if (chunk.isLast) {
-            Target const& target = backlog.targets[drainStage];
-            target.BeforeStore();
-            if constexpr (Mma::UNIT_FLAG) {
-                Store::From(accumulator, target.Tensor(), Mma::UnitFlag(true));
-            } else {
-                AscendC::SetFlag<Event::M_FIX>(l0cStage);
-                AscendC::WaitFlag<Event::M_FIX>(l0cStage);
-                Store::From(accumulator, target.Tensor(), 0);
-                AscendC::SetFlag<Event::FIX_M>(l0cStage);
-                l0cStage = After<Stages::L0C>(l0cStage);
+        if constexpr (Fill::HAS_BIAS) {
+            if (chunk.isFirst) {
+                AscendC::WaitFlag<Event::M_MTE1>(BIAS_TABLE);
+                Fill::ToTable(BiasTable(0), InL1Bias(drainStage), chunk.n);
             }
+        }
+        Band band{0, chunk.n, l0cStage, l0cStage + 1};
+        if constexpr (Store::IN_HALVES) {
+            band = RightHalf(chunk, target);
+        }
+        Multiply(chunk, band);
+        if constexpr (Fill::HAS_BIAS) {
+            if (chunk.isFirst) {
+                AscendC::SetFlag<Event::M_MTE1>(BIAS_TABLE);
+            }
+        }
+        if constexpr (CONVERTS_B) {
+            LoadB::AfterL0();
+        }
+        AscendC::SetFlag<Event::MTE1_MTE2>(drainStage);
+        if (chunk.isLast) {
+            StoreBand(chunk, band, target);
             target.AfterStore();
+            l0cStage = After<Stages::L0C>(l0cStage);
         }
         drainStage = After<Stages::L1>(drainStage);
         --waiting;
     }
 
-    template <class TensorL0C>
-    CATLASS_DEVICE void MultiplyChunk(TensorL0C const& accumulator, Chunk const& chunk) {
-        uint32_t m = chunk.m;
-        uint32_t n = chunk.n;
-        AscendC::WaitFlag<Event::MTE2_MTE1>(drainStage);
-        if constexpr (CONVERTS_B) {
-            LoadB::BeforeL0();
+    // A tile's first and last chunks go half by half, so that one half is stored while the cube works on the other.
+    // This finishes the left half of such a chunk, and returns what remains.
+    template <class Target>
+    CATLASS_DEVICE Band RightHalf(Chunk const& chunk, Target const& target) {
+        uint32_t half = RoundUp<Catlass::BYTE_PER_C0>(chunk.n / 2);
+        if (chunk.n <= Catlass::BYTE_PER_C0 || !(chunk.isFirst || chunk.isLast)) {
+            return {0, chunk.n, 0, 2};
         }
-        auto biasTable = resource.btBuf.template GetBufferByByte<Accumulator>(0);
-        if constexpr (Fill::HAS_BIAS) {
-            if (chunk.isFirst) {
-                AscendC::WaitFlag<Event::M_MTE1>(BIAS_TABLE);
-                Fill::ToTable(biasTable, InL1Bias(drainStage), n);
+        // After a smaller tile, this one's left half reaches into that one's right half.
+        uint32_t size = RoundUp<Catlass::C0_NUM_PER_FRACTAL>(chunk.m) * half;
+        uint32_t flags = size > leftSize ? 2 : 1;
+        leftSize = size;
+        Multiply(chunk, {0, half, 0, flags});
+        if (chunk.isLast) {
+            StoreBand(chunk, {0, half, 0, 1}, target);
+        }
+        Band right{half, chunk.n - half, 1, 2};
+        right.isFree = flags == 2;
+        return right;
+    }
+
+    CATLASS_DEVICE auto InL0C(Chunk const& chunk, Band const& band) {
+        uint32_t start = band.column * RoundUp<Catlass::C0_NUM_PER_FRACTAL>(chunk.m) * sizeof(Accumulator);
+        return tla::MakeTensor(resource.l0CBuf.template GetBufferByByte<Accumulator>(l0cStage * L0C_BYTES + start),
+                               tla::MakeLayoutL0C(chunk.m, band.n), Catlass::Arch::PositionL0C{});
+    }
+
+    CATLASS_DEVICE AscendC::LocalTensor<Accumulator> BiasTable(uint32_t column) {
+        return resource.btBuf.template GetBufferByByte<Accumulator>(column * sizeof(Accumulator));
+    }
+
+    CATLASS_DEVICE void Multiply(Chunk const& chunk, Band const& band) {
+        uint32_t m = chunk.m;
+        uint32_t n = band.n;
+        auto accumulator = InL0C(chunk, band);
+        if (!Mma::UNIT_FLAG && chunk.isFirst && !band.isFree) {
+            for (uint32_t flag = band.firstFlag; flag < band.endFlag; ++flag) {
+                AscendC::WaitFlag<Event::FIX_M>(flag);
             }
         }
         for (uint32_t kStart = 0; kStart < chunk.k; kStart += L0_K) {
@@ -307,25 +352,44 @@ protected:
             AscendC::WaitFlag<Event::M_MTE1>(l0Stage);
             auto blockA = loadA.ToL0(resource.l0ABuf.template GetBufferByByte<ElementA>(l0Stage * LoadA::L0_BYTES),
                                      InL1A(chunk.roomA), m, kStart, k);
+            auto inL1 = InL1B(chunk.roomB);
+            if constexpr (Store::IN_HALVES) {
+                inL1 = LoadB::From(inL1, band.column);
+            }
             auto blockB = loadB.ToL0(resource.l0BBuf.template GetBufferByByte<ElementB>(l0Stage * LoadB::L0_BYTES),
-                                     InL1B(chunk.roomB), n, kStart, k);
+                                     inL1, n, kStart, k);
             AscendC::SetFlag<Event::MTE1_M>(l0Stage);
 
             AscendC::WaitFlag<Event::MTE1_M>(l0Stage);
             if (!Fill::HAS_BIAS || !first) {
                 mma(accumulator, blockA, blockB, m, n, k, first, unitFlag);
             } else if constexpr (Fill::HAS_BIAS) {
-                auto row = tla::MakeTensor(biasTable, tla::MakeLayout(n), Catlass::Arch::PositionBias{});
+                auto row = tla::MakeTensor(BiasTable(band.column), tla::MakeLayout(n), Catlass::Arch::PositionBias{});
                 mma(accumulator, blockA, blockB, row, m, n, k, first, unitFlag);
-                AscendC::SetFlag<Event::M_MTE1>(BIAS_TABLE);
             }
             AscendC::SetFlag<Event::M_MTE1>(l0Stage);
             l0Stage = After<Stages::L0>(l0Stage);
         }
-        if constexpr (CONVERTS_B) {
-            LoadB::AfterL0();
+    }
+
+    template <class Target>
+    CATLASS_DEVICE void StoreBand(Chunk const& chunk, Band const& band, Target const& target) {
+        if (band.column == 0) {
+            target.BeforeStore();
         }
-        AscendC::SetFlag<Event::MTE1_MTE2>(drainStage);
+        auto c = target.Tensor();
+        uint32_t n = Min(tla::get<1>(c.shape()) - band.column, band.n);
+        auto part = tla::GetTile(c, tla::MakeCoord(0U, band.column), tla::MakeShape(tla::get<0>(c.shape()), n));
+        if constexpr (Mma::UNIT_FLAG) {
+            Store::From(InL0C(chunk, band), part, Mma::UnitFlag(true));
+        } else {
+            AscendC::SetFlag<Event::M_FIX>(band.firstFlag);
+            AscendC::WaitFlag<Event::M_FIX>(band.firstFlag);
+            Store::From(InL0C(chunk, band), part, 0);
+            for (uint32_t flag = band.firstFlag; flag < band.endFlag; ++flag) {
+                AscendC::SetFlag<Event::FIX_M>(flag);
+            }
+        }
     }
 
     Catlass::Arch::Resource<ArchTag>& resource;
@@ -340,6 +404,7 @@ protected:
     uint32_t drainStage = 0; // the L1 buffer that L0 reads next
     uint32_t l0Stage = 0;
     uint32_t l0cStage = 0;
+    uint32_t leftSize = UINT32_MAX; // of the last tile that was halved
 };
 
 } // namespace Catgen

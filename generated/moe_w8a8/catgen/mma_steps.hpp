@@ -95,13 +95,13 @@ public:
         }
     }
 
-    // Whether a chunk may bypass L2. HBM gives whole bursts, and the rest of a short row's would be fetched again.
-    CATLASS_DEVICE static bool FillsBursts(uint32_t edge) {
-        constexpr uint32_t BURST_BYTES = CATLASS_ARCH == 2201 ? 256 : 128;
+    // Whether a chunk may bypass L2. Rows shorter than a line are better fetched together with their neighbours.
+    CATLASS_DEVICE static bool FillsLines(uint32_t edge) {
+        constexpr uint32_t LINE_BYTES = CATLASS_ARCH == 2201 ? 512 : 128;
         using AlongEdge = std::conditional_t<IS_A, Catlass::layout::ColumnMajor, Catlass::layout::RowMajor>;
         uint32_t run = std::is_same_v<LayoutTag, AlongEdge> ? edge : L1_K;
         return std::is_same_v<LayoutTag, Catlass::layout::zN> ||
-               run * Catlass::SizeOfBits<Element>::value >= Catlass::BytesToBits(BURST_BYTES);
+               run * Catlass::SizeOfBits<Element>::value >= Catlass::BytesToBits(LINE_BYTES);
     }
 
     template <class TensorGm>
@@ -113,6 +113,11 @@ public:
     // What else a chunk needs in L1, whoever brought the chunk itself.
     CATLASS_DEVICE static void Beside(AscendC::LocalTensor<Element> const& /*l1*/, uint32_t /*edge*/,
                                       uint32_t /*kStart*/, uint32_t /*k*/) {}
+
+    // A chunk of B from one of its columns on, which starts a fractal.
+    CATLASS_DEVICE static AscendC::LocalTensor<Element> From(AscendC::LocalTensor<Element> const& l1, uint32_t column) {
+        return l1[InL1(l1).layout()(tla::MakeCoord(0U, column))];
+    }
 
     CATLASS_DEVICE static auto ToL0(AscendC::LocalTensor<Element> const& l0, AscendC::LocalTensor<Element> const& l1,
                                     uint32_t edge, uint32_t kStart, uint32_t k) {
@@ -175,9 +180,10 @@ struct Mma
 };
 
 // Takes the accumulator out of L0C: to GM, or half of its rows to the UB of each vector core.
-template <class ArchTag, class Element_, bool RELU = false>
+template <class ArchTag, class Element_, bool RELU = false, bool IN_HALVES_ = false>
 struct Store {
     using Element = Element_;
+    static constexpr bool IN_HALVES = IN_HALVES_; // along N; see MainLoop
 
     template <class TensorC, class TensorL0C>
     CATLASS_DEVICE static void From(TensorL0C const& accumulator, TensorC const& c, uint8_t unitFlag) {
