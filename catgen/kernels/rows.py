@@ -91,7 +91,7 @@ class RowsPlan(Plan):
 
     @property
     def summary(self) -> str:
-        return str(self.schedule.epilogue.compute_length or "as many as fit")
+        return str(self.schedule.epilogue.compute_length or "by the shape")
 
 
 class _RowsSearch(Search):
