@@ -66,6 +66,7 @@ _MOVES = (
     Probe("even(x) * 2", _A2, (8, 64)),
     Probe("rotate_pairs(x) * 2", _A2, (8, 64)),
     Probe("x * c", _A2 | {"inputs": {"c": {"dtype": "float32", "period": 3}}}, (8, 96)),
+    Probe("x * c", _A2 | {"inputs": {"c": {"dtype": "float32", "period": 8, "hold": 2}}}, (8, 96)),
 )
 
 
