@@ -392,7 +392,7 @@ struct Function {
 };
 static_assert(Rows::Bytes<Function>(1, Function::GRAIN, 1) == 9728, "These are not the buffers of the plan");
 
-// The most elements of a value that a core takes at a time, or 0 for as many as fit UB.
+// The most elements of a value that a core takes at a time, or 0 to let the launch choose.
 constexpr uint32_t computeLength = 0;
 
 // Each has two vector cores.

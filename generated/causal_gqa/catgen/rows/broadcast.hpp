@@ -220,8 +220,8 @@ CATLASS_DEVICE void ReduceShortRows(Floats const& dst, Floats const& src, Floats
         uint64_t padding = (uint64_t{0xff} >> used << used) * 0x0101010101010101;
         for (Eights run{0, extent.rows}; run.Next();) {
             uint64_t mask[] = {padding >> (LANES - run.lanes), 0};
-            AscendC::Duplicate(src[run.row * extent.pitch + extent.columns - used], Reducer::NOTHING, mask, run.repeats,
-                               extent.pitch / BLOCK, extent.pitch);
+            AscendC::Duplicate(src[run.row * extent.pitch + extent.columns - used], float{Reducer::NOTHING}, mask,
+                               run.repeats, extent.pitch / BLOCK, extent.pitch);
         }
         AscendC::PipeBarrier<PIPE_V>();
     }
