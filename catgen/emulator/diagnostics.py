@@ -90,6 +90,8 @@ def _not_emulated(error: str) -> Finding | None:
     source = linecache.getline(place[1], int(place[2])).partition("//")[0] if place else ""
     if left_out := [api for api, signs in _LEFT_OUT.items() if re.search(signs, source)]:
         what = left_out[0]
+    elif re.search(r"'(const )?(gert|ops)(::|')|(?<!\w)IMPL_OP", error) and "file not found" not in error:
+        what = "CANN's operator framework"
     elif header := _HEADER.search(error):
         name = header[1]
         is_operator = re.fullmatch(r"aclnnop/(level2/)?aclnn_\w+\.h", name)

@@ -7,6 +7,7 @@
 
 #include "ascendc/launch.h"
 
+#include "ascendc/bit_modes.h"
 #include "ascendc/copy.h"
 #include "ascendc/copy_l1.h"
 #include "ascendc/copy_ub.h"

@@ -36,10 +36,24 @@ static inline errno_t strcpy_s(char* to, size_t capacity, const char* from) {
     return memcpy_s(to, capacity, from, from ? strlen(from) + 1 : 0);
 }
 
-static inline int sprintf_s(char* to, size_t capacity, const char* pattern, ...) {
+static inline errno_t strcat_s(char* to, size_t capacity, const char* from) {
+    const size_t length = to ? strnlen(to, capacity) : 0;
+    return strcpy_s(to + length, capacity - length, from);
+}
+
+// Each gives -1 where the text does not fit.
+static inline int vsnprintf_s(char* to, size_t capacity, size_t most, const char* pattern, va_list values) {
+    const size_t room = most < capacity ? most + 1 : capacity;
+    const int length = vsnprintf(to, room, pattern, values);
+    return (size_t)length < room ? length : -1;
+}
+
+static inline int snprintf_s(char* to, size_t capacity, size_t most, const char* pattern, ...) {
     va_list values;
     va_start(values, pattern);
-    const int length = vsnprintf(to, capacity, pattern, values);
+    const int length = vsnprintf_s(to, capacity, most, pattern, values);
     va_end(values);
-    return (size_t)length < capacity ? length : -1;
+    return length;
 }
+
+#define sprintf_s(to, capacity, ...) snprintf_s(to, capacity, capacity, __VA_ARGS__)

@@ -5,19 +5,7 @@
 #error "tikicpulib.h is for unit tests: link to a tikicpulib:: target, or define ASCENDC_CPU_DEBUG"
 #endif
 
-#include <fcntl.h>
-#include <sys/stat.h>
-#include <sys/wait.h>
-#include <unistd.h>
-
-#include <functional>
-#include <map>
-#include <memory>
-#include <sstream>
-#include <unordered_map>
-
 #include "catemu/unit_tests.h"
-#include "securec.h"
 
 enum class KernelMode { MIX_MODE, AIC_MODE, AIV_MODE, MIX_AIC_1_1 };
 

@@ -167,12 +167,34 @@ def convolution(kernels):
     )
 
 
+in_bit_modes = A5.add(f"""
+    Fetch(x, y);
+    const uint8_t pads[] = {{{str(PADS)[1:-1]}}};
+    const uint16_t k = {FILTER[0] * FILTER[1]} * option - 16, fractals = (k + 15) / 16;
+    const LoadData3DParamsV2<half> p(pads, {HEIGHT}, {WIDTH}, option, k, 32, 16, 8, {STRIDE[1]}, {STRIDE[0]},
+        {FILTER[1]}, {FILTER[0]}, {DILATION[1]}, {DILATION[0]}, false, false, half(0));
+    SetLoadDataRepeatWithStride({{0, 1, 0, 2}});
+    SetFmatrix(SetFMatrixBitModeParams(p), FmatrixMode::FMATRIX_LEFT);
+    Load3DSetPaddingCal(half(9));
+    LoadData<TPosition::A2, TPosition::A1>(L0A<half>(), L1<half>(), Load3DBitModeParam(p));
+    Load2DBitModeParam right;
+    right.SetConfig0(uint64_t{{1}} << 32 | uint64_t{{fractals}} << 40);
+    right.SetConfig1(1 | 1 << 16);
+    LocalTensor<half> weights;
+    weights.SetAddr(TBuffAddr{{Y, Y, nullptr, uint8_t(TPosition::B1)}});
+    LoadData<TPosition::B2, TPosition::B1>(L0B<half>(), weights, right);
+    Drain();
+    Mmad(L0C<float>(), L0A<half>(), L0B<half>(), MmadBitModeParams(MmadParams(32, 16, k, 0, false, true)));
+    Store<float>(out, 32, 16);
+""", CUBE)  # fmt: skip
+
+
 CONVOLUTIONS = {kernels: convolution(kernels) for kernels in (A2, A5)}
 
 
-@BOTH
+@pytest.mark.parametrize("run", [*CONVOLUTIONS.values(), in_bit_modes], ids=["A2", "950", "bit modes"])
 @pytest.mark.parametrize("channels", [4, 8, 20, 32])
-def test_3d_load_unfolds_a_feature_map(kernels, channels):
+def test_3d_load_unfolds_a_feature_map(run, channels):
     image = integers(0, (HEIGHT, WIDTH, channels), np.float16)
     blocks = [image[..., start : start + 16] for start in range(0, channels, 16)]
     columns = []
@@ -185,7 +207,7 @@ def test_3d_load_unfolds_a_feature_map(kernels, channels):
     a = np.hstack(columns)[8:40, 16:]
     b = integers(1, (a.shape[1], 16), np.float16)
     x = half_of_l1(np.concatenate([block.ravel() for block in blocks]))
-    got = CONVOLUTIONS[kernels](x, half_of_l1(fractals(b.T)), out=sums("half", 32, 16), option=channels)
+    got = run(x, half_of_l1(fractals(b.T)), out=sums("half", 32, 16), option=channels)
     assert_array_equal(result(got), exact(a, b))
 
 

@@ -121,6 +121,7 @@ KERNEL intrinsics(__gm__ float* x, __gm__ float* out) {
         Reg::StoreAlign(sums[0], a, mask);
         mem_bar(VST_VLD);
         Reg::LoadAlign(a, sums[0]);
+        mask = pset_b8(PAT_ALL);
         Reg::StoreAlign(in, a, mask);
     }
     PipeBarrier<PIPE_ALL>();

@@ -177,6 +177,10 @@ def test_a_finding_fails_its_own_test_and_no_other(cli, folder):
         ("__simt_vf__ inline void F(__gm__ int* p) { p[threadIdx.x] = 0; }", "SIMT"),
         ("__aicore__ void F() { AscendC::Simt::ThreadBarrier(); }", "SIMT"),
         ('#include "tensor_api/tensor.h"', "the tensor API"),
+        (
+            '#include "register/op_def_registry.h"\nint F(gert::TilingContext* c) { return c->GetBlockDim(); }',
+            "CANN's operator framework",
+        ),
         ("using namespace AscendC::Te;", "the tensor API"),
         ("__aicore__ void F() { AscendC::Hccl<AscendC::HCCL_SERVER_TYPE_AICPU> hccl; }", "Hccl"),
     ],

@@ -27,6 +27,11 @@ _OLD_FOLDERS = re.compile(
 _MOVED = {
     "tiling/template_argument.h": "utils/tiling/template_argument.h",
     "platform/platform_ascendc.h": "tiling/platform/platform_ascendc.h",
+    "register/op_def_registry.h": "register/framework.h",
+    "register/op_impl_registry.h": "register/framework.h",
+    "graph/ge_error_codes.h": "register/framework.h",
+    "exe_graph/runtime/shape.h": "register/framework.h",
+    "exe_graph/runtime/tiling_context.h": "register/framework.h",
 }
 
 

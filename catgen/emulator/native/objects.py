@@ -155,7 +155,8 @@ def _ascend_object(passes: Passes, scratch: Path, known: Mapping[Side, str] | No
 
 
 def _test_object(passes: Passes, scratch: Path) -> Object:
-    unit, text = passes.unit, passes.preprocess("test")
+    # Every key's kernel is in the one source, and tests are small: optimising would take longer than they do.
+    unit, text = replace(passes.unit, optimizes=False), passes.preprocess("test")
 
     def build(folder: Path) -> None:
         result = passes.translate("test", text)

@@ -1,7 +1,7 @@
 """Sources that are built for tikicpulib.h.
 
 As with CANN's CPU debug library they are plain C++, in one pass, and so host code and kernels share a module. Only what
-kernels alone reach is optimised and checked.
+kernels alone reach is checked.
 """
 
 import re
@@ -9,7 +9,7 @@ import re
 from catgen.emulator.native import glue
 from catgen.emulator.native.ir import Function, Module
 from catgen.emulator.native.kernels import uses_cube
-from catgen.emulator.scanning import Edit, edited
+from catgen.emulator.scanning import edited
 
 _INVOKE = re.compile(r"(?m)^(  (?:%\S+ = )?)invoke (.*)\n +to (label %\S+) unwind label %[^,\s]+(.*)")
 
@@ -35,29 +35,16 @@ def checked_text(module: Module, device: set[str], log: str) -> str:
         (*each.span, _without_unwinding(module, each)) for each in module.functions.values() if each.name in device
     ]
     module = Module(edited(module.text, edits))
-    inlined = set(re.findall(r"(?m)^attributes (#\d+) = .*\b(?:alwaysinline|optsize|minsize)\b", module.text))
     edits, parts = glue.checked_functions(
         module, [module.functions[name] for name in sorted(device)], log, module.kernels
     )
-    edits += [
-        edit for name, each in module.functions.items() if name not in device for edit in _unoptimised(each, inlined)
-    ]
     text = re.sub(r"(?m)^@llvm.global.annotations = .*", "", edited(module.text, edits))
     if any(uses_cube(module, kernel) for kernel in module.kernels):
         parts.append('@catemu.cube = internal constant ptr @_ZN6catemu12noteCubeCodeEv, section ".init_array"')
-        parts.append("@llvm.compiler.used = appending global [1 x ptr] [ptr @catemu.cube]")
+        parts.append('@llvm.compiler.used = appending global [1 x ptr] [ptr @catemu.cube], section "llvm.metadata"')
         parts.append("declare zeroext i1 @_ZN6catemu12noteCubeCodeEv()")
     return "\n".join([text, *parts])
 
 
 def _without_unwinding(module: Module, function: Function) -> str:
     return _INVOKE.sub(r"\1call \2\4\n  br \3\4", module.text[slice(*function.span)])
-
-
-def _unoptimised(function: Function, inlined: set[str]) -> list[Edit]:
-    """The optimiser would take longer over a test's own code than the test does."""
-    attributes = re.search(r" (#\d+)", function.signature)
-    if not attributes or attributes[1] in inlined:
-        return []
-    at = function.span[0] + len(f"define {function.prefix}@{function.name}(") + attributes.start()
-    return [(at, at, " noinline optnone")]

@@ -186,6 +186,9 @@ struct Nz2DnParams {
     uint16_t srcNzC0Stride = 0;
 };
 
+enum class ReluMode { NO_RELU, NORMAL_RELU, SCALAR_RELU, VECTOR_RELU };
+enum class ClipReluMode { NOCLIP_RELU, CLIP_RELU };
+
 template <CO2Layout format = CO2Layout::ROW_MAJOR>
 struct FixpipeParamsArch3510 : catemu::FixpipeFields {
     FixpipeParamsArch3510() {}
@@ -194,6 +197,9 @@ struct FixpipeParamsArch3510 : catemu::FixpipeFields {
 
     uint64_t deqScalar = 0;
     uint8_t dualDstCtl = 0;
+    ReluMode preReluMode = ReluMode::NO_RELU; // no current chip reads this or the next three
+    ClipReluMode preClipReluMode = ClipReluMode::NOCLIP_RELU;
+    uint64_t reluScalar = 0, vectorRelu = 0;
     bool reluEn = false, subBlockId = false, isChannelSplit = false;
     std::conditional_t<format == CO2Layout::NZ, uint8_t,
                        std::conditional_t<format == CO2Layout::ROW_MAJOR, Nz2NdParams, Nz2DnParams>>

@@ -73,13 +73,16 @@ inline int64_t bcnt1(uint64_t bits) { return AscendC::GetBitCount<1>(bits); }
 inline int64_t sff0(uint64_t bits) { return AscendC::GetSFFValue<0>(bits); }
 inline int64_t sff1(uint64_t bits) { return AscendC::GetSFFValue<1>(bits); }
 
-#if CATEMU_ARCH == 3510
+#if CATEMU_HAS_REGISTERS
+using vector_bool = AscendC::Reg::MaskReg;
+enum { PAT_ALL };
 enum { POST_UPDATE = 1 };
 enum mem_bar_t { VV_ALL, VST_VLD, VLD_VST, VST_VST };
 
-inline AscendC::Reg::MaskReg plt_b8(uint32_t& left, int) { return AscendC::Reg::UpdateMask<uint8_t>(left); }
-inline AscendC::Reg::MaskReg plt_b16(uint32_t& left, int) { return AscendC::Reg::UpdateMask<uint16_t>(left); }
-inline AscendC::Reg::MaskReg plt_b32(uint32_t& left, int) { return AscendC::Reg::UpdateMask<uint32_t>(left); }
+inline vector_bool pset_b8(decltype(PAT_ALL)) { return AscendC::Reg::CreateMask<uint8_t>(); }
+inline vector_bool plt_b8(uint32_t& left, int) { return AscendC::Reg::UpdateMask<uint8_t>(left); }
+inline vector_bool plt_b16(uint32_t& left, int) { return AscendC::Reg::UpdateMask<uint16_t>(left); }
+inline vector_bool plt_b32(uint32_t& left, int) { return AscendC::Reg::UpdateMask<uint32_t>(left); }
 
 inline void mem_bar(mem_bar_t between) {
     if (between == VV_ALL || between == VST_VLD) {

@@ -62,7 +62,7 @@ using half = _Float16;
 using float16_t = half;
 using float32_t = float;
 
-#if CATEMU_ARCH == 3510
+#if CATEMU_HAS_SMALL_FLOATS
 // Only instructions compute with these; the scalar unit can just store and copy them.
 // clang-format off
 struct float8_e4m3_t { uint8_t bits; };
@@ -101,7 +101,7 @@ namespace AscendC {
 
 constexpr int32_t MIX = 0, AIC = 1, AIV = 2;
 
-#if CATEMU_ARCH == 3510
+#if CATEMU_HAS_SMALL_FLOATS
 using ::fp8_e4m3fn_t, ::fp8_e5m2_t, ::fp8_e8m0_t, ::fp4x2_e2m1_t, ::fp4x2_e1m2_t;
 #endif
 
@@ -122,7 +122,7 @@ template <class T>
 struct SizeOfBits {
     static constexpr uint32_t value = std::is_same_v<T, int4b_t> ? 4 : sizeof(T) * 8;
 };
-#if CATEMU_ARCH == 3510
+#if CATEMU_HAS_SMALL_FLOATS
 // clang-format off
 template <> struct SizeOfBits<fp4x2_e2m1_t> : SizeOfBits<int4b_t> {};
 template <> struct SizeOfBits<fp4x2_e1m2_t> : SizeOfBits<int4b_t> {};
@@ -157,7 +157,7 @@ template <class T>
 constexpr Narrow narrowOf = Narrow::None;
 // clang-format off
 template <> inline constexpr Narrow narrowOf<AscendC::int4b_t> = Narrow::Int4;
-#if CATEMU_ARCH == 3510
+#if CATEMU_HAS_SMALL_FLOATS
 template <> inline constexpr Narrow narrowOf<fp8_e4m3fn_t> = Narrow::E4M3;
 template <> inline constexpr Narrow narrowOf<fp8_e5m2_t> = Narrow::E5M2;
 template <> inline constexpr Narrow narrowOf<AscendC::mx_fp8_e4m3_t> = Narrow::E4M3;

@@ -77,6 +77,11 @@ void SetLoadDataPaddingValue(T value) {
     catemu::cubeModes().padding = catemu::repeated(value);
 }
 
+template <class T>
+void Load3DSetPaddingCal(T value) {
+    SetLoadDataPaddingValue(value);
+}
+
 inline void SetLoadDataRepeat(const LoadDataRepeatParam& p) {
     catemu::cubeModes().repeat = {p.repeatStride, p.repeatTime, p.repeatMode != 0};
 }

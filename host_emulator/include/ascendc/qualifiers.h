@@ -5,6 +5,9 @@
 #ifndef CATEMU_ARCH
 #define CATEMU_ARCH __NPU_ARCH__ // which, as with the NPU compiler, clang's pass over host code does not have
 #endif
+// Those of catemu/features.h that decide what is declared.
+#define CATEMU_HAS_REGISTERS (CATEMU_ARCH == 3510)
+#define CATEMU_HAS_SMALL_FLOATS (CATEMU_ARCH == 3510)
 
 #ifdef CATEMU_CLANG
 #define CATEMU_ATTRIBUTES(...) __attribute__((__VA_ARGS__))

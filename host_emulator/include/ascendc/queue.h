@@ -50,8 +50,6 @@ class Allocator;
 
 namespace AscendC {
 
-using TBufHandle = uint8_t*;
-
 struct TQueConfig {
     bool nd2nz = false, nz2nd = false, scmBlockGroup = false;
     uint32_t bufferLen = 0, bufferNumber = 0, consumerSize = 0;

@@ -7,7 +7,7 @@
 // For cppyy, the source rewriter puts this at the top of each __simd_vf__ function.
 #define CATEMU_VECTOR_FUNCTION const catemu::VectorScope catemuVectorScope
 
-#if CATEMU_ARCH == 3510
+#if CATEMU_HAS_REGISTERS
 
 #define __VEC_SCOPE__ if (CATEMU_VECTOR_FUNCTION; true)
 

@@ -7,7 +7,7 @@
 #include "ascendc/vector.h"
 #include "ascendc/vector_select.h"
 
-#if CATEMU_ARCH == 3510
+#if CATEMU_HAS_REGISTERS
 
 namespace catemu {
 

@@ -4,7 +4,7 @@
 #include "ascendc/reg_arithmetic.h"
 #include "ascendc/vector_cast.h"
 
-#if CATEMU_ARCH == 3510
+#if CATEMU_HAS_REGISTERS
 
 namespace catemu {
 

@@ -5,7 +5,7 @@
 
 #include "ascendc/reg.h"
 
-#if CATEMU_ARCH == 3510
+#if CATEMU_HAS_REGISTERS
 
 namespace AscendC::Reg {
 

@@ -5,7 +5,7 @@
 #include "ascendc/reg_lanes.h"
 #include "ascendc/reg_scattered.h"
 
-#if CATEMU_ARCH == 3510
+#if CATEMU_HAS_REGISTERS
 
 namespace catemu {
 

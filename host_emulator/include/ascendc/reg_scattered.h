@@ -3,7 +3,7 @@
 
 #include "ascendc/reg_memory.h"
 
-#if CATEMU_ARCH == 3510
+#if CATEMU_HAS_REGISTERS
 
 namespace AscendC::Reg {
 

@@ -64,6 +64,13 @@ inline uint64_t GetShapeSize(const ShapeInfo& shapeInfo) {
 }
 
 using TTagType = int32_t;
+using TBufHandle = uint8_t*;
+
+struct TBuffAddr {
+    uint32_t dataLen, bufferAddr;
+    TBufHandle bufferHandle;
+    uint8_t logicPos;
+};
 
 } // namespace AscendC
 
@@ -181,10 +188,15 @@ public:
     uint32_t GetLength() const { return size ? this->bytes(size) : this->address.end - this->address.offset; }
     uint32_t GetSize() const { return size ? size : uint64_t{GetLength()} * 8 / SizeOfBits<T>::value; }
     void SetAddr(const catemu::Address& other) { this->address = other; }
+    void SetAddr(const TBuffAddr& other) {
+        *this = LocalTensor<uint8_t>(TPosition(other.logicPos), other.bufferAddr, other.dataLen)
+                    .template ReinterpretCast<T>();
+    }
     void SetSize(uint32_t elements) { size = elements; }
-    void SetBufferLen(uint32_t bytes) {
-        this->address.end = this->address.offset + bytes;
-        size = 0;
+    // The devkit counts bytes for GetSize, and elements for the bound on accesses.
+    void SetBufferLen(uint32_t length) {
+        this->address.end = this->address.offset + int64_t{length} * sizeof(T);
+        size = uint64_t{length} * 8 / SizeOfBits<T>::value;
     }
     template <class U>
     void SetAddrWithOffset(const LocalTensor<U>& other, uint32_t index) {

@@ -16,3 +16,19 @@
 #include <type_traits>
 #include <utility>
 #include <vector>
+
+#ifdef ASCENDC_CPU_DEBUG // CANN's CPU debug library brings these to every source
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <set>
+#include <sstream>
+#include <unordered_map>
+
+#include "securec.h"
+#endif
