@@ -277,7 +277,8 @@ class RowProgram:
 
         def take(shape: Shape, steps: range) -> UbArray:
             columns = columns_of(shape)
-            held = (M, widest) if columns else (M,)
+            is_slim = columns and not columns.fixed and BLOCK * self.scale(columns) <= self.widest_scale
+            held = (M, columns if is_slim else widest) if columns else (M,)
             roomy = [array for array in kept if columns and array.scale >= self.scale(columns)]
             while not (array := self._take([*roomy, *pools[held]], steps)):
                 pools[held].append(self._new(f"scratch{len(self.arrays)}", Life.SINGLE, held))
