@@ -72,8 +72,12 @@ class Chooser:
         if given.k_split.splits or given.k_split.cuts:
             self.tails = ["whole"]
         self.repacks: list[str] = _open_to(mmad.repack, ("none", "a", "b", "both"))
-        is_settled = given.epilogue.workspace or kernel.workspace_stages or loop.on_cube or loop.mma.sums_in_ub
-        self.in_ub = [False] if is_settled or given.k_split.splits or not given.arch.l0c_to_ub else [True, False]
+        is_settled = given.epilogue.workspace or kernel.workspace_stages or given.k_split.splits or loop.mma.sums_in_ub
+        # The vector cores store unaligned rows faster than Fixpipe does, but they add a bias at the other end of a sum.
+        stays_on_cube = loop.on_cube and (loop.weights or (given.batch_invariant and loop.fill.bias))
+        self.in_ub = [False]
+        if given.arch.l0c_to_ub and not is_settled and not stays_on_cube:
+            self.in_ub = [False, True] if loop.on_cube else [True, False]
         self.l1_stages, self.l0c_stages = _open_to(mmad.l1_stages, (2, 3, 4)), _open_to(mmad.l0c_stages, (1, 2))
         self.residents: list[str] = _open_to(mmad.resident, ("none", *loop.may_stay))
         self.bands, self.directions = (
@@ -106,6 +110,7 @@ class Chooser:
         # Neither a split nor a copy goes well with the tiles that are best without it.
         large = [it for it in edges if not any(m >= 2 * it[0] and n >= 2 * it[1] for m, n in edges)]
         others = [way._replace(tail="stream", in_ub=False), way._replace(tail="split", in_ub=False)]
+        others += [way._replace(in_ub=True)] * (self.in_ub == [False, True])
         others = [it for it in others if it.tail in self.tails] + [way._replace(repack=it) for it in self.repacks[1:]]
         for other in others:
             probes = swept(other, [it.tile[:2] for it in plain[:2]] + large[:: max(len(large) // 5, 1)])
@@ -128,13 +133,14 @@ class Chooser:
         }
         mmad |= _unusual("mmad", stagger_step=order.stagger or 1, resident=choice.resident)
         # CATLASS's kernels do not preload, so the key is needed wherever a core has a second tile.
-        if self.given.mmad.preload is None and estimator.loop.may_preload and not self.loop.on_cube:
+        if self.given.mmad.preload is None and estimator.loop.may_preload and not estimator.loop.on_cube:
             most = max(estimator.tiles(tiling, sizes) for sizes in self.problems)
             mmad |= {"preload": True} if most > estimator.cores and self.given.arch.has_visitor_kernels else {}
         kernel = {"swizzle_direction": order.direction, **_unusual("kernel", swizzle_offset=order.band)}
         # Left to itself, an epilogue of one op keeps CATLASS's nodes, each of which goes through UB.
         options = self.given.epilogue
-        fuses = not (self.loop.on_cube or self.loop.route) and options.vf_fusion is None and options.visitor == "auto"
+        has_ops = not estimator.loop.on_cube and not self.loop.route and (self.loop.fill.bias or not self.loop.on_cube)
+        fuses = has_ops and options.vf_fusion is None and options.visitor == "auto"
         return self._of_way(way).changed(mmad=mmad, kernel=kernel, epilogue={"vf_fusion": True} if fuses else {})
 
     def _of_way(self, way: Way) -> Schedule:
