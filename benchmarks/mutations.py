@@ -79,6 +79,7 @@ _FP8_BLOCKS = Probe("acc", _FP8 | {"kernel": {"cores": 1}}, (256, 256, 1024))
 _FP8_SPLIT = Probe("acc", _FP8 | {"kernel": _SPLIT}, (256, 512, 2560))
 _MX_FP4 = Probe("acc", {name: {"dtype": "float4_e2m1fn", "scale": "mx"} for name in "ab"}, (48, 16, 256))
 _INT4 = Probe("acc * 2", {"b": _quantised("int4", "float16", 128, 1), "kernel": {"cores": 1}}, (16, 1024, 1024))
+_REPACKED_BESIDE_WEIGHTS = _INT4._replace(fields=_INT4.fields | {"mmad": {"repack": "a"}})
 _WEIGHTS_A2 = tuple(
     Probe("acc", _A2 | {"a": {"dtype": a}, "b": b}, (16, 256, 512))
     for a, b in [
@@ -113,7 +114,15 @@ PROBES = {
     "epilogue_driver.hpp": (_MANY_PASSES,),
     "partial_sums.hpp": (_SPLIT_A2,),
     "repack.hpp": (_REPACKED,),
-    "matmul_kernel.hpp": (_MAIN_LOOP, _SPLIT_A2, _ON_CUBE, _REPACKED, _WITH_BACK, _TABLES_IN_BACK),
+    "matmul_kernel.hpp": (
+        _MAIN_LOOP,
+        _SPLIT_A2,
+        _ON_CUBE,
+        _REPACKED,
+        _REPACKED_BESIDE_WEIGHTS,
+        _WITH_BACK,
+        _TABLES_IN_BACK,
+    ),
     "rows/driver.hpp": (_WITH_BACK, _SHARED_ROWS, _SHORT_ROWS, _CHUNKED_ROWS, _ONLINE),
     "rows/broadcast.hpp": (_SHORT_ROWS, _WIDE_ROWS, _TINY_ROWS, _RAGGED_ROWS),
     "rows/moves.hpp": (_WITH_TABLES, *_MOVES),

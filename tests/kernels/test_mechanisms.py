@@ -71,6 +71,15 @@ def test_the_cube_cores_read_only_the_repacked_copy(arch):
     assert {record.core for record in copies_of(trace, "b")}.isdisjoint(cube_cores) and copies_of(trace, "b")
 
 
+def test_without_batch_mode_the_copy_gets_a_launch_of_its_own(tmp_path):
+    spec = make_spec(mmad=TILE | {"repack": "both"}, kernel={"tail_split": True, "cores": 4})
+    header = catgen.generate(spec, tmp_path / "k") / "catgen/batch_mode.hpp"
+    header.write_text("#define CATGEN_HAS_BATCH_MODE 0\n" + header.read_text())
+    with catgen.compile(tmp_path / "k") as kernel:
+        assert_exact(kernel, whole_numbers(spec, 300, 61, 333), lambda acc: acc)
+    assert len(catgen.profile(tmp_path / "k", (300, 61, 333)).launches) == 3
+
+
 ALL = {"mmad": TILE | {"resident": "a"}, "kernel": {"tail_cut": True, "cores": 5}}
 REPACKED = ALL | {"mmad": TILE | {"resident": "b", "repack": "both"}}
 HALVES = {"l1_tile": (64, 160, 64), "half_stores": True}
