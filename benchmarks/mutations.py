@@ -97,6 +97,7 @@ _ATTEND = tuple(
     for table, inputs, cores, shape in [
         (_BIASED, _BY_HEAD, 1, (1, 400, 720)),
         ({"mask": _BIASED["mask"]}, {}, 6, (2, 128, 700)),  # cut into parts
+        ({}, {}, 3, (2, 128, 2304)),  # two parts for each core
         (_BIASED, _BY_HEAD, 1, (2, 520, 20)),  # tiles that keep nothing
         ({"head_dim": 512}, {}, 1, (1, 129, 2100)),  # totals that UB cannot hold, and a short tile before a whole one
         ({"head_dim": 512, "mask": _BIASED["mask"]}, {}, 1, (2, 260, 20)),

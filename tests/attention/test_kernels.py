@@ -161,3 +161,15 @@ def test_a_small_typical_shape_gets_a_tile_that_is_quicker_for_it(arch):
     spec, shape = attention_spec(arch=arch, heads=128, kv_heads=1, head_dim=512), (1, 1, 384)
     assert catgen.profile(changed(spec, shape=shape)).time_us < 0.95 * catgen.profile(spec, shape).time_us
     assert make_plan(changed(spec, shape=(1, 4096, 4096))).tile[0] == 128
+
+
+@pytest.mark.parametrize("arch", ARCHS)
+def test_each_core_may_take_two_parts(arch):
+    spec = with_cores(attention_spec(mask="causal", arch=arch, head_dim=256, value_dim=200, shared_kv=True), 3)
+    assert "2 tiles on 3 cores, the last 2 with their keys cut into 3" in catgen.explain(spec, (1, 37, 2300))
+    arrays = operands(spec, (1, 37, 2300))
+    with catgen.compile(spec) as kernel:
+        outcome = kernel.run(arrays)
+    expected = attend(arrays | {"v": arrays["k"][..., :200]}, SCORES["plain"][1], MASKS["causal"][1])
+    assert not outcome.findings
+    np.testing.assert_allclose(outcome.outputs["o"], expected["o"], atol=1e-3)

@@ -46,7 +46,8 @@ def estimate_us(layout: Layout, shares: Shares, sizes: Sizes, chip: Chip) -> flo
     rounds, part = ceil_div(shares.whole, shares.cores), ceil_div(keys, shares.parts)
     of_core = max(stages(kept if rounds > 1 else keys)) * rounds
     if shares.parts > 1:
-        of_core += max(stages(part)) + _JOIN_CYCLES + 4 * rows * attention.value_dim / _CORE_RATE
+        of_part = max(stages(part)) + 4 * rows * attention.value_dim / _CORE_RATE
+        of_core += ceil_div(shares.all_parts, shares.cores) * of_part + _JOIN_CYCLES
     loaded, given = moved(kept)
     of_tile = loaded + 2 * rows * attention.value_dim + (0 if on_chip else 2 * (given + rows * kept))
     cache = attention.kv_heads * keys * (attention.head_dim if attention.shared_kv else width)

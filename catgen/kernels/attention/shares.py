@@ -29,9 +29,10 @@ def choose_shares(layout: Layout, sizes: Sizes, cores: int, batch_invariant: boo
         cores -= 1
     unseen = min(queries - 1, keys) if attention.mask and tiles > cores else 0
     rest, units = tiles % cores, ceil_div(keys - unseen, UNIT)
-    parts = min(cores // max(rest, 1), units, layout.held_rows)
-    if batch_invariant or not rest or parts < 2 or units - ceil_div(units, parts) < LEAST_SAVED:
+    rounds = 2 if 2 * rest > cores else 1
+    parts = min(rounds * cores // max(rest, 1), units, layout.held_rows)
+    if batch_invariant or not rest or parts < 2 or units < rounds * (ceil_div(units, parts) + LEAST_SAVED):
         has_two_rounds = layout.core_cost and cores < tiles <= 2 * cores
         return Shares(ceil_div(tiles, 2) if has_two_rounds else min(cores, tiles), tiles, tiles, 1)
     parts = ceil_div(units, ceil_div(units, parts))
-    return Shares(cores if tiles > cores else tiles * parts, tiles, tiles - rest, parts)
+    return Shares(min(cores, tiles * parts), tiles, tiles - rest, parts)
