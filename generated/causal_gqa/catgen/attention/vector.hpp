@@ -295,7 +295,7 @@ private:
             Floats product = At<float>(Fetch(inGm, {1, here * VALUE_PITCH, 0}));
             if (step.isFirst) {
                 AscendC::DataCopy(totals[at], product, here * VALUE_PITCH);
-                AscendC::PipeBarrier<PIPE_V>();
+                AscendC::PipeBarrier<PIPE_V>(); // whatever follows
             } else {
                 Accumulate<VALUE_PITCH>(totals[at], product, decay[row], here, At<float>(Ub::SCRATCH));
             }
@@ -362,7 +362,6 @@ private:
         }
     }
 
-    // A part is its core's last item, so nothing more is written to its totals.
     CATLASS_DEVICE void StorePart(Step const& step, uint32_t row, uint32_t rows, Floats const& totals,
                                   Statistics const& statistics) {
         Floats maxima = At<float>(TakeStaging()), sums = maxima[Config::ROWS / 2 * BLOCK];
@@ -374,6 +373,9 @@ private:
         Rows::Store({params.parts, part + Part::MAXIMA + row * BLOCK, Part::SUMS - Part::MAXIMA}, maxima,
                     {2, rows * BLOCK, Config::ROWS / 2 * BLOCK});
         ReturnStaging();
+        if constexpr (!Config::SPILLS) {
+            Order<Event::MTE3_V>(STAGES); // before the core's next part replaces these totals
+        }
     }
 
     // Leaves the totals and the first statistics as one core would have.

@@ -103,7 +103,8 @@ CATLASS_DEVICE auto OverHeads(GM_ADDR array, Region const& region) {
     return all;
 }
 
-// A last round that would leave half of the cores idle is cut along the keys, if that saves more than joining costs.
+// A last round that would leave cores idle is cut along the keys into one or two, if that saves more than joining
+// costs.
 template <class Config>
 Shares ChooseShares(Problem const& problem, uint32_t cores) {
     constexpr uint64_t BAND_BYTES = 48 << 20;
@@ -121,13 +122,15 @@ Shares ChooseShares(Problem const& problem, uint32_t cores) {
     // Under a causal mask, the last round has the first queries.
     uint32_t unseen = Config::Mask::EXISTS && tiles > cores ? Min(problem.queries - 1, problem.keys) : 0;
     uint32_t units = CeilDiv<UNIT>(problem.keys - unseen);
-    uint32_t parts = Min(Min(cores / Max(rest, 1U), units), Config::HELD_ROWS);
-    if (Config::BATCH_INVARIANT || rest == 0 || parts < 2 || units - CeilDiv(units, parts) < Config::LEAST_SAVED) {
+    uint32_t rounds = 2 * rest > cores ? 2 : 1;
+    uint32_t parts = Min(Min(rounds * cores / Max(rest, 1U), units), Config::HELD_ROWS);
+    if (Config::BATCH_INVARIANT || rest == 0 || parts < 2 ||
+        units < rounds * (CeilDiv(units, parts) + Config::LEAST_SAVED)) {
         bool hasTwoRounds = Config::CORE_COST > 0 && cores < tiles && tiles <= 2 * cores;
         return {hasTwoRounds ? CeilDiv<2>(tiles) : Min(cores, tiles), streams, tilesOfStream, band, tiles, 1};
     }
     parts = CeilDiv(units, CeilDiv(units, parts));
-    return {tiles > cores ? cores : tiles * parts, streams, tilesOfStream, band, tiles - rest, parts};
+    return {tiles > cores ? cores : Min(cores, tiles * parts), streams, tilesOfStream, band, tiles - rest, parts};
 }
 
 // Within a band, tiles go from the last queries to the first, and in the next band back again. So under a causal mask,
