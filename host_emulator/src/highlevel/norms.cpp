@@ -278,9 +278,11 @@ void welfordUpdate(const Welford& p, const Array& source, int64_t used, float we
             mean[index] = inMean[index];
             variance[index] = inVariance[index];
             if (index < used) {
-                const Number gap = x[index] - inMean[index];
-                mean[index] = rounded(inMean[index] + rounded(gap * weight, Type::F32), Type::F32);
-                variance[index] = inVariance[index] + gap * (x[index] - mean[index]);
+                // A variance is a small difference of large terms, so the rounding of each step shows.
+                const auto step = [](const Number& value) { return rounded(value, Type::F32); };
+                const Number gap = step(x[index] - inMean[index]);
+                mean[index] = step(inMean[index] + step(gap * weight));
+                variance[index] = inVariance[index] + step(gap * step(x[index] - mean[index]));
             }
         }
     });
@@ -291,16 +293,18 @@ void welfordFinalize(const Welford& p, const WelfordWeights& weights) {
         return;
     }
     Call call("WelfordFinalize");
-    const Grid all = line(p.length);
+    const Grid all = line(p.length), result = line(worksInRegisters() ? 1 : blockBytes / 4); // padded with zeros
     const Matrix means = call.read(p.inMean, "means", all), variances = call.read(p.inVariance, "variances", all),
                  counts = call.read(weights.counts, "counts", all),
-                 mean = call.write(p.mean, "mean", line(1), statisticAlignment(p.mean)),
-                 variance = call.write(p.variance, "variance", line(1), statisticAlignment(p.variance));
+                 mean = call.write(p.mean, "mean", result, statisticAlignment(p.mean)),
+                 variance = call.write(p.variance, "variance", result, statisticAlignment(p.variance));
     call.useScratch(p.temporary, welfordFinalizeScratch(p.length));
     call.run(InPlace::Forbidden, {8}, [=] {
         const auto count = [&](int64_t index) {
             return counts.valueOr(index, index < weights.headLength ? weights.headCount : weights.tailCount);
         };
+        mean.fillRow(0, 0);
+        variance.fillRow(0, 0);
         mean[0] = sumOf(p.length, [&](int64_t index) { return count(index) * means[index]; }) * weights.ofMean;
         const auto spread = [&](int64_t index) {
             return variances[index] + count(index) * (means[index] - mean[0]) * (means[index] - mean[0]);
