@@ -74,6 +74,12 @@ FAULTS = [
     ),
     ("pipe.Destroy(); Tanh(y, a)", "pipe.Destroy(); Tanh(y, a, tmp)", "error[lifetime]: the stack buffer", (A2,)),
     (
+        "c.SetSize(80); Tanh(b, a, c[8].ReinterpretCast<uint8_t>()); Abs(y, c[72], 432); Abs(y[432], b, 80)",
+        "c.SetSize(80); Tanh(b, a, c[8].ReinterpretCast<uint8_t>()); Abs(y, c[80], 432); Abs(y[432], b, 80)",
+        "error[uninitialized]",
+        (A2,),
+    ),
+    (
         "Tanh(b, a, c.ReinterpretCast<uint8_t>()); Add(y, b, c, 512)",
         "Tanh(b, a, tmp); Add(y, b, c, 512)",
         "error[uninitialized]",

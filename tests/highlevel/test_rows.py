@@ -179,6 +179,15 @@ for used, finish in [
         tolerance=1e-5,
     )
 
+M, V, NEXT = uniform(-6e4, 6e4, 48), uniform(0, 6e4, 48), X[0]
+UPDATED = M + (NEXT - M) * F32(0.125)
+add(
+    "WelfordUpdate(y, z, a, b, c, {1, 48, 48, 0.125f})",
+    [M, V, NEXT],
+    [UPDATED, V + (NEXT - M) * (NEXT - UPDATED)],
+    tolerance=0,
+)
+
 # Reductions. On A2 rows of 41 have their padding, and on the 950 they have none.
 BITS = np.uint8(uniform(0, 1, 6, 64) < [[0], [0.02], [0.5], [0.98], [1], [1]])
 for name, reduce, x in [

@@ -171,18 +171,21 @@ public:
     LocalTensor(TPosition position, uint32_t offset, uint32_t elements)
         : LocalTensor({catemu::spaceOf(position), -1, 0, nullptr, offset, offset, offset + this->bytes(elements)},
                       position) {}
-    LocalTensor(const catemu::Address& address, TPosition position) : catemu::Tensor<T>{address}, position(position) {}
+    LocalTensor(const catemu::Address& address, TPosition position, uint32_t size = 0)
+        : catemu::Tensor<T>{address}, position(position), size(size) {}
 
     template <class Compute>
     void operator=(const catemu::TensorFormula<Compute>& formula) {
         formula.into(*this);
     }
 
-    LocalTensor operator[](uint32_t index) const { return {this->advanced(index), position}; }
+    LocalTensor operator[](uint32_t index) const {
+        return {this->advanced(index), position, size > index ? size - index : 0};
+    }
 
     template <class U>
     LocalTensor<U> ReinterpretCast() const {
-        return {this->address, position};
+        return {this->address, position, size * SizeOfBits<T>::value / SizeOfBits<U>::value};
     }
 
     uint32_t GetLength() const { return size ? this->bytes(size) : this->address.end - this->address.offset; }
@@ -215,7 +218,7 @@ public:
 
 private:
     TPosition position = TPosition::MAX;
-    uint32_t size = 0;
+    uint32_t size = 0; // if it was set; else the tensor reaches to the end of its buffer
 };
 
 template <class T>

@@ -19,4 +19,5 @@
 #include "highlevel/reductions.h"
 #include "highlevel/softmax.h"
 #include "highlevel/sorting.h"
+#include "highlevel/stray_constants.h"
 #endif
