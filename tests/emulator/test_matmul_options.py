@@ -32,7 +32,7 @@ void PrintPlatform() {
 HOST = """
 #include "tiling/tiling_api.h"
 namespace host = matmul_tiling;
-void Describe(host::MatmulApiTiling& tiler, host::DataType type) {
+void Describe(host::MatmulApiTilingBase& tiler, host::DataType type) {
     tiler.SetAType(host::TPosition::GM, host::CubeFormat::ND, type);
     tiler.SetBType(host::TPosition::GM, host::CubeFormat::ND, type);
     tiler.SetCType(host::TPosition::GM, host::CubeFormat::ND,
@@ -61,7 +61,27 @@ void PrintShares(const char* name, host::MatrixTraverse order) {
     Print(name, status, saved.iterateOrder, saved.usedCoreNum, saved.M, saved.N, saved.Ka, saved.singleCoreM,
           saved.singleCoreN, saved.singleCoreK, tiling.GetDataSize());
 }
+void PrintCuts() {
+    host::MultiCoreMatmulTiling tiler;
+    Describe(tiler, host::DataType::DT_FLOAT16);
+    tiler.SetDim(8);
+    tiler.SetAlignSplit(-1, 384, -1);
+    tiler.SetSingleRange(-1, -1, -1, 256);
+    tiler.EnableMultiCoreSplitK(true);
+    tiler.SetSplitRange(64, 32);
+    tiler.SetBatchInfoForNormal(2, 6, 512, 768, 256);
+    optiling::TCubeTiling tiling;
+    tiler.GetTiling(tiling);
+    int32_t m, n, k, cores, down, across;
+    tiler.GetSingleShape(m, n, k);
+    tiler.GetCoreNum(cores, down, across);
+    host::SysTilingTempBufSize room;
+    MultiCoreMatmulGetTmpBufSize(tiling, room);
+    Print("cuts", m, n, k, cores, down, across, tiler.GetBaseM(), tiler.GetBaseN(), room.l0cSize,
+          tiling.get_BatchNum());
+}
 int main() {
+    PrintCuts();
     PrintPlatform();
     PrintShares("m_first", host::MatrixTraverse::FIRSTM);
     PrintShares("n_first", host::MatrixTraverse::FIRSTN);
@@ -141,6 +161,10 @@ def test_a_fixed_split_is_kept_or_refused(printed, split):
 @pytest.mark.parametrize(("name", "order"), [("m_first", 0), ("n_first", 1)])
 def test_a_saved_tiling_holds_the_order_and_the_share_of_each_core(printed, name, order):
     assert printed[name] == [0, order, 6, 512, 768, 256, 256, 256, 256, 200]
+
+
+def test_a_tiling_keeps_to_the_ranges_and_units_that_it_is_given(printed):
+    assert printed["cuts"] == [256, 384, 128, 8, 2, 2, 64, 32, 64 * 32 * 4, 6]
 
 
 def with_matmul(config, body, attribute="__cube__", workspace="y + 32768"):

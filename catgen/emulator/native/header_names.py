@@ -25,6 +25,7 @@ _OLD_FOLDERS = re.compile(
     r"|welfordfinalize|xor)(?:beta|_?flashv\d|_flash|_?grad)?(?:_intf)?\.h"
 )
 _MOVED = {
+    **{f"matmul/{name}.h": f"lib/matmul/{name}.h" for name in ("matmul", "matmul_intf", "matmul_config", "tiling")},
     "tiling/template_argument.h": "utils/tiling/template_argument.h",
     "platform/platform_ascendc.h": "tiling/platform/platform_ascendc.h",
     "register/op_def_registry.h": "register/framework.h",

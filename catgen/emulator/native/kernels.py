@@ -8,7 +8,7 @@ from catgen.emulator.native.ir import Function, Module
 from catgen.emulator.native.passes import CORES, Side
 from catgen.emulator.rewrite import TASK_TYPES, KernelType
 
-_CUBE_ENTRY = re.compile(r"_ZN6catemu\d+(mmad|fixpipe|load2d|load3d|copyNdToNz|runOnCube|serveVectorCores)")
+_CUBE_ENTRY = re.compile(r"_ZN6catemu\d+(mmad|fixpipe|load2d|load3d|copyNdToNz|matmul)")
 _INTEGERS = {"DW_ATE_signed": "int", "DW_ATE_signed_char": "int", "DW_ATE_unsigned": "uint", "DW_ATE_UTF": "uint"}
 _KINDS = _INTEGERS | {"DW_ATE_unsigned_char": "uint", "DW_ATE_float": "float"}
 

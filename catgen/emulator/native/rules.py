@@ -20,7 +20,8 @@ _HALF_ARITHMETIC = re.compile(r"= f(?:add|sub|mul|div|rem)(?: \w+)* half .*")
 _BFLOAT16_CAST = re.compile(r"@_ZN(?:10bfloat16_tC[12]Ef\(.*, float noundef %|K10bfloat16_tcvfEv).*")
 _IN_VECTOR_FUNCTION = re.compile(r"_ZN6catemu\d+(hostPointer|vectorModes|print|failAssertion|inKernel|chipInfo)")
 _ON_HOST = re.compile(
-    r"_ZN6catemu\d+(chipInfo|inKernel|print|failAssertion|unsupported|assertionFailed|library\d+[a-zA-Z]+ScratchE)"
+    r"_ZN6catemu\d+(chipInfo|inKernel|print|failAssertion|unsupported|assertionFailed|library\d+[a-zA-Z]+ScratchE"
+    r"|matmul12chooseTiling)"
 )
 _VECTOR_SCOPE = "_ZN6catemu11VectorScopeC"
 

@@ -29,7 +29,9 @@ public:
     template <AscendC::TPosition source, AscendC::TPosition destination, int32_t depth, auto mask>
     bool InitBuffer(AscendC::TQueBind<source, destination, depth, mask>& que, uint8_t buffers, uint32_t bytes) {
         que.InitStartBufHandle(nullptr, buffers, bytes);
-        addQueueBuffers(que.queue, take(que.route.buffer, buffers * ((int64_t{bytes} + 31) / 32 * 32)), buffers);
+        const int64_t all = buffers * ((int64_t{bytes} + 31) / 32 * 32);
+        const bool isShared = destination == AscendC::TPosition::TSCM && !from;
+        addQueueBuffers(que.queue, isShared ? reserveTopOfL1(all) : take(que.route.buffer, all), buffers);
         return true;
     }
 

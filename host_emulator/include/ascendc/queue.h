@@ -181,4 +181,7 @@ private:
 template <TPosition position, int32_t depth, auto mask = 0>
 class TQue : public TQueBind<catemu::queueSource(position), catemu::queueDestination(position), depth, mask> {};
 
+template <TPosition source, int32_t depth = 1, auto mask = 0>
+using TSCM = TQueBind<source, TPosition::TSCM, depth, mask>;
+
 } // namespace AscendC

@@ -92,6 +92,7 @@ CATEMU_API void syncAll(bool vectorsOnly);
 CATEMU_API void openPipe();
 CATEMU_API void closePipe(bool drain);
 CATEMU_API Address reserveBuffer(Space space, int64_t bytes);
+CATEMU_API Address reserveTopOfL1(int64_t bytes); // for TSCM, where each vector core of a block has its own part
 CATEMU_API int reserveEvent(Pipe from, Pipe to, bool keep);
 CATEMU_API void releaseEvent(Pipe from, Pipe to, int id);
 // Takes `bytes` from the front of what a pool or an allocator has left.

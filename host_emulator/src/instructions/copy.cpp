@@ -4,6 +4,7 @@
 #include "instructions/arithmetic.h"
 #include "instructions/transfer.h"
 #include "machine/launch.h"
+#include "matmul/service.h"
 
 namespace catemu {
 
@@ -177,7 +178,9 @@ void copyBlocksOnce(const BlockCopy& p) {
 
 } // namespace
 
-void copyBlocks(const BlockCopy& p) { inLoops(p, copyBlocksOnce); }
+void copyBlocks(const BlockCopy& p) {
+    matmul::copiesThroughCube(p.to, p.from) ? matmul::copyThroughCube(p, copyBlocks) : inLoops(p, copyBlocksOnce);
+}
 
 void copyElements(const Address& to, const Address& from, Type type, int elementBytes, int64_t count) {
     const int64_t bytes = count * elementBytes, unit = lengthUnit(to.space);

@@ -4,6 +4,7 @@
 #include "catemu/copy_ub.h"
 #include "catemu/cube.h"
 #include "instructions/transfer.h"
+#include "matmul/service.h"
 
 namespace catemu {
 
@@ -130,6 +131,10 @@ void copyNdToNz(const NdToNz& p) {
     const bool fromUb = p.from.space == Space::UB;
     if (p.to.space == Space::UB) {
         copyNdToNzInUb(p);
+        return;
+    }
+    if (matmul::copiesThroughCube(p.to, p.from)) {
+        matmul::copyThroughCube(p, copyNdToNz);
         return;
     }
     if (!core.executes(fromUb ? CoreKind::Vector : CoreKind::Cube, "DataCopy")) {

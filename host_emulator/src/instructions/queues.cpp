@@ -70,6 +70,7 @@ void openPipe() {
     for (auto& [space, reservations] : core.buffers.reservations) {
         reservations.resize(core.buffers.lasting[space]);
     }
+    core.buffers.topOfL1 = 0;
     for (int count = 0; count < eventsHeldByTheCube && holdsCubeEvents(core); ++count) {
         setFlag(Pipe::M, Pipe::MTE1, reserveEvent(Pipe::M, Pipe::MTE1, true));
     }
@@ -118,13 +119,25 @@ Address staticBuffer(Space space, int64_t bytes, const void* declaration) {
     Buffers& buffers = Core::current().buffers;
     const auto [found, isNew] = buffers.statics.try_emplace(declaration);
     if (isNew) {
-        found->second = reserveBuffer(space, bytes);
+        const bool holdsFractals = space == Space::L0A || space == Space::L0B || space == Space::L0C;
+        found->second = reserveBuffer(space, roundUp(bytes, space == Space::L0C ? 1024 : holdsFractals ? 512 : 32));
         buffers.lasting[space] = buffers.reservations[space].size();
     }
     if (bytes == 0) {
         found->second.end = settings.chip.capacity[static_cast<int>(space)];
     }
     return found->second;
+}
+
+Address reserveTopOfL1(int64_t bytes) {
+    Core& core = Core::current();
+    const int64_t parts = std::max(core.launch.type.vectors, 1);
+    const int64_t top = settings.chip.capacity[static_cast<int>(Space::L1)] - (core.buffers.topOfL1 += parts * bytes);
+    if (top < 0) {
+        core.stop("capacity", format("the TSCM buffers of a block need %ld bytes, more than L1", core.buffers.topOfL1));
+    }
+    const int64_t begin = top + (parts - 1 - core.info.subBlockIndex) * bytes;
+    return {Space::L1, -1, 0, nullptr, begin, begin, begin + bytes};
 }
 
 Address takeBuffer(Address& remaining, int64_t bytes) {

@@ -14,7 +14,7 @@ Place onOwningCore(const Instruction& instruction, Place place, size_t subBlock)
         return place;
     }
     if (!inUb && !on3510()) {
-        unsupported("DataCopy from UB to L1 on the 2201, which goes by way of the Matmul API's workspace,");
+        instruction.require(false, "on the 2201, the way from UB to L1 needs REGIST_MATMUL_OBJ first");
     }
     instruction.require(on3510(), "only on the 3510 can the cube core write to UB");
     const std::vector<Core*> owners = core.launch.coresOf(core, inUb ? CoreKind::Vector : CoreKind::Cube);

@@ -40,6 +40,7 @@ struct Buffers {
     std::map<std::pair<Pipe, Pipe>, unsigned> eventsInUse;
     std::vector<Slot> slots;
     std::vector<Queue> queues;
+    int64_t topOfL1 = 0; // the bytes of TSCM buffers
     unsigned mutexesInUse = 0, eventsHandedOut = 0;
     bool open = false;
 };

@@ -1,0 +1,3 @@
+#pragma once
+
+#include "lib/matmul/bmm_tiling.h"

@@ -1,0 +1,3 @@
+#pragma once
+
+#include "lib/matmul/matmul_tiling_base.h"
