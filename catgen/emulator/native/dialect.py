@@ -5,6 +5,7 @@ import re
 from bisect import bisect
 from collections.abc import Iterator
 
+from catgen.emulator.native import c_api
 from catgen.emulator.scanning import Edit, blanked, edited
 
 _MARKER = re.compile(r'^# (\d+) "(.*)"', re.MULTILINE)
@@ -44,6 +45,7 @@ def rewritten(text: str, *, for_host: bool) -> str:
     text = without_brackets(text)
     code = blanked(text)
     edits = [*_kernels(code), *_variables(code), *_constexpr_functions(code)]
+    edits += c_api.loop_counters(code)
     if not for_host:
         return edited(text, [*edits, *_buffers(code)])
     bounds = [bound for body in _device_bodies(code) for bound in body]

@@ -75,11 +75,23 @@ inline int64_t sff1(uint64_t bits) { return AscendC::GetSFFValue<1>(bits); }
 
 #if CATEMU_HAS_REGISTERS
 using vector_bool = AscendC::Reg::MaskReg;
-enum { PAT_ALL };
 enum { POST_UPDATE = 1 };
-enum mem_bar_t { VV_ALL, VST_VLD, VLD_VST, VST_VST };
+// clang-format off
+enum mem_bar_t {
+    VV_ALL, VST_VLD, VLD_VST, VST_VST, VS_ALL, VST_LD, VLD_ST, VST_ST,
+    SV_ALL, ST_VLD, LD_VST, ST_VST, SS_ALL, ST_LD, LD_ST, ST_ST,
+};
 
-inline vector_bool pset_b8(decltype(PAT_ALL)) { return AscendC::Reg::CreateMask<uint8_t>(); }
+#define CATEMU_PATTERN(NAME) constexpr auto PAT_##NAME = AscendC::Reg::MaskPattern::NAME;
+CATEMU_PATTERN(ALL) CATEMU_PATTERN(VL1) CATEMU_PATTERN(VL2) CATEMU_PATTERN(VL3) CATEMU_PATTERN(VL4) CATEMU_PATTERN(VL8)
+CATEMU_PATTERN(VL16) CATEMU_PATTERN(VL32) CATEMU_PATTERN(VL64) CATEMU_PATTERN(VL128) CATEMU_PATTERN(M3)
+CATEMU_PATTERN(M4) CATEMU_PATTERN(H) CATEMU_PATTERN(Q) CATEMU_PATTERN(ALLF)
+#undef CATEMU_PATTERN
+    // clang-format on
+
+    inline vector_bool pset_b8(AscendC::Reg::MaskPattern pattern) {
+    return AscendC::Reg::patternMask(1, pattern);
+}
 inline vector_bool plt_b8(uint32_t& left, int) { return AscendC::Reg::UpdateMask<uint8_t>(left); }
 inline vector_bool plt_b16(uint32_t& left, int) { return AscendC::Reg::UpdateMask<uint16_t>(left); }
 inline vector_bool plt_b32(uint32_t& left, int) { return AscendC::Reg::UpdateMask<uint32_t>(left); }

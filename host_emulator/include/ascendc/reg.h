@@ -94,16 +94,20 @@ MaskReg UpdateMask(uint32_t& remaining) {
     return mask;
 }
 
-template <class T, MaskPattern pattern = MaskPattern::ALL, const RegTrait& trait = RegTraitNumOne>
-MaskReg CreateMask() {
-    constexpr uint32_t width = sizeof(T) / trait.REG_NUM, lanes = catemu::registerBytes / width;
-    constexpr uint32_t counts[] = {lanes, 1, 2, 3, 4, 8, 16, 32, 64, 128, lanes, lanes, lanes / 2, lanes / 4, 0, 0};
+inline MaskReg patternMask(uint32_t width, MaskPattern pattern) {
+    const uint32_t lanes = catemu::registerBytes / width;
+    const uint32_t counts[] = {lanes, 1, 2, 3, 4, 8, 16, 32, 64, 128, lanes, lanes, lanes / 2, lanes / 4, 0, 0};
     MaskReg mask;
     catemu::makePredicate(mask, width, counts[static_cast<int>(pattern)],
                           pattern == MaskPattern::M3   ? 3
                           : pattern == MaskPattern::M4 ? 4
                                                        : 1);
     return mask;
+}
+
+template <class T, MaskPattern pattern = MaskPattern::ALL, const RegTrait& trait = RegTraitNumOne>
+MaskReg CreateMask() {
+    return patternMask(sizeof(T) / trait.REG_NUM, pattern);
 }
 
 inline void Not(MaskReg& dst, MaskReg& src, MaskReg& mask) {
