@@ -2,7 +2,7 @@
 
 import pytest
 
-from catgen.hardware.arch import ATLAS_A2
+from catgen.hardware.arch import ASCEND950, ATLAS_A2
 from checker.faults import Faults
 
 MIX = "__mix__(1, 2)"
@@ -124,11 +124,12 @@ fault("an event id past 7", "parameter", "is 8, outside its range", """
     WaitFlag<HardEvent::V_MTE3>(5);
 """)
 
-fault("TPipe holds M_MTE1 on the 2201", "flag", "set twice", """
+for chip in (ATLAS_A2, ASCEND950):
+    fault(f"TPipe holds M_MTE1 on {chip.name}", "flag", "set twice", """
     TPipe pipe;
     if (mended) pipe.Destroy();
     Sync<HardEvent::M_MTE1>();
-""", arch=ATLAS_A2, on="__cube__")
+""", arch=chip, on="__cube__")
 
 # Between cores
 

@@ -87,6 +87,7 @@ TEST = """#include "gtest/gtest.h"
 #include "tikicpulib.h"
 #endif
 #include "host.h"
+enum { DT_FLOAT };
 extern "C" __global__ __aicore__ void scale(GM_ADDR x, GM_ADDR y, GM_ADDR workspace, GM_ADDR tiling);
 void test(int key, int blocks) {
     float *x = (float*)AscendC::GmAlloc(128), *y = (float*)AscendC::GmAlloc(128), steps[] = {2, 3, 4};
@@ -167,7 +168,7 @@ def test_a_finding_fails_its_own_test_and_no_other(cli, folder):
     results = re.findall(r"key (\d): (\S+) (\S+) (\d)", output)
     assert (status, [failures for *_, failures in results]) == (1, ["0", "1", "1", "1", "0"]), output
     assert (results[0], results[4]) == (("1", "0", "50", "0"), ("2", "0", "30", "0"))
-    assert re.findall(r"failure at 19: catgen: (\w+)", output) == ["race", "race", "out_of_bounds"]
+    assert re.findall(r"failure at 20: catgen: (\w+)", output) == ["race", "race", "out_of_bounds"]
 
 
 @pytest.mark.parametrize(

@@ -106,7 +106,7 @@ FAULTS = [
     (
         "DataCopy(y, Gm<float>(x), 512); Sync<HardEvent::MTE2_V>(); Arange(y, 0.0f, 1.0f, 512)",
         "DataCopy(y, Gm<float>(x), 512); Sync<HardEvent::MTE2_S>(); Arange(y, 0.0f, 1.0f, 512)",
-        "error[race]: Arange on S",
+        "warning[race]: Arange on S",
         (A2,),
     ),
     (f"Tanh(y, a); {FILL} Fill(more, 64, 2.0f)", f"Tanh(y, a); {FILL} Fill(more, 99, 1.0f)", "error[race]", (A2, A5)),

@@ -4,6 +4,7 @@
 
 catemu_end_of_prelude
 
+#define CATEMU_PAST_PRELUDE
 #include <assert.h>
 
     constexpr bool catemu::isOperator() {

@@ -43,7 +43,7 @@ void PhiloxRandom(const LocalTensor<T>& dst, const PhiloxKey& key, const PhiloxC
 template <class T>
 void Fill(GlobalTensor<T>& dst, uint64_t size, T value) {
     using namespace catemu::library;
-    CATEMU_ACCEPTS(Fill, b16 | b32 | real, all);
+    CATEMU_ACCEPTS(Fill, b16 | b32 | real | bf16, all);
     if (catemu::onCubeCore() || size == 0) {
         return;
     }

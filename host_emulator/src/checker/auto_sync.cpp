@@ -11,7 +11,8 @@ namespace {
 // Auto-sync follows tensors. So it sees no raw pointer, no vector function and no scalar atomic.
 bool isFollowed(const Visit& visit) {
     const std::string_view name = visit.name;
-    return visit.pipe == Pipe::S ? name == "GetValue" || name == "SetValue" : name != "vector function";
+    const bool setsValues = name == "SetValue" || name == "Arange"; // which is made of SetValue
+    return visit.pipe == Pipe::S ? name == "GetValue" || setsValues : name != "vector function";
 }
 
 } // namespace

@@ -9,9 +9,9 @@ namespace {
 using State = Buffers::Slot::State;
 
 constexpr int eventIds = 8, buffersPerKernel = 64, freeMutexes = 28;
-constexpr int eventsHeldByTheCube = 3; // on the 2201, TPipe keeps M_MTE1 0 to 2 set for the Matmul API
+constexpr int eventsHeldByTheCube = 3; // TPipe keeps M_MTE1 0 to 2 set for the Matmul API
 
-bool holdsCubeEvents(const Core& core) { return !on3510() && core.kind == CoreKind::Cube; }
+bool holdsCubeEvents(const Core& core) { return core.kind == CoreKind::Cube; }
 
 Buffers::Queue& findQueue(Core& core, int index, const char* call) {
     if (index < 0 || size_t(index) >= core.buffers.queues.size()) {

@@ -2,6 +2,6 @@
 // host's enums of the same names.
 #include "../../kernel_operator.h"
 
-#if defined(CATEMU_CORE_TYPE) && defined(CATEMU_OPERATOR)
+#if defined(CATEMU_PAST_PRELUDE) && defined(CATEMU_OPERATOR)
 #include "ascendc/type_macros.h"
 #endif
