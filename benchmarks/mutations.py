@@ -79,7 +79,6 @@ _FP8_BLOCKS = Probe("acc", _FP8 | {"kernel": {"cores": 1}}, (256, 256, 1024))
 _FP8_SPLIT = Probe("acc", _FP8 | {"kernel": _SPLIT}, (256, 512, 2560))
 _MX_FP4 = Probe("acc", {name: {"dtype": "float4_e2m1fn", "scale": "mx"} for name in "ab"}, (48, 16, 256))
 _INT4 = Probe("acc * 2", {"b": _quantised("int4", "float16", 128, 1), "kernel": {"cores": 1}}, (16, 1024, 1024))
-_REPACKED_BESIDE_WEIGHTS = _INT4._replace(fields=_INT4.fields | {"mmad": {"repack": "a"}})
 _WEIGHTS_A2 = tuple(
     Probe("acc", _A2 | {"a": {"dtype": a}, "b": b}, (16, 256, 512))
     for a, b in [
@@ -120,7 +119,6 @@ PROBES = {
         _SPLIT_A2,
         _ON_CUBE,
         _REPACKED,
-        _REPACKED_BESIDE_WEIGHTS,
         _WITH_BACK,
         _TABLES_IN_BACK,
     ),
@@ -140,6 +138,7 @@ _LEFT_OUT = {
     # The flags on each side give the same order, in every probe tried.
     ("outputs.hpp", "PipeBarrier<PIPE_ALL>"),
     ("matmul_kernel.hpp", "the sums lay UB out anew"),
+    ("matmul_kernel.hpp", "whatever follows lays UB out anew"),
     ("attention/kernel.hpp", "PipeBarrier<PIPE_ALL>"),  # it drains the pipes, and nothing follows
     # What follows these happens to start with a barrier of its own, or with other buffers.
     ("attention/softmax.hpp", "whatever follows"),

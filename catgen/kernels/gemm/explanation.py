@@ -54,6 +54,8 @@ def mechanisms(plan: "GemmPlan") -> dict[str, str]:
     if plan.schedule.l1_stages != 2 or plan.schedule.l0c_stages != 1:
         stages = f"{plan.schedule.l1_stages} stages in L1 and {plan.schedule.l0c_stages} in L0C"
         found["mmad.l1_stages" if mmad.l1_stages else "mmad.l0c_stages"] = stages
+    if plan.stagger_step > 1:
+        found["mmad.stagger_step"] = f"neighbouring cores start {plan.stagger_step} K tiles apart"
     if plan.loop.store.in_halves:
         found["mmad.half_stores"] = "tiles stored in halves, each beside the mma steps of the other"
     if plan.resident != "none":

@@ -1,6 +1,7 @@
 """The plan for a matmul: its main loop, its tile order, and where its epilogue runs."""
 
 from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property
 
 from catgen.base.errors import SpecError
@@ -71,10 +72,12 @@ class GemmPlan(Plan):
         self.upstream, why_classes = self._choose_classes()
         self.preload = not self.upstream and loop.may_preload and schedule.mmad.preload is not False
         bands = f"{self.band} {('rows', 'columns')[self.swizzle_direction]}"
-        stagger = f"on, in steps of {self.stagger_step}" if self.stagger_step > 1 else "on" if self.k_stagger else "off"
+        if schedule.mmad.k_stagger != self.given.mmad.k_stagger:  # the rule of thumb says more, where it agrees
+            by_rule, why_stagger = choose_stagger(replace(loop, schedule=self.given), self.l1_tile)
+            why_stagger = why_stagger if by_rule == self.k_stagger else "by the same estimate"
         self.choices = {
             f"tiles {self.l1_tile} in L1 and {self.tiling.l0} in L0": self._why("mmad.l1_tile", why_tiles),
-            f"K staggering {stagger}": self._why("mmad.k_stagger", why_stagger),
+            f"K staggering {'on' if self.k_stagger else 'off'}": why_stagger,
             f"unit flag {'on' if loop.mma.unit_flag else 'off'}": loop.why_unit_flag,
             f"swizzle in bands of {bands}": self._why("kernel.swizzle_direction", why_direction),
             **{choice: self._why(key, "as in the spec") for key, choice in explanation.mechanisms(self).items()},
