@@ -12,6 +12,7 @@ from catgen.kernels import make_plan
 from catgen.sdk.folder import write_sdk
 
 SMALL_TILES = {"l1_tile": (32, 32, 32)}
+OLD_CANN = "#undef __schedmode__\n#include <version/asc_devkit_version.h>\n#undef ASC_DEVKIT_MAJOR"
 SPLITS = [{"kind": "split_k", "splits": 3}, {"kind": "stream_k"}, {"tail_split": True}]
 
 
@@ -60,7 +61,7 @@ def split_project(folder, kernel, arch, toolchain):
 
 
 @pytest.mark.parametrize("kernel", SPLITS)
-@pytest.mark.parametrize(("arch", "toolchain"), [("ascend950", ""), ("atlas_a2", "#undef __schedmode__")])
+@pytest.mark.parametrize(("arch", "toolchain"), [("ascend950", ""), ("atlas_a2", OLD_CANN)])
 def test_a_barrier_over_the_chip_is_held_only_in_batch_mode(tmp_path, kernel, arch, toolchain):
     spec = split_project(tmp_path, kernel, arch, toolchain)
     with catgen.compile(tmp_path) as compiled:
