@@ -174,14 +174,13 @@ def _attention(q: Array, k: Array, v: Array, *, is_causal: bool, **_: Any) -> Fi
 
 
 def mla(q: Array, q_rope: Array, k: Array, _k_rope: Array, v: Array, **attributes: Any) -> Fields:
-    """Ours takes each head's two parts side by side, in the layout BSND. The task defines v as k's first part."""
+    """Ours takes each head's two parts side by side, in the layout BSND. The task's data has a v of its own."""
     order = (0, 2, 1) if attributes["inputLayout"] == "BNSD" else (0, 1, 2)
     dim = q.shape[-1] + q_rope.shape[-1]
     q, k, v = (
         Array([*(x.shape[axis] for axis in order), last], x.dtype) for x, last in ((q, dim), (k, dim), (v, v.shape[-1]))
     )
-    fields = _attention(q, k, v, **attributes)
-    return fields | {"attention": fields["attention"] | {"shared_kv": True}}
+    return _attention(q, k, v, **attributes)
 
 
 _NAMED: tuple[Callable[..., Fields], ...] = (

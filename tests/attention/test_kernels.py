@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from kernel_specs import assert_workspace_is_the_plans
 from plain_attention import MASKS, SCORES, attend, attention_spec
 
 import catgen
@@ -80,6 +81,11 @@ def test_the_workspace_does_not_grow_with_the_sequence(arch):
     short, long = (plan.workspace_bytes(plan.signature.sizes((1, length, length))) for length in (2**14, 2**20))
     assert short == long
     assert (long == 0) == (arch == "ascend950")
+
+
+@pytest.mark.parametrize("arch", ARCHS)
+def test_the_plan_and_the_host_share_tiles_alike(arch, tmp_path):
+    assert_workspace_is_the_plans(attention_spec(mask="causal", arch=arch, heads=2, kv_heads=1), tmp_path)
 
 
 @pytest.mark.parametrize("arch", ARCHS)
