@@ -8,6 +8,7 @@ import ctypes
 import re
 from collections.abc import Container, Iterator, Mapping, Sequence
 
+from catgen.base.errors import CompileError
 from catgen.emulator.native import wraps
 from catgen.emulator.native.ir import NAME, Function, Module, Parameter
 from catgen.emulator.native.kernels import Kernel
@@ -21,6 +22,8 @@ _STUB = "__device_stub__"
 _BEGIN, _END = "_ZN6catemu19beginVectorFunctionEv", "_ZN6catemu17endVectorFunctionEv"
 _LINKAGE = re.compile(r"\b(?:linkonce_odr|weak_odr|weak|available_externally|dso_local|hidden|protected) ")
 _COMDAT = re.compile(rf",? comdat\b(?:\(\${NAME}\))?")
+_CORE_VARIABLE = "catemu_core_variable"
+_VALUE_TYPE = re.compile(rf"\bglobal (%{NAME}|\w+|(?:\[\d+ x )+(?:%{NAME}|\w+)\]+|<?\{{.*?\}}>?) ")
 _C_LIBRARY = ctypes.CDLL("libm.so.6")
 
 
@@ -58,7 +61,7 @@ def device_text(module: Module, core: Side, kernels: Sequence[Kernel], unit: str
     text = re.sub(
         rf"(?m)^@({NAME}) = (.*)", lambda found: _variable(found[1], found[2], core), edited(module.text, edits)
     )
-    parts = [_renamed(text, dict(_new_names(module, core, unit)))]
+    parts = [_renamed(_with_core_variables(text, module), dict(_new_names(module, core, unit)))]
     parts += ["declare void @catemu_note_argument(ptr, i64, i1 zeroext)", *probes]
     for number, kernel in enumerate(kernels):
         if kernel.runs_on(core) and kernel.symbol in module.functions:
@@ -131,6 +134,23 @@ def _with_calls(module: Module, function: Function, body: str) -> str:
         body = re.sub(r"(?m)^  ret void(.*)", rf"  call void @{_END}()\1\n\g<0>", body)
         body = body.replace("\n", f"\n  call void @{_BEGIN}(){first[0] if first else ''}\n", 1)
     return body
+
+
+def _with_core_variables(text: str, module: Module) -> str:
+    """A `__BLOCK_LOCAL__` variable is a thread's to clang. It becomes the first value of each core's own copy."""
+    if "llvm.threadlocal.address" not in text:
+        return text
+
+    def use(found: re.Match[str]) -> str:
+        definition = module.variables[found[1]]
+        if definition.startswith("external "):
+            raise CompileError(f"error: the __BLOCK_LOCAL__ variable {found[1]} must be defined in each source: inline")
+        size = size_of(_VALUE_TYPE.findall(definition)[0])
+        return f"call ptr @{_CORE_VARIABLE}(ptr @{found[1]}, i64 {size})"
+
+    text = re.sub(rf"call [\w ]*ptr @llvm\.threadlocal\.address\S*\(ptr [\w ]*@({NAME})\)", use, text)
+    text = re.sub(rf"(?m)^(@{NAME} = [\w ]*)thread_local(?:\(\w+\))? ", r"\1", text)
+    return f"{text}\ndeclare ptr @{_CORE_VARIABLE}(ptr, i64)"
 
 
 def _is_constant(definition: str) -> bool:

@@ -26,6 +26,7 @@ _OLD_FOLDERS = re.compile(
 )
 _MOVED = {
     **{f"matmul/{name}.h": f"lib/matmul/{name}.h" for name in ("matmul", "matmul_intf", "matmul_config", "tiling")},
+    "lib/matrix/matmul/tiling.h": "lib/matmul/tiling.h",
     "tiling/template_argument.h": "utils/tiling/template_argument.h",
     "platform/platform_ascendc.h": "tiling/platform/platform_ascendc.h",
     "register/op_def_registry.h": "register/framework.h",

@@ -8,7 +8,7 @@ from typing import Literal
 from catgen.base.errors import SetupError
 from catgen.emulator.cache import cached, digest_of
 from catgen.emulator.diagnostics import compile_failure, overloads_on_spaces
-from catgen.emulator.native import dialect, header_names, space_overloads, tiling
+from catgen.emulator.native import dialect, header_names, leniencies, space_overloads, tiling
 from catgen.emulator.native.clang import Clang, Result
 from catgen.hardware.arch import Arch
 from catgen.resources import HOST_EMULATOR
@@ -77,6 +77,10 @@ class Passes:
         if side in CORES:
             kind = "CUBE" if side == "cube" else "VEC"
             own += [f"-D__DAV_{kind}__", f"-D__DAV_C{self._generation}_{kind}__"]
+        elif side == "host" and self.unit.is_operator:  # which CANN never compiles for the host
+            own.append(f"-D__CCE_AICORE__={self._generation}")
+        if self.unit.is_operator and self.arch.number == 3510:
+            own.append("-D__DAV_C310__")
         forced = [word for path in (macros, _OURS / "prelude.h", _OURS / "pass.h") for word in ("-include", path)]
         options = [*self._macros(side), *own, *forced, *self.unit.options, "-include", _OURS / "tiling_macros.h"]
         result = self.clang.run("-E", *options, "-x", "c++", self.unit.path)
@@ -84,9 +88,13 @@ class Passes:
             raise compile_failure(result.log)
         # The mark is in a file that the command line includes, and the text goes on to leave both.
         start = result.output.partition("\n")[0] + '\n# 1 "<built-in>" 1\n# 1 "<pass>" 1\n'
-        text = result.output.partition(_END_OF_PRELUDE)[2]
+        text = leniencies.with_built_in_numbers(result.output.partition(_END_OF_PRELUDE)[2])
         if side == "test":
             return start + dialect.without_brackets(text)
+        if self.unit.is_operator:
+            text = leniencies.with_callable_kernels(text)
+        if self.unit.path.suffix != ".asc":
+            text = leniencies.with_untyped_launches(text)
         if (key := self.unit.macro("TILING_KEY_VAR")) and "catemu_key_fields" in text:
             text += tiling.instances(text, key)
         return start + dialect.rewritten(text, for_host=side == "host")

@@ -45,6 +45,11 @@
 #define __launch_bounds__(...)
 #define LAUNCH_BOUND(...)
 #define __callee__
+#if defined(CATEMU_CLANG) && !defined(ASCENDC_CPU_DEBUG) // glue.py gives each core its own
+#define __BLOCK_LOCAL__ __attribute__((device)) __thread
+#else
+#define __BLOCK_LOCAL__
+#endif
 #define __no_simd_vf_fusion__
 #define __inout_pipe__(...)
 #define __in_pipe__(...)

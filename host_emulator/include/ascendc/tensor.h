@@ -3,6 +3,7 @@
 
 #include "ascendc/constants.h"
 #include "ascendc/data_format.h"
+#include "catemu/c_api.h"
 #include "catemu/scalar.h"
 
 namespace AscendC {
@@ -105,6 +106,58 @@ constexpr Space spaceOf(AscendC::TPosition position) {
 
 inline Address globalAt(const __gm__ void* pointer) { return {Space::GM, -1, 0, (uint8_t*)pointer}; }
 
+constexpr AscendC::TPosition positionIn(Space space) {
+    using P = AscendC::TPosition;
+    constexpr P positions[] = {P::A1, P::A2, P::B2, P::CO1, P::C2, P::C2PIPE2GM, P::VECCALC, P::GM, P::MAX};
+    return positions[static_cast<int>(space)];
+}
+
+// The devkit's fields of an address, which kernels set by hand. Each is a view of the Address that it lies over.
+struct __attribute__((may_alias)) PositionField {
+    Space space;
+
+    void operator=(uint8_t position) { space = spaceOf(AscendC::TPosition(position)); }
+    operator uint8_t() const { return static_cast<uint8_t>(positionIn(space)); }
+    explicit operator AscendC::TPosition() const { return positionIn(space); }
+};
+
+struct __attribute__((may_alias)) OffsetField {
+    int64_t offset, begin, end;
+
+    // A length that was stated stays. Without one, only the memory bounds the tensor.
+    void operator=(uint64_t pointer) {
+        const int64_t length = end == INT32_MAX ? 0 : end - offset;
+        offset = pointer > UINT32_MAX ? addressAt(Space::UB, pointer).offset : pointer;
+        begin = length ? offset : 0;
+        end = length ? offset + length : INT32_MAX;
+    }
+    operator uint32_t() const { return offset; }
+};
+
+struct __attribute__((may_alias)) LengthField {
+    int64_t offset, begin, end;
+
+    void operator=(uint32_t bytes) { end = offset + bytes; }
+    operator uint32_t() const { return end - offset; }
+};
+
+struct AddressFields {
+    AddressFields() : whole() {}
+    operator AscendC::TBuffAddr() const { return {dataLen, bufferAddr, nullptr, logicPos}; }
+
+    union {
+        Address whole;
+        struct {
+            PositionField logicPos;
+            char beforeOffset[__builtin_offsetof(Address, offset) - 1];
+            union {
+                OffsetField bufferAddr;
+                LengthField dataLen;
+            };
+        };
+    };
+};
+
 template <class Compute>
 struct TensorFormula;
 
@@ -133,7 +186,8 @@ template <class T>
 struct Tensor {
     using PrimType = T;
     union {
-        Address address, address_; // the second is the devkit's name, which CATLASS hands to SetAddr
+        Address address;
+        AddressFields address_; // the devkit's view of it
     };
 
     Tensor() : address() {}
@@ -190,10 +244,14 @@ public:
 
     uint32_t GetLength() const { return size ? this->bytes(size) : this->address.end - this->address.offset; }
     uint32_t GetSize() const { return size ? size : uint64_t{GetLength()} * 8 / SizeOfBits<T>::value; }
-    void SetAddr(const catemu::Address& other) { this->address = other; }
+    void SetAddr(const catemu::AddressFields& other) { this->address = other.whole; }
     void SetAddr(const TBuffAddr& other) {
         *this = LocalTensor<uint8_t>(TPosition(other.logicPos), other.bufferAddr, other.dataLen)
                     .template ReinterpretCast<T>();
+    }
+    void InitBuffer(uint32_t offset, uint32_t elements) {
+        this->address = {this->address.space, -1, 0, nullptr, offset, offset, offset + this->bytes(elements)};
+        size = 0;
     }
     void SetSize(uint32_t elements) { size = elements; }
     // The devkit counts bytes for GetSize, and elements for the bound on accesses.
@@ -211,7 +269,10 @@ public:
     }
     void SetUserTag(TTagType tag) { catemu::userTag(this->address) = tag; }
     TTagType GetUserTag() const { return catemu::userTag(this->address); }
-    int32_t GetPosition() const { return static_cast<int32_t>(position); }
+    int32_t GetPosition() const {
+        const bool isKnown = position != TPosition::MAX && catemu::spaceOf(position) == this->address.space;
+        return static_cast<int32_t>(isKnown ? position : catemu::positionIn(this->address.space));
+    }
     uint64_t GetPhyAddr(uint32_t index = 0) const {
         return reinterpret_cast<uint64_t>(catemu::hostPointer(this->advanced(index)));
     }

@@ -9,6 +9,11 @@ CATEMU_BEGIN_DEVICE_API
 #include "catemu/static_buffers.h"
 #include "kernel_operator.h"
 
+#include "ascendc/older_forms.h"
+#if CATEMU_ARCH == 2201
+#include "ascendc/raw_moves.h"
+#endif
+
 namespace catemu {
 
 template <class Condition, class... Message>
@@ -16,6 +21,21 @@ constexpr void check(const char* text, const Condition& condition, const Message
     if (!static_cast<bool>(condition)) {
         assertionFailedWith(text, message...);
     }
+}
+
+// For catgen/emulator/native/leniencies.py.
+struct AnyPointer {
+    void* pointer;
+
+    template <class T>
+    operator T*() const {
+        return (T*)pointer;
+    }
+};
+inline AnyPointer launchArgument(void* pointer) { return {pointer}; }
+template <class T, class = std::enable_if_t<!std::is_same_v<std::decay_t<T>, void*>>>
+T&& launchArgument(T&& other) {
+    return static_cast<T&&>(other);
 }
 
 } // namespace catemu

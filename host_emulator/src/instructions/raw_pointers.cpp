@@ -6,6 +6,7 @@
 
 #include <cstring>
 
+#include "catemu/core_variables.h"
 #include "checker/touched_bytes.h"
 #include "instructions/scalar.h"
 #include "instructions/vector_function.h"
@@ -71,6 +72,7 @@ struct RawAccesses : Extension, Deferred {
     std::map<int64_t, Address> tensors; // by offset in UB
     std::vector<const void*> arguments;
     std::set<uintptr_t> programPages;
+    std::unordered_map<const void*, std::vector<uint8_t>> ownVariables; // by the program's variable
 };
 
 void RawAccesses::flush(Core& core) {
@@ -116,6 +118,11 @@ std::optional<Address> resolve(Core& core, RawAccesses& raw, const uint8_t* poin
         if (const Memory* memory = findDevice(origin);
             memory && uint64_t(origin - memory->data) < uint64_t(memory->extent)) {
             return Address{Space::GM, -1, 0, const_cast<uint8_t*>(origin), pointer - origin};
+        }
+    }
+    for (const auto& [variable, copy] : raw.ownVariables) {
+        if (uint64_t(pointer - copy.data()) < copy.size()) {
+            return std::nullopt;
         }
     }
     Dl_info object;
@@ -368,6 +375,11 @@ void catemu_raw_fill(uint8_t* to, uint8_t value, int64_t bytes, const uint8_t* b
         access<Use::Write>(__builtin_return_address(0), std::vector<uint8_t>(bytes, value).data(), to, bytes, base,
                            how);
     }
+}
+
+void* catemu_core_variable(const uint8_t* variable, int64_t bytes) {
+    auto& copies = Core::current().extension<RawAccesses>().ownVariables;
+    return copies.try_emplace(variable, variable, variable + bytes).first->second.data();
 }
 
 void catemu_note_argument(const void* value, int64_t bytes, bool isPointer) {

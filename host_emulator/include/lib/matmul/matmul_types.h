@@ -107,6 +107,9 @@ template <class T>
 constexpr T CeilAlign(T value, T unit) {
     return Ceil<T>(value, unit) * unit;
 }
+// Arguments of two types reach these, which keep 16 bits of each.
+inline uint16_t CeilDiv(uint16_t dividend, uint16_t divisor) { return Ceil<int>(dividend, divisor); }
+inline uint16_t CeilAlign(uint16_t value, uint16_t unit) { return CeilAlign<int>(value, unit); }
 template <class T>
 constexpr T Align(T value, T unit) {
     return CeilAlign<T>(value, unit);
