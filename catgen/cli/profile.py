@@ -8,6 +8,7 @@ import typer
 
 from catgen.base.errors import InputError
 from catgen.base.files import write_file
+from catgen.cli.findings import print_findings
 from catgen.cli.options import (
     CatlassOption,
     ChipOption,
@@ -75,6 +76,8 @@ def profile(
         arch = arch or (chip and chip_named(chip).arch.name)
         sources = program_sources(targets, arch, catlass, include or (), define or ())
         result = timing.profile_program(sources, arguments, chip=chip, cores=cores, skip_data=skip_data)
+    if result.errors:
+        _print_errors(result)
     for path, render in files:
         if path:
             write_file(path, render(result))
@@ -94,6 +97,14 @@ def _group_sizes(text: str) -> list[int]:
 def _refuse(owner: str, options: dict[str, object]) -> None:
     if given := [name for name, value in options.items() if value]:
         raise InputError(f"{', '.join(given)}: only for {owner}")
+
+
+def _print_errors(result: "Profile") -> None:
+    from rich.console import Console
+
+    console = Console(stderr=True, highlight=False, markup=False, emoji=False, soft_wrap=True)
+    print_findings(console, result.errors)
+    console.print("catgen: the run is timed in spite of these errors, and mending them may change its time")
 
 
 def _print_profile(result: "Profile") -> None:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from catgen.base.errors import InputError
+from catgen.base.findings import Finding
 from catgen.emulator import Executable, UserSources
 from catgen.emulator.recording import Launch
 from catgen.hardware.chips import Chip, choose_chip, fitted_rates
@@ -31,6 +32,7 @@ class Profile:
     launches: tuple[Summary, ...]
     plan: Plan | None = None
     sizes: Sizes = field(default_factory=dict)
+    errors: tuple[Finding, ...] = ()  # of the run that was timed
 
     @property
     def time_us(self) -> float:
@@ -57,6 +59,7 @@ class Profile:
             **self.longest.to_json(),
             "time_us": self.time_us,
             "advice": list(self.advice),
+            "errors": [error.to_json() for error in self.errors],
             "launches": [launch.to_json() for launch in self.launches],
         }
 
@@ -119,6 +122,7 @@ def profile_program(
     """Run a program's `main`, and predict the time of the kernels that it launches."""
     chosen, argv = choose_chip(sources.arch, chip, cores), [sources.files[0].stem, *arguments]
     with Executable(sources) as program:
-        launches = record_program(program, argv, chosen, skip_data).launches
-    summaries = tuple(map(Summary, timelines(launches, chosen)))
-    return Profile(" ".join(argv), chosen, sources.headers.used_by(program.files).description, summaries)
+        outcome = record_program(program, argv, chosen, skip_data)
+    summaries = tuple(map(Summary, timelines(outcome.launches, chosen)))
+    errors = tuple(finding for finding in outcome.findings if finding.severity == "error")
+    return Profile(" ".join(argv), chosen, sources.headers.used_by(program.files).description, summaries, errors=errors)

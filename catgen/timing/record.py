@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 from catgen.base.errors import InputError, KernelError
-from catgen.base.findings import has_errors
 from catgen.emulator import Executable, Outcome, Timed
 from catgen.emulator.recording import Launch
 from catgen.hardware.chips import Chip
@@ -40,7 +39,7 @@ def record_program(program: Executable, argv: Sequence[str], chip: Chip, skip_da
     outcome = program.run_main(argv, strict=False, timed=Timed(chip.name, chip.cores, skip_data))
     if skip_data and outcome.counters.get("scalar_reads_of_results"):
         return record_program(program, argv, chip, False)  # its control flow may depend on them
-    if has_errors(outcome.findings):
+    if outcome.is_cut_short:  # otherwise every kernel ran to its end, and can be timed
         raise KernelError(outcome.findings)
     # Without data, a program's own comparison fails.
     if (outcome.status and not skip_data) or not outcome.launches:

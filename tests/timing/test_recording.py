@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import numpy as np
+import pytest
 
 import catgen
 from catgen.emulator import program_sources
@@ -54,3 +55,14 @@ def test_cppyy_and_clang_give_the_same_scalar_work(tmp_path):
     profiles = catgen.profile(spec, shape), profile_program(sources, [*map(str, shape)], skip_data=True)
     on_cppyy, on_clang = (it.longest.timeline.workload.scalar_cycles(fitted_rates(it.chip.arch)) for it in profiles)
     np.testing.assert_array_equal(on_cppyy, on_clang)
+
+
+def test_only_an_error_that_cuts_the_run_short_stops_a_profile(cli, tmp_path):
+    source = tmp_path / "faulty.asc"
+    source.write_text(PROGRAM.replace("    for (int turn", "    SetFlag<HardEvent::V_S>(0);\n    for (int turn"))
+    status, printed = cli("profile", source)
+    assert status == 0
+    assert all(text in printed for text in ("predicted time", "error[flag]", "timed in spite of these errors"))
+    source.write_text(PROGRAM.replace("1 << 20", "1 << 15"))
+    with pytest.raises(catgen.KernelError, match="out_of_bounds"):
+        profile_program(program_sources([source]))
