@@ -41,9 +41,13 @@ def _json(verdict: Verdict, facts: Mapping[str, str]) -> dict[str, Any]:
     }
 
 
-def _sarif(verdict: Verdict, program: Path, facts: Mapping[str, str]) -> dict[str, Any]:
+def _checkout() -> Path:
     here = Path.cwd()
-    root = next((folder for folder in (here, *here.parents) if (folder / ".git").exists()), here)
+    return next((folder for folder in (here, *here.parents) if (folder / ".git").exists()), here)
+
+
+def _sarif(verdict: Verdict, program: Path, facts: Mapping[str, str]) -> dict[str, Any]:
+    root = _checkout()
     findings = [*((finding, None) for finding in verdict.findings), *verdict.suppressed]
     kinds = sorted({finding.kind for finding, _ in findings})
     seen: Counter[str] = Counter()
@@ -113,7 +117,9 @@ def _junit(verdict: Verdict, program: Path, facts: Mapping[str, str]) -> str:
         if not finding.locations:
             return case(finding.kind)
         place = finding.locations[0]
-        return case(f"{finding.kind} at {Path(place.file).name}:{place.line}", file=place.file, line=str(place.line))
+        path, root = Path(place.file), _checkout()
+        file = path.relative_to(root) if path.is_relative_to(root) else path  # so that a viewer can link to it
+        return case(f"{finding.kind} at {path.name}:{place.line}", file=str(file), line=str(place.line))
 
     run = case("run")
     if verdict.failures:

@@ -142,6 +142,7 @@ def test_sarif_and_junit_hold_the_whole_verdict(run, source, tmp_path, monkeypat
     suite = ElementTree.parse(tmp_path / "r.xml").find("testsuite")
     assert [suite.get(name) for name in ("tests", "failures", "skipped")] == ["4", "1", "2"]
     assert suite.find("testcase[failure]").get("name") == "race at k.asc:11"
+    assert suite.find("testcase[failure]").get("file") == f"{source.parent.name}/k.asc"
 
 
 def test_a_source_that_does_not_compile_leaves_a_failing_report(cli, tmp_path):
