@@ -51,6 +51,28 @@ __simd_vf__ inline void Spread(__ubuf__ float* to, uint32_t blockStride) {
     Reg::Duplicate(one, 1.0f);
     Reg::StoreAlign<float, Reg::DataCopyMode::DATA_BLOCK_COPY>(to, one, blockStride, all);
 }
+enum class Load { Whole, Broadcast, Unaligned, Gathered };
+template <Load how> __simd_vf__ inline void Last(__ubuf__ float* to, __ubuf__ float* from, uint32_t count) {
+    Reg::RegTensor<float> value;
+    Reg::RegTensor<uint32_t> indices;
+    Reg::UnalignRegForLoad straddle;
+    uint32_t left = how == Load::Whole ? count - 64 : 1;
+    Reg::MaskReg mask = Reg::UpdateMask<float>(left);
+    if constexpr (how == Load::Whole) Reg::LoadAlign(value, from + 64);
+    if constexpr (how == Load::Broadcast) Reg::LoadAlign<float, Reg::LoadDist::DIST_BRC_B32>(value, from + count - 1);
+    if constexpr (how == Load::Unaligned) {
+        Reg::LoadUnAlignPre(straddle, from + count - 1);
+        Reg::LoadUnAlign(value, straddle, from + count - 1);
+    }
+    if constexpr (how == Load::Gathered) {
+        Reg::Duplicate(indices, count - 1);
+        Reg::Gather(value, from, indices, mask);
+    }
+    Reg::ReduceSum(value, value, mask);
+    Reg::StoreAlign(to, value, mask);
+}
+struct Packed { uint32_t first : 6; int32_t middle : 7; uint32_t last : 19; uint16_t small : 6; };
+template <class T> __aicore__ inline T Least(T a, T b) { return a < b ? a : b; }
 __simd_vf__ inline void Twice(__ubuf__ float* p) { p[1] = 2 * p[0]; }
 """,
 ]
@@ -133,6 +155,18 @@ for moves in ("false", "true"):
         asc_vf_call<Ones>(first + 64, uint16_t(3), mended ? 64u : 128u, {moves});
         asc_vf_call<Ones>(next, uint16_t(4), 64u, {moves});
     """)
+for how in ("Whole", "Broadcast", "Unaligned", "Gathered"):
+    fault(f"a lane from past the buffer is used, {how}", "uninitialized", "runs past its buffer", f"""
+        Duplicate(At<float>(0), 1.0f, n);
+        auto from = Raw(LocalTensor<float>(TPosition::VECCALC, 0, 72));
+        asc_vf_call<Last<Load::{how}>>(Raw(At<float>(4096)), from, mended ? 72u : 73u);
+        Drain();
+        y[0] = At<float>(4096).GetValue(0); // !
+    """)
+fault("an offset is added to an address as a number", "out_of_bounds", "buffer is bytes [0, 1024)", """
+    const uint64_t address = LocalTensor<float>(TPosition::VECCALC, 0, n).GetPhyAddr();
+    *(__ubuf__ float*)(address + 4 * (n - mended)) = 1; // !
+""")
 fault("strided blocks leave their buffer", "out_of_bounds", "bytes [1120, 1152) of UB", """
     asc_vf_call<Spread>(Raw(LocalTensor<float>(TPosition::VECCALC, 0, n)), mended ? 4u : 5u);
 """)
@@ -178,6 +212,17 @@ for member in ("scales", "offset", "factor", "events[1]"):
         Op copy = op;
         y[0] = copy.{member}; // !
     """)
+for type in ("float", "half"):
+    fault(f"an unset {type} is passed by reference", "uninitialized", "never set", f"""
+        {type} value;
+        if (mended) value = 1;
+        Duplicate(At<{type}>(0), value, n); // !
+    """)
+fault("an unset member is passed by reference", "uninitialized", "never set", """
+    Op op;
+    op.Init(n, mended);
+    Duplicate(At<float>(0), op.factor, n); // !
+""")
 fault("an unset pointer", "uninitialized", "never set", """
     __gm__ int32_t* optional;
     if (mended) optional = x;
@@ -227,6 +272,33 @@ fault("a cast wraps on its way into a field", "parameter", "blockLen of DataCopy
     DataCopyParams params;
     params.blockLen = static_cast<uint16_t>(mended ? 1 : n * n + 1);
     DataCopy(At<int32_t>(0), Gm<int32_t>((GM_ADDR)x), params); // !
+""")
+for count, says in (("rows - 1", "259, which wraps to 3"), ("(rows + 7) / 8 << 1", "66, which wraps to 2"),
+                    ("Least<uint8_t>(rows, 9)", "260, which wraps to 4"), ("n ? rows : 9", "260, which wraps to 4")):
+    fault(f"a wrapped count is then used in {count}", "parameter", says, f"""
+        uint8_t rows = mended ? n - 252 : n + 4;
+        Duplicate(At<float>(0), 1.0f, 64, {count}, 1, 8); // !
+    """)
+for member, value in (("first", 66), ("middle", 130), ("last", 2**19 + 2), ("small", 66)):
+    fault(f"a count wraps in the bit-field {member}", "parameter", f"given {value}, which wraps to 2", f"""
+        Packed packed{{}}, negative{{}};
+        negative.middle = 255 - n;
+        Duplicate(At<float>(0), 1.0f, 64, negative.middle + 2, 1, 8);
+        packed.{member} = n + {value - 256};
+        if (mended) packed.{member} = 2;
+        Duplicate(At<float>(0), 1.0f, 64, packed.{member}, 1, 8); // !
+    """)
+fault("a count wraps in a member, and its object is copied", "parameter", "given 257, which wraps to 1", """
+    Op op, other;
+    op.Init(64 * (n + 1), true);
+    if (mended) other.Init(64, true);
+    Op copy = mended ? other : op;
+    Duplicate(At<float>(0), 1.0f, 64, copy.repeats, 1, 8); // !
+""")
+fault("a wrap that arithmetic undoes, or that a mask asks for, is none", "parameter", "given 261", """
+    uint8_t less = 255 - n, low = n + 5;
+    Duplicate(At<float>(0), 1.0f, 64, uint8_t(less + 3), 1, 8);
+    Duplicate(At<float>(0), 1.0f, 64, mended ? low & 7 : low, 1, 8); // !
 """)
 fault("a plain field wraps", "parameter", "given 256, which wraps to 0", """
     DataCopyPadExtParams<float> padding;
@@ -314,6 +386,17 @@ int main(int, char** argv) {
     aclrtSynchronizeDevice();
     if (what == "used" || what == "unused" || isPart)
         aclrtMemcpy(host.data(), 32, device, 32, ACL_MEMCPY_DEVICE_TO_HOST);
+    if (what == "floats" || what == "halves" || what == "doubles" || what == "own NaN") {
+        float floats[8];
+        half halves[16];
+        volatile float zero = 0;
+        volatile int last = 7;
+        aclrtMemcpy(what == "halves" ? (void*)halves : floats, 32, device, 32, ACL_MEMCPY_DEVICE_TO_HOST);
+        if (what == "floats") return std::fabs(floats[last] * 3) > 0.1f;
+        if (what == "halves") return std::fabs(float(halves[last - 1]) - 1) > 0.1f;
+        if (what == "doubles") return std::fabs(floats[last] - 1.1) > 0.1;
+        return zero / zero > 1;
+    }
     return what == "used" && host[7] != 0;
 }
 """
@@ -327,6 +410,7 @@ int main(int, char** argv) {
         ("mask", "flag", "warning"),
         ("unused", "uninitialized", "warning"),
         ("used", "uninitialized", "error"),
+        ("own NaN", "uninitialized", "warning"),
         ("padding", "uninitialized", "warning"),
         ("exact", "uninitialized", "error"),
         ("whole block", "uninitialized", "error"),
@@ -334,8 +418,19 @@ int main(int, char** argv) {
     ],
 )
 def test_what_a_program_hands_over(cli, tmp_path_factory, what, kind, severity):
+    findings = handed_over(cli, tmp_path_factory, what)
+    assert [(finding["kind"], finding["severity"]) for finding in findings] == [(kind, severity)]
+
+
+@pytest.mark.parametrize("what", ["floats", "halves", "doubles"])
+def test_a_check_that_lets_unwritten_numbers_pass_is_an_error(cli, tmp_path_factory, what):
+    (error,) = [each for each in handed_over(cli, tmp_path_factory, what) if each["severity"] == "error"]
+    assert "host code computes with" in error["message"]
+    assert any(f'"{what}") return' in HOST.split("\n")[place["line"] - 1] for place in error["locations"])
+
+
+def handed_over(cli, tmp_path_factory, what):
     source, report = (tmp_path_factory.getbasetemp() / name for name in ("hand_over.asc", "hand_over.json"))
     source.write_text(HOST)
     cli("run", source, "--report", report, "--", what)
-    findings = json.loads(report.read_text())["findings"]
-    assert [(finding["kind"], finding["severity"]) for finding in findings] == [(kind, severity)]
+    return json.loads(report.read_text())["findings"]

@@ -13,8 +13,12 @@ from catgen.emulator.scanning import edited
 _IS_VOLATILE, _IS_OURS = 0x100, 0x200  # as in catemu/probes.h
 _SCRATCH, _SCRATCH_BYTES = "%catemu.scratch", 64
 _FLOAT_BYTES = {"half": 2, "float": 4, "double": 8, "ptr": 8}
-# The stores of catemu/registers.h, and which argument is the address. The last goes where an earlier one left off.
-_REGISTER_STORES = {
+# The loads and stores of catemu/registers.h, and which argument is the address. The last goes on from an earlier one.
+_REGISTER_MOVES = {
+    "loadRegister": 1,
+    "loadBytes": 2,
+    "loadUnaligned": 2,
+    "gatherRegisterBlocks": 1,
     "storeRegister": 0,
     "storeBytes": 0,
     "storeUnaligned": 0,
@@ -23,7 +27,7 @@ _REGISTER_STORES = {
     "finishUnalignedStore": None,
 }
 _DECLARATIONS = """
-declare void @catemu_note_store_base(ptr)
+declare void @catemu_note_base(ptr)
 declare void @catemu_raw_read(ptr, ptr, i64, ptr, i32)
 declare void @catemu_raw_write(ptr, ptr, i64, ptr, i32)
 declare void @catemu_raw_copy(ptr, ptr, i64, ptr, ptr, i32)
@@ -65,10 +69,10 @@ class _Accesses:
         for number, call in body.calls():
             if re.match(r"llvm\.mem(cpy|move|set)\.p0", call.callee):
                 self._block(number, call.arguments, fills=call.callee.startswith("llvm.memset"))
-            elif (found := re.match(r"_ZN6catemu\d+([a-zA-Z]+?)E[A-Zb]", call.callee)) and found[1] in _REGISTER_STORES:
-                index = _REGISTER_STORES[found[1]]
+            elif (found := re.match(r"_ZN6catemu\d+([a-zA-Z]+?)E[A-Zb]", call.callee)) and found[1] in _REGISTER_MOVES:
+                index = _REGISTER_MOVES[found[1]]
                 base = "null" if index is None else self._sole_origin(value_of(call.arguments[index]))
-                body.before[number].append(f"  call void @catemu_note_store_base(ptr {base})")
+                body.before[number].append(f"  call void @catemu_note_base(ptr {base})")
         if body.before:
             body.after[0].append(f"  {_SCRATCH} = alloca [{_SCRATCH_BYTES} x i8], align {_SCRATCH_BYTES // 4}")
         return body.text()
@@ -105,7 +109,18 @@ class _Accesses:
     def _base(self, pointer: str) -> str:
         while step := self.body.step_to(pointer):
             pointer = step.pointer
-        return pointer
+        # A tensor's GetPhyAddr gives a number, so offsets are often added before the cast.
+        found = re.match(r"inttoptr i64 (\S+)", self.body.definitions.get(pointer, ""))
+        terms = list(self._pointers_in_sum(found[1])) if found else []
+        return self._base(terms[0]) if len(terms) == 1 else pointer
+
+    def _pointers_in_sum(self, number: str) -> Iterator[str]:
+        definition = self.body.definitions.get(number, "")
+        if found := re.match(rf"ptrtoint ptr ({VALUE}) to", definition):
+            yield found[1]
+        elif found := re.match(r"add (?:n[us]w )*i64 (\S+), ([^\s,]+)", definition):
+            for term in found.groups():
+                yield from self._pointers_in_sum(term)
 
     def _sole_origin(self, pointer: str) -> str:
         """What a pointer that moves in a loop started from."""

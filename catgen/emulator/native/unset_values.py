@@ -8,13 +8,12 @@ short pattern: the runtime is told when some does, and then doubts no value of t
 import re
 from collections import Counter
 
-from catgen.emulator.native.ir import NAME, Module
-from catgen.emulator.native.probes import Access, Body, size_of, value_of
+from catgen.emulator.native.ir import NAME, Function, Module
+from catgen.emulator.native.probes import Access, Body, Call, size_of, value_of
 
 _BYTE = 0xD7  # as in catemu/probes.h
 _BYTES = {"i8": 1, "i16": 2, "half": 2, "i32": 4, "float": 4, "i64": 8, "ptr": 8}
 _COPIES_OBJECT = re.compile(r"(?:C[12]|aS)E(?:RK?|O)S\w*_$")
-_FLAG_CALL = re.compile(r"call void @_ZN7AscendC(7Set|8Wait)FlagI")
 _SHORT_PATTERN = re.compile(r"\\D7|i8 -41\b|i16 -10281\b|0xHD7D7")
 
 
@@ -23,13 +22,12 @@ class UnsetValues:
         self._module = module
         self._checks_short = not any(map(_SHORT_PATTERN.search, module.variables.values()))
         self._declares_memset = "llvm.memset.p0.i64" in module.declared
+        self._uses: dict[tuple[Function, int], set[str]] = {}
 
     def definitions(self) -> str:
         parts = ["declare zeroext i1 @catemu_is_unset(i32)", "declare void @catemu_note_lookalike(i32)"]
-        parts.append("declare zeroext i1 @catemu_is_unset_event()")
         parts += ["declare void @llvm.memset.p0.i64(ptr, i8, i64, i1)"] * (not self._declares_memset)
         parts.append(_probe("used.bool", "i8", "%unset = call zeroext i1 @catemu_is_unset(i32 0) nomerge cold"))
-        parts.append(_probe("used.event", "i32", "%unset = call zeroext i1 @catemu_is_unset_event() nomerge cold"))
         for type, size in _BYTES.items():
             parts.append(
                 _probe(f"used.{type}", type, f"%unset = call zeroext i1 @catemu_is_unset(i32 {size}) nomerge cold")
@@ -50,6 +48,8 @@ class UnsetValues:
                 body.after[number].append(f"  call void @llvm.memset.p0.i64({fill})")
         if _COPIES_OBJECT.search(body.function.name):
             return
+        for number, call in body.calls():
+            self._check_references(body, number, call, sure)
         copied = _only_copied(body, accesses)
         for number, access in accesses:
             if access.type not in _BYTES or access.pointer in sure or access.value in copied:
@@ -68,6 +68,42 @@ class UnsetValues:
                 note = f"call {access.type} @catemu.stored.{access.type}({access.type} {access.value})"
                 body.before[number].append(body.at(number, f"{body.fresh_name('stored')} = {note}"))
 
+    def _check_references(self, body: Body, number: int, call: Call, sure: set[str]) -> None:
+        """The API takes some numbers by reference, and its own code has no checks."""
+        for index, argument in enumerate(call.arguments):
+            size, pointer = re.search(r"dereferenceable\(([1248])\)", argument), value_of(argument)
+            if not size or pointer in sure or pointer not in body.definitions or pointer.startswith("%ref.tmp"):
+                continue
+            callee, type = self._module.functions.get(call.callee), f"i{8 * int(size[1])}"
+            if not callee or not self._module.place(callee.subprogram).is_emulators:
+                continue
+            if self._uses_of(callee, index) == {"read"} and (_BYTES[type] > 2 or self._checks_short):
+                loaded = body.fresh_name("passed")
+                body.before[number] += [
+                    body.at(number, f"{loaded} = load {type}, ptr {pointer}, align 1"),
+                    body.at(number, f"{body.fresh_name('used')} = call {type} @catemu.used.{type}({type} {loaded})"),
+                ]
+
+    def _uses_of(self, function: Function, index: int) -> set[str]:
+        """What a function does with a reference: "read" where it takes the number, and "other" for all else."""
+        if (function, index) not in self._uses:
+            uses = self._uses[function, index] = set()
+            body, variable = Body(function), f"%{function.parameters[index].name}.addr"
+            calls, accesses = dict(body.calls()), dict(body.accesses())
+            pointers = {each.value for each in accesses.values() if each.is_load and each.pointer == variable}
+            for number, line in enumerate(body.lines):
+                if pointers.isdisjoint(re.findall(rf"%{NAME}", line.split(" = ", 1)[-1])):
+                    continue
+                call = calls.get(number, Call("", []))
+                places = [place for place, each in enumerate(call.arguments) if value_of(each) in pointers]
+                if callee := self._module.functions.get(call.callee):
+                    uses.update(*(self._uses_of(callee, place) for place in places if place < len(callee.parameters)))
+                elif call.callee.startswith("llvm.memcpy"):  # of an object, but for the one that takes a number's bits
+                    uses.add("read" if places == [1] and "6catemu6bitsOf" in function.name else "other")
+                else:
+                    uses.add("read" if number in accesses and accesses[number].is_load else "other")
+        return self._uses[function, index]
+
     def _probe_for(self, body: Body, number: int, load: Access) -> str | None:
         step = body.step_to(load.pointer)
         if (
@@ -80,9 +116,6 @@ class UnsetValues:
             rf"  %(tobool|loadedv)\d* = trunc .*{load.value} to i1", body.lines[number + 1]
         ):
             return "bool"
-        is_event = load.type == "i32" and _FLAG_CALL.search(body.lines[number + 1])
-        if is_event and "/include/catlass/" in self._module.place(body.function.subprogram).file:
-            return "event"
         if _BYTES[load.type] > 2:
             return load.type
         # Otherwise it may be a part of a wider number, which no one has looked at.

@@ -19,23 +19,21 @@ CATEMU_API void catemu_raw_write(const void* value, uint8_t* pointer, int64_t by
 CATEMU_API void catemu_raw_copy(uint8_t* to, const uint8_t* from, int64_t bytes, const uint8_t* toBase,
                                 const uint8_t* fromBase, int how);
 CATEMU_API void catemu_raw_fill(uint8_t* to, uint8_t value, int64_t bytes, const uint8_t* base, int how);
-// Before a store of a register: the pointer that its address was computed from, or null.
-CATEMU_API void catemu_note_store_base(const uint8_t* base);
+// Before a load or store of a register: the pointer that its address was computed from, or null.
+CATEMU_API void catemu_note_base(const uint8_t* base);
 CATEMU_API void catemu_note_argument(const void* value, int64_t bytes, bool isPointer);
 
 // A value of `bytes` bytes, or with 0 a bool, is made of unsetByte and is about to be used. False if it may be real.
 CATEMU_API bool catemu_is_unset(int bytes);
-// The same for an event id in CATLASS's headers, which the user cannot mend.
-CATEMU_API bool catemu_is_unset_event();
 CATEMU_API void catemu_note_lookalike(int bytes);
 
 // `given` has lost bits on its way to `stored`, an argument of the next call of the API or a field of its parameters.
 CATEMU_API void catemu_note_wrap(int64_t given, int64_t stored, int bits);
 // After that call. Reports what no Field has taken.
 CATEMU_API void catemu_settle_wraps();
-// The same value may first wait in a narrow variable.
-CATEMU_API void catemu_keep_given(const void* variable, int64_t given, int64_t stored);
-CATEMU_API int64_t catemu_recall_given(const void* variable, int64_t stored, int bits);
+// The same value may first wait in a narrow variable. `name` stands for it in every object of its class.
+CATEMU_API void catemu_keep_given(const void* variable, const void* name, int64_t given, int64_t stored);
+CATEMU_API int64_t catemu_recall_given(const void* variable, const void* name, int64_t stored, int bits);
 }
 
 // What was given for this argument of the running call.

@@ -24,6 +24,7 @@ struct Folded {
 std::recursive_mutex mutex; // a crash may come while its thread reports
 std::map<std::pair<std::string, std::vector<Stack>>, Folded> findings;
 std::set<std::string> unchecked;
+std::map<Stack, const char*> undefinedSources;
 Stack launchSite;
 bool anyNew, anyError, cutShort;
 std::map<uintptr_t, std::string> segments; // of code, those of libraries that have since been closed included
@@ -115,12 +116,22 @@ void report(Finding finding) {
         firstError = format("catgen: %s: %s", finding.kind, finding.message.c_str());
     }
     if (folded.count++ == 0 || finding.core < folded.finding.core) {
+        if (finding.hasUndefinedData) {
+            for (const auto& [stack, note] : undefinedSources) {
+                finding.sites.push_back({stack, note});
+            }
+        }
         folded.finding = std::move(finding);
         folded.launch = launchSite;
     }
     if (folded.count == 1) {
         showFinding(folded.finding);
     }
+}
+
+void noteUndefinedSource(const Stack& stack, const char* note) {
+    const std::lock_guard lock(mutex);
+    undefinedSources.try_emplace(stack, note);
 }
 
 void noteProgramFails() {
@@ -186,6 +197,7 @@ std::string reportAsJson(bool onlyNew) {
 
 void forgetReport() {
     findings.clear();
+    undefinedSources.clear();
     unchecked.clear();
     totals.clear();
     traces.clear();

@@ -27,9 +27,12 @@ struct Finding {
     Severity severity = Severity::Error;
     int core = 0; // Of a finding's repeats, the one on the lowest core is shown, whichever thread came first.
     bool explainsFailure = false; // a warning that becomes an error if the program then fails
+    bool hasUndefinedData = false;
 };
 
 void report(Finding finding);
+// A line that made data undefined in a way that is hard to see. Findings on undefined data then name it.
+void noteUndefinedSource(const Stack& stack, const char* note);
 void noteProgramFails();
 // Findings from now on belong to the launch at `site`. That is the user's line if all of the kernel is a library's.
 void setLaunchSite(const Stack& site);

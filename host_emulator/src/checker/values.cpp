@@ -24,14 +24,6 @@ bool catemu_is_unset(int bytes) {
     return true;
 }
 
-bool catemu_is_unset_event() {
-    if (settings.check) {
-        Core::current().warn("uninitialized", "CATLASS uses an event id that was never set",
-                             "this works while the set and its wait read the same value, and that id is free");
-    }
-    return true;
-}
-
 void catemu_note_lookalike(int bytes) {
     int64_t& most = Core::current().values.lookalikeBytes;
     most = std::max<int64_t>(most, bytes);
@@ -43,22 +35,31 @@ void catemu_note_wrap(int64_t given, int64_t stored, int bits) {
 
 void catemu_settle_wraps() {
     if (Core& core = Core::current(); !core.values.wraps.empty()) {
-        const auto [given, stored, bits] = core.values.wraps.front();
+        const ScalarValues::Wrap wrap = core.values.wraps.front();
         core.stop("parameter",
-                  format("a parameter is given %ld, which wraps to %ld in its %d bits", given, stored, bits),
+                  format("a parameter is given %ld, which wraps to %ld in a narrow type", wrap.given, wrap.stored),
                   "split the work into several calls");
     }
 }
 
-void catemu_keep_given(const void* variable, int64_t given, int64_t stored) {
-    Core::current().values.kept[variable] = {given, stored, 0};
+void catemu_keep_given(const void* variable, const void* name, int64_t given, int64_t stored) {
+    auto& kept = Core::current().values.kept;
+    for (const void* key : {variable, name}) {
+        if (key) {
+            kept[key] = {given, stored, 0};
+        }
+    }
 }
 
-int64_t catemu_recall_given(const void* variable, int64_t stored, int bits) {
+int64_t catemu_recall_given(const void* variable, const void* name, int64_t stored, int bits) {
     const auto& kept = Core::current().values.kept;
-    const auto found = kept.find(variable);
-    const bool isCurrent = found != kept.end() && found->second.stored == int64_t(stored & lowBits(bits));
-    return isCurrent && found->second.given != found->second.stored ? found->second.given : stored;
+    for (const void* key : {variable, name}) { // a copy of an object is known only by the member's name
+        if (const auto found = kept.find(key);
+            found != kept.end() && found->second.stored == int64_t(stored & lowBits(bits))) {
+            return found->second.given != found->second.stored ? found->second.given : stored;
+        }
+    }
+    return stored;
 }
 
 int64_t takeGiven(int64_t stored, int bits) {

@@ -10,6 +10,7 @@
 #include "host/pinned.h"
 #include "host/process.h"
 #include "host/program.h"
+#include "host/unwritten.h"
 #include "machine/device_memory.h"
 #include "machine/settings.h"
 
@@ -127,9 +128,11 @@ void moveRow(const Task& task, const Operand& to, const Operand& from, int64_t r
         from.device->requireDefined(fromBox, "the host", task.site, true);
         from.device->expectNumbers(fromBox, task.site);
     }
-    const bool carriesMarks = from.device && to.device && from.device->anyUndefined(fromBox);
+    const bool isUndefined = from.device && from.device->anyUndefined(fromBox);
     std::memmove(to.row(row), from.row(row), toBox.bytes);
-    if (carriesMarks) {
+    if (isUndefined && !to.device && !hasErrors()) {
+        watchUnwritten(*from.device, fromBox, to.row(row), task.site);
+    } else if (isUndefined && to.device) {
         to.device->undefined.copy(toBox, from.device->undefined, fromBox, false);
         to.device->noteUndefinedStore(toBox, task.name, task.site);
     } else if (to.device) {

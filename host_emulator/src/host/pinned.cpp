@@ -94,7 +94,7 @@ Pinned* findPinned(const void* pointer) {
 void watch(const Pinned& memory, const Visit& visit, const std::string& stream) {
     if (!handlesFaults()) {
         return noteUnchecked("host code's own use of pinned memory during an asynchronous copy, since a debugger or "
-                             "the program has taken over SIGSEGV or SIGTRAP");
+                             "the program has taken over its signals");
     }
     const std::lock_guard lock(mutex);
     const auto same = std::find_if(watches.begin(), watches.end(), [&](const Watch& each) {

@@ -15,6 +15,7 @@
 #include "host/helper.h"
 #include "host/pinned.h"
 #include "host/streams.h"
+#include "host/unwritten.h"
 #include "machine/core.h"
 #include "machine/device_memory.h"
 
@@ -97,14 +98,18 @@ void saveReport() {
 }
 
 void onSignal(int number, siginfo_t* info, void* context) {
-    greg_t* registers = static_cast<ucontext_t*>(context)->uc_mcontext.gregs;
+    mcontext_t& machine = static_cast<ucontext_t*>(context)->uc_mcontext;
+    greg_t* registers = machine.gregs;
     constexpr greg_t singleStep = 0x100, wasWrite = 2;
     const Use use = registers[REG_ERR] & wasWrite ? Use::Write : Use::Read;
     if (number == SIGSEGV && !Core::running() && beginStep(info->si_addr, use, registers[REG_RIP])) {
         registers[REG_EFL] |= singleStep;
         return;
     }
-    if (number == SIGTRAP && endStep()) {
+    if (number == SIGFPE && info->si_code == FPE_FLTINV && watchesUnwritten()) {
+        return beginInvalidOperation(machine, !Core::running());
+    }
+    if (number == SIGTRAP && endStep() + endInvalidOperation(machine)) { // one instruction may be in both
         registers[REG_EFL] &= ~singleStep;
         return;
     }
@@ -199,10 +204,11 @@ void endIfAclMemory(const void* address, const Stack& stack) {
 }
 
 bool handlesFaults() {
-    struct sigaction fault, trap;
-    sigaction(SIGSEGV, nullptr, &fault);
-    sigaction(SIGTRAP, nullptr, &trap);
-    return fault.sa_sigaction == onSignal && trap.sa_sigaction == onSignal && !getenv("CATEMU_DEBUGGED");
+    const auto isOurs = [](int number) {
+        struct sigaction action;
+        return sigaction(number, nullptr, &action) == 0 && action.sa_sigaction == onSignal;
+    };
+    return isOurs(SIGSEGV) && isOurs(SIGTRAP) && isOurs(SIGFPE) && !getenv("CATEMU_DEBUGGED");
 }
 
 void appendToFile(const std::string& name, const void* bytes, size_t size) { writeFile(name, "ab", bytes, size); }

@@ -44,7 +44,9 @@ __attribute__((noinline)) void loadDistributed(VectorFunction& function, Registe
     }
     const auto* source = static_cast<const uint8_t*>(from);
     const Marks& marks = function.ub->undefined;
-    if (how.kind == Kind::Broadcast && how.width == 4 && !marks.get(offset, 4)) { // as each row's own value is
+    const int inside = function.firstOutside(offset, bytes);
+    // As each row's own value is.
+    if (how.kind == Kind::Broadcast && how.width == 4 && inside == 4 && !marks.get(offset, 4)) {
         std::fill_n(reinterpret_cast<uint32_t*>(to.bytes), 64, *static_cast<const uint32_t*>(from));
         to.undefined = {};
         return;
@@ -67,10 +69,10 @@ __attribute__((noinline)) void loadDistributed(VectorFunction& function, Registe
     const bool isPlain = how.kind == Kind::Plain;
     const Words loaded = isPlain ? *static_cast<const Words*>(marks.from(offset)) & firstBits(bytes) : Words{};
     to.undefined = {};
-    if (isPlain ? !isZero(loaded) : marks.any({offset, bytes})) {
+    if (inside < bytes || (isPlain ? !isZero(loaded) : marks.any({offset, bytes}))) {
         for (int byte = 0; byte < registerBytes; ++byte) {
             const int origin = sourceOf(how, byte);
-            to.undefined.words[byte / 64] |= (origin < 0 ? 0 : marks.get(offset + origin, 1)) << byte % 64;
+            putBit(to.undefined, byte, origin >= inside || (origin >= 0 && marks.get(offset + origin, 1)));
         }
     }
 }
@@ -90,6 +92,9 @@ void loadRegister(Register& to, const void* from, Distribution how) {
     if (!settings.skipsData) {
         std::memcpy(to.bytes, from, registerBytes);
         wordsOf(to.undefined) = *static_cast<const Words*>(function.ub->undefined.from(offset));
+        if (const int inside = function.firstOutside(offset, registerBytes); inside < registerBytes) {
+            wordsOf(to.undefined) |= ~firstBits(inside);
+        }
     }
 }
 

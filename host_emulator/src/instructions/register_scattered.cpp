@@ -36,6 +36,9 @@ void loadBytes(Register& to, int at, const void* from, int bytes, int alignment)
             word = (word & ~(lowBits(count) << byte % 64)) | function.ub->undefined.get(offset + byte - at, count)
                                                                  << byte % 64;
         }
+        if (const int inside = function.firstOutside(offset, bytes); inside < bytes) {
+            wordsOf(to.undefined) |= firstBits(at + bytes) & ~firstBits(at + inside);
+        }
     }
 }
 

@@ -70,13 +70,13 @@ std::optional<Place> locateScalar(Core& core, Instruction& access, const Address
 
 void reportIfUndefined(Core& core, const Place& place, int64_t bytes) {
     if (const Box box{place.offset, bytes}; place.memory->anyUndefined(box)) {
-        report({"uninitialized",
-                format("%s on %s reads %s, which are undefined", core.instructionName, core.name().c_str(),
-                       place.memory->describe(box).c_str()),
-                {{core.site, ""}},
-                "",
-                Severity::Error,
-                core.id});
+        Finding finding{"uninitialized",
+                        format("%s on %s reads %s, which are undefined", core.instructionName, core.name().c_str(),
+                               place.memory->describe(box).c_str()),
+                        {{core.site, ""}}};
+        finding.core = core.id;
+        finding.hasUndefinedData = true;
+        report(std::move(finding));
     }
 }
 

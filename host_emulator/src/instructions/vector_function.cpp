@@ -65,8 +65,7 @@ __attribute__((noipa)) void VectorFunction::open(Core& on) {
     orderStores();
     if (ub) {
         stores.resize(ub->size / blockBytes);
-        storeBase = nullptr;
-        storeBuffer = {0, ub->size};
+        buffersByBase.fill({nullptr, buffer = {0, ub->size}});
     }
 }
 
@@ -164,22 +163,29 @@ void VectorFunction::accessScalar(Use use, void* value, uint8_t* pointer, int64_
     }
 }
 
-void catemu_note_store_base(const uint8_t* base) {
+void catemu_note_base(const uint8_t* base) {
     if (VectorFunction* function = VectorFunction::ifRunning(); function && function->ub) {
-        function->storeFrom(base);
+        function->addressFrom(base);
     }
 }
 
-void VectorFunction::storeFrom(const uint8_t* base) {
-    if (base != std::exchange(storeBase, base)) {
-        storeBuffer = bufferAround(*core, base - ub->data);
+void VectorFunction::addressFrom(const uint8_t* base) {
+    auto& [known, around] = buffersByBase[uintptr_t(base) * 0x9e3779b97f4a7c15 >> 60];
+    if (base != std::exchange(known, base)) {
+        around = bufferAround(*core, base - ub->data);
     }
+    buffer = around;
+}
+
+void VectorFunction::noteOverrun(const Stack* site) {
+    noteUndefinedSource(site ? *site : core->stackHere(),
+                        "this load runs past its buffer, and the lanes from beyond are undefined");
 }
 
 void VectorFunction::reportOverrun(int64_t offset, int64_t bytes) {
     report({"out_of_bounds",
             format("a register store writes %s, but its pointer's buffer is bytes [%ld, %ld), on %s",
-                   ub->describe({offset, bytes}).c_str(), storeBuffer.offset, storeBuffer.end(), core->name().c_str()),
+                   ub->describe({offset, bytes}).c_str(), buffer.offset, buffer.end(), core->name().c_str()),
             {{core->stackHere(), ""}},
             "",
             Severity::Error,
@@ -187,7 +193,7 @@ void VectorFunction::reportOverrun(int64_t offset, int64_t bytes) {
 }
 
 void VectorFunction::noteStore(int64_t offset, int64_t bytes, const Register& from) {
-    if (offset + bytes > storeBuffer.offset + storeBuffer.bytes) {
+    if (offset + bytes > buffer.offset + buffer.bytes) {
         reportOverrun(offset, bytes);
     }
     writes.addInTurn(offset, bytes);

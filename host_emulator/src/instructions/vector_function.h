@@ -35,15 +35,15 @@ public:
     }
     void noteLoad(int64_t offset, int64_t bytes, const Register& to) {
         moved += bytes;
-        retire({offset, bytes, bytes, firstUnordered(offset, bytes, to)}, nullptr);
+        retire({offset, bytes, bytes, firstUnordered(offset, bytes, to), firstOutside(offset, bytes)}, nullptr);
     }
     // A load of a whole register reads only as far as its lanes are used, which shows later.
     void noteWholeLoad(int64_t offset, int64_t bytes, Register& to) {
         const int slot = loadCount++ % recent.size();
         retire(slot);
         moved += bytes;
-        recent[slot] = {offset, bytes, -1, firstUnordered(offset, bytes, to)};
-        if (recent[slot].unordered < bytes) {
+        recent[slot] = {offset, bytes, -1, firstUnordered(offset, bytes, to), firstOutside(offset, bytes)};
+        if (std::min(recent[slot].unordered, recent[slot].outside) < bytes) {
             sites[slot] = core->stackHere();
         }
         to.loads = uint64_t{1} << slot;
@@ -54,8 +54,12 @@ public:
     // A scalar access through a raw pointer.
     void accessScalar(Use use, void* value, uint8_t* pointer, int64_t bytes, int64_t alignment);
     void noteStore(int64_t offset, int64_t bytes, const Register& from);
-    // The next stores are addressed from this pointer, and so belong in its buffer.
-    void storeFrom(const uint8_t* base);
+    // The next loads and stores are addressed from this pointer, and so belong in its buffer.
+    void addressFrom(const uint8_t* base);
+    // A load may run past its buffer, but what it finds there is undefined.
+    int64_t firstOutside(int64_t offset, int64_t bytes) const {
+        return std::clamp<int64_t>(buffer.offset + buffer.bytes - offset, 0, bytes);
+    }
     void orderStores() {
         ++barriers;
         unorderedFrom = INT64_MAX;
@@ -86,7 +90,7 @@ private:
     struct Load {
         int64_t offset, bytes;
         int64_t used; // bytes from its start; -1 until something takes them
-        int64_t unordered;
+        int64_t unordered, outside;
     };
 
     [[noreturn]] static void refuseOutside();
@@ -111,8 +115,12 @@ private:
         if (load.unordered < load.used) {
             reportUnordered(load, site);
         }
+        if (load.outside < load.used) {
+            noteOverrun(site);
+        }
     }
     void reportUnordered(const Load& load, const Stack* site);
+    void noteOverrun(const Stack* site);
     void reportOverrun(int64_t offset, int64_t bytes);
     Core& leave();
 
@@ -124,8 +132,8 @@ private:
     int64_t moved = 0, passes = 0, slowPasses = 0;
     uint64_t barriers = 0;
     int64_t unorderedFrom = 0, unorderedEnd = 0; // around the stores since the last barrier
-    const uint8_t* storeBase = nullptr;
-    Box storeBuffer;
+    Box buffer;
+    std::array<std::pair<const uint8_t*, Box>, 16> buffersByBase; // the latest
     std::vector<Store> stores;
     std::array<Load, 64> recent{};
     std::array<Stack, 64> sites;

@@ -131,6 +131,7 @@ void Memory::requireDefined(const Box& box, const std::string& reader, const std
                     format("%s gets %ld bytes that %s, the first at %s", reader.c_str(), count,
                            stored ? "come from undefined data" : "were never written", describe(first).c_str())};
     if (stored) {
+        finding.hasUndefinedData = true;
         finding.sites.push_back({store->site, format("%s stores the undefined data", store->instruction)});
         finding.hint = "something that this store depends on reads padding, or a buffer that nothing has filled";
     }
