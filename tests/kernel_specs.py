@@ -12,6 +12,7 @@ from catgen.hardware.dtypes import DTYPES
 from catgen.kernels import make_plan
 
 ROOT = Path(__file__).parent.parent
+OLD_CANN = "#undef __schedmode__\n#include <version/asc_devkit_version.h>\n#undef ASC_DEVKIT_MAJOR"
 
 
 def make_spec(expr="acc", dtype="float16", out="float32", **fields):

@@ -5,14 +5,13 @@ import shlex
 import subprocess
 
 import pytest
-from kernel_specs import assert_exact, make_spec, whole_numbers
+from kernel_specs import OLD_CANN, assert_exact, make_spec, whole_numbers
 
 import catgen
 from catgen.kernels import make_plan
 from catgen.sdk.folder import write_sdk
 
 SMALL_TILES = {"l1_tile": (32, 32, 32)}
-OLD_CANN = "#undef __schedmode__\n#include <version/asc_devkit_version.h>\n#undef ASC_DEVKIT_MAJOR"
 SPLITS = [{"kind": "split_k", "splits": 3}, {"kind": "stream_k"}, {"tail_split": True}]
 
 

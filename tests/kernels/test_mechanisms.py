@@ -86,6 +86,7 @@ HALVES = {"l1_tile": (64, 160, 64), "half_stores": True}
 BIAS = {"inputs": {"bias": {"dtype": "int32", "shape": "n"}}, "kernel": {"cores": 3}}
 FAMILIES = {
     "halves": REPACKED | {"expr": "silu(left(acc)) * right(acc)", "dtype": "bfloat16"},
+    "narrow halves": {"expr": "left(acc) * right(acc)", "mmad": {"l1_tile": (32, 32, 32), "repack": "b"}},
     "back": REPACKED | {"expr": "acc - row_max(acc)", "arch": "atlas_a2"},
     "weights": ALL | {"b": INT4, "expr": "acc * 2", "mmad": TILE | {"repack": "a", "resident": "a"}},
     "weights through GM": ALL | {"b": INT4, "arch": "atlas_a2"},

@@ -5,7 +5,7 @@ import re
 
 import numpy as np
 import pytest
-from kernel_specs import ROOT, assert_exact, broadcast, make_spec, whole_numbers
+from kernel_specs import OLD_CANN, ROOT, assert_exact, broadcast, make_spec, whole_numbers
 from row_programs import NUMPY
 
 import catgen
@@ -108,7 +108,7 @@ def test_the_back_follows_groups_that_stop_short(arch):
 
 
 @pytest.mark.parametrize("kind", ["basic", "stream_k"])
-@pytest.mark.parametrize(("arch", "toolchain"), [("ascend950", ""), ("atlas_a2", "#undef __schedmode__")])
+@pytest.mark.parametrize(("arch", "toolchain"), [("ascend950", ""), ("atlas_a2", OLD_CANN)])
 def test_cores_wait_for_each_other_only_in_batch_mode(tmp_path, kind, arch, toolchain):
     expr = "acc - row_max(acc) + row_sum(maximum(acc - row_max(acc), -1))"
     spec = make_spec(expr, arch=arch, mmad=SMALL_TILES, kernel={"kind": kind, "cores": 5})

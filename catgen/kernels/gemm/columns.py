@@ -17,6 +17,7 @@ class Columns:
     divisor: int = 1  # the strips are of N / divisor columns
     epilogue_grain: int = 1
     start: int = 1  # B's layout can be entered only at multiples of this
+    least_n: int = 1  # every N that Launch takes is a multiple of it
 
     @property
     def is_plain(self) -> bool:
@@ -39,9 +40,7 @@ class Columns:
 
     @property
     def narrowest_tile(self) -> int:
-        # The epilogue's grain is even for the sake of its buffers alone, so a window may still start within a byte.
-        fewest = self.divisor * (1 if self.start == 2 else self.epilogue_grain)
-        return round_up(self.unit + self._slack(fewest), self.unit)
+        return round_up(self.unit + self._slack(self.least_n), self.unit)
 
     def tile_near(self, edge: int) -> int:
         return max(edge // self.unit * self.unit, self.narrowest_tile)

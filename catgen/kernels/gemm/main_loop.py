@@ -9,6 +9,7 @@ from catgen.ir.axes import M, Sizes
 from catgen.ir.factors import is_weight_only
 from catgen.ir.program import Program
 from catgen.ir.scales import commutes, scaled_afterwards
+from catgen.ir.signature import Signature
 from catgen.kernels.gemm import narrow
 from catgen.kernels.gemm.columns import Columns
 from catgen.kernels.gemm.epilogue import CubeEpilogue, cube_epilogue
@@ -235,8 +236,9 @@ def _routed(loop: MainLoop, program: Program) -> MainLoop:
     given = loop.schedule.mmad.l1_tile or loop.schedule.mmad.l0_tile
     fractal, start = loop.columns.fractal, loop.load_b.start
     arch, in_ub = loop.schedule.arch, loop.schedule.epilogue.workspace == "ub"
+    least_n = Signature(program).nearest((1, 1, 1))[1]
     for route in routes(program.graph, arch, arch.ub_end - in_ub * arch.l0c // 2):
-        columns = Columns(fractal, route.windows, route.front.narrowest.divisor, route.front.grain, start)
+        columns = Columns(fractal, route.windows, route.front.narrowest.divisor, route.front.grain, start, least_n)
         load = loop.load_b if columns.is_plain else loop.load_b.of_windows(columns)
         routed = replace(loop, mma=replace(loop.mma, b=load), columns=columns, route=route)
         least = Tiling(Extent(loop.grain, columns.narrowest_tile, loop.grain), loop.grain)

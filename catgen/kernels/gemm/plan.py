@@ -95,7 +95,7 @@ class GemmPlan(Plan):
         if name != "l1_tile":
             return "by the same estimate"
         typical = Extent(*self.given.shape)
-        time = self.estimate_us(self.signature.sizes(typical, self.given.count or 1))
+        time = self.estimate_us(self.signature.sizes(self.signature.nearest(typical), self.given.count or 1))
         return f"the best by the estimate for the typical shape {typical}: predicted {time:.1f} us"
 
     def _check_loads(self) -> None:
