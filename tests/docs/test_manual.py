@@ -77,14 +77,19 @@ def folder(monkeypatch, tmp_path):
 def run_spec(text, folder):
     """A block that has no name is part of a spec."""
     fields = tomllib.loads(text)
+    if file := re.match(r"# (\w+\.toml)\n", text):
+        (folder / file[1]).write_text(text)
     spec = catgen.Spec(**(fields if "name" in fields else tomllib.loads(FIRST_SPEC) | fields))
     catgen.generate(spec, folder / "from_a_block", force=True)
 
 
-def run_shell(text, folder, cli):
+def run_shell(text, folder, cli, monkeypatch):
     for line in text.replace("\\\n", "").splitlines():
         words = shlex.split(line.replace(" ~/", f" {folder}/"), comments=True)
-        if words[:1] != ["catgen"]:
+        if words[:2] == ["pip", "install"] and words[2].startswith("./"):  # tests/pytorch runs pip itself
+            pytest.importorskip("torch")
+            monkeypatch.syspath_prepend(folder / words[2])
+        elif words[:1] != ["catgen"]:
             assert not words or words[0].startswith(OTHER_PROGRAMS), f"mark this block as not run: {line}"
         elif not any(need in line for need in NEEDS_MORE):
             words, saved = (words[:-2], words[-1]) if ">" in words else (words, None)
@@ -95,7 +100,7 @@ def run_shell(text, folder, cli):
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if blocks(page)], ids=lambda page: page.name)
-def test_the_examples_run(page, folder, cli):
+def test_the_examples_run(page, folder, cli, monkeypatch):
     names = {}
     for block in blocks(page):
         if block.info == "toml":
@@ -107,7 +112,7 @@ def test_the_examples_run(page, folder, cli):
         elif block.info == "cpp" and (header := re.match(r"// (\w+\.h)\n", block.content)):
             Path(header[1]).write_text(block.content)
         elif block.info == "sh":
-            run_shell(block.content, folder, cli)
+            run_shell(block.content, folder, cli, monkeypatch)
 
 
 @each_page
