@@ -8,7 +8,7 @@
 namespace catemu {
 // A field that the 3510 widened.
 template <class On2201, class On3510>
-using Widened = std::conditional_t<is3510, On3510, On2201>;
+using Widened = std::conditional_t<targetHas<Feature::WideCopyFields>, On3510, On2201>;
 } // namespace catemu
 
 namespace AscendC {

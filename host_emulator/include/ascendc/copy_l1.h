@@ -9,7 +9,7 @@ namespace AscendC {
 // Both forms take 4-bit elements in pairs, so their parameters count bytes.
 template <class T, bool enableSmallC0 = false>
 void DataCopy(const LocalTensor<T>& dst, const catemu::Tensor<T>& src, const Nd2NzParams& p) {
-    static_assert(catemu::is3510 || !enableSmallC0, "enableSmallC0 needs the 3510");
+    static_assert(catemu::targetHas<catemu::Feature::SmallC0> || !enableSmallC0, "enableSmallC0 needs the 3510");
     catemu::copyNdToNz({dst.address, src.address, sizeof(T), p.ndNum, p.nValue, p.dValue, p.srcNdMatrixStride,
                         p.srcDValue, p.dstNzC0Stride, p.dstNzNStride, p.dstNzMatrixStride, false, enableSmallC0});
 }

@@ -38,7 +38,7 @@ constexpr QuantMode_t scaledMode() {
     constexpr bool integer = typeOf<From> == Type::I32;
     return to == Type::I8 || to == Type::U8 ? (integer ? REQ8 : QF322B8_PRE)
            : to == Type::F16 && integer     ? DEQF16
-           : !is3510                        ? NoQuant
+           : !hasMoreTypes                  ? NoQuant
            : to == Type::BF16               ? (integer ? QS322BF16_PRE : QF322BF16_PRE)
            : integer                        ? NoQuant
            : to == Type::F16                ? QF322F16_PRE
@@ -106,7 +106,8 @@ void Fixpipe(const catemu::Tensor<T>& dst, const LocalTensor<U>& src, const Loca
     auto store = catemu::describeFixpipe(dst, src, p, config.format, p.reluEn, p.isChannelSplit, 32);
     store.matrices = p.ndNum;
     // This struct counts whole fractals on either architecture; the 3510's own unit is a sixteenth of one.
-    store.fromMatrixStride = catemu::is3510 ? catemu::exactly(p.srcNdStride * 16) : catemu::Parameter(p.srcNdStride);
+    store.fromMatrixStride = catemu::targetHas<catemu::Feature::WideCopyFields> ? catemu::exactly(p.srcNdStride * 16)
+                                                                                : catemu::Parameter(p.srcNdStride);
     store.toMatrixStride = p.dstNdStride;
     catemu::issueFixpipe(store, p.deqScalar, scales.address);
 }
@@ -128,8 +129,10 @@ struct DataCopyCO12DstParams : catemu::FixpipeFields {
     bool channelSplit = false, nz2ndEn = false;
 };
 
-inline void SetFixpipeNz2ndFlag(catemu::Field16 matrices, catemu::Field16 fromStride,
-                                catemu::Field<std::conditional_t<catemu::is3510, uint32_t, uint16_t>> toStride) {
+inline void SetFixpipeNz2ndFlag(
+    catemu::Field16 matrices, catemu::Field16 fromStride,
+    catemu::Field<std::conditional_t<catemu::targetHas<catemu::Feature::WideCopyFields>, uint32_t, uint16_t>>
+        toStride) {
     catemu::cubeModes().matrices = matrices;
     catemu::cubeModes().sourceMatrixStride = fromStride;
     catemu::cubeModes().destinationMatrixStride = toStride;

@@ -135,7 +135,7 @@ namespace catemu {
 
 template <Feature feature>
 constexpr bool targetHas = architectureHas(CATEMU_ARCH, feature);
-constexpr bool is3510 = CATEMU_ARCH == 3510;
+constexpr bool hasMoreTypes = targetHas<Feature::MoreTypes>;
 
 template <class T>
 constexpr Type typeOf = Type::Other;
@@ -181,7 +181,7 @@ constexpr unsigned real = f16 | f32, basic = real | i16 | i32, all = b8 | b16 | 
 
 template <class T>
 constexpr bool accepts(unsigned on2201, unsigned on3510) {
-    return (is3510 ? on3510 : on2201) & bit(typeOf<T>);
+    return (hasMoreTypes ? on3510 : on2201) & bit(typeOf<T>);
 }
 } // namespace types
 

@@ -87,7 +87,7 @@ void LoadDataWithTranspose(const LocalTensor<T>& dst, const LocalTensor<T>& src,
 
 template <class T>
 void LoadData(const LocalTensor<T>& dst, const catemu::Tensor<T>& src, const LoadData2DParamsV2& p) {
-    static_assert(catemu::is3510 && sizeof(T), "LoadData2DParamsV2 needs the 3510");
+    static_assert(!catemu::targetHas<catemu::Feature::LegacyLoads> && sizeof(T), "LoadData2DParamsV2 needs the 3510");
     catemu::load2dV2({dst.address, src.address, SizeOfBits<T>::value, p.mStartPosition, p.kStartPosition, p.mStep,
                       p.kStep, p.srcStride, p.dstStride, p.ifTranspose});
 }

@@ -127,7 +127,7 @@ namespace AscendC {
 
 template <class T, const IsResetLoad3dConfig& config = IS_RESER_LOAD3D_DEFAULT_CONFIG>
 void LoadData(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LoadData3DParamsV2<catemu::Same<T>>& p) {
-    if constexpr (catemu::is3510) {
+    if constexpr (!catemu::targetHas<catemu::Feature::LegacyLoads>) {
         catemu::cubeModes().repeat.toStride = ((p.enTranspose ? p.kExtension : p.mExtension) + 15) / 16;
     }
     catemu::issueLoad3d<config.isSetFMatrix, config.isSetPadding>(dst, src, p);

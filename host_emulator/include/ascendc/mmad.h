@@ -56,7 +56,8 @@ void issueMmad(const Tensor<C>& c, const Tensor<A>& a, const Tensor<B>& b, const
     using AscendC::Std::is_one_of_v;
     constexpr bool small = (isFloat8<A> && isFloat8<B>) || (isFloat4<A> && isFloat4<B>), same = std::is_same_v<A, B>;
     constexpr bool floats = small || (same && (is_one_of_v<A, half, bfloat16_t, float> || narrowOf<A> == Narrow::HiF8));
-    constexpr bool integers = same && (std::is_same_v<A, int8_t> || (!is3510 && std::is_same_v<A, AscendC::int4b_t>));
+    constexpr bool integers = same && (std::is_same_v<A, int8_t> ||
+                                       (targetHas<Feature::Int4Products> && std::is_same_v<A, AscendC::int4b_t>));
     static_assert(((std::is_same_v<C, float> && floats) || (std::is_same_v<C, int32_t> && integers)) &&
                       isScaled<A> == isScaled<B> && (form != Mmad::Form::Scaled || small) &&
                       (form != Mmad::Form::Sparse || std::is_same_v<A, int8_t>),

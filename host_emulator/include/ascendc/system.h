@@ -152,7 +152,8 @@ void WaitPreTaskEnd() {}
 
 template <int8_t first, int8_t last>
 int64_t GetCtrlSpr() {
-    static_assert(first == last && (first == 48 || (catemu::is3510 && (first == 50 || first == 59 || first == 60))),
+    static_assert(first == last && (first == 48 || (catemu::targetHas<catemu::Feature::MoreControlBits> &&
+                                                    (first == 50 || first == 59 || first == 60))),
                   "of the control register, the saturation bits 48, and on the 3510 also 50, 59 and 60, are emulated");
     return catemu::vectorModes().has(first);
 }

@@ -70,7 +70,8 @@
     void Name(const LocalTensor<T>& dst, const A& a, const B& b, const int32_t& count) {                               \
         CATEMU_ACCEPTS(Name, on2201, on3510);                                                                          \
         static_assert(catemu::scalarFits<Stated, T, B>, #Name " needs a scalar of its tensors' type");                 \
-        catemu::elementwise(#Name, {catemu::Op::OpName}, {count, setsMask || catemu::is3510 ? -1 : 1},                 \
+        catemu::elementwise(#Name, {catemu::Op::OpName},                                                               \
+                            {count, setsMask || catemu::targetHas<catemu::Feature::StatelessMasks> ? -1 : 1},          \
                             catemu::operand(dst), catemu::side<T, 0, config, B>(a), catemu::side<T, 1, config, A>(b)); \
     }                                                                                                                  \
     template <class Stated = BinaryDefaultType, bool setsMask = true,                                                  \
@@ -119,15 +120,15 @@ CATEMU_COUNTED(Prelu, uint32_t, CATEMU_PLAIN(Prelu), none, real)
 CATEMU_COUNTED(AbsSub, uint32_t, CATEMU_THEN(Sub, Abs), none, real)
 CATEMU_COUNTED(FusedAbsSub, uint32_t, CATEMU_THEN(Sub, Abs), none, real)
 
-#define CATEMU_NARROWS (is(f16 | i16, i8) || is(f32, f16) || (catemu::is3510 && is(i64, f32 | i32)))
-#define CATEMU_ACCUMULATES (is(f16, real) || is(f32, f32) || (catemu::is3510 && is.same && is(b64, b64)))
+#define CATEMU_NARROWS (is(f16 | i16, i8) || is(f32, f16) || (catemu::hasMoreTypes && is(i64, f32 | i32)))
+#define CATEMU_ACCUMULATES (is(f16, real) || is(f32, f32) || (catemu::hasMoreTypes && is.same && is(b64, b64)))
 CATEMU_MIXED(MulAddDst, const int32_t&, (catemu::addsProduct), CATEMU_ACCUMULATES)
 CATEMU_MIXED(AddReluCast, uint32_t, CATEMU_THEN(Add, Relu), CATEMU_NARROWS)
 CATEMU_MIXED(SubReluCast, uint32_t, CATEMU_THEN(Sub, Relu), CATEMU_NARROWS)
-CATEMU_MIXED(MulCast, uint32_t, CATEMU_PLAIN(Mul), is(f16, b8) || (catemu::is3510 && is(i64, f32 | i32)))
+CATEMU_MIXED(MulCast, uint32_t, CATEMU_PLAIN(Mul), is(f16, b8) || (catemu::hasMoreTypes && is(i64, f32 | i32)))
 CATEMU_MIXED(AddDeqRelu, const int32_t&, CATEMU_THEN(Add, Relu), is(i32, f16))
-CATEMU_MIXED_COUNTED(ExpSub, uint32_t, CATEMU_THEN(Sub, Exp), catemu::is3510&& is(real, f32))
-CATEMU_MIXED_COUNTED(FusedExpSub, uint32_t, CATEMU_THEN(Sub, Exp), catemu::is3510&& is(real, f32))
+CATEMU_MIXED_COUNTED(ExpSub, uint32_t, CATEMU_THEN(Sub, Exp), catemu::hasMoreTypes&& is(real, f32))
+CATEMU_MIXED_COUNTED(FusedExpSub, uint32_t, CATEMU_THEN(Sub, Exp), catemu::hasMoreTypes&& is(real, f32))
 
 CATEMU_WITH_SCALAR(Adds, Add, basic, basic | bf16 | b8 | b64)
 CATEMU_WITH_SCALAR(Muls, Mul, basic, basic | bf16 | b64)
@@ -145,7 +146,7 @@ template <class T, bool setsMask = true, class Mask>
 void ShiftRight(const LocalTensor<T>& dst, const LocalTensor<T>& src, const T& bits, Mask mask, uint8_t repeats,
                 const UnaryRepeatParams& p, bool rounds) {
     CATEMU_ACCEPTS(ShiftRight, b16 | b32, b16 | b32);
-    if (rounds && catemu::is3510) {
+    if (rounds && catemu::targetHas<catemu::Feature::RoundedShifts>) {
         catemu::brokenRule("the 3510's ShiftRight does not round");
     }
     catemu::elementwise(
@@ -169,7 +170,7 @@ CATEMU_SHIFT_EACH(ShiftRight)
 
 template <class T, class U>
 void Axpy(const LocalTensor<T>& dst, const LocalTensor<U>& src, const U& factor, const int32_t& count) {
-    CATEMU_PAIRS(Axpy, CATEMU_ACCUMULATES || (catemu::is3510 && is(bf16, bf16)));
+    CATEMU_PAIRS(Axpy, CATEMU_ACCUMULATES || (catemu::hasMoreTypes && is(bf16, bf16)));
     catemu::elementwise("Axpy", catemu::addsProduct, catemu::counted(count), catemu::operand(dst), catemu::operand(src),
                         catemu::scalar(factor));
 }
@@ -177,7 +178,7 @@ void Axpy(const LocalTensor<T>& dst, const LocalTensor<U>& src, const U& factor,
 template <class T, class U, bool setsMask = true, class Mask>
 void Axpy(const LocalTensor<T>& dst, const LocalTensor<U>& src, const U& factor, Mask mask, uint8_t repeats,
           const UnaryRepeatParams& p) {
-    CATEMU_PAIRS(Axpy, is(f16, real) || is(f32, f32) || (catemu::is3510 && is(bf16, bf16)));
+    CATEMU_PAIRS(Axpy, is(f16, real) || is(f32, f32) || (catemu::hasMoreTypes && is(bf16, bf16)));
     catemu::elementwise("Axpy", catemu::addsProduct, catemu::repeated<T, setsMask>(mask, repeats),
                         catemu::operand(dst, p.dstBlkStride, p.dstRepStride),
                         catemu::operand(src, p.srcBlkStride, p.srcRepStride), catemu::scalar(factor));
@@ -186,7 +187,7 @@ void Axpy(const LocalTensor<T>& dst, const LocalTensor<U>& src, const U& factor,
 template <class = BinaryDefaultType, class = BinaryDefaultType, const BinaryConfig& config = DEFAULT_BINARY_CONFIG,
           class A, class B>
 void MulsCast(const LocalTensor<half>& dst, const A& a, const B& b, uint32_t count) {
-    static_assert(catemu::is3510 && sizeof(A), "MulsCast needs the 3510");
+    static_assert(catemu::hasMoreTypes && sizeof(A), "MulsCast needs the 3510");
     catemu::elementwise("MulsCast", {catemu::Op::Mul, catemu::Op::Copy, {}, catemu::Rounding::Away},
                         catemu::counted(count), catemu::operand(dst), catemu::side<float, 0, config, B>(a),
                         catemu::side<float, 1, config, A>(b));

@@ -9,7 +9,7 @@ namespace catemu {
 constexpr unsigned partnersOf(Narrow narrow, bool widens) {
     using namespace types;
     if (narrow == Narrow::Int4) {
-        return !is3510 ? f16 : widens ? f16 | i16 | bf16 : f16 | i16;
+        return !hasMoreTypes ? f16 : widens ? f16 | i16 | bf16 : f16 | i16;
     }
     return narrow == Narrow::HiF8 ? real : narrow == Narrow::E4M3 || narrow == Narrow::E5M2 ? f32 : bf16;
 }

@@ -95,7 +95,7 @@ template <class T, int index, const AscendC::BinaryConfig& config, class Other, 
 Operand side(const Value& value, Stride block = 1, Stride repeat = 8) {
     constexpr bool otherIsTensor = std::is_same_v<Other, AscendC::LocalTensor<T>>;
     if constexpr (std::is_same_v<Value, AscendC::LocalTensor<T>>) {
-        static_assert(is3510 || index == 0, "the 2201 takes a tensor and then a scalar");
+        static_assert(targetHas<Feature::ScalarsEitherSide> || index == 0, "the 2201 takes a tensor and then a scalar");
         return {value.address,
                 typeOf<T>,
                 block.stored,
@@ -112,7 +112,8 @@ Operand side(const Value& value, Stride block = 1, Stride repeat = 8) {
 
 // On the 2201 the scalar takes part in deduction, so Adds(halves, halves, 1.0f, n) does not compile.
 template <class Stated, class T, class Value>
-constexpr bool scalarFits = is3510 || AscendC::Std::is_one_of_v<T, Stated, Value> || std::is_same_v<Value, Element<T>>;
+constexpr bool scalarFits = targetHas<Feature::ScalarsEitherSide> || AscendC::Std::is_one_of_v<T, Stated, Value> ||
+                            std::is_same_v<Value, Element<T>>;
 
 template <class T, class U>
 using Wider = std::conditional_t<(sizeof(T) > sizeof(U)), T, U>;
@@ -180,5 +181,5 @@ Extent repeated(Mask mask, int64_t repeats) {
 // For instructions that only move elements.
 #define CATEMU_MOVES(Name, on2201, on3510)                                                                             \
     using namespace catemu::types;                                                                                     \
-    static_assert((catemu::is3510 ? (on3510) : (on2201)) & bit(catemu::storedAs<T>),                                   \
+    static_assert((catemu::hasMoreTypes ? (on3510) : (on2201)) & bit(catemu::storedAs<T>),                             \
                   #Name " does not support this type on this architecture")

@@ -19,7 +19,7 @@ constexpr Op opOf(AscendC::ReduceType type) {
 // Whether the 3510 reduces integers of type U to type T. Its sums of 16-bit ones widen.
 template <AscendC::ReduceType type, class T, class U>
 constexpr bool reducesIntegers =
-    is3510 && types::accepts<U>(types::none, types::b16 | types::b32) && std::is_integral_v<T> &&
+    hasMoreTypes && types::accepts<U>(types::none, types::b16 | types::b32) && std::is_integral_v<T> &&
     std::is_signed_v<T> == std::is_signed_v<U> && sizeof(T) == (type == AscendC::ReduceType::SUM ? 4 : sizeof(U));
 
 template <Reduction::Group group, AscendC::ReduceType type, bool setsMask, class T, class U>
@@ -98,7 +98,8 @@ void RepeatReduceSum(const LocalTensor<U>& dst, const LocalTensor<T>& src, int32
 template <class T, bool setsMask = true>
 void ReduceSum(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<T>& scratch, int32_t count) {
     CATEMU_ACCEPTS(ReduceSum, real, real | b32 | b64);
-    catemu::reduceAll("ReduceSum", catemu::Op::Add, dst, src, scratch, {count, setsMask || catemu::is3510 ? -1 : 1}, 8);
+    catemu::reduceAll("ReduceSum", catemu::Op::Add, dst, src, scratch,
+                      {count, setsMask || catemu::targetHas<catemu::Feature::StatelessMasks> ? -1 : 1}, 8);
 }
 
 template <class T, class Mask>

@@ -30,7 +30,7 @@ template <class T, bool setsMask, class Issue>
 void underComparisonMask(Mask mask, int64_t repeats, Issue issue) {
     const Extent extent = repeated<T, setsMask>(mask, repeats);
     const Modes before = modes();
-    if (!is3510) {
+    if (!hasMoreTypes) {
         modes().mask[0] = modes().mask[1] = ~uint64_t{0};
         modes().countMask = false;
     }
@@ -42,7 +42,7 @@ template <class T, const AscendC::BinaryConfig& config, class A, class B>
 void selectBy(AscendC::SELMODE mode, const Extent& extent, const Tensor<T>& dst, const Address& bits, const A& a,
               const B& b, const AscendC::BinaryRepeatParams& p) {
     Operand x = side<T, 0, config, B>(a, p.src0BlkStride, p.src0RepStride), y;
-    if constexpr (std::is_same_v<B, AscendC::LocalTensor<T>> && !is3510) {
+    if constexpr (std::is_same_v<B, AscendC::LocalTensor<T>> && !targetHas<Feature::ScalarsEitherSide>) {
         y = operand(b, p.src1BlkStride, p.src1RepStride);
     } else {
         y = side<T, 1, config, A>(b, p.src1BlkStride, p.src1RepStride);

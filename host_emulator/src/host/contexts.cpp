@@ -164,7 +164,7 @@ aclError destroyStream(const char* name, aclrtStream stream, bool waits) {
 
 aclError getSyncAddress(const char* name, void** address) {
     Call call(name);
-    if (!call.status && on3510()) {
+    if (!call.status && !chipHas(Feature::SyncAddress)) {
         call.refuse(ACL_ERROR_RT_FEATURE_NOT_SUPPORT, "parameter", "fails on the Ascend 950, which has no sync address",
                     "its cross-core flags need none, so call this only on Atlas A2", {}, Severity::Warning);
     }

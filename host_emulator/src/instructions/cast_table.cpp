@@ -45,7 +45,7 @@ void requireCast(Type to, Type from, Rounding rounding) {
     unsigned allowed = 0;
     for (const Conversion& conversion : conversions) {
         if (conversion.from == from && conversion.to == to) {
-            allowed = on3510() ? conversion.on3510 : conversion.on2201;
+            allowed = chipHas(Feature::MoreTypes) ? conversion.on3510 : conversion.on2201;
         }
     }
     if (!(allowed >> static_cast<int>(rounding) & 1)) {

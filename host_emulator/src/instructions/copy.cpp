@@ -33,7 +33,8 @@ std::optional<Pipe> choosePipe(Core& core, const char* name, Space from, Space t
     for (const Path& path : paths) {
         if (path.from == from && path.to == to) {
             Instruction(name, path.pipe)
-                .require(!on3510() || from != Space::L1 || to != Space::GM, "the 3510 has no path from L1 to GM");
+                .require(chipHas(Feature::PathFromL1ToGm) || from != Space::L1 || to != Space::GM,
+                         "the 3510 has no path from L1 to GM");
             return core.executes(path.core, name) ? std::optional(path.pipe) : std::nullopt;
         }
     }
@@ -49,7 +50,9 @@ int64_t alignmentOf(const Address& address, int elementBytes) {
 }
 
 int64_t lengthUnit(Space to) {
-    return to == Space::Fixpipe ? 4 * block : to == Space::Bias && !on3510() ? 2 * block : block;
+    return to == Space::Fixpipe                                      ? 4 * block
+           : to == Space::Bias && !chipHas(Feature::ShortBiasBursts) ? 2 * block
+                                                                     : block;
 }
 
 // Any copy may turn out to set a flag in GM, or to poll one.
@@ -205,16 +208,17 @@ static void copyPaddedOnce(const PaddedCopy& p) {
     const Place to = copy.locate(p.to, "destination", loads ? block : 1);
     const int64_t count = copy.ranged("blockCount", p.count, 0, most12Bits);
     const int64_t length = copy.ranged("blockLen", p.length, 0, (1 << 21) - 1);
-    copy.require(on3510() || !p.compact, "PaddingMode::Compact needs the 3510");
+    copy.require(chipHas(Feature::CompactPadding) || !p.compact, "PaddingMode::Compact needs the 3510");
     const int64_t left = p.compact ? 0 : p.leftPad * p.elementBytes,
                   right = p.compact ? 0 : p.rightPad * p.elementBytes;
     copy.require(length % p.elementBytes == 0, "blockLen counts bytes, and must be whole elements");
     copy.require(left <= block && right <= block, "each padding is at most 32 bytes");
     const int64_t filled = p.compact ? length : roundUp(left + length + right, block);
     const int64_t globalGap = gap(copy, loads ? "srcStride" : "dstStride", loads ? p.fromGap : p.toGap, count,
-                                  on3510() ? lowBits(40) : most32Bits, on3510() && loads ? -length : 0);
+                                  chipHas(Feature::WideCopyFields) ? lowBits(40) : most32Bits,
+                                  chipHas(Feature::WideCopyFields) && loads ? -length : 0);
     const int64_t localGap = gap(copy, loads ? "dstStride" : "srcStride", loads ? p.toGap : p.fromGap, count,
-                                 on3510() ? most16Bits : most32Bits);
+                                 chipHas(Feature::WideCopyFields) ? most16Bits : most32Bits);
     const Box global{0, length, count, length + globalGap},
         local{left, length, count, filled + !p.compact * localGap * block};
     const Box tail{count * length, p.compact ? roundUp(count * length, block) - count * length : 0};
@@ -226,7 +230,8 @@ static void copyPaddedOnce(const PaddedCopy& p) {
     copy.access(to, {0, filled, count, local.stride}, Use::Write);
     copy.access(to, tail, Use::Write);
     // With no padding asked for, the 2201 fills the last block from the burst. No kernel should rely on that.
-    const bool pads = p.hasPadValue ? on3510() || left + right > 0 : core.modes.hasPadValue && left + right > 0;
+    const bool pads = p.hasPadValue ? chipHas(Feature::CompactPadding) || left + right > 0
+                                    : core.modes.hasPadValue && left + right > 0;
     issueCopy(core, std::move(copy), to, local, from, global,
               [=, value = p.hasPadValue ? p.padValue : core.modes.padValue] {
                   transfer(to, local, from, global);

@@ -143,7 +143,8 @@ void copyNdToNz(const NdToNz& p) {
     Instruction copy("DataCopy", fromUb ? Pipe::V : Pipe::MTE2);
     const Place from = copy.locate(p.from, "source", fromUb ? block : 1, fromUb ? Space::UB : Space::GM);
     const Place to = onOwningCore(copy, copy.locate(p.to, "destination", block, Space::L1));
-    const int64_t wide = on3510() ? lowBits(40) : most16Bits, local = on3510() ? most16Bits : 16384;
+    const int64_t wide = chipHas(Feature::WideCopyFields) ? lowBits(40) : most16Bits,
+                  local = chipHas(Feature::WideCopyFields) ? most16Bits : 16384;
     const int64_t matrices =
         copy.ranged(p.columnMajor ? "dnNum" : "ndNum", p.matrices, fromUb, fromUb ? 1 : most12Bits);
     const int64_t rows = copy.ranged("nValue", p.rows, 0, local), width = p.elementBytes;
@@ -197,7 +198,7 @@ void fillBlocks(const Fill& p) {
     if (!core.executes(CoreKind::Cube, "Fill")) {
         return;
     }
-    const bool inL0 = !on3510() && (p.to.space == Space::L0A || p.to.space == Space::L0B);
+    const bool inL0 = chipHas(Feature::LegacyLoads) && (p.to.space == Space::L0A || p.to.space == Space::L0B);
     const int64_t unit = inL0 ? 512 : block;
     Instruction fill("Fill", inL0 ? Pipe::MTE1 : Pipe::MTE2);
     const Place to = fill.locate(p.to, "destination", unit, inL0 ? p.to.space : Space::L1);

@@ -69,7 +69,7 @@ void send(Core& core, int mode, int64_t id, const Signal& signal) {
 }
 
 void checkMode(const Core& core, const Instruction& call, int mode, int64_t id) {
-    call.require(mode <= cubeAndVectors || (mode == cubeAndOneVector && on3510()),
+    call.require(mode <= cubeAndVectors || (mode == cubeAndOneVector && chipHas(Feature::SingleVectorCoreFlags)),
                  "the mode is 0, 1 or 2, or on the 3510 also 4");
     call.require(call.pipe != Pipe::All, "PIPE_ALL is not allowed");
     if (mode == cubeAndOneVector) {
@@ -108,7 +108,7 @@ void setCrossCoreFlag(int mode, Pipe pipe, int64_t id) {
     if (mode == chipWide) {
         core.launch.blocksMeet = true;
     }
-    if (!on3510() && !launch.typeIsStated && launch.type.cubes && !core.modes.hasSyncAddress) {
+    if (chipHas(Feature::SyncAddress) && !launch.typeIsStated && launch.type.cubes && !core.modes.hasSyncAddress) {
         core.warn("parameter", "a cross-core flag is set with no sync address",
                   "call SetSyncBaseAddr with the address from aclrtGetHardwareSyncAddr, or declare the kernel __mix__");
     }
@@ -119,7 +119,7 @@ void setCrossCoreFlag(int mode, Pipe pipe, int64_t id) {
 
 void waitCrossCoreFlag(int mode, Pipe pipe, int64_t id) {
     Core& core = Core::current();
-    if (on3510()) {
+    if (!chipHas(Feature::BlockingCoreWaits)) {
         checkMode(core, Instruction("CrossCoreWaitFlag", pipe), mode, id);
     } else { // the 2201 ignores both, and stops issuing altogether
         mode = chipWide;

@@ -130,13 +130,14 @@ void fixpipe(const Fixpipe& p) {
     }
     Instruction out("Fixpipe", Pipe::FIX);
     const bool nz = p.layout == MatrixLayout::NZ, toGm = p.to.space == Space::GM;
-    const int64_t rows = out.ranged("mSize", p.m, 0, nz || on3510() ? most16Bits : 8192);
+    const int64_t rows = out.ranged("mSize", p.m, 0, nz || chipHas(Feature::WideCopyFields) ? most16Bits : 8192);
     const int64_t columns = out.ranged("nSize", p.n, 0, 4095);
     const int64_t matrices = nz ? 1 : out.ranged("ndNum", p.matrices, 0, most16Bits);
     if (rows * columns * matrices == 0) {
         return;
     }
-    out.require(on3510() || p.layout != MatrixLayout::ColumnMajor, "only the 3510 writes column-major");
+    out.require(chipHas(Feature::ColumnMajorCopies) || p.layout != MatrixLayout::ColumnMajor,
+                "only the 3510 writes column-major");
     out.require(!p.splitChannels || (nz && p.toType == Type::F32), "channels are split only for float in NZ");
     const Place from = out.locate(p.from, "source", 64, Space::L0C);
     const Place to = out.locate(p.to, "destination", toGm && !nz ? widthOf(p.toType) : 32,
@@ -158,8 +159,9 @@ void fixpipe(const Fixpipe& p) {
         out.access(*store.scales, {0, 8 * columns}, Use::Read);
     }
     const int64_t fromMatrix = matrices == 1 ? 0
-                               : on3510()    ? out.ranged("srcNdStride", p.fromMatrixStride, 0, most16Bits) * 64
-                                             : out.ranged("srcNdStride", p.fromMatrixStride, 1, 512) * 1024;
+                               : chipHas(Feature::WideCopyFields)
+                                   ? out.ranged("srcNdStride", p.fromMatrixStride, 0, most16Bits) * 64
+                                   : out.ranged("srcNdStride", p.fromMatrixStride, 1, 512) * 1024;
     const int64_t toMatrix =
         matrices == 1 ? 0 : out.ranged("dstNdStride", p.toMatrixStride, 1, UINT32_MAX) * widthOf(p.toType);
     const Box strips = store.strips({to, from, 0, 0, rows, columns});

@@ -12,8 +12,8 @@ std::string describe(Pipe from, Pipe to, int64_t id) { return format("flag %s_%s
 // Null where this core has no such flag. The device skips those too.
 Flag* findFlag(Core& core, const char* call, Pipe from, Pipe to, int64_t id) {
     const Pipe partner = from == Pipe::S ? to : to == Pipe::S ? from : Pipe::MTE2; // of the scalar pipe
-    const bool scalarOnCube =
-        !on3510() && core.kind == CoreKind::Cube && partner != Pipe::MTE2 && partner != Pipe::MTE3;
+    const bool scalarOnCube = !chipHas(Feature::CubeScalarFlags) && core.kind == CoreKind::Cube &&
+                              partner != Pipe::MTE2 && partner != Pipe::MTE3;
     if (!core.hasPipe(from) || !core.hasPipe(to) || scalarOnCube) {
         if (core.kind == CoreKind::Vector && (from == Pipe::V || to == Pipe::V)) {
             core.stop("parameter",

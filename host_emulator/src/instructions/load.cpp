@@ -99,7 +99,7 @@ Load::Load(const char* name, const Address& toAddress, const Address& fromAddres
       down(transposes && bits < 16 ? 16 / bits : 1), across(transposes && bits == 32 ? 2 : 1), transposes(transposes) {
     const bool fromGm = fromAddress.space == Space::GM, toL1 = fromGm && toAddress.space == Space::L1;
     instruction.require(!fromGm || !transposes, "a load from GM cannot transpose");
-    instruction.require(!fromGm || toL1 || !on3510(), "the 3510 has no path from GM to L0");
+    instruction.require(!fromGm || toL1 || chipHas(Feature::PathFromGmToL0), "the 3510 has no path from GM to L0");
     instruction.require(bits <= 32, "elements are at most 32 bits wide");
     from = instruction.locate(fromAddress, "source", fromGm ? 1 : 32, fromGm ? Space::GM : Space::L1);
     to = instruction.locate(toAddress, "destination", toL1 ? 32 : fractal,
@@ -163,12 +163,13 @@ void load2d(const Load2d& p) {
     Load load(name, p.to, p.from, p.elementBits, p.transpose);
     const Instruction& check = load.instruction;
     check.require(!p.transpose || squares || p.elementBits == 16, "ifTranspose needs a 16-bit type");
-    check.require(!squares || p.to.space == Space::L0B || !(on3510() || p.elementBits == 4),
+    check.require(!squares || p.to.space == Space::L0B || (chipHas(Feature::LegacyLoads) && p.elementBits != 4),
                   "on the 3510, and for 4-bit elements, the destination must be L0B");
     const int64_t repeats = check.ranged("repeatTimes", p.repeats, 0, most8Bits), fractals = load.down * load.across;
     const int64_t start = check.ranged("startIndex", p.start, 0, most16Bits);
     const int64_t stride = gap(check, "srcStride", p.fromStride, repeats, most16Bits) * (p.backwards ? -1 : 1);
-    const int64_t skipped = squares || !on3510() ? gap(check, "dstGap", p.toGap, repeats, most16Bits) : 0;
+    const int64_t skipped =
+        squares || chipHas(Feature::LegacyLoads) ? gap(check, "dstGap", p.toGap, repeats, most16Bits) : 0;
     load.toStep *= 1 + gap(check, "dstFracGap", p.toFractalGap, fractals, most16Bits);
     load.fromStep *= 1 + gap(check, "srcFracGap", p.fromFractalGap, fractals, most16Bits);
     const int64_t unit = p.form == Load2d::Form::Squares ? fractals * fractal : fractal;

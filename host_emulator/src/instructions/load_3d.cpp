@@ -88,11 +88,12 @@ void arrange(Load& load, int64_t rows, int64_t columns, int64_t stride, Source s
     const int down = load.down, across = load.across;
     const int64_t lineGroups = load.transposes ? columns * down / across : rows;
     const int64_t kBlocks = load.transposes ? rows * across / down : columns;
-    const bool linesFirst = !on3510() && load.to.space() == Space::L0A;
-    load.instruction.require(!on3510() || kBlocks == 1 || stride >= lineGroups - 1 + (across * down == 1),
+    const bool linesFirst = !chipHas(Feature::LeftMatrixInNz) && load.to.space() == Space::L0A;
+    load.instruction.require(chipHas(Feature::LegacyLoads) || kBlocks == 1 ||
+                                 stride >= lineGroups - 1 + (across * down == 1),
                              "dstStride, from SetLoadDataRepeatWithStride, makes the destination overlap itself");
     const int64_t lineStep = (linesFirst ? kBlocks : 1) * fractal;
-    const int64_t kStep = (linesFirst ? 1 : on3510() ? stride : lineGroups) * fractal;
+    const int64_t kStep = (linesFirst ? 1 : !chipHas(Feature::LegacyLoads) ? stride : lineGroups) * fractal;
     load.toStep = down > 1 ? lineStep : kStep;
     for (int64_t column = 0; column < columns; column += across) {
         for (int64_t row = 0; row < rows; row += down) {
@@ -127,7 +128,7 @@ void load3d(const Load3d& p) {
     if (!p.across.stride || !p.down.stride) {
         unsupported("LoadData in 3D with a stride of 0");
     }
-    check.require(!load.transposes || p.elementBits >= (on3510() ? 8 : 16),
+    check.require(!load.transposes || p.elementBits >= (chipHas(Feature::ByteTransposes) ? 8 : 16),
                   "a transposing 3D load needs wider elements, and every one into L0B transposes");
     const int64_t spare = channels % perBlock, firstChannel = check.ranged("kStartPt", p.kStart, 0, most16Bits);
     check.require(spare % (p.elementBits == 4 ? 8 : 4) == 0 && (spare & (spare - 1)) == 0,

@@ -32,16 +32,16 @@ void mmad(const Mmad& p) {
     const int64_t kPitch = roundUp(ceilDiv(kBytes, 32), sparse || (p.alignK && p.input == Type::F32) ? 2 : 1);
     const CubeModes& modes = cubeModes();
     Product product{c,
-                    flat       ? Fractals{a, m, kBytes, 0, 32}
-                    : on3510() ? Fractals{a, m, kBytes, fractal, mFractals * fractal}
-                               : Fractals{a, m, kBytes, kPitch * fractal, fractal},
+                    flat                               ? Fractals{a, m, kBytes, 0, 32}
+                    : chipHas(Feature::LeftMatrixInNz) ? Fractals{a, m, kBytes, fractal, mFractals * fractal}
+                                                       : Fractals{a, m, kBytes, kPitch * fractal, fractal},
                     {b, n, sparse ? ceilDiv(k, 4) * 2 : kBytes, fractal, nFractals * fractal},
                     p.input,
                     p.aFormat,
                     p.bFormat,
                     k,
                     p.zero,
-                    p.input == Type::F32 && modes.hf32 ? (on3510() ? 10 : 11) : 0,
+                    p.input == Type::F32 && modes.hf32 ? (chipHas(Feature::ShortHf32) ? 10 : 11) : 0,
                     modes.hf32TiesAway};
     product.saturates = !product.isInteger() && saturates(vectorModes(), true);
     step.access(a, product.a.hull(), Use::Read);

@@ -15,7 +15,7 @@ struct Scale {
     uint64_t word;
 
     float factor() const { return __builtin_bit_cast(float, uint32_t(word & 0xffffe000)); } // 10 mantissa bits
-    int shift() const { return !on3510() && word >> 36 & 1 ? (word >> 32 & 0xf) + 1 : 0; }
+    int shift() const { return chipHas(Feature::QuantShift) && word >> 36 & 1 ? (word >> 32 & 0xf) + 1 : 0; }
     int offset() const { return int64_t(word << 18) >> 55; }
     bool isSigned() const { return word >> 46 & 1; }
 

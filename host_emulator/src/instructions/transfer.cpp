@@ -13,10 +13,10 @@ Place onOwningCore(const Instruction& instruction, Place place, size_t subBlock)
     if (place.space() != (core.kind == CoreKind::Cube ? Space::UB : Space::L1)) {
         return place;
     }
-    if (!inUb && !on3510()) {
+    if (!inUb && !chipHas(Feature::PathsBetweenCores)) {
         instruction.require(false, "on the 2201, the way from UB to L1 needs REGIST_MATMUL_OBJ first");
     }
-    instruction.require(on3510(), "only on the 3510 can the cube core write to UB");
+    instruction.require(chipHas(Feature::PathsBetweenCores), "only on the 3510 can the cube core write to UB");
     const std::vector<Core*> owners = core.launch.coresOf(core, inUb ? CoreKind::Vector : CoreKind::Cube);
     instruction.require(subBlock < owners.size(), "the core that it writes to is not in this kernel");
     place.memory = &owners[subBlock]->memory(place.space());

@@ -56,7 +56,7 @@ void castNarrow(Narrow narrow, Rounding rounding, const Extent& extent, const Op
     Walk walk("Cast", extent, operands, elementsPerByte(narrow));
     const bool directed = rounding >= Rounding::Nearest && rounding <= Rounding::Truncate;
     walk.instruction.require(widens || wide == Type::I16 ? rounding == Rounding::None
-                             : pairs ? directed || (!on3510() && rounding == Rounding::None)
+                             : pairs ? directed || (chipHas(Feature::UnroundedInt4Casts) && rounding == Rounding::None)
                                      : rounding == (narrow == Narrow::HiF8 ? Rounding::Away : Rounding::Nearest),
                              "this conversion does not have this RoundMode");
     resetMaskAfter(extent);

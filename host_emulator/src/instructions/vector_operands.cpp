@@ -214,7 +214,7 @@ void Walk::checkOverlapOfRepeats(const Cursor& source) const {
 }
 
 void Walk::hintAtCountForm() const {
-    if (!settings.hints || !on3510() || !usesMask || runs.empty()) {
+    if (!settings.hints || !chipHas(Feature::Registers) || !usesMask || runs.empty()) {
         return;
     }
     int64_t count = 0;
@@ -254,7 +254,7 @@ void Walk::propagateMarks(bool readsDestination) const {
 }
 
 void resetMaskAfter(const Extent& extent) {
-    if (!on3510() && extent.repeats < 0) {
+    if (chipHas(Feature::CountsResetTheMask) && extent.repeats < 0) {
         Modes& state = Core::current().modes;
         state.countMask = false;
         state.hasOwnMask = true;

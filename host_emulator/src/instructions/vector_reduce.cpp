@@ -127,7 +127,7 @@ void reduce(const Reduction& p) {
     if (walk.runs.empty()) {
         return;
     }
-    Groups groups = findGroups(walk, lanes, on3510() && perRepeat > 1);
+    Groups groups = findGroups(walk, lanes, chipHas(Feature::Registers) && perRepeat > 1);
     const auto offsetOf = [=](int64_t group) {
         return everything ? 0 : (group / perRepeat * p.to.repeatStride * perRepeat + group % perRepeat) * bytes;
     };
@@ -138,9 +138,9 @@ void reduce(const Reduction& p) {
     walk.instruction.access(to, written, Use::Write);
 
     // The 2201 sums a count of elements repeat after repeat. Otherwise it keeps each repeat's result in the scratch.
-    const bool inOrder = !on3510() && p.op == Op::Add && p.extent.repeats < 0;
+    const bool inOrder = chipHas(Feature::ScratchReductions) && p.op == Op::Add && p.extent.repeats < 0;
     Box scratch;
-    if (everything && !on3510() && !inOrder) {
+    if (everything && chipHas(Feature::ScratchReductions) && !inOrder) {
         const Place place = walk.instruction.locate(p.scratch, "sharedTmpBuffer", 32, Space::UB);
         scratch = {place.offset, int64_t(groups.members.size()) * widthOf(p.to.type) * (p.op == Op::Add ? 1 : 2)};
         walk.instruction.access(place, {0, scratch.bytes}, Use::Write);

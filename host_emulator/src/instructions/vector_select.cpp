@@ -34,9 +34,9 @@ void compare(Comparison comparison, const Extent& extent, const Address& bits, c
     }
     Walk walk("Compare", extent, {Operand{}, a, b});
     Instruction& check = walk.instruction;
-    check.require(on3510() || a.type != Type::I32 || comparison == Comparison::EQ,
+    check.require(chipHas(Feature::RaggedCompares) || a.type != Type::I32 || comparison == Comparison::EQ,
                   "the 2201 compares int32_t only for equality");
-    check.require(on3510() || extent.repeats >= 0 || extent.count % walk.perRepeat == 0,
+    check.require(chipHas(Feature::RaggedCompares) || extent.repeats >= 0 || extent.count % walk.perRepeat == 0,
                   "count must fill whole repeats of 256 bytes");
     check.require(bits.space != Space::None || walk.runs.empty() || walk.runs.back().repeat == 0,
                   "the comparison register holds one repeat");
@@ -76,7 +76,7 @@ void select(const Extent& extent, const Operand& to, const Address& bits, bool r
     Walk walk("Select", extent, {to, a, b});
     const Place choice = useBits(walk, bits, "selection mask", reuseBits ? walk.perRepeat : INT64_MAX, Use::Read);
     Memory& ub = Core::current().memory(Space::UB);
-    const bool usesReserved = !on3510() && !reuseBits; // these modes work in the last 8 KiB of UB
+    const bool usesReserved = chipHas(Feature::ReservedUb) && !reuseBits; // these modes work in the last 8 KiB of UB
     if (usesReserved) {
         walk.instruction.access({&ub, ub.size - reservedBytes, 0, ub.size, "reserved space"}, {0, reservedBytes},
                                 Use::Write);

@@ -24,7 +24,7 @@ int openings = 0;
 bool isClosed() { return settings.check && openings == 0; }
 
 // aclrtMalloc rounds up to a block, and adds one more on the 2201.
-int64_t extentOf(int64_t size) { return roundUp(size, 32) + (on3510() ? 0 : 32); }
+int64_t extentOf(int64_t size) { return roundUp(size, 32) + (chipHas(Feature::PaddedAllocations) ? 32 : 0); }
 int64_t mappedBytes(int64_t size) { return roundUp(extentOf(size), pageBytes); }
 
 Memory* add(std::string name, uint8_t* data, int64_t size, int64_t filled) {

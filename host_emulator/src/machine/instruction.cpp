@@ -6,7 +6,7 @@
 namespace catemu {
 
 Instruction::Instruction(const char* name, Pipe pipe)
-    : name(name), pipe(pipe), holdsPipe(pipe == Pipe::S || (pipe == Pipe::V && on3510())) {}
+    : name(name), pipe(pipe), holdsPipe(pipe == Pipe::S || (pipe == Pipe::V && chipHas(Feature::OrderedVectorPipe))) {}
 
 Place Instruction::locate(const Address& address, const char* role, int64_t alignment) const {
     Core& core = Core::current();

@@ -20,6 +20,5 @@ struct Settings {
 extern Settings settings;
 
 inline bool chipHas(Feature feature) { return architectureHas(settings.chip.architecture, feature); }
-inline bool on3510() { return settings.chip.architecture == 3510; }
 
 } // namespace catemu
