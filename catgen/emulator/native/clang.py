@@ -51,10 +51,10 @@ class Clang:
     def identity(self) -> str:
         return f"{self.version} {self.path.stat().st_mtime_ns} {self.front_end}"
 
-    def run(self, *arguments: str | Path, text: str = "") -> Result:
+    def run(self, *arguments: str | Path, text: str = "", folder: Path | None = None) -> Result:
         command = [*self.front_end, *arguments]
         with _turns:
-            done = subprocess.run(command, input=text.encode("latin-1"), capture_output=True, check=False)
+            done = subprocess.run(command, input=text.encode("latin-1"), capture_output=True, cwd=folder, check=False)
         log = os.fsdecode(done.stderr)
         if done.returncode < 0:
             raise SetupError(f"{self.path} was killed, or crashed:\n{log[:2000]}".strip())

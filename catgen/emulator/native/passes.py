@@ -159,7 +159,8 @@ class Passes:
         self._set_up(*self._language(kind), *action, "-", text=text)
 
     def _set_up(self, *arguments: str | Path, text: str = "") -> str:
-        result = self.clang.run(*arguments, text=text)
+        # From a folder that has been removed, clang would make a header that it later takes for the source.
+        result = self.clang.run(*arguments, text=text, folder=INCLUDE)
         if not result.ok:
             raise SetupError(f"{self.clang.path} cannot compile the emulator's headers:\n{result.log[:4000]}")
         return result.output
