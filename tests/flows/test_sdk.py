@@ -256,7 +256,7 @@ target_link_libraries(tests PRIVATE tikicpulib::Ascend910B1)
 """)
     (tmp_path / "test.cpp").write_text("""#include "tikicpulib.h"
 #include "kernel_operator.h"
-__global__ __aicore__ void put(GM_ADDR out) { ((__gm__ int32_t*)out)[TILING_KEY_VAR] = __CCE_AICORE__; }
+void put(GM_ADDR out) { ((__gm__ int32_t*)out)[TILING_KEY_VAR] = __CCE_AICORE__; }
 int main(int, char** argv) {
     int32_t* out = (int32_t*)AscendC::GmAlloc(8);
     ICPU_SET_TILING_KEY(std::atoi(argv[1]));

@@ -7,10 +7,11 @@ kernels alone reach is checked.
 import re
 
 from catgen.emulator.native import glue
-from catgen.emulator.native.ir import Function, Module
+from catgen.emulator.native.ir import NAME, Function, Module
 from catgen.emulator.native.kernels import uses_cube
 from catgen.emulator.scanning import edited
 
+_LAUNCHED = re.compile(rf"@_ZN6catemu4testI\w+\(ptr [^@,]*@({NAME})")
 _INVOKE = re.compile(r"(?m)^(  (?:%\S+ = )?)invoke (.*)\n +to (label %\S+) unwind label %[^,\s]+(.*)")
 
 
@@ -19,8 +20,15 @@ def is_unit_test(source: bytes) -> bool:
     return all(re.search(rb'(?m)^\s*#\s*include\s*["<]' + name, source) for name in (b"tikicpulib.h", b"gtest/gtest.h"))
 
 
+def _entries(module: Module) -> list[Function]:
+    """Where device code starts: a test may also launch a plain function of its own."""
+    launched = set(_LAUNCHED.findall(module.text))
+    marks = {"kernel", "vector function"}
+    return [each for name, each in module.functions.items() if name in launched or marks & {*module.annotations[name]}]
+
+
 def device_functions(module: Module) -> set[str]:
-    kernels = [kernel.name for kernel in module.kernels]
+    kernels = [kernel.name for kernel in _entries(module)]
     device = module.reached(kernels).keys() & module.functions.keys()
     exported = [
         name for name, each in module.functions.items() if glue.is_exported(module, each) and name not in device
@@ -39,7 +47,7 @@ def checked_text(module: Module, device: set[str], log: str) -> str:
         module, [module.functions[name] for name in sorted(device)], log, module.kernels
     )
     text = re.sub(r"(?m)^@llvm.global.annotations = .*", "", edited(module.text, edits))
-    if any(uses_cube(module, kernel) for kernel in module.kernels):
+    if any(uses_cube(module, kernel) for kernel in _entries(module)):
         parts.append('@catemu.cube = internal constant ptr @_ZN6catemu12noteCubeCodeEv, section ".init_array"')
         parts.append('@llvm.compiler.used = appending global [1 x ptr] [ptr @catemu.cube], section "llvm.metadata"')
         parts.append("declare zeroext i1 @_ZN6catemu12noteCubeCodeEv()")

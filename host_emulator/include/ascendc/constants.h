@@ -34,6 +34,9 @@ constexpr uint32_t INT4_TWO = 2, INT4_BIT_NUM = 4, F32_INF = 0x7f800000, F32_NEG
 // The cube
 constexpr int32_t BLOCK_CUBE = 16, CUBE_MAX_SIZE = 256, DEFAULT_C0_SIZE = 32, BYTE_PER_FRACTAL = 512;
 
+// The flags that SyncAll uses
+constexpr uint16_t SYNC_AIC_FLAG = 11, SYNC_AIV_FLAG = 12, SYNC_AIC_AIV_FLAG = 13, SYNC_AIV_ONLY_ALL = 14;
+
 // Memories
 constexpr uint32_t TOTAL_UB_SIZE = (catemu::targetHas<catemu::Feature::LargeBuffers> ? 248 : 192) << 10,
                    TMP_UB_SIZE = 8 << 10,
