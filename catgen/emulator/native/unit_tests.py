@@ -44,7 +44,7 @@ def checked_text(module: Module, device: set[str], log: str) -> str:
     ]
     module = Module(edited(module.text, edits))
     edits, parts = glue.checked_functions(
-        module, [module.functions[name] for name in sorted(device)], log, module.kernels
+        module, [module.functions[name] for name in sorted(device)], log, _entries(module)
     )
     text = re.sub(r"(?m)^@llvm.global.annotations = .*", "", edited(module.text, edits))
     if any(uses_cube(module, kernel) for kernel in _entries(module)):
