@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import catgen
-from catgen.base.errors import CompileError
+from catgen.base.errors import CompileError, KernelError
 
 WAIT = "pipe_barrier(PIPE_ALL);"
 # Each is the call, on a and b into c, and its meaning.
@@ -151,6 +151,38 @@ static_assert(chip);
 extern "C" __global__ __aicore__ void inner(__gm__ int32_t* y, int32_t more) { *y = chip + more; }
 extern "C" __global__ __aicore__ void outer(__gm__ int32_t* y) { inner(y, 1); }
 """
+REGISTERS = """#include "lib/matmul_intf.h"
+using namespace AscendC;
+static_assert(AuxGetC0Size<float>() == 8 && Impl::CFG_ROW_MAJOR_UB.isToUB && int(McgShfMode::DUAL_DST_SPLIT_N) == 2);
+constexpr Reg::CastTrait MERGES{Reg::RegLayout::ZERO, Reg::SatMode::SAT, Reg::MaskMergeMode::MERGING,
+                                RoundMode::CAST_RINT};
+__simd_vf__ void compute(__ubuf__ float* x, __ubuf__ half* halves, __ubuf__ float* sums, bool castsToItself) {
+    Reg::RegTensor<float> wide, pairs;
+    Reg::RegTensor<half> narrow;
+    Reg::UnalignReg straddle;
+    Reg::MaskReg all = Reg::CreateMask<float>(), every = Reg::CreateMask<half>();
+    Reg::LoadAlign(wide, x);
+    Reg::Duplicate(narrow, half(7));
+    Reg::Cast<half, float, MERGES>(narrow, wide, all);
+    Reg::StoreAlign(halves, narrow, every);
+    Reg::PairReduceSum(pairs, wide, all);
+    Reg::StoreUnAlign(sums, pairs, straddle, 3);
+    vstas(straddle, sums, 0, POST_UPDATE);
+    if (castsToItself) Reg::Cast<float, float, MERGES>(pairs, wide, all);
+}
+extern "C" __global__ __vector__ void registers(__gm__ float* x, bool castsToItself) {
+    GlobalTensor<float> global;
+    global.SetGlobalBuffer(x);
+    LocalTensor<float> local(TPosition::VECCALC, 0, 136);
+    DataCopy(local, global, 136);
+    PipeBarrier<PIPE_ALL>();
+    auto at = (__ubuf__ float*)local.GetPhyAddr();
+    compute(at, (__ubuf__ half*)(at + 64), at + 128, castsToItself);
+    PipeBarrier<PIPE_ALL>();
+    DataCopy(global, local, 136);
+    PipeBarrier<PIPE_ALL>();
+}
+"""
 
 
 @pytest.fixture(scope="module")
@@ -203,6 +235,17 @@ def test_an_operator_knows_its_chip_and_may_call_a_kernel(tmp_path):
     y = np.zeros(1, np.int32)
     catgen.build(tmp_path / "operator.cpp", arch="ascend950", tiling_key=0).outer[1](y)
     assert y[0] == 951
+
+
+def test_older_register_forms(tmp_path):
+    (tmp_path / "registers.asc").write_text(REGISTERS)
+    registers = catgen.build(tmp_path / "registers.asc", arch="ascend950").registers[1]
+    x = np.arange(136, dtype=np.float32)
+    registers(x, False)
+    assert x[64:128].view(np.float16).reshape(64, 2).tolist() == [[value, 7] for value in range(64)]
+    assert x[128:132].tolist() == [1, 5, 9, 131]
+    with pytest.raises(KernelError, match="two different types"):
+        registers(x, True)
 
 
 @pytest.mark.parametrize(

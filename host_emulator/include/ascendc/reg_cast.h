@@ -65,12 +65,26 @@ void Cast(RegTensor<T>& dst, RegTensor<U>& src, MaskReg& mask) {
     static_assert(!overflows || widens || narrow >= catemu::Narrow::E8M0 || (!fromFloat && toFloat) ||
                       trait.satMode != SatMode::UNKNOWN,
                   "this Cast needs a SatMode");
-    static_assert(trait.mrgMode == MaskMergeMode::ZEROING, "Cast supports only MaskMergeMode::ZEROING");
+    constexpr bool merges = trait.mrgMode == MaskMergeMode::MERGING;
+    static_assert(merges ? position == 0 && narrow < catemu::Narrow::Int4 : trait.mrgMode == MaskMergeMode::ZEROING,
+                  "Cast takes MaskMergeMode::ZEROING, or MERGING with RegLayout::ZERO and no 4-bit type");
     constexpr auto rounding = rounds ? catemu::Rounding(mode) : catemu::Rounding::None;
     constexpr bool saturate = trait.satMode == SatMode::SAT || (!toFloat && !overflows);
     constexpr catemu::Conversion conversion{
         catemu::storedAs<T>, catemu::storedAs<U>, rounding, position, saturate, narrow};
-    catemu::convertRegister(conversion, dst, src, mask);
+    if constexpr (merges) {
+        RegTensor<T> converted;
+        catemu::convertRegister(conversion, converted, src, mask);
+        catemu::selectRegister(sizeof(T), dst, converted, dst, mask);
+    } else {
+        catemu::convertRegister(conversion, dst, src, mask);
+    }
+}
+
+// Generic code has these in branches that it does not take. The devkit compiles them to nothing.
+template <class Stated, class StatedSource, const CastTrait& trait, class T>
+void Cast(RegTensor<T>&, RegTensor<T>&, MaskReg&) {
+    catemu::brokenRule("Cast on registers needs two different types");
 }
 
 template <class Stated = DefaultType, class = DefaultType, RegLayout layout = RegLayout::ZERO,

@@ -67,6 +67,12 @@ CATEMU_RENAMED(FusedExpSub, ExpSub)
 CATEMU_RENAMED(FusedMulDstAdd, MulDstAdd)
 CATEMU_RENAMED(MaskInterleave, Interleave)
 CATEMU_RENAMED(MaskDeInterleave, DeInterleave)
+
+template <class Stated = DefaultType, MaskMergeMode mode = MaskMergeMode::ZEROING, class T>
+void PairReduceSum(RegTensor<T>& dst, const RegTensor<T>& src, MaskReg mask) {
+    PairReduceElem<PairReduce::SUM, Stated, mode>(dst, src, mask);
+}
+
 CATEMU_OLD_REDUCE(ReduceSum, Reduce, SUM)
 CATEMU_OLD_REDUCE(ReduceMax, Reduce, MAX)
 CATEMU_OLD_REDUCE(ReduceMin, Reduce, MIN)
@@ -93,6 +99,12 @@ void MaskUnPack(MaskReg& dst, MaskReg& src) {
 }
 
 } // namespace AscendC::Reg
+
+// The compiler's own name.
+template <class T>
+void vstas(AscendC::Reg::UnalignReg& straddle, __ubuf__ T*& dst, int32_t stride, int) {
+    AscendC::Reg::StoreUnAlignPost(dst, straddle, stride);
+}
 
 #undef CATEMU_OLD_REDUCE
 #undef CATEMU_RENAMED

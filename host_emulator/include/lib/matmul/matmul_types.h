@@ -119,6 +119,18 @@ constexpr T AlignDown(T value, T unit) {
     return unit == 0 ? 0 : value / unit * unit;
 }
 
+// Names from inside the devkit's Matmul, which kernels borrow.
+template <class T>
+constexpr int32_t AuxGetC0Size() {
+    return 256 / SizeOfBits<T>::value;
+}
+enum class McgShfMode { SINGLE_DST_MODE, DUAL_DST_SPLIT_M, DUAL_DST_SPLIT_N, RESERVED };
+#if CATEMU_HAS_REGISTERS
+namespace Impl {
+constexpr FixpipeConfig CFG_ROW_MAJOR_UB{CO2Layout::ROW_MAJOR, true}, CFG_NZ_UB{CO2Layout::NZ, true};
+}
+#endif
+
 } // namespace AscendC
 
 CATEMU_END_DEVICE_API
