@@ -33,6 +33,7 @@ _TAILS: dict[str, dict[str, Any]] = {
 # A kernel serves other shapes too, and the estimate errs. So what is unusual must gain this much to be chosen.
 _DOUBT = 0.004
 _DOUBT_OF_A_PASS = 0.03  # over an operand, or over the parts of K
+_DOUBT_OF_A_COLD_START = 0.25  # cores that wait for HBM do not dovetail as well as the estimate has it
 
 
 class Way(NamedTuple):
@@ -177,7 +178,11 @@ class Chooser:
             way, tile, order, resident = choice
             self.scores[choice] = math.inf
             if (estimator := self._estimator(way)) and (tiling := self._tiling(way, tile)):
-                logs = [math.log(estimator.time_us(tiling, order, resident, sizes)) for sizes in self.problems]
+                logs = [
+                    math.log(estimator.time_us(tiling, order, resident, sizes))
+                    + _DOUBT_OF_A_COLD_START * estimator.lopsidedness(tiling, order, sizes)
+                    for sizes in self.problems
+                ]
                 unusual = way.tail != "whole", way.l1_stages != 2, way.l0c_stages != 1, resident != "none"
                 doubt = sum(unusual) + (order.band != 3) / 2 + min(order.stagger, 2) / 2 - math.log2(tile.m * tile.n)
                 passes = (way.repack != "none") + (way.tail in ("split", "stream"))

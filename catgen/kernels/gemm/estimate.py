@@ -1,5 +1,6 @@
 """A kernel's time in closed form, wave by wave. It is quick enough to rank thousands of choices."""
 
+import math
 from collections.abc import Sequence
 from functools import cache
 from typing import NamedTuple
@@ -11,7 +12,7 @@ from catgen.kernels.gemm.main_loop import MainLoop
 from catgen.kernels.gemm.pipes import L2_LINE, Copy, Pipes, Tile, bytes_of
 from catgen.kernels.gemm.repack import BYTES_OF_A_BLOCK
 from catgen.kernels.gemm.steps import FRACTAL_ROW_BYTES, Extent, Tiling
-from catgen.kernels.gemm.waves import Order, Sharing, sharing
+from catgen.kernels.gemm.waves import Order, Sharing, excess, sharing
 from catgen.kernels.gemm.workspace import block_count
 from catgen.kinds.k_split import TailCut
 
@@ -85,6 +86,15 @@ class Estimator:
 
     def tiles(self, tiling: Tiling, sizes: Sizes) -> int:
         return max(self._grid(tiling, sizes, rows).tiles for rows in self.schedule.kind.typical_rows(sizes))
+
+    def lopsidedness(self, tiling: Tiling, order: Order, sizes: Sizes) -> float:
+        """The logarithm of what the first wave fetches, over the least that any order does, for each wave."""
+        grid = self._grid(tiling, sizes, self.schedule.kind.typical_rows(sizes)[0])
+        counts = round(grid.counts[0]), grid.counts[1]
+        if counts[0] * counts[1] <= self.cores:
+            return 0
+        widths = tuple(load.tensor.dtype.bits * edge for load, edge in zip(self.loads, grid.edges, strict=True))
+        return math.log(excess(self.cores, counts, widths, order.band, order.direction)) * self.cores / grid.tiles
 
     def _grid(self, tiling: Tiling, sizes: Sizes, rows: tuple[int, ...]) -> _Grid:
         stack, columns, (m, n, k) = self.loop.program.stack, self.loop.columns, tiling.l1

@@ -37,6 +37,17 @@ def _places(cores: int, down: int, across: int, band: int, direction: int) -> li
 
 
 @lru_cache(maxsize=8192)
+def excess(cores: int, grid: tuple[int, int], widths: tuple[int, ...], band: int, direction: int) -> float:
+    """What the first wave reads of both operands, as a multiple of the least that bands of any thickness do."""
+
+    def read(band: int, direction: int) -> int:
+        _, *strips = zip(*_places(cores, *grid, band, direction), strict=True)
+        return sum(len(set(some)) * width for some, width in zip(strips, widths, strict=True))
+
+    return read(band, direction) / min(read(other, side) for other in (band, 2, 4, 8) for side in (0, 1))
+
+
+@lru_cache(maxsize=8192)
 def sharing(
     cores: int, grid: tuple[int, int], chunks: int, order: Order, axis: int, is_stacked: bool, neighbours: int
 ) -> Sharing:
