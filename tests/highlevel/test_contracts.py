@@ -11,6 +11,7 @@ SHAPE = "uint32_t shape[] = {4, 128};"
 AR = "ReduceSum<float, Pattern::Reduce::AR"
 EAT_UB = "TBuf<> rest; LocalTensor<uint8_t> left; PopStackBuffer<uint8_t, TPosition::LCM>(left);"
 FILL = "auto gm = Gm<float>(x)[4096]; Fill(gm, 64, 1.0f); auto more = gm[64];"
+BARRIER = "PipeBarrier<PIPE_V>();"
 PAD = "PadTiling t{8, 61, 61}; PadParams p"
 # The fault, the mended code, what is reported, and on which chips. `y` has 512 floats, and is stored in the end.
 FAULTS = [
@@ -33,6 +34,24 @@ FAULTS = [
         "Swish(y, a, 512, 1.0f)",
         "error[parameter]: the destination of Swish",
         (A2,),
+    ),
+    ("Tanh(y, a); Sign(y, y)", "Sign(y, a)", "error[parameter]: the destination of Sign", (A2,)),
+    ("Tanh(y, a); Fmod(y, a, y)", "Fmod(y, a, b)", "error[parameter]: the destination of Fmod", (A2,)),
+    ("Abs(b, a, 512); Erf(y, b)", f"Abs(b, a, 512); {BARRIER} Erf(y, b)", "warning[race]: Erf on V", (A2,)),
+    ("Abs(b, a, 512); GeGLU(y, a, b)", "Abs(b, a, 512); GeGLU(y, b, a)", "warning[race]: GeGLU on V", (A2,)),
+    ("Log(b, a); Abs(y, b, 512)", "Silu(b, a, 512); Abs(y, b, 512)", "warning[race]: Abs on V", (A2,)),
+    ("Acos(b, a); Abs(y, b, 512)", "Acos(b, a); Abs(a, c, 512); Abs(y, c, 512)", "which Acos on V", (A2,)),
+    (
+        "Abs(b, a, 512); ClampMax(c, a, 1.0f, 512); Abs(y, b, 512)",
+        "Abs(b, a, 512); Erf(c, a); Abs(y, b, 512)",
+        "warning[race]: Abs on V",
+        (A2,),
+    ),
+    (
+        f"Duplicate(b, 1e5f, 512); {BARRIER} Sin(y, b)",
+        f"Duplicate(b, 65504.0f, 512); {BARRIER} Sin(y, b)",
+        "outside the range that its page allows",
+        (A2, A5),
     ),
     ("Tanh(y, a); Silu(y, y, 512)", "Silu(y, a, 512)", "error[parameter]: the destination of Silu", (A2,)),
     (

@@ -73,7 +73,7 @@ for code, expected in {
     "Power(y, 2.0f, a, 72)": 2**A,
     "ClampMax(y, a, tmp, 1.0f, 72)": np.minimum(A, 1),
     "ClampMin(y, a, 1.0f, 72)": np.maximum(A, 1),
-    "Adds(y, b, 0.0f, 72); Axpy(y, a, 3.0f, tmp, 72)": 3 * A + B,
+    "Adds(y, b, 0.0f, 72); PipeBarrier<PIPE_V>(); Axpy(y, a, 3.0f, tmp, 72)": 3 * A + B,
     "Silu(y, a, 72)": A * logistic(A),
     "Swish(y, a, 72, 1.5f)": A * logistic(1.5 * A),
     "GeGLU(y, a, b)": A * gelu(B),

@@ -23,7 +23,8 @@ CATEMU_LIBRARY(CATEMU_PLAIN, Silu, (CATEMU_IN<T> dst, CATEMU_IN<T> src, uint32_t
         catemu::brokenRule("the destination of Silu overlaps its source, which it reads again at the end");
     }
     catemu::elementwise("Silu", {catemu::Op::Silu}, catemu::counted(count), catemu::operand(dst),
-        catemu::operand(src), {}))
+        catemu::operand(src), {});
+    if (!hasRegisters) { catemu::barrier(catemu::Pipe::V); })
 CATEMU_LIBRARY(CATEMU_PLAIN, Swish, (CATEMU_IN<T> dst, CATEMU_IN<T> src, uint32_t count, T beta),
     const Temporary temporary{}; CATEMU_MAP(Swish, real, real, array(src), array(beta)))
 

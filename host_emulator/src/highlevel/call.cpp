@@ -1,5 +1,6 @@
 #include "highlevel/call.h"
 
+#include "highlevel/barriers.h"
 #include "instructions/arithmetic.h"
 #include "instructions/narrow_formats.h"
 #include "instructions/vector_operands.h"
@@ -213,6 +214,19 @@ void Call::store(const Bound& result) {
     }
 }
 
+// A function may take its tensor in pieces. So all that is sure of a step outside its barriers is that the first one
+// reads the source's start, and that the last one writes the result's end.
+void Call::showStep(const Bound& operand, Use use) const {
+    if (settings.record || operand.bytes.empty()) {
+        return;
+    }
+    const int64_t bytes = std::min(operand.bytes.bytes, blockBytes);
+    const int64_t offset = use == Use::Read ? operand.bytes.offset : operand.bytes.end() - bytes;
+    Instruction step(instruction.name, instruction.pipe);
+    step.access(operand.place, {offset - operand.place.offset, bytes}, use);
+    Core::current().issue(std::move(step), [] {});
+}
+
 void Call::run(InPlace inPlace, const Cost& cost, std::function<void()> formula) {
     checkOverlaps(inPlace);
     int64_t width = cost.slowPasses ? 4 : 2; // those work in float32
@@ -231,13 +245,17 @@ void Call::run(InPlace inPlace, const Cost& cost, std::function<void()> formula)
     instruction.isGuessed = true;
     Core& core = Core::current();
     const Pipe pipe = instruction.pipe;
-    // Its steps have barriers between them. Which functions also begin or end with one is not documented.
-    const bool hasBarriers = !worksInRegisters();
-    if (hasBarriers) {
+    const Barriers barriers =
+        worksInRegisters() ? Barriers{false, false, false}
+                           : barriersOf(instruction.name, !sources.empty() && sources[0].array.type == Type::F32);
+    if (barriers.between) {
+        if (!barriers.before) {
+            showStep(sources[barriers.firstSource], Use::Read);
+        }
         barrier(pipe);
     }
-    core.issue(std::move(instruction), [&ub = core.memory(Space::UB), sources = std::move(sources),
-                                        results = std::move(results), spoilt = std::move(spoilt), formula] {
+    core.issue(Instruction(instruction), [&ub = core.memory(Space::UB), sources = sources, results = results,
+                                          spoilt = std::move(spoilt), formula] {
         std::for_each(sources.begin(), sources.end(), load);
         formula();
         for (const Box& box : spoilt) {
@@ -245,8 +263,13 @@ void Call::run(InPlace inPlace, const Cost& cost, std::function<void()> formula)
         }
         std::for_each(results.begin(), results.end(), store);
     });
-    if (hasBarriers) {
+    if (barriers.between) {
         barrier(pipe);
+        if (!barriers.after) {
+            showStep(results[0], Use::Write);
+        }
+    }
+    if (!worksInRegisters()) {
         resetMaskAfter({0, -1});
     }
 }

@@ -69,6 +69,7 @@ private:
 
     Bound bind(const Array& array, const char* role, const Grid& grid, int64_t alignment, Use use);
     void checkOverlaps(InPlace inPlace) const;
+    void showStep(const Bound& operand, Use use) const;
     static void load(const Bound& source);
     static void store(const Bound& result);
 

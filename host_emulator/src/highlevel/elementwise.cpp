@@ -18,7 +18,8 @@ struct Function {
     Number (*formula)(const Number& a, const Number& b, const Number& c);
     Cost cost;
     Copies copies = {};
-    InPlace inPlace = InPlace::Forbidden;
+    InPlace inPlace = InPlace::Forbidden, inPlaceOfFloats = inPlace; // where its steps go through UB
+    double range = INFINITY;                                         // its page calls the result invalid beyond that
 };
 
 double digamma(double x) {
@@ -63,12 +64,13 @@ Real integerPower(int64_t base, int64_t exponent) {
 #define BITS(...) FORMULA(uint64_t, __VA_ARGS__)
 
 const Function& functionNamed(std::string_view name) {
-    constexpr InPlace allowed = InPlace::Allowed;
+    constexpr InPlace allowed = InPlace::Allowed, forbidden = InPlace::Forbidden, breaks = InPlace::Breaks;
+    constexpr double halfMax = 65504;
     static const std::unordered_map<std::string_view, Function> table = {
-        {"Acos", {REAL(std::acos(x)), {32, 1}, {2, 6}}},
-        {"Acosh", {REAL(std::acosh(x)), {6, 2}, {1, 2}}},
-        {"Asin", {REAL(std::asin(x)), {30, 1}, {2, 6}}},
-        {"Asinh", {REAL(std::asinh(x)), {12, 2}, {3, 3}}},
+        {"Acos", {REAL(std::acos(x)), {32, 1}, {2, 6}, forbidden, breaks}},
+        {"Acosh", {REAL(std::acosh(x)), {6, 2}, {1, 2}, forbidden, forbidden, halfMax}},
+        {"Asin", {REAL(std::asin(x)), {30, 1}, {2, 6}, forbidden, breaks}},
+        {"Asinh", {REAL(std::asinh(x)), {12, 2}, {3, 3}, forbidden, forbidden, halfMax}},
         {"Atan", {REAL(std::atan(x)), {45, 3}, {5, 12}}},
         {"Atanh", {REAL(std::atanh(x)), {6, 2}, {1, 4}}},
         {"Axpy", {REAL(x * y + z), {2}, {0, 4}, allowed}},
@@ -80,7 +82,7 @@ const Function& functionNamed(std::string_view name) {
         {"Clamp", {EXACT(std::min(std::max(x, y), z)), {2}}},
         {"ClampMax", {EXACT(std::min(x, y)), {2}}},
         {"ClampMin", {EXACT(std::max(x, y)), {2}}},
-        {"Cos", {REAL(std::cos(x)), {28}, {3, 8, 2}}},
+        {"Cos", {REAL(std::cos(x)), {28}, {3, 8, 2}, forbidden, forbidden, halfMax}},
         {"Cosh", {REAL(std::cosh(x)), {5, 2}, {2, 6}}},
         {"Digamma", {REAL(digamma(x)), {90, 12}, {7, 16, 6}}},
         {"Erf", {REAL(std::erf(x)), {25, 1}, {3, 8}}},
@@ -90,9 +92,9 @@ const Function& functionNamed(std::string_view name) {
         {"FasterGeluV2", {REAL(fasterGeluV2(x)), {13, 1}, {3, 6, 3, 3}, allowed}},
         {"Floor", {REAL(std::floor(x)), {1}, {0, 2}}},
         {"Fma", {EXACT(x * y + z), {1}}},
-        {"Fmod", {REAL(std::fmod(x, y)), {4, 1}, {1, 8}}},
-        {"Frac", {REAL(x - std::trunc(x)), {2}, {0, 4}}},
-        {"GeGLU", {REAL(x * gelu(y)), {8, 2}, {0, 4}}},
+        {"Fmod", {REAL(std::fmod(x, y)), {4, 1}, {1, 8}, forbidden, breaks}},
+        {"Frac", {REAL(x - std::trunc(x)), {2}, {0, 4}, forbidden, breaks}},
+        {"GeGLU", {REAL(x * gelu(y)), {8, 2}, {0, 4}, forbidden, breaks}},
         {"Gelu", {REAL(gelu(x)), {12, 3}, {3, 6, 3, 3}, allowed}},
         {"Hypot", {REAL(std::hypot(x, y)), {14, 2}}},
         {"IsFinite", {REAL(std::isfinite(x)), {3}}},
@@ -114,17 +116,17 @@ const Function& functionNamed(std::string_view name) {
         {"Rint", {REAL(std::nearbyint(x)), {1}}},
         {"Round", {REAL(std::nearbyint(x)), {1}, {0, 1}, allowed}},
         {"Sigmoid", {REAL(logistic(x)), {5, 2}, {1, 1}}},
-        {"Sign", {REAL((x > 0) - (x < 0)), {6}, {3, 3}}},
-        {"Sin", {REAL(std::sin(x)), {26}, {3, 8, 2}}},
+        {"Sign", {REAL((x > 0) - (x < 0)), {6}, {3, 3}, breaks}},
+        {"Sin", {REAL(std::sin(x)), {26}, {3, 8, 2}, forbidden, forbidden, halfMax}},
         {"SinCos", {REAL(std::sin(x)), {70}}},
         {"Sinh", {REAL(std::sinh(x)), {5, 2}, {1, 4}}},
-        {"SwiGLU", {REAL(x * y * logistic(z * y)), {5, 2}, {0, 6}}},
-        {"Swish", {REAL(x * logistic(y * x)), {4, 2}, {}, InPlace::Breaks}},
-        {"Tan", {REAL(std::tan(x)), {34, 1}, {4, 10}}},
+        {"SwiGLU", {REAL(x * y * logistic(z * y)), {5, 2}, {0, 6}, forbidden, breaks}},
+        {"Swish", {REAL(x * logistic(y * x)), {4, 2}, {}, breaks}},
+        {"Tan", {REAL(std::tan(x)), {34, 1}, {4, 10}, forbidden, forbidden, halfMax}},
         {"Tanh", {REAL(std::tanh(x)), {7, 2}, {1, 4}}},
         {"Trunc", {REAL(std::trunc(x)), {1}, {1, 2}, allowed}},
         {"Where", {[](const Number& a, const Number& b, const Number& c) { return chosen(c, a, b); }, {2}}},
-        {"Xor", {BITS(x ^ y), {4}, {1, 1}}},
+        {"Xor", {BITS(x ^ y), {4}, {1, 1}, breaks}},
     };
     return table.at(name);
 }
@@ -194,16 +196,22 @@ void map(const Map& p) {
             call.spoil(p.a, all);
         }
     }
-    const bool readsOnce = worksInRegisters() && function.inPlace == InPlace::Breaks;
-    call.run(readsOnce ? InPlace::Forbidden : function.inPlace, function.cost,
-             [=, formula = function.formula, count = p.count] {
-                 for (int64_t index = 0; index < count; ++index) {
-                     to[index] = formula(a[index], b.valueOr(index, 0), c.valueOr(index, 0));
-                     if (cosine) {
-                         cosine[index] = {std::cos(double(a[index].value)), a[index].isUndefined};
-                     }
-                 }
-             });
+    const InPlace inPlace = p.a.type == Type::F32 ? function.inPlaceOfFloats : function.inPlace;
+    const bool readsOnce = worksInRegisters() && inPlace == InPlace::Breaks;
+    const double range = p.reducesRadians && worksInRegisters() ? INFINITY : function.range;
+    const Stack site = Core::current().stackHere();
+    call.run(readsOnce ? InPlace::Forbidden : inPlace, function.cost, [=, formula = function.formula, count = p.count] {
+        for (int64_t index = 0; index < count; ++index) {
+            to[index] = formula(a[index], b.valueOr(index, 0), c.valueOr(index, 0));
+            if (std::fabs(a[index].value) > range && std::isfinite(a[index].value) && !to[index].isUndefined) {
+                to[index] = {};
+                noteUndefinedSource(site, "this is given a number outside the range that its page allows");
+            }
+            if (cosine) {
+                cosine[index] = {std::cos(double(a[index].value)), a[index].isUndefined};
+            }
+        }
+    });
 }
 
 } // namespace catemu::library

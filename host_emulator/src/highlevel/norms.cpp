@@ -26,7 +26,7 @@ Table tableOf(const Norm& p) { return {p.rows, p.columns, widthOf(p.from), p.reu
 // The columns that are in use, to the end of their last block.
 Grid checkedGrid(const Call& call, const Norm& p) {
     call.require(p.usedColumns > 0 && p.usedColumns <= p.columns,
-                 "the length of a row is from 1 to its padded length; is the tiling filled in?");
+                 "the length of a row is from 1 to its padded length, which the tiling must state");
     call.requireWholeBlocks("a padded row", p.columns, widthOf(p.from));
     return {p.rows, inBlocks(p.usedColumns, widthOf(p.from)), p.columns};
 }
