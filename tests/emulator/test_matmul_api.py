@@ -53,6 +53,17 @@ from_vector_cores = kernels.add(
     + "while (mm.Iterate()) mm.GetTensorC(At<float>(0)); DataCopy(c, At<float>(0), M / 2 * N); mm.End();",
     "__mix__(1, 2)",
 )
+past_the_end = kernels.add(
+    "Matmul<In, In, Out<TPosition::GM>> mm;" + START + 'printf("%d ", __LINE__); mm.IterateAll(c[M * N - 8]);',
+    "__mix__(1, 2)",
+)
+
+
+def test_a_finding_on_the_cube_core_points_at_the_call_that_asked_for_the_work():
+    outcome = past_the_end(A, B_AND_WORKSPACE, out=((M, N), np.float32))
+    (finding,) = outcome.findings
+    assert "on cube core 0" in finding.message
+    assert str(finding.locations[0].line) in outcome.output.split()
 
 
 def test_each_core_starts_at_its_own_chunk_of_k():

@@ -50,7 +50,14 @@ Core& Core::current() {
 
 std::string Core::name() const { return launch.coreName(id); }
 
-Stack Core::stackHere() const { return walkStack(fiber->top()); }
+Stack Core::stackHere() const {
+    Stack stack = walkStack(fiber->top());
+    if (errand.caller) {
+        const int inner = std::max(depthOf(stack) - errand.frames, 0); // those of a callback
+        std::copy_n(errand.caller->begin(), stack.size() - inner, stack.begin() + inner);
+    }
+    return stack;
+}
 
 Memory& Core::memory(Space space) {
     auto& memory = memories[static_cast<int>(space)];

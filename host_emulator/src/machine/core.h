@@ -131,6 +131,11 @@ public:
                            std::vector<Site> more = {});
     void warn(const char* kind, const std::string& message, const std::string& hint = "");
     Stack stackHere() const;
+    // While it works for another core, that core's call stands for its own outermost `frames`.
+    struct Errand {
+        const Stack* caller = nullptr;
+        int frames = 0;
+    } errand;
     std::string name() const;
 
     PipeState& pipe(Pipe which) { return pipes[static_cast<int>(which)]; }

@@ -9,6 +9,7 @@ namespace {
 struct Request {
     const std::function<void()>& job;
     const Core* client;
+    Stack site;
     bool paired;
     Knowledge knowledge; // the client's, and once it is done the cube core's
     bool done = false;
@@ -82,7 +83,7 @@ void runOnCube(const std::function<void()>& job, bool waits, bool paired) {
     core.drain(Pipe::MTE3);
     Clock sent = core.pipe(Pipe::MTE3).drained(Pipe::MTE3);
     sent.join(core.pipe(Pipe::S).clock);
-    Request request{job, &core, paired, sent.exported(core.id)};
+    Request request{job, &core, core.stackHere(), paired, sent.exported(core.id)};
     core.launch.coresOf(core, CoreKind::Cube).front()->extension<Mailbox>().requests.push_back(&request);
     core.schedule(Pipe::S, [] {},
                   {[&] { return request.done; },
@@ -146,8 +147,11 @@ void serveVectorCores() {
         for (const Request* request : served) {
             orderAfter(core, request->knowledge);
         }
-        (served.front()->client->id < served.back()->client->id ? served.front() : served.back())->job();
+        const Request* first = served.front()->client->id < served.back()->client->id ? served.front() : served.back();
+        core.errand = {&first->site, depthOf(core.stackHere())};
+        first->job();
         barrier(Pipe::All);
+        core.errand = {};
         for (Request* request : served) {
             request->knowledge = core.pipe(Pipe::S).clock.exported(core.id);
             request->done = true;
