@@ -61,15 +61,31 @@ def compile_failure(log: str, advice: str = "") -> CatgenError:
     log = re.sub(r"catemu_(cube|vect)::(\(anonymous namespace\)::)?", "", log).replace("__device__", "__aicore__")
     # Each pass over a source finds most errors again, and a line's second error mostly follows from its first.
     errors: dict[str, str] = {}
-    for text in errors_in(log):
+    for text in map(_at_the_call, errors_in(log)):
         place = _PLACE.match(text)
         errors.setdefault(f"{place[1]}:{place[2]}" if place else text, text)
     texts = list(errors.values())
     linecache.checkcache()
-    if texts and (finding := _not_emulated(texts[0].partition("\n")[0]) or _variable_in_ub(texts[0])):
+    if texts and (
+        finding := _left_out(texts) or _not_emulated(texts[0].partition("\n")[0]) or _variable_in_ub(texts[0])
+    ):
         return KernelError((finding,))
     shown = "".join(map(_shown, texts[:_ERRORS_SHOWN])) or log
     return CompileError(f"the source does not compile:\n{shown.rstrip()}{advice}")
+
+
+def _at_the_call(error: str) -> str:
+    """An assertion that fails in the emulator's headers is shown where the program asks for that instance."""
+    assertion = re.match(
+        rf"{re.escape(str(HOST_EMULATOR))}/.*error: static assertion failed(?: due to .*')?: (.+)", error
+    )
+    notes = re.finditer(r"(?m)^(.+?:\d+:\d+: )note: (in instantiation of .*)", error)
+    call = next((note for note in notes if not note[1].startswith(str(HOST_EMULATOR))), None)
+    if not (assertion and call):
+        return error
+    instance = call[2].removesuffix(" requested here")
+    rest = re.search(r"(?ms)^\S.*", error[call.end() :])
+    return f"{call[1]}error: {assertion[1]}, {instance}\n{rest[0] if rest else ''}"
 
 
 def _shown(error: str) -> str:
@@ -85,12 +101,23 @@ def _shown(error: str) -> str:
     return "\n".join([first, *notes, *helps, ""])
 
 
+def _code_at(place: re.Match[str] | None) -> str:
+    return linecache.getline(place[1], int(place[2])).partition("//")[0] if place else ""
+
+
+def _left_out(errors: list[str]) -> Finding | None:
+    """The first error may only follow from it, as that of a SIMT kernel's launch does."""
+    for place in filter(None, map(_PLACE.match, errors)):
+        for api, signs in _LEFT_OUT.items():
+            if re.search(signs, _code_at(place)):
+                return Finding("unsupported", "error", f"{api} is not emulated", (Location(place[1], int(place[2])),))
+    return None
+
+
 def _not_emulated(error: str) -> Finding | None:
     what, place = None, _PLACE.match(error)
-    source = linecache.getline(place[1], int(place[2])).partition("//")[0] if place else ""
-    if left_out := [api for api, signs in _LEFT_OUT.items() if re.search(signs, source)]:
-        what = left_out[0]
-    elif re.search(r"'(const )?(gert|ops)(::|')|(?<!\w)IMPL_OP", error) and "file not found" not in error:
+    source = _code_at(place)
+    if re.search(r"'(const )?(gert|ops)(::|')|(?<!\w)IMPL_OP", error) and "file not found" not in error:
         what = "CANN's operator framework"
     elif header := _HEADER.search(error):
         name = header[1]

@@ -1,5 +1,7 @@
 """The high-level API in a whole program: CANN's header names, the host's tiling, and the profile."""
 
+import re
+
 import pytest
 
 PROGRAM = r"""
@@ -101,4 +103,4 @@ def test_the_profile_says_which_costs_are_guesses(cli, source):
 def test_a_function_that_the_chip_lacks_does_not_compile(cli, source):
     status, printed = cli("run", source, "--arch", "atlas_a2", "-D", "ELEMENTWISE=Rint<DEFAULT_RINT_CONFIG,float>")
     assert status != 0
-    assert "Rint does not support this type on this architecture" in printed
+    assert re.search(rf"{source.name}:\d+:\d+: error: Rint does not support this type on this architecture", printed)
