@@ -25,6 +25,7 @@ class In:
     name: str
     array: "NDArray[Any]"
     is_returned: bool = False  # the copy comes back among the outputs, as the kernel has left it
+    is_result: bool = False  # undefined data that the kernel stores in it is a finding
 
 
 @dataclass(frozen=True)
@@ -107,8 +108,8 @@ class Arena:
             like = argument.array if isinstance(argument, In) else argument
             size = math.prod(like.shape) * np.dtype(like.dtype).itemsize
             offset = guard_pages[-1] + mmap.PAGESIZE
-            is_output = isinstance(argument, Out)
-            items.append({"name": argument.name, "offset": offset, "bytes": size, "is_output": is_output})
+            roles = isinstance(argument, Out), isinstance(argument, In) and argument.is_result
+            items.append({"name": argument.name, "offset": offset, "bytes": size, "roles": roles})
             guard_pages.append(offset + math.ceil((size + _PADDING) / mmap.PAGESIZE) * mmap.PAGESIZE)
         total = guard_pages[-1] + mmap.PAGESIZE
         if total > len(self._memory) or total + _MOST_SPARE_BYTES < len(self._memory):

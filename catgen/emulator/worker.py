@@ -53,6 +53,7 @@ class _Argument(ctypes.Structure):
         ("name", c_char_p),
         ("bytes", c_int64),
         ("is_output", c_int64),
+        ("is_result", c_int64),
     )
 
 
@@ -172,7 +173,7 @@ class _Worker:
         start = ctypes.addressof(ctypes.c_char.from_buffer(self.arena))
         structs = [bytes.fromhex(item.get("struct", "")) for item in request["arguments"]]
         arguments = [
-            _Argument(start + item["offset"], 0, 0, item["name"].encode(), item["bytes"], item["is_output"])
+            _Argument(start + item["offset"], 0, 0, item["name"].encode(), item["bytes"], *item["roles"])
             if "name" in item
             else _Argument(start + item["offset"])
             if "offset" in item

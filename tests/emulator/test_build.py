@@ -47,6 +47,13 @@ __global__ __vector__ void both(int) {}
 __global__ __vector__ void both(float) {}
 __global__ __vector__ void nested(__gm__ int64_t* out, Nested value) { *out = value.inner[1].wide + value.count; }
 
+__global__ __vector__ void leave(GM_ADDR out, GM_ADDR workspace, bool in_out) {
+    GlobalTensor<uint8_t> global;
+    global.SetGlobalBuffer(in_out ? out : workspace);
+    DataCopy(global, LocalTensor<uint8_t>(TPosition::VECCALC, 0, 32), 32);
+    PipeBarrier<PIPE_ALL>();
+}
+
 __global__ __vector__ void misbehave(int how) {
     printf("starting");
     if (how == 1) *(volatile __gm__ int*)8 = 0;
@@ -128,6 +135,14 @@ def test_a_finding_has_its_line_and_changes_no_array(module):
     (finding,) = raised.value.findings
     assert (finding.kind, "x (2048 bytes" in finding.message, out.any()) == ("out_of_bounds", True, False)
     assert "// reads" in SOURCE.splitlines()[finding.locations[0].line - 1]
+
+
+def test_undefined_data_may_reach_only_a_workspace(module):
+    out, workspace = np.zeros((2, 32), np.uint8)
+    module.leave[1](out, workspace, False)
+    with pytest.raises(KernelError, match=r"(?s)uninitialized.*32 bytes that come from undefined.*only a workspace"):
+        module.leave[1](out, workspace, True)
+    assert not out.any()
 
 
 @pytest.mark.parametrize(("how", "kind"), [(1, "crash"), (2, "deadlock")])

@@ -59,7 +59,11 @@ extern "C" __global__ __aicore__ void scale(GM_ADDR x, GM_ADDR y, GM_ADDR worksp
 #if ORIG_DTYPE_X == DT_FLOAT && DT_FLOAT16 == 1
     if (TILING_KEY_IS(1)) Scale<DTYPE_X>(x, y, data.count, steps[2] + inner->flag);
     else if (TILING_KEY_LIST(2, 7)) Scale<DTYPE_X>(x, y, in_gm->count, (*again)[1]);
-    else Scale<DTYPE_X>(x, y, data.count, 1, false);
+    else if (TILING_KEY_IS(4)) {
+        GlobalTensor<uint8_t> out;
+        out.SetGlobalBuffer(y);
+        DataCopy(out, LocalTensor<uint8_t>(TPosition::VECCALC, 0, 32), 32);
+    } else Scale<DTYPE_X>(x, y, data.count, 1, false);
 #endif
 }
 """
@@ -110,6 +114,8 @@ int main() {
     test(3, 2);
     test(3, 2);
     test(1, 3);
+    test(1, 0);
+    test(4, 1);
     AscendC::SetKernelMode(KernelMode::MIX_MODE);
     test(2, 1);
 }
@@ -130,6 +136,8 @@ def test_a_key_picks_the_branch_and_the_cores(folder, key, blocks, factor):
     options = {"arch": "atlas_a2", "defines": TYPES, "tiling": folder / "host.h", "tiling_key": key}
     with catgen.build(folder / "scale.cpp", **options) as module:
         module.scale[blocks](x, y, np.zeros(8, np.uint8), np.array((16, (2, 3, 4), 1), TILING).tobytes())
+        with pytest.raises(KernelError, match="GET_TILING_DATA is given a null pointer"):
+            module.scale[blocks](x, y, None, None)
     np.testing.assert_array_equal(y, x * factor)
 
 
@@ -166,9 +174,10 @@ def test_a_finding_fails_its_own_test_and_no_other(cli, folder):
     options += [f"-D{name}={value}" for name, value in TYPES.items()]
     status, output = cli("run", folder / "test.cpp", folder / "scale.cpp", *options)
     results = re.findall(r"key (\d): (\S+) (\S+) (\d)", output)
-    assert (status, [failures for *_, failures in results]) == (1, ["0", "1", "1", "1", "0"]), output
-    assert (results[0], results[4]) == (("1", "0", "50", "0"), ("2", "0", "30", "0"))
-    assert re.findall(r"failure at 20: catgen: (\w+)", output) == ["race", "race", "out_of_bounds"]
+    assert (status, [failures for *_, failures in results]) == (1, ["0", "1", "1", "1", "1", "0", "0"]), output
+    assert (results[0], results[-1]) == (("1", "0", "50", "0"), ("2", "0", "30", "0"))
+    assert re.findall(r"failure at 20: catgen: (\w+)", output) == ["race", "race", "out_of_bounds", "parameter"]
+    assert "warning[uninitialized]: the test gets 32 bytes that come from undefined data" in output
 
 
 @pytest.mark.parametrize(
@@ -177,6 +186,7 @@ def test_a_finding_fails_its_own_test_and_no_other(cli, folder):
         ('#include "simt_api/asc_simt.h"', "SIMT"),
         ("__simt_vf__ inline void F(__gm__ int* p) { p[threadIdx.x] = 0; }", "SIMT"),
         ("__aicore__ void F() { AscendC::Simt::ThreadBarrier(); }", "SIMT"),
+        ("__global__ void K(int* p) {\np[threadIdx.x] = 0; }\nvoid F() { K<<<1, 32, 0, nullptr>>>(0); }", "SIMT"),
         ('#include "tensor_api/tensor.h"', "the tensor API"),
         (
             '#include "register/op_def_registry.h"\nint F(gert::TilingContext* c) { return c->GetBlockDim(); }',

@@ -16,7 +16,7 @@ import ml_dtypes
 import numpy as np
 
 from catgen.base.errors import InputError, KernelError
-from catgen.base.findings import has_errors
+from catgen.base.findings import Finding, has_errors
 from catgen.base.suggest import did_you_mean
 from catgen.emulator.arguments import Alias, Argument, In
 from catgen.emulator.build import Library
@@ -32,6 +32,7 @@ PathText = str | os.PathLike[str]
 _MOST_BLOCKS = 65535
 _MOST_STRUCT_BYTES = 32 << 10
 _ANY_ARRAY = ("void", "uint8", "int8")  # as GM_ADDR is
+_WORKSPACE = re.compile(r"(?i:work|scratch|te?mp|(?<![a-z])ws)|Ws")  # where storing padding is normal
 # No kernel can see the host's variables, and their constructors would run outside the checker and any time limit.
 _NO_HOST_INITIALISERS = "SECTIONS { /DISCARD/ : { *(.init_array) } } INSERT BEFORE .text;\n"
 _BUILT_IN_NAMES = {"half": "_Float16", "float32_t": "float", "size_t": "unsigned long", "int8_t": "signed char"}
@@ -99,7 +100,7 @@ class Module:
         outcome = self._program.call(arguments, kernel=(kernel.descriptor, blocks), **self._options)
         print(outcome.output, end="")
         if has_errors(outcome.findings):
-            raise KernelError(outcome.findings)
+            raise KernelError(tuple(map(_with_way_out, outcome.findings)))
         arrays = {each.name: each.array for each in arguments if isinstance(each, In)}
         changed = [name for name, array in arrays.items() if outcome.outputs[name].tobytes() != array.tobytes()]
         for name in changed:
@@ -177,6 +178,12 @@ def build(
     program = Program(Library(library, runtime, found.arch, found.headers))
     program.wait()
     return Module(program, kernels, scratch, strict=strict, timeout=timeout)
+
+
+def _with_way_out(finding: Finding) -> Finding:
+    if not finding.message.startswith("the caller gets"):
+        return finding
+    return replace(finding, hint=f'{finding.hint}. If that array is only a workspace, put "workspace" in its name')
 
 
 def _canonical(title: str) -> str:
@@ -263,7 +270,7 @@ def _array(label: str, parameter: Declared, value: object, earlier: Sequence[Arg
             are_dense = other.array.flags.c_contiguous and value.flags.c_contiguous
             if value is other.array or (are_dense and 0 <= offset <= other.array.nbytes - value.nbytes):
                 return Alias(slot, offset)
-    return In(parameter.name, value, is_returned=True)
+    return In(parameter.name, value, is_returned=True, is_result=not _WORKSPACE.search(parameter.name))
 
 
 def _number(label: str, name: str, value: Any) -> bytes:

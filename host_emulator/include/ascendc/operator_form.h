@@ -52,6 +52,9 @@ constexpr bool isAmong(uint64_t key, Keys... keys) {
 template <class T>
 union TilingCopy {
     explicit TilingCopy(const __gm__ void* address) {
+        if (!address) {
+            brokenRule("GET_TILING_DATA is given a null pointer, and needs the tiling struct's bytes");
+        }
         __builtin_memcpy((void*)&value, (const void*)address, sizeof(T));
     }
     ~TilingCopy() {}

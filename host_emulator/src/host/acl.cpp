@@ -125,7 +125,7 @@ void checkKind(Call& call, const Operand& to, const Operand& from, aclrtMemcpyKi
 void moveRow(const Task& task, const Operand& to, const Operand& from, int64_t row) {
     const Box toBox = to.rowBox(row), fromBox = from.rowBox(row);
     if (from.device && !to.device && !deviceHasFailed()) {
-        from.device->requireDefined(fromBox, "the host", task.site, true);
+        from.device->requireDefined(fromBox, "the host", task.site, Memory::MayPassOver::Padding);
         from.device->expectNumbers(fromBox, task.site);
     }
     const bool isUndefined = from.device && from.device->anyUndefined(fromBox);

@@ -42,8 +42,8 @@ std::string shortName(const Kernel& kernel) {
 // Every launch comes here. One with no stated type is a mixed one.
 void run(const Kernel& kernel, Configuration configuration, const void* arguments) {
     const int64_t blocks = configuration.blocks;
-    if (blocks < 1 || blocks > 65535) {
-        abandon("parameter", format("a kernel is launched on %ld blocks, outside the range of 1 to 65535", blocks));
+    if (const std::string fault = faultOfBlocks(blocks); !fault.empty()) {
+        abandon("parameter", fault);
     }
     const bool stated = kernel.type.cubes || kernel.type.vectors;
     const KernelType type = stated ? kernel.type : KernelType{1, 2};
@@ -104,6 +104,11 @@ bool noteCubeCode() { return programHasCubeCode = true; }
 
 uint8_t* suppliedWorkspace() { return workspace ? workspace->data : nullptr; }
 
+std::string faultOfBlocks(int64_t blocks) {
+    const bool fits = blocks >= 1 && blocks <= 65535;
+    return fits ? "" : format("a kernel is launched on %ld blocks, outside the range of 1 to 65535", blocks);
+}
+
 void runAlone(Kernel kernel, int64_t blocks, const void* arguments) {
     if (!kernel.type.cubes && !kernel.type.vectors) {
         kernel.type = {programHasCubeCode, programHasCubeCode ? 2 : 1};
@@ -155,8 +160,8 @@ struct Request {
 
 struct CallArgument {
     Argument value;
-    const char* name; // null for a number
-    int64_t bytes, isOutput;
+    const char* name;                  // null for a number
+    int64_t bytes, isOutput, isResult; // a result need not be filled, but gets no undefined data
 };
 
 namespace {
@@ -200,19 +205,22 @@ extern "C" CATEMU_API void catemu_call(const Request* request, int count, const 
     [[maybe_unused]] static const int once = on_exit(
         [](int status, void*) { abandon("crash", format("a call ends its process with exit(%d)", status)); }, nullptr);
     std::vector<Argument> arguments;
-    std::vector<Memory*> outputs;
+    std::vector<std::pair<Memory*, Memory::MayPassOver>> outputs;
     for (const CallArgument* argument = given; argument != given + count; ++argument) {
         arguments.push_back(argument->value);
         if (argument->name) {
             Memory* memory = adoptDevice(argument->name, argument->value.pointer, argument->bytes, !argument->isOutput);
-            outputs.insert(outputs.end(), argument->isOutput, memory);
+            if (argument->isOutput || argument->isResult) {
+                outputs.emplace_back(memory,
+                                     argument->isOutput ? Memory::MayPassOver::Nothing : Memory::MayPassOver::Padding);
+            }
         }
     }
     const int status = kernel ? launchByName(kernel, blocks, arguments) : programEntry(arguments.data());
     endDirectCall();
-    for (Memory* output : outputs) {
+    for (const auto& [output, unused] : outputs) {
         if (!failed && status == 0) {
-            output->requireDefined({0, output->size}, "the caller", std::nullopt);
+            output->requireDefined({0, output->size}, "the caller", std::nullopt, unused);
         }
     }
     endRun(status);

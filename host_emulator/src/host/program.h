@@ -1,6 +1,8 @@
 // The compiled program: its kernels, and the state of its one device.
 #pragma once
 
+#include <string>
+
 #include "catemu/runtime.h"
 
 namespace catemu {
@@ -10,5 +12,7 @@ bool deviceHasFailed();
 
 // On a fresh chip, to its end. An error does not keep later launches from running.
 void runAlone(Kernel kernel, int64_t blocks, const void* arguments);
+// Empty if a launch may have that many.
+std::string faultOfBlocks(int64_t blocks);
 
 } // namespace catemu

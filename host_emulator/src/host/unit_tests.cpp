@@ -1,6 +1,7 @@
 // tikicpulib.h's memory and launches.
 #include "catemu/unit_tests.h"
 
+#include "checker/report.h"
 #include "host/contexts.h"
 #include "host/process.h"
 #include "host/program.h"
@@ -8,12 +9,33 @@
 
 namespace catemu {
 
+namespace {
+
+std::vector<Memory*> shared;
+
+// A test's own loads and stores are not followed. So it may use any of its memory, and may have refilled all of it by
+// the next launch. Memory with room for the system's workspace is taken to be a workspace.
+void handOverToTest(bool hasFailed) {
+    for (Memory* memory : shared) {
+        const Box all{0, memory->size};
+        if (memory->anyUndefined(all)) {
+            if (!hasFailed && memory->size < systemWorkspaceBytes) {
+                memory->requireDefined(all, "the test", std::nullopt, Memory::MayPassOver::Anything);
+            }
+            memory->define(all);
+        }
+    }
+}
+
+} // namespace
+
 void* allocateShared(size_t bytes) {
     beginDirectCall();
-    const Memory* memory = bytes < size_t{1} << 40 ? allocateZeros(bytes) : nullptr;
+    Memory* memory = bytes < size_t{1} << 40 ? allocateZeros(bytes) : nullptr;
     if (!memory) {
         abandon("parameter", format("GmAlloc is asked for %zu bytes, which this machine does not have", bytes));
     }
+    shared.push_back(memory);
     return memory->data;
 }
 
@@ -25,6 +47,7 @@ void freeShared(void* pointer) {
     if (memory->freedAt) {
         abandon("lifetime", format("GmFree is given %s, which was freed", memory->name.c_str()));
     }
+    shared.erase(std::remove(shared.begin(), shared.end(), memory), shared.end());
     freeDevice(*memory, unwindStack());
 }
 
@@ -32,8 +55,16 @@ const char* runTestedKernel(const char* name, KernelType type, int64_t blocks, K
     static std::string error;
     beginDirectCall();
     takeFirstError();
-    runAlone({name, {body, body}, type, 0}, blocks, call);
+    if (const std::string fault = faultOfBlocks(blocks); fault.empty()) {
+        runAlone({name, {body, body}, type, 0}, blocks, call);
+    } else {
+        report({"parameter", fault, {{unwindStack(), ""}}});
+    }
     error = takeFirstError();
+    handOverToTest(!error.empty());
+    if (error.empty()) {
+        error = takeFirstError(); // under --strict
+    }
     return error.empty() ? nullptr : error.c_str();
 }
 

@@ -112,7 +112,7 @@ void Memory::noteUndefinedStore(const Box& box, const char* instruction, const S
 }
 
 void Memory::requireDefined(const Box& box, const std::string& reader, const std::optional<Stack>& site,
-                            bool mayGoUnused) {
+                            MayPassOver unused) {
     if (!anyUndefined(box)) {
         return;
     }
@@ -138,7 +138,8 @@ void Memory::requireDefined(const Box& box, const std::string& reader, const std
     const auto storesSome = [&](const UndefinedStore& other) {
         return !other.isPadding && other.box.firstOverlap(box) && undefined.any(other.box);
     };
-    if (mayGoUnused && std::none_of(undefinedStores.begin(), undefinedStores.end(), storesSome)) {
+    if (unused == MayPassOver::Anything ||
+        (unused == MayPassOver::Padding && std::none_of(undefinedStores.begin(), undefinedStores.end(), storesSome))) {
         finding.severity = Severity::Warning;
         finding.hint = "this is harmless only if the program does not use them";
         finding.explainsFailure = true;

@@ -62,9 +62,11 @@ public:
     void define(const Box& box);
     // After undefined bytes were stored in `box` of GM. Poisons them and remembers the instruction.
     void noteUndefinedStore(const Box& box, const char* instruction, const Stack& site);
-    // Reports undefined bytes in `box` of GM, which `reader` is about to use.
+    // Reports undefined bytes in `box` of GM, which `reader` is about to use. Those that it may pass over are a
+    // warning.
+    enum class MayPassOver { Nothing, Padding, Anything };
     void requireDefined(const Box& box, const std::string& reader, const std::optional<Stack>& site,
-                        bool mayGoUnused = false);
+                        MayPassOver unused = MayPassOver::Nothing);
     // Warns if kernels store one floating-point type here, and a defined element of `box` is NaN.
     void expectNumbers(const Box& box, const Stack& site) const;
 
