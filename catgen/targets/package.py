@@ -11,7 +11,7 @@ from catgen.base.errors import InputError
 from catgen.ir.axes import BATCHES, Axis, M
 from catgen.ir.printer import formulas
 from catgen.ir.signature import Argument, Field, Signature
-from catgen.ir.tensors import Role
+from catgen.ir.tensors import Role, Tensor
 from catgen.kernels.variants import Variants
 from catgen.resources import CATLASS_WHEEL, TEMPLATES
 from catgen.spec import Spec
@@ -64,6 +64,8 @@ def _check_names(name: str, specs: Sequence[Spec]) -> None:
             raise InputError(
                 f"{specs[0].name} is for {specs[0].arch}, and {spec.name} for {spec.arch}; make a package for each chip"
             )
+        if {"self", "input"} <= {tensor.name for tensor in spec.signature.given}:
+            raise InputError(f'{spec.name}: torch.compile takes "self" and "input" for one argument; rename either')
         for tensor in spec.signature.given:
             if keyword.iskeyword(tensor.name):
                 raise InputError(f'{spec.name}: "{tensor.name}" is a word of Python, and cannot name an argument')
@@ -85,19 +87,21 @@ def _stand_ins() -> dict[str, str]:
 
 def _op(package: str, signature: Signature) -> dict[str, Any]:
     program, outputs = signature.program, signature.of(Role.OUTPUT)
+    folded = BATCHES if BATCHES in signature.axes else M
     return {
         "name": program.name,
         "program": program,
         "signature": signature,
         "formulas": formulas(program.written),
         "symbol": f"catgen_op_{len(package)}{package}_{program.name}",
+        "about": {argument.tensor.name: _about(argument.tensor, folded) for argument in signature.arguments},
         "fields": signature.fields,
         "names": {argument.field: argument.tensor.name for argument in signature.arguments},
         "launch_schema": _launch_schema(signature.fields, [output.field for output in outputs]),
         "given": [_argument(signature, argument) for argument in signature.arguments if argument not in outputs],
         "outputs": [_argument(signature, output) for output in outputs],
         "settings": {
-            "folded": (BATCHES if BATCHES in signature.axes else M).name,
+            "folded": folded.name,
             "multiples": tuple((axis.name, of, why) for of, why, axis in program.multiples),
             "page_size": program.attention and program.attention.page_size,
             "has_groups": bool(program.groups),
@@ -106,21 +110,38 @@ def _op(package: str, signature: Signature) -> dict[str, Any]:
 
 
 def _launch_schema(fields: Sequence[Field], outputs: Sequence[str]) -> str:
-    """A pitch or a stride that is left out is dense."""
-
     def parameter(field: Field) -> str:
         kind = f"Tensor(o{outputs.index(field.name)}!)" if field.name in outputs else _IN_SCHEMA.get(field.cpp, "int")
-        return f"{kind} f_{field.name}" + ("=0" if field.cpp == "int64_t" else "")
+        return f"{kind} f_{field.name}"
 
-    return ", ".join(["*", *map(parameter, fields)])
+    return ", ".join(map(parameter, fields))
+
+
+def _in_items(tensor: Tensor) -> list[Axis]:
+    """To torch, two nibbles are one uint8."""
+    axes = list(tensor.axes)
+    if tensor.dtype.bits == 4:
+        line = -2 if tensor.layout == "column_major" else -1
+        axes[line] = axes[line].halved
+    return axes
+
+
+def _about(tensor: Tensor, folded: Axis) -> str:
+    if tensor.is_number:
+        return "a float" if tensor.dtype.is_float else "an int"
+    axes = ", ".join("..." if axis == folded else str(axis) for axis in _in_items(tensor))
+    kind = (
+        f"uint8 ({axes}), two {tensor.dtype.name} to a byte"
+        if tensor.dtype.bits == 4
+        else f"{tensor.dtype.name} ({axes})"
+    )
+    return kind + {"column_major": ", best column-major", "zN": ", best from `pack`"}.get(tensor.layout, "")
 
 
 def _argument(signature: Signature, argument: Argument) -> str:
-    """As templates/package/module/_signature.py has it. To torch, two nibbles are one uint8."""
-    tensor, axes = argument.tensor, list(argument.tensor.axes)
-    if has_nibbles := tensor.dtype.bits == 4:
-        line = -2 if tensor.layout == "column_major" else -1
-        axes[line] = axes[line].halved
+    """As templates/package/module/_signature.py has it."""
+    tensor, axes = argument.tensor, _in_items(argument.tensor)
+    has_nibbles = tensor.dtype.bits == 4
     maxima = (
         it.name for it in signature.program.graph.unreduced.outputs if it.reduction == "max" and M not in it.shape
     )

@@ -15,6 +15,7 @@ namespace {
 
 const c10::Device npu(c10::kPrivateUse1, 0);
 std::vector<std::function<int()>> queue;
+std::vector<void*> released;
 int64_t format = ACL_FORMAT_ND, waits = 0, allocations = 0;
 
 aclrtStream theStream() {
@@ -33,16 +34,19 @@ void wait() {
         TORCH_CHECK(task() == 0, "a launch failed");
     }
     TORCH_CHECK(aclrtSynchronizeStream(theStream()) == 0);
+    for (void* address : std::exchange(released, {})) {
+        aclrtFree(address);
+    }
 }
 
-// It frees at once, so the checker reports any tensor that an op lets go too early.
+// As with torch_npu's, memory that is let go stays good for the work that was queued before.
 struct Allocator : c10::Allocator {
     c10::DataPtr allocate(size_t bytes) override {
         void* data = nullptr;
         theStream();
         ++allocations;
         TORCH_CHECK(bytes == 0 || aclrtMalloc(&data, bytes, ACL_MEM_MALLOC_HUGE_FIRST) == 0);
-        return {data, data, [](void* address) { aclrtFree(address); }, npu};
+        return {data, data, [](void* address) { released.push_back(address); }, npu};
     }
     void copy_data(void*, const void*, size_t) const override { TORCH_CHECK(false); }
 } allocator;
@@ -70,7 +74,8 @@ at::Tensor copyFrom(const at::Tensor& from, const at::Tensor& to, bool) {
 }
 
 at::Tensor& zero(at::Tensor& tensor) {
-    queue.push_back([=] { return aclrtMemsetAsync(tensor.data_ptr(), tensor.nbytes(), 0, tensor.nbytes(), theStream()); });
+    queue.push_back(
+        [=] { return aclrtMemsetAsync(tensor.data_ptr(), tensor.nbytes(), 0, tensor.nbytes(), theStream()); });
     return tensor;
 }
 
@@ -117,5 +122,6 @@ TORCH_LIBRARY_IMPL(aten, PrivateUse1, library) {
 TORCH_LIBRARY(stand_in, library) {
     library.def("waits", [] { return waits; });
     library.def("allocations", [] { return allocations; });
+    library.def("released", [] { return static_cast<int64_t>(released.size()); });
     library.def("set_format", [](int64_t chosen) { format = chosen; });
 }

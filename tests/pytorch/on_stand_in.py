@@ -24,6 +24,7 @@ waits, allocations = stand_in.waits(), stand_in.allocations()
 d = ops.added(*given, 0.5)
 assert (stand_in.waits() - waits, stand_in.allocations() - allocations) == (0, 2)  # the output and the workspace
 del given
+assert stand_in.released() == 4  # the queue holds neither the arguments nor the workspace
 assert torch.equal(d.cpu(), wide[..., 7:47].float() @ b.float() + 0.5 * x)
 
 a, experts = whole(20, 16), whole(3, 16, 8)

@@ -3,6 +3,8 @@ from kernel_specs import ROOT, make_spec
 
 import catgen
 
+HALF = {"dtype": "float16"}
+
 
 def test_a_project_brings_its_edits_and_a_packages_own_are_kept(cli, tmp_path):
     project, folder = catgen.generate(make_spec(), tmp_path / "k"), tmp_path / "ops"
@@ -27,6 +29,7 @@ def test_a_project_brings_its_edits_and_a_packages_own_are_kept(cli, tmp_path):
         ("ops", [], "at least one"),
         ("ops", [{}, {"name": "K"}], "two specs"),
         ("ops", [{"name": "01_basic"}], "cannot name an op"),
+        ("ops", [{"expr": "acc + self + input", "inputs": dict.fromkeys(("self", "input"), HALF)}], "rename either"),
         ("ops", [{}, {"name": "other", "arch": "a2"}], "a package for each chip"),
     ],
 )

@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+import weakref
 
 import numpy as np
 import pytest
@@ -24,6 +25,10 @@ SPECS["linear"] = make_spec(
     "acc + bias + x", name="linear", b={**HALF, "layout": "column_major"}, inputs={"bias": VECTOR, "x": HALF}
 )
 SPECS["batched"] = make_spec(name="batched", kernel={"kind": "batched"})
+SPECS["sums"] = make_spec("col_sum(acc)", name="sums", b={**HALF, "layout": "zN"}, kernel={"kind": "batched"})
+for layout in ("row_major", "column_major"):
+    mx = {"dtype": "float8_e4m3fn", "scale": "mx"}
+    SPECS[layout] = make_spec(name=layout, a=mx, b={**mx, "layout": layout})
 SPECS["prepacked"] = make_spec("col_max(acc)", name="prepacked", b={**HALF, "layout": "zN"})
 
 
@@ -86,14 +91,20 @@ def test_leading_axes_fold_into_m(ops, leading):
     assert torch.equal(ops.linear(*linear_arguments(*leading)), linear(*linear_arguments(*leading)))
 
 
-def test_only_strides_that_the_layout_lacks_are_copied(ops, monkeypatch):
-    addresses, launch = [], catgen.CompiledKernel.launch
+@pytest.fixture
+def launches(monkeypatch):
+    """The address of each array, for each launch."""
+    seen, launch = [], catgen.CompiledKernel.launch
 
     def spying(self, **fields):
-        addresses.append([fields[name].ctypes.data for name in "ab"])
+        seen.append({name: it.ctypes.data for name, it in fields.items() if isinstance(it, np.ndarray)})
         launch(self, **fields)
 
     monkeypatch.setattr(catgen.CompiledKernel, "launch", spying)
+    return seen
+
+
+def test_only_strides_that_the_layout_lacks_are_copied(ops, launches):
     _, _, bias, x = linear_arguments(2, 6)
     views = {
         (True, True): (whole(2, 6, 99)[..., 3:43], whole(24, 50)[:, 5:45].t()),
@@ -101,11 +112,47 @@ def test_only_strides_that_the_layout_lacks_are_copied(ops, monkeypatch):
         (False, True): (whole(40).expand(2, 6, 40), whole(30, 40)[6:].t()),
     }
     for shared, (a, b) in views.items():
-        assert torch.equal(ops.linear(a, b, bias, x), linear(a, b, bias, x))
-        assert (addresses[-1][0] == a.data_ptr(), addresses[-1][1] == b.data_ptr()) == shared
+        for _ in range(2):  # the second call is remembered, and must still read the weights anew
+            assert torch.equal(ops.linear(a, b.neg_(), bias, x), linear(a, b, bias, x))
+            assert (launches[-1]["a"] == a.data_ptr(), launches[-1]["b"] == b.data_ptr()) == shared
     a, b = whole(2, 3, 11, 30)[:, :, 2:9, :20], whole(20, 9).expand(2, 3, 20, 9)
     assert torch.equal(ops.batched(a, b), a.float() @ b.float())
-    assert addresses[-1][0] == a.data_ptr()
+    assert launches[-1]["a"] == a.data_ptr()
+
+
+def test_a_call_keeps_no_tensor(ops):
+    given = linear_arguments(13)
+    references = [weakref.ref(tensor) for tensor in (*given, ops.linear(*given))]
+    del given
+    assert not any(reference() is not None for reference in references)
+
+
+def test_no_rows_give_empty_results_and_sums_of_zero(ops, monkeypatch):
+    empty = torch.empty
+    monkeypatch.setattr(torch, "empty", lambda *shape, **options: empty(*shape, **options).fill_(7))
+    assert torch.equal(ops.sums(whole(3, 0, 20), whole(3, 20, 16)), torch.zeros(3, 16))
+    x, table = whole(2, 0, 128).bfloat16(), whole(0, 64).bfloat16()
+    assert ops.rope(x, table, table).shape == x.shape
+    q, cache, pages = whole(1, 0, 16, 128), whole(1, 128, 2, 128), torch.zeros(1, 1, dtype=torch.int32)
+    assert ops.paged_decode(q, cache, cache, pages, pages[0])[0].shape == q.shape
+
+
+@pytest.mark.parametrize("layout", ["row_major", "column_major"])
+def test_packed_mx_scales_are_not_copied(installed, ops, launches, layout):
+    a, b = whole(2, 3, 96), whole(96, 8)
+    scales = [(whole(*shape) + 127).to(torch.uint8).view(torch.float8_e8m0fnu) for shape in ((2, 3, 3), (3, 8))]
+    expected = (a * scales[0].float().repeat_interleave(32, -1)) @ (b * scales[1].float().repeat_interleave(32, 0))
+    for b_scale in (scales[1], installed.pack(layout, "b_scale", scales[1])):
+        d = getattr(ops, layout)(a.to(torch.float8_e4m3fn), b.to(torch.float8_e4m3fn), scales[0], b_scale)
+        assert torch.equal(d, expected)
+    assert b_scale.data_ptr() in launches[-1].values()
+
+
+@pytest.mark.parametrize("leading", [(), (2,), (2, 3)])
+def test_batches_of_zn_weights_have_any_leading_axes(installed, ops, leading):
+    a, b = whole(*leading, 5, 20), whole(*leading, 20, 32)
+    for weights in (b, installed.pack("sums", "b", b)):
+        assert torch.equal(ops.sums(a, weights), (a.float() @ b.float()).sum(-2))
 
 
 def test_zn_weights_are_taken_plain_or_packed(installed, ops):
@@ -130,6 +177,15 @@ def test_opcheck_and_compile_with_no_graph_break(ops):
             assert torch.equal(compiled(*linear_arguments(*leading)), linear(*linear_arguments(*leading)).relu())
 
 
+def test_compile_takes_rows_that_the_data_selects(ops):
+    def chosen(function, a, b, bias, x):
+        return function(a[a[:, 0] > 0], b, bias, x[a[:, 0] > 0])
+
+    compiled = torch.compile(chosen, fullgraph=True, backend="aot_eager")
+    with torch._dynamo.config.patch(capture_dynamic_output_shape_ops=True):
+        assert torch.equal(compiled(ops.linear, *linear_arguments(9)), chosen(linear, *linear_arguments(9)))
+
+
 @pytest.mark.parametrize(
     ("place", "wrong", "message"),
     [
@@ -138,7 +194,7 @@ def test_opcheck_and_compile_with_no_graph_break(ops):
         (2, lambda bias: bias[None], r"bias has shape \(1, 24\); it must be \(n\)"),
         (3, lambda x: x.transpose(0, 1), r"x has shape \(5, 2, 24\)"),
         (3, lambda x: x.to("meta"), "x is on meta, and a is on cpu"),
-        (0, lambda a: a[..., :0], "a has shape .* k cannot be 0"),
+        (1, lambda b: None, "b must be a dense tensor"),
     ],
 )
 def test_a_wrong_argument_is_named(ops, place, wrong, message):
@@ -148,10 +204,20 @@ def test_a_wrong_argument_is_named(ops, place, wrong, message):
         ops.linear(*given)
 
 
+def test_only_the_rows_may_be_empty(ops):
+    with pytest.raises(ValueError, match=r"batched: a has shape .* k cannot be 0"):
+        ops.batched(whole(2, 3, 0), whole(2, 0, 4))
+
+
 def test_a_gradient_is_an_error(ops):
     a, *others = linear_arguments(3)
+    for op in (ops.linear, torch.compile(lambda *given: ops.linear(*given), fullgraph=True, backend="aot_eager")):
+        d = op(a.clone().requires_grad_(), *others)
+        assert torch.equal(d, linear(a, *others))
+        with pytest.raises(RuntimeError, match="linear has no gradient"):
+            d.sum().backward()
     with pytest.raises(RuntimeError, match="linear has no gradient"):
-        ops.linear(a.clone().requires_grad_(), *others).sum().backward()
+        torch.func.grad(lambda a: ops.linear(a, *others).sum())(a)
     with pytest.raises(RuntimeError, match="no gradient"):
         torch.func.jvp(lambda a: ops.linear(a, *others), (a,), (a,))
     with torch.autograd.forward_ad.dual_level(), pytest.raises(RuntimeError, match="no gradient"):

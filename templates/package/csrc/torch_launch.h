@@ -2,7 +2,6 @@
 #pragma once
 
 #include <algorithm>
-#include <vector>
 
 #include <ATen/core/Tensor.h>
 #include <ATen/ops/empty.h>
@@ -25,7 +24,7 @@ public:
         TORCH_CHECK_VALUE(format == ACL_FORMAT_ND || format == ACL_FORMAT_NCHW || format == ACL_FORMAT_NCDHW, op, ": ",
                           name, " has the NPU's format ", format, "; torch_npu.npu_format_cast(", name,
                           ", 2) makes it ND");
-        tensors.push_back(tensor);
+        device = tensor.device();
         return tensor.data_ptr();
     }
 
@@ -35,24 +34,24 @@ public:
     template <class Fields>
     void Queue(Fields const& fields, char const* (*plan)(Fields const*, size_t*),
                int (*launch)(Fields const*, void*, void*)) {
-        c10::DeviceGuard guard(tensors[0].device());
+        c10::DeviceGuard guard(device);
         size_t bytes = 0;
         char const* refusal = plan(&fields, &bytes);
         TORCH_CHECK_VALUE(refusal == nullptr, op, ": ", refusal);
-        void* workspace = nullptr;
+        at::Tensor scratch;
         if (bytes > 0) {
-            tensors.push_back(at::empty({static_cast<int64_t>(bytes)}, tensors[0].options().dtype(at::kByte)));
-            workspace = tensors.back().data_ptr();
+            scratch = at::empty({static_cast<int64_t>(bytes)}, at::TensorOptions(device).dtype(at::kByte));
         }
-        // torch_npu launches from a queue of its own. This keeps our place in it, and the tensors until our turn.
+        void* workspace = scratch.defined() ? scratch.data_ptr() : nullptr;
+        // torch_npu launches from a queue and a thread of its own, and this keeps our place there. The task holds no
+        // tensor: the allocator reuses memory in the stream's order, and letting a tensor go can need Python's lock.
         aclrtStream stream = c10_npu::getCurrentNPUStream().stream(false);
-        at_npu::native::OpCommand::RunOpApi(
-            op, [fields, launch, workspace, stream, kept = tensors] { return launch(&fields, workspace, stream); });
+        at_npu::native::OpCommand::RunOpApi(op, [=] { return launch(&fields, workspace, stream); });
     }
 
 private:
     char const* op;
-    std::vector<at::Tensor> tensors;
+    c10::Device device = c10::kPrivateUse1;
 };
 
 } // namespace

@@ -30,7 +30,8 @@ def _on_npu(name: str) -> Callable[[Fields], None]:
         )
     torch.ops.load_library(Path(next(iter(found.submodule_search_locations)), "libtorch_ops.so"))
     op = getattr(getattr(torch.ops, f"_{_PACKAGE.name}_npu"), name).default
-    return lambda fields: op(**{f"f_{field}": value for field, value in fields.items()})
+    names = [argument.name.removeprefix("f_") for argument in op._schema.arguments]
+    return lambda fields: op(*[fields.get(name, 0) for name in names])  # a pitch or a stride of 0 is dense
 
 
 @functools.cache

@@ -11,26 +11,40 @@ Fields = dict[str, Any]  # of the kernel's Arguments: a tensor for each address,
 _E8M0_ONE = 127
 
 
-def fields_of(call: Call, outputs: list[torch.Tensor]) -> Fields:
-    fields: Fields = dict(call.sizes)
-    for argument, value in zip(call.signature.given, call.values, strict=True):
-        if not argument.axes:
-            fields[argument.field] = value
-        elif argument.is_prepacked(value):
-            fields[argument.field] = as_integers(value).contiguous()
-        else:
-            tensor = as_integers(value.to(getattr(torch, argument.dtype)) if argument.is_table else value)
-            fields |= _laid_out(argument, tensor.reshape(call.shape_of(argument, folded=True)))
-    return fields | {output.field: tensor for output, tensor in zip(call.signature.outputs, outputs, strict=True)}
+class Layout:
+    """How the arguments of a call become fields. It serves every call with the same shapes, strides and types."""
+
+    def __init__(self, call: Call, values: tuple[Any, ...]) -> None:
+        self._call, self._numbers = call, dict(call.sizes)
+        self._names = [argument.field for argument in (*call.signature.given, *call.signature.outputs)]
+        self._copied: list[Argument] = []
+        for argument, value in zip(call.signature.given, values, strict=True):
+            if argument.axes:
+                fields = self._arranged(argument, value)
+                if fields.pop(argument.field).data_ptr() != value.data_ptr():
+                    self._copied.append(argument)
+                self._numbers |= fields
+
+    def fields(self, values: tuple[Any, ...], outputs: list[torch.Tensor]) -> Fields:
+        fields: Fields = dict(zip(self._names, (*values, *outputs), strict=True), **self._numbers)
+        for argument in self._copied:
+            fields |= self._arranged(argument, fields[argument.field])
+        return fields
+
+    def _arranged(self, argument: Argument, tensor: torch.Tensor) -> Fields:
+        if argument.name in self._call.prepacked:
+            return {argument.field: as_integers(tensor).contiguous()}
+        tensor = as_integers(tensor.to(getattr(torch, argument.dtype)) if argument.is_table else tensor)
+        return _laid_out(argument, tensor.reshape(self._call.shape_of(argument, folded=True)))
 
 
 def packed(argument: Argument, tensor: torch.Tensor) -> torch.Tensor:
     if argument.nibbles:
         tensor = _two_to_a_byte(argument, tensor)
-    if argument.layout == "zN":
-        if tensor.shape[-1] % argument.strip:
-            return tensor  # strips would hide N
-        return _strips(as_integers(tensor), argument.strip).view(tensor.dtype)
+    if argument.layout == "zN" and tensor.shape[-1] % argument.strip:
+        return tensor  # strips would hide N
+    if argument.has_packed_form:
+        return _laid_out(argument, as_integers(tensor))[argument.field].view(tensor.dtype)
     is_transposed = argument.layout in ("column_major", "transposed")
     return tensor.mT.contiguous().mT if is_transposed else tensor.contiguous()
 

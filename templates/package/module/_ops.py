@@ -4,60 +4,58 @@ from collections.abc import Callable
 from typing import Any
 
 import torch
-from torch.autograd.forward_ad import unpack_dual
 
 from ._devices import launcher
-from ._layout import fields_of, packed
+from ._gradients import without_gradient
+from ._layout import Layout, packed
 from ._signature import Call, Signature
 
 _LIBRARY = torch.library.Library(__package__, "FRAGMENT")
 _SIGNATURES: dict[str, Signature] = {}
+_MOST_REMEMBERED = 1024  # for each op
 
 
 def register(signature: Signature) -> None:
-    def results(outputs: list[torch.Tensor]) -> Any:
-        return outputs[0] if len(outputs) == 1 else tuple(outputs)
+    remembered: dict[tuple[Any, ...], Callable[..., list[torch.Tensor]]] = {}
 
     def run(*values: Any) -> Any:
-        call = Call(signature, values)
-        launch, outputs = launcher(signature.name, call.device, call.first), call.new_outputs()
-        if all(call.sizes.values()):
-            launch(fields_of(call, outputs))
-        return results(outputs)
+        key = tuple(
+            [(it.shape, it.stride(), it.dtype, it.device) if isinstance(it, torch.Tensor) else None for it in values]
+        )
+        if not (prepared := remembered.get(key)):
+            if len(remembered) >= _MOST_REMEMBERED:
+                remembered.clear()
+            prepared = remembered[key] = _prepared(signature, values)
+        return _results(prepared(values))
 
     name = signature.name
     _LIBRARY.define(name + signature.schema, tags=[torch.Tag.pt2_compliant_tag])
     _LIBRARY.impl(name, torch.compiler.disable(run), "CompositeExplicitAutograd")
-    _LIBRARY.impl(name, torch.compiler.disable(_without_gradient(name)), "Autograd")
+    _LIBRARY.impl(name, torch.compiler.disable(without_gradient(name, run)), "Autograd", with_keyset=True)
     torch.library.register_fake(
-        f"{__package__}::{name}", lambda *values: results(Call(signature, values).new_outputs())
+        f"{__package__}::{name}", lambda *values: _results(Call(signature, values).new_outputs())
     )
     _SIGNATURES[name] = signature
 
 
-def _without_gradient(name: str) -> Callable[..., Any]:
-    """torch.library's own default lets a forward-mode gradient pass as zero."""
-    op = getattr(getattr(torch.ops, __package__), name).default
+def _prepared(signature: Signature, example: tuple[Any, ...]) -> Callable[..., list[torch.Tensor]]:
+    """Checks the example, and gives what is left to do for each call that is like it."""
+    call = Call(signature, example)
+    launch = launcher(signature.name, call.device, call.first)
+    if call.has_no_rows:
+        return lambda values: call.new_outputs()
+    layout = Layout(call, example)
 
-    def call(*values: Any) -> Any:
-        with torch._C._AutoDispatchBelowAutograd():
-            return op(*values)
+    def run(values: tuple[Any, ...]) -> list[torch.Tensor]:
+        outputs = call.new_outputs()
+        launch(layout.fields(values, outputs))
+        return outputs
 
-    def refuse(*_: Any) -> Any:
-        raise RuntimeError(f"{name} has no gradient: call it under torch.no_grad(), or detach its arguments")
+    return run
 
-    class Refusing(torch.autograd.Function):
-        forward = staticmethod(lambda context, *values: call(*values))
-        backward = staticmethod(refuse)
 
-    def choose(*values: Any) -> Any:
-        tensors = [value for value in values if isinstance(value, torch.Tensor)]
-        if any(unpack_dual(tensor).tangent is not None for tensor in tensors):
-            refuse()
-        is_recorded = torch.is_grad_enabled() and any(tensor.requires_grad for tensor in tensors)
-        return Refusing.apply(*values) if is_recorded else call(*values)
-
-    return choose
+def _results(outputs: list[torch.Tensor]) -> Any:
+    return outputs[0] if len(outputs) == 1 else tuple(outputs)
 
 
 def pack(op: str, name: str, tensor: torch.Tensor) -> torch.Tensor:

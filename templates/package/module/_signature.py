@@ -1,9 +1,13 @@
-"""What an op takes and gives, and the check of a call against that. It reads only shapes, which may be symbolic."""
+"""What an op takes and gives, and the check of a call against that.
+
+While torch traces, sizes may be symbols. What they leave open is checked when the op runs, so tracing adds no guard.
+"""
 
 import math
 from typing import Any, NamedTuple
 
 import torch
+from torch.fx.experimental.symbolic_shapes import statically_known_true as surely
 
 Shape = tuple[int, ...]
 FRACTAL_ROWS = 16
@@ -16,7 +20,7 @@ class Axis(NamedTuple):
     fixed: int = 0
 
     def extent(self, sizes: dict[str, int]) -> int:
-        return self.fixed or (sizes[self.size] + self.divisor - 1) // self.divisor
+        return self.fixed or _parts(sizes[self.size], self.divisor)
 
     def __str__(self) -> str:
         return str(self.fixed or self.size + (f"/{self.divisor}" if self.divisor > 1 else ""))
@@ -35,8 +39,17 @@ class Argument(NamedTuple):
     is_table: bool = False  # of groups or pages: any integers will do
     is_column_max: bool = False
 
-    def is_prepacked(self, tensor: torch.Tensor) -> bool:
-        return self.layout == "zN" and tensor.dim() == len(self.axes) + 1
+    @property
+    def has_packed_form(self) -> bool:
+        """Weights and their MX scales, whose order on the device no strides can say. That form has one more axis."""
+        return self.layout == "zN" or (self.layout.startswith("pairs") and self.axes[-2].size == "k")
+
+    def packed_shape(self, shape: Shape) -> Shape:
+        *stack, rows, columns = shape
+        if self.layout == "zN":
+            return (*stack, _parts(columns, self.strip), _parts(rows, FRACTAL_ROWS) * FRACTAL_ROWS, self.strip)
+        pairs = _parts(rows, 2)
+        return (*stack, pairs, columns, 2) if self.layout == "pairs_by_block" else (*stack, columns, pairs, 2)
 
 
 class Signature(NamedTuple):
@@ -61,24 +74,27 @@ class Signature(NamedTuple):
 
 
 class Call:
-    """The checked arguments of one call. Each error names its argument."""
+    """What the checked arguments of a call come to. Each error names its argument. It keeps no tensor."""
 
     def __init__(self, signature: Signature, values: tuple[Any, ...]) -> None:
-        self.signature, self.values = signature, values
+        self.signature = signature
         self.sizes: dict[str, int] = {}
         self.leading: Shape | None = None
+        self.prepacked: set[str] = set()
+        self._empty: list[str] = []  # the errors for sizes of 0, which do no harm if there are no rows
         arrays = [(argument, value) for argument, value in zip(signature.given, values, strict=True) if argument.axes]
+        for argument, tensor in arrays:
+            if tensor is None or tensor.layout != torch.strided:
+                raise TypeError(f"{self._name(argument)} must be a dense tensor")
         self.first, self.device = arrays[0][0].name, arrays[0][1].device
         for argument, tensor in sorted(arrays, key=lambda pair: len(pair[0].axes) < 2):  # matrices set the sizes
             self._check_kind(argument, tensor)
-            self._check_shape(argument, tensor)
+            self._check_shape(argument, tuple(tensor.shape))
         if signature.page_size:
             self.sizes["keys"] = self.sizes["mostPages"] * signature.page_size
-        for size, of, why in signature.multiples:
-            if self.sizes[size] % of != 0:
-                raise ValueError(
-                    f"{signature.name}: {size} is {self.sizes[size]}, and must be a multiple of {of}: {why}"
-                )
+        self.has_no_rows = any(surely(self.sizes.get(size, 1) == 0) for size in ("batches", "m", "queries"))
+        self._check_sizes()
+        self._outputs = [(self.shape_of(output), getattr(torch, output.dtype)) for output in signature.outputs]
 
     def shape_of(self, argument: Argument, *, folded: bool = False) -> Shape:
         shape = tuple(axis.extent(self.sizes) for axis in argument.axes)
@@ -87,15 +103,8 @@ class Call:
 
     def new_outputs(self) -> list[torch.Tensor]:
         """A kernel writes nothing if it has no rows, nor past its last group."""
-        has_no_rows = self.sizes[self.signature.folded] == 0
-        for output in self.signature.outputs:
-            if output.is_column_max and has_no_rows and not self.signature.folds(output):
-                raise ValueError(f"{self._name(output)} is the maximum of each column, and there are no rows")
-        outputs = [
-            torch.empty(self.shape_of(output), dtype=getattr(torch, output.dtype), device=self.device)
-            for output in self.signature.outputs
-        ]
-        if self.signature.has_groups or has_no_rows:
+        outputs = [torch.empty(shape, dtype=dtype, device=self.device) for shape, dtype in self._outputs]
+        if self.signature.has_groups or self.has_no_rows:
             for output in outputs:
                 as_integers(output).zero_()
         return outputs
@@ -112,13 +121,27 @@ class Call:
             packing = f", with two {argument.nibbles} in a byte, as `pack` gives it" if argument.nibbles else ""
             raise TypeError(f"{self._name(argument)} is {dtype}, and must be {argument.dtype}{packing}")
 
-    def _check_shape(self, argument: Argument, tensor: torch.Tensor) -> None:
-        shape, axes, folds = tuple(tensor.shape), argument.axes, self.signature.folds(argument)
-        extents = shape
-        if argument.is_prepacked(tensor):
-            extents = (*shape[:-3], self.sizes["k"], shape[-3] * shape[-1])
-        elif axes == (Axis(fixed=1),) and not shape:
+    def _check_shape(self, argument: Argument, shape: Shape) -> None:
+        if argument.axes == (Axis(fixed=1),) and not shape:
             return
+        is_unfolded = self.signature.folds(argument) and self.leading is not None
+        rank = len(argument.axes) + (len(self.leading or ()) - 1 if is_unfolded else 0)
+        if is_prepacked := argument.has_packed_form and len(shape) == rank + 1:
+            self.prepacked.add(argument.name)
+        if not is_prepacked:
+            self._take_sizes(argument, shape, shape)
+        elif argument.layout == "zN":
+            self._take_sizes(argument, shape, (*shape[:-3], self.sizes["k"], shape[-3] * shape[-1]))
+        allowed = [self.shape_of(argument), self.shape_of(argument, folded=True)]
+        wanted = str(allowed[0])
+        if is_prepacked:
+            allowed = [argument.packed_shape(allowed[0])]
+            wanted += f", or {allowed[0]} as `pack` gives it"
+        if all(_differ(shape, whole) for whole in allowed):
+            raise ValueError(f"{self._name(argument)} has shape {shape}; beside the others it must be {wanted}")
+
+    def _take_sizes(self, argument: Argument, shape: Shape, extents: Shape) -> None:
+        axes, folds = argument.axes, self.signature.folds(argument)
         if folds and (count := len(extents) - len(axes) + 1) >= 0:
             self.leading = extents[:count] if self.leading is None else self.leading
             extents = (math.prod(extents[:count]), *extents[count:])
@@ -127,16 +150,29 @@ class Call:
             raise ValueError(f"{self._name(argument)} has shape {shape}; it must be ({wanted})")
         for axis, extent in zip(axes, extents, strict=True):
             if axis.size and not axis.rounds_up and axis.size not in self.sizes:
-                if extent == 0 and axis.size not in (self.signature.folded, "m"):
-                    raise ValueError(f"{self._name(argument)} has shape {shape}, and {axis.size} cannot be 0")
                 self.sizes[axis.size] = extent * axis.divisor
-        allowed = [self.shape_of(argument), self.shape_of(argument, folded=True)]
-        if argument.is_prepacked(tensor):
-            rows = (self.sizes["k"] + FRACTAL_ROWS - 1) // FRACTAL_ROWS * FRACTAL_ROWS
-            strips = (axes[-1].extent(self.sizes) + argument.strip - 1) // argument.strip
-            allowed = [(*whole[:-2], strips, rows, argument.strip) for whole in allowed]
-        if not any(len(shape) == len(whole) and shape == whole for whole in allowed):
-            raise ValueError(f"{self._name(argument)} has shape {shape}; beside the others it must be {allowed[0]}")
+                if surely(extent == 0):
+                    self._empty.append(f"{self._name(argument)} has shape {shape}, and {axis.size} cannot be 0")
+
+    def _check_sizes(self) -> None:
+        if self._empty and not self.has_no_rows:
+            raise ValueError(self._empty[0])
+        for size, of, why in self.signature.multiples:
+            if surely(self.sizes[size] % of != 0):
+                raise ValueError(
+                    f"{self.signature.name}: {size} is {self.sizes[size]}, and must be a multiple of {of}: {why}"
+                )
+        for output in self.signature.outputs:
+            if output.is_column_max and self.has_no_rows and surely(math.prod(self.shape_of(output)) != 0):
+                raise ValueError(f"{self._name(output)} is the maximum of each column, and there are no rows")
+
+
+def _differ(one: Shape, other: Shape) -> bool:
+    return len(one) != len(other) or any(surely(x != y) for x, y in zip(one, other, strict=True))
+
+
+def _parts(size: int, part: int) -> int:
+    return (size + part - 1) // part
 
 
 def as_integers(tensor: torch.Tensor) -> torch.Tensor:
