@@ -5,8 +5,10 @@ from typing import NamedTuple
 
 from catgen.emulator.recording import Trait
 from catgen.ir.axes import Sizes
+from catgen.ir.signature import shape_text
 from catgen.kernels import Plan
-from catgen.timing.remedies import Remedy, keys_for
+from catgen.spec import Spec
+from catgen.timing.remedies import Remedy, keys_for, typical_keys
 from catgen.timing.summary import Summary
 
 _NOTICEABLE = 0.1  # of the time
@@ -19,14 +21,19 @@ class _Advice(NamedTuple):
     remedies: tuple[Remedy, ...] | None = ()  # and that of a spec. None where the words hold for a spec too.
 
 
-def advise(summary: Summary, plan: Plan | None, sizes: Sizes) -> tuple[str, ...]:
+def advise(summary: Summary, spec: Spec | None, plan: Plan | None, sizes: Sizes) -> tuple[str, ...]:
     """For a spec, a finding comes with keys that its plan accepts, or not at all."""
-    lines = []
+    lines, place = [], ""
+    if spec and plan:
+        if typical := typical_keys(spec, plan, sizes):
+            lines.append(f"The kernel was not planned for this shape. Try {typical}.")
+        if spec.variants or len(spec.schedules) > 1:
+            place = f" in the entry of `variants` for {shape_text(plan.given.shape or ())}"
     for finding, for_source, remedies in (*_on_memory(summary), *_on_cores(summary), *_on_epilogue(summary, plan)):
         if plan is None or remedies is None:
             lines += [f"{finding}. {for_source}."] if for_source else []
         elif keys := [found for remedy in remedies if (found := keys_for(remedy, plan, sizes))]:
-            lines.append(f"{finding}. Try {', or '.join(keys)}.")
+            lines.append(f"{finding}. Try {', or '.join(keys)}{place}.")
     return (*lines, *_on_guesses(summary))
 
 

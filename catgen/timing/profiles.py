@@ -14,7 +14,7 @@ from catgen.hardware.chips import Chip, choose_chip, fitted_rates
 from catgen.ir.axes import Sizes
 from catgen.kernels import Plan
 from catgen.runner.kernel import CompiledKernel, Target
-from catgen.spec import parse_shape
+from catgen.spec import Spec, parse_shape
 from catgen.timing.advice import advise
 from catgen.timing.costs import Workload
 from catgen.timing.record import Shape, checked_count, record_kernel, record_program
@@ -30,7 +30,8 @@ class Profile:
     chip: Chip
     headers: str
     launches: tuple[Summary, ...]
-    plan: Plan | None = None
+    spec: Spec | None = None
+    plan: Plan | None = None  # of the variant that ran
     sizes: Sizes = field(default_factory=dict)
     errors: tuple[Finding, ...] = ()  # of the run that was timed
 
@@ -44,7 +45,7 @@ class Profile:
 
     @cached_property
     def advice(self) -> tuple[str, ...]:
-        return advise(self.longest, self.plan, self.sizes)
+        return advise(self.longest, self.spec, self.plan, self.sizes)
 
     @property
     def title(self) -> str:
@@ -108,7 +109,9 @@ def profile(
         launches = record_kernel(kernel, sizes, chosen, group_sizes)
     subject = f"{kernel.spec.name} at {'x'.join(map(str, shape))}" + (f" (count {count})" if count else "")
     summaries = tuple(map(Summary, timelines(launches, chosen)))
-    return Profile(subject, chosen, kernel.headers_used.description, summaries, kernel.plan_at(sizes), sizes)
+    return Profile(
+        subject, chosen, kernel.headers_used.description, summaries, kernel.spec, kernel.plan_at(sizes), sizes
+    )
 
 
 def profile_program(

@@ -7,7 +7,10 @@ from typing import Any, Literal
 from catgen.base.errors import InputError, SpecError
 from catgen.base.integers import round_up
 from catgen.ir.axes import Sizes
+from catgen.ir.signature import shape_text
 from catgen.kernels import Plan, plan_for
+from catgen.kernels.variants import Variants
+from catgen.spec import Spec
 
 Remedy = Literal[
     "stagger", "repack", "larger tile", "smaller tile", "split", "buffers", "block", "accumulators", "fusion", "ub"
@@ -15,6 +18,7 @@ Remedy = Literal[
 Change = Mapping[str, Any]  # values by key, such as "mmad.l1_tile"
 _FRACTAL_ROWS = 16
 _LEAST_GAIN = 0.02
+_LEAST_GAIN_OF_A_SHAPE = 0.1
 _UNSEEN_BY_ESTIMATES = ("fusion", "stagger")
 _SWITCHES: dict[Remedy, list[Change]] = {
     "stagger": [{"mmad.k_stagger": True}],
@@ -38,6 +42,30 @@ def keys_for(remedy: Remedy, plan: Plan, sizes: Sizes) -> str | None:
     then_us, change = min(options, key=lambda option: option[0])
     if now_us and then_us > now_us * (1 if remedy in _UNSEEN_BY_ESTIMATES else 1 - _LEAST_GAIN):
         return None
+    return _as_toml(change)
+
+
+def typical_keys(spec: Spec, plan: Plan, sizes: Sizes) -> str | None:
+    """As TOML: what makes these sizes typical ones, if the plan for them gains enough to be worth a variant."""
+    shape, stack = spec.signature.shape(sizes), spec.program.stack
+    change: dict[str, Any] = {}
+    if not spec.schedule.shape:
+        change["shape"] = shape_text(shape)
+    elif all(schedule.shape != shape for schedule in spec.schedules):
+        change["shapes"] = [shape_text(it) for it in (*spec.shapes, shape)]
+    if stack and not spec.program.attention and stack.extent(sizes) != (spec.count or 1):
+        change["count"] = stack.extent(sizes)
+    if not change or not (now_us := plan.estimate_us(sizes)):
+        return None
+    try:
+        variants = Variants(spec.model_copy(update=change))
+    except SpecError:
+        return None
+    then_us = variants.plans[variants.pick(sizes)].estimate_us(sizes)
+    return _as_toml(change) if then_us and then_us < now_us * (1 - _LEAST_GAIN_OF_A_SHAPE) else None
+
+
+def _as_toml(change: Change) -> str:
     return ", ".join(f"{key} = {json.dumps(value)}" for key, value in change.items())
 
 

@@ -60,3 +60,25 @@ def test_unaligned_rows_are_sent_to_a_key_and_not_to_padding():
     advice = " ".join(catgen.profile(matmul(arch="atlas_a2"), (1023, 2047, 1023)).advice)
     assert "mmad.repack" in advice
     assert "Pad" not in advice
+
+
+@pytest.mark.parametrize(
+    ("keys", "count", "expected"),
+    [
+        ({}, None, {"shape": "256x256x1024"}),
+        ({"shapes": ["4096x4096x1024"]}, None, {"shapes": ["4096x4096x1024", "256x256x1024"]}),
+        ({"shape": "256x256x1024", "kernel": {"kind": "batched"}, "count": 64}, 1, {"count": 1}),
+    ],
+)
+def test_a_shape_that_the_plan_did_not_know_is_the_first_advice(keys, count, expected):
+    before = catgen.profile(matmul(**keys), "256x256x1024", count=count)
+    assert tomllib.loads(before.advice[0].partition("Try ")[2].removesuffix(".")) == expected
+    after = catgen.profile(matmul(**keys | expected), "256x256x1024")
+    assert after.time_us < 0.9 * before.time_us
+    assert not any("planned" in line for line in after.advice)
+
+
+def test_keys_for_one_variant_say_which():
+    slow = {"shape": "16x256x8192", "mmad": {"l1_tile": "256x256x128"}}
+    advice = catgen.profile(matmul(shape="512x512x512", variants=[slow]), slow["shape"]).advice
+    assert any(line.endswith("in the entry of `variants` for 16x256x8192.") for line in advice)
