@@ -1,7 +1,7 @@
 """What every kernel template gives: its legality, workspace, code, cases, explanation and candidates."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -82,9 +82,9 @@ class Plan(ABC):
         return ""
 
     @property
-    def order_of_sums(self) -> Hashable:
-        """Those of the spec's keys that change a result's bits even under `batch_invariant`."""
-        return ()
+    def order_of_sums(self) -> dict[str, object]:
+        """The choices that change a result's bits even under `batch_invariant`, by what a spec's author calls them."""
+        return {}
 
     def estimate_us(self, sizes: Sizes) -> float | None:
         """A closed form, if the template has one. It places the boundaries between variants."""

@@ -42,11 +42,8 @@ class Variants:
         self.plans = tuple(_plan(spec, schedule) for schedule in spec.schedules)
         self.shapes = [schedule.shape or () for schedule in spec.schedules]
         self._count = spec.count or 1
-        if spec.batch_invariant and len({plan.order_of_sums for plan in self.plans}) > 1:
-            raise SpecError(
-                "variants: they add up a row's terms in different orders, and batch_invariant is set; "
-                "give them the same keys, but for their tiles"
-            )
+        if spec.batch_invariant:
+            _require_one_order(self.plans)
 
     @cached_property
     def rule(self) -> Fork | int:
@@ -133,6 +130,17 @@ def _plan(spec: Spec, schedule: Schedule) -> Plan:
         if len(spec.schedules) == 1:
             raise
         raise SpecError(f"for the shape {shape_text(schedule.shape or ())}, {error}") from None
+
+
+def _require_one_order(plans: Sequence[Plan]) -> None:
+    for pair in itertools.pairwise(plans):
+        one, other = (plan.order_of_sums for plan in pair)
+        if cause := next((name for name in one | other if one.get(name) != other.get(name)), None):
+            shapes = " and ".join(shape_text(plan.given.shape or ()) for plan in pair)
+            raise SpecError(
+                f"variants: batch_invariant is set, and those for {shapes} would give different bits. "
+                f"They differ in {cause}"
+            )
 
 
 def _distance(one: Sequence[int], other: Sequence[int]) -> float:

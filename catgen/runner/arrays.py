@@ -101,6 +101,12 @@ def blank_fields(signature: Signature, sizes: Sizes, group_sizes: Sequence[int] 
     return _fields(signature, sizes, arguments)
 
 
+def unread_fields(signature: Signature, sizes: Sizes) -> dict[str, Argument]:
+    """The same for a call that launches nothing, and so needs only addresses."""
+    arrays = (argument for argument in signature.arguments if not argument.tensor.is_number)
+    return _fields(signature, sizes, {it.field: In(it.tensor.name, np.zeros(1, np.uint8)) for it in arrays})
+
+
 def _fields(signature: Signature, sizes: Sizes, arguments: Mapping[str, Argument]) -> dict[str, Argument]:
     return {field.name: arguments.get(field.name, sizes.get(field.name, 0)) for field in signature.fields}
 

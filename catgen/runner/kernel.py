@@ -32,6 +32,7 @@ from catgen.targets.project import render_harness, variant_file
 Checkout = str | PathLike[str] | None
 Target = Spec | str | PathLike[str]
 _NO_WORKSPACE = 1  # a status of templates/harness.cpp.j2
+_HOST_ONLY = -2  # what it takes in place of a variant's number
 
 
 class LaunchRefused(InputError):
@@ -123,6 +124,13 @@ class CompiledKernel:
         if has_errors(outcome.findings):
             raise KernelError(outcome.findings)
         return self._launched(outcome)
+
+    def takes(self, sizes: Sizes) -> bool:
+        """Whether the host code of a project with variants accepts dense arrays of these sizes. No kernel runs."""
+        from catgen.runner.arrays import unread_fields
+
+        outcome = self._program.call([*unread_fields(self.plan.signature, sizes).values(), _HOST_ONLY])
+        return not outcome.status and not has_errors(outcome.findings)
 
     def _call(self, fields: Mapping[str, Argument]) -> list[Argument]:
         return [*fields.values(), -1 if self._forced is None else self._forced]

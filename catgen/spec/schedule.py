@@ -10,6 +10,7 @@ from pydantic import BeforeValidator, Field, WithJsonSchema, model_serializer
 
 from catgen.base.errors import SpecError
 from catgen.hardware.arch import Arch
+from catgen.ir.signature import shape_text
 from catgen.kinds import KINDS
 from catgen.kinds.k_split import KSplit
 from catgen.kinds.kind import Kind
@@ -141,7 +142,12 @@ class Variant(Model):
 
     @model_serializer
     def _given_keys(self) -> dict[str, Any]:
-        return {"shape": self.shape, **self.sections}
+        """Extents are text, which takes one line of TOML where a list takes five."""
+
+        def short(keys: Mapping[str, Any]) -> dict[str, Any]:
+            return {key: shape_text(it) if isinstance(it, tuple) else it for key, it in keys.items()}
+
+        return {"shape": shape_text(self.shape), **{name: short(keys) for name, keys in self.sections.items()}}
 
 
 @dataclass(frozen=True)
@@ -183,6 +189,14 @@ class Schedule:
 
     def changed(self, **sections: Mapping[str, Any]) -> "Schedule":
         return replace(self, **{name: getattr(self, name).model_copy(update=keys) for name, keys in sections.items()})
+
+    def shared_with(self, others: Collection["Schedule"]) -> "Schedule":
+        """With only the keys on which all agree, since a variant cannot unset one."""
+        sections = {}
+        for name in SECTIONS:
+            own, theirs = getattr(self, name), [getattr(other, name) for other in others]
+            sections[name] = type(own)(**{key: it for key, it in own if all(getattr(x, key) == it for x in theirs)})
+        return replace(self, shape=None, **sections)
 
     def as_variant_of(self, base: "Schedule") -> Variant:
         own, other = ({name: getattr(it, name).model_dump() for name in SECTIONS} for it in (self, base))

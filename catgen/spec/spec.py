@@ -71,7 +71,7 @@ class Spec(Model):
             raise SpecError(f"shapes: there are {len(self.schedules)} typical shapes; the limit is {MAX_VARIANTS}")
         for schedule in self.schedules:
             _ = schedule.k_split
-            if _meaning(schedule) != _meaning(self._common):
+            if _meaning(schedule) != _meaning(self.common):
                 raise SpecError(
                     f"variants: that for {shape_text(schedule.shape or ())} changes mmad.hf32, kernel.groups or the "
                     "operands that kernel.kind takes, which all variants share; set that in the spec's own table"
@@ -96,15 +96,16 @@ class Spec(Model):
         """One for each typical shape, or just one."""
         keys = {variant.shape: variant.sections for variant in self.variants}
         shapes = dict.fromkeys(filter(None, (self.shape, *self.shapes, *keys)))
-        own = (replace(self._common, shape=shape).changed(**keys.get(shape, {})) for shape in shapes)
-        return tuple(own) or (self._common,)
+        own = (replace(self.common, shape=shape).changed(**keys.get(shape, {})) for shape in shapes)
+        return tuple(own) or (self.common,)
 
     @property
     def schedule(self) -> Schedule:
         return self.schedules[0]
 
     @property
-    def _common(self) -> Schedule:
+    def common(self) -> Schedule:
+        """The spec's own tables, without a typical shape."""
         sections = self.mmad, self.epilogue, self.kernel
         return Schedule(ARCHS[self.arch], None, *sections, self.count, self.batch_invariant)
 

@@ -89,13 +89,13 @@ class _Simulator:
         plain = _legal(plan, spec, [replace(search.untuned, shape=None)])
         defaults = [other.model_copy(update={"shape": spec.shape}) for other in plain]
         best = itertools.islice(_legal(plan, spec, search.ranked()), candidates)
-        first = self._run("simulating", itertools.chain([given], defaults, best))
+        first = self.run("simulating", itertools.chain([given], defaults, best))
         leader = min(first, key=lambda trial: trial.score)
-        second = self._run("refining", _legal(plan, spec, search.neighbours(leader.spec.schedule)))
+        second = self.run("refining", _legal(plan, spec, search.neighbours(leader.spec.schedule)))
         trials = {dump(trial.spec): trial for trial in first + second}
         return first[0], sorted(trials.values(), key=lambda trial: trial.score)
 
-    def _run(self, stage: str, specs: Iterable[Spec]) -> list[Trial]:
+    def run(self, stage: str, specs: Iterable[Spec]) -> list[Trial]:
         by_text: dict[str, Spec] = {}
         jobs = {}
         for spec in specs:  # the first ones compile while the rest are still being ranked
@@ -138,7 +138,9 @@ def tune(
     catlass = catlass.resolve() if catlass else None
     problems = {shape: spec.signature.sizes(shape, stack) for shape in asked}
     has_variants = variants and (len(asked) > 1 or len(typical) > 1)
-    starts = _variant_starts(spec, problems) if has_variants else {asked: spec.schedule}
+    merges = not has_variants and len(typical) > 1  # into one schedule, which owes nothing to any variant's keys
+    only = replace(spec.common, shape=typical[0]) if merges else spec.schedule
+    starts = _variant_starts(spec, problems) if has_variants else {asked: only}
     search = make_plan(spec).search(list(problems.values()), chosen)
     if has_variants:
         _with_variants(spec, search.untuned, starts.values())  # refuses too many, before any work
@@ -148,9 +150,12 @@ def tune(
             kept = Journal(journal, (__version__, some, chosen, stack, catlass, fitted_rates(chosen.arch)))
             simulator = _Simulator([problems[shape] for shape in some], chosen, catlass, executor, kept, progress)
             given[some], rankings[some] = simulator.search(spec.with_schedule(start), candidates)
+            if merges:
+                (given[some],) = simulator.run("simulating", [spec])
         leaders = [ranking[0] for ranking in rankings.values()]
         schedules = [leader.spec.schedule for leader in leaders]
         winner = _with_variants(spec, search.untuned, schedules) if has_variants else leaders[0].spec
+        winner = winner.model_copy(update={"count": count or spec.count})
         progress("verifying", 0, 1)
         report = executor.submit(_verify, dump(winner), catlass).result()
     if not report.ok:
@@ -169,7 +174,7 @@ def _variant_starts(spec: Spec, problems: Mapping[Shape, Sizes]) -> dict[tuple[S
 def _with_variants(spec: Spec, untuned: Schedule, tuned: Iterable[Schedule]) -> Spec:
     """Typical shapes that were not tuned keep their keys."""
     schedules = {schedule.shape: schedule for schedule in (*spec.schedules, *tuned) if schedule.shape}
-    common = replace(untuned, shape=None)
+    common = untuned.shared_with(schedules.values())
     return spec.with_schedule(common, tuple(schedule.as_variant_of(common) for schedule in schedules.values()))
 
 

@@ -11,6 +11,7 @@ from catgen.ir.signature import shape_text
 from catgen.kernels import Plan
 
 MAX_ELEMENTS = 1 << 29  # in A, B and one output together
+_QUICK_ELEMENTS, _QUICK_VOLUME = 1 << 24, 1 << 26  # the same, and the product of a shape's extents
 _LONGEST_BLOCK = 2048
 _TURNS = 3  # of the inputs that wrap
 _LARGE_VALUES = (67, 93, 64)
@@ -68,12 +69,20 @@ def _fitted(plan: Plan, case: Case) -> Case:
     return replace(case, shape=shape, may_be_undefined=is_least and not plan.program.graph.unreduced.is_elementwise)
 
 
+def is_quick(plan: Plan, case: Case) -> bool:
+    return math.prod(case.shape) <= _QUICK_VOLUME and _elements(plan, case.shape, case.count) <= _QUICK_ELEMENTS
+
+
+def _elements(plan: Plan, shape: Sequence[int], count: int) -> int:
+    sizes = plan.signature.sizes(shape, count)
+    matrices = (*plan.program.operands, plan.program.graph.outputs[0])
+    return sum(math.prod(matrix.array_shape(sizes)) for matrix in matrices)
+
+
 def _checked(plan: Plan, shape: Sequence[int], count: int) -> tuple[int, ...]:
     if min(shape) < 1:
         raise InputError(f"the shape {shape_text(shape)} has no element to compare")
-    sizes = plan.signature.sizes(shape, count)
-    matrices = (*plan.program.operands, plan.program.graph.outputs[0])
-    if (elements := sum(math.prod(matrix.array_shape(sizes)) for matrix in matrices)) > MAX_ELEMENTS:
+    if (elements := _elements(plan, shape, count)) > MAX_ELEMENTS:
         raise InputError(
             f"the shape {shape_text(shape)} has {elements} elements in its matrices; the limit is {MAX_ELEMENTS}"
         )

@@ -23,7 +23,7 @@ from catgen.oracle.inputs.data import SteeredData
 from catgen.oracle.inputs.probes import Describe
 from catgen.runner import CompiledKernel, memory
 from catgen.runner.kernel import LaunchRefused
-from catgen.verification.cases import choose_cases
+from catgen.verification.cases import choose_cases, is_quick
 from catgen.verification.report import CaseResult, UntakenSide
 
 _LEAST_CHECKED = 0.25
@@ -67,6 +67,8 @@ def _results(
         if isinstance(data, SteeredData) and prefix != _BETWEEN:
             announce(prefix + _BOUNDARIES)
             yield replace(_run_probes(view, data, cases), label=prefix + _BOUNDARIES)
+    if _BETWEEN in rounds:
+        yield from _far_boundaries(kernel)
     samples = [("host sample", kernel.run_sample), ("operator library", kernel.run_caller)]
     for label, run in samples[: 1 + kernel.spec.library]:
         announce(label)
@@ -80,7 +82,22 @@ def _rounds(
     if shapes or len(kernel.variants.plans) == 1:
         return {"": (kernel, choose_cases(kernel.plan, shapes))}
     rounds = {f"variant {at}: ": (view, choose_cases(view.plan, None)) for at, view in kernel.each_variant().items()}
-    return rounds | {_BETWEEN: (kernel, list(kernel.variants.boundaries()))}
+    return rounds | {_BETWEEN: (kernel, [case for case in kernel.variants.boundaries() if is_quick(kernel.plan, case)])}
+
+
+def _far_boundaries(kernel: CompiledKernel) -> Iterator[CaseResult]:
+    """Where several extents must be large at once, only the host code is asked. The variants have all run by now."""
+    for case in kernel.variants.boundaries():
+        if not is_quick(kernel.plan, case):
+            started, sizes = time.perf_counter(), kernel.plan.signature.sizes(case.shape, case.count)
+            is_legal = not any(rule.fault(sizes) for rule in kernel.plan_at(sizes).rules)
+            findings = (_refused(case.shape),) if is_legal and not kernel.takes(sizes) else ()
+            label = f"{_BETWEEN}{case.label}, host code only"
+            yield CaseResult(label, case.shape, None, time.perf_counter() - started, findings)
+
+
+def _refused(shape: Sequence[int]) -> Finding:
+    return Finding("parameter", "error", f"Launch refuses its arguments at {shape_text(shape)}")
 
 
 def _memory(kernel: CompiledKernel, case: Case) -> int:
@@ -144,7 +161,7 @@ def _launch(
     try:
         outcome = kernel.run(arrays, padded=padded)
     except LaunchRefused:
-        return [Finding("parameter", "error", f"Launch refuses its arguments at {shape_text(shape)}")], []
+        return [_refused(shape)], []
     findings = list(outcome.findings)
     if not outcome.outputs and not has_errors(outcome.findings):
         findings.append(

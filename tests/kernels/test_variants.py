@@ -100,6 +100,46 @@ def test_tune_writes_a_variant_for_each_shape_and_keeps_the_others():
     assert tuple(catgen.profile(tuned.spec, shape).time_us for shape in shapes) == tuned.winner.times_us
 
 
+def test_tune_gives_no_variant_the_keys_of_another():
+    few = {"shape": "1x64x64", "kernel": {"cores": 2}}
+    spec = catgen.Spec(**PLAIN, kernel={"kind": "grouped"}, variants=[few, {"shape": "512x512x64"}])
+    tuned = catgen.tune(spec, ["1x64x64"], count=3, candidates=1).spec
+    assert [schedule.kernel.cores for schedule in tuned.schedules] == [2, None]
+    assert tuned.count == 3
+    assert 'shape = "512x512x64"' in catgen.dump(tuned)
+
+
+def test_one_schedule_is_compared_with_all_the_variants_that_it_replaces():
+    spec = catgen.Spec(**PLAIN, variants=[{"shape": "1x64x64", "kernel": {"cores": 2}}, {"shape": "512x512x64"}])
+    tuned = catgen.tune(spec, candidates=1, variants=False)
+    assert [schedule.kernel.cores for schedule in tuned.spec.schedules] == [None]
+    assert tuned.given.times_us[1] == catgen.profile(spec, "512x512x64").time_us
+
+
+def test_a_boundary_that_is_too_large_to_run_is_put_to_the_host_code(tmp_path):
+    tile = {"l1_tile": "32x32x64"}
+    spec = catgen.Spec(**PLAIN, mmad=tile, shapes=["8x90000x64", "90000x90000x64", "90000x900000x64"])
+    folder = catgen.generate(spec, tmp_path / "plain")
+    *_, last = Variants(spec).boundaries()
+    header, start = folder / "plain.hpp", "Refusal(Arguments const& args) {"
+    header.write_text(header.read_text().replace(start, f'{start} if (args.n == {last.shape[1]}) return "no";'))
+    far = [case.ok for case in catgen.verify(folder).cases if case.label.endswith("host code only")]
+    assert far == [True, False]
+
+
+@pytest.mark.parametrize(
+    ("spec", "tile", "cause"),
+    [
+        (catgen.Spec(**PLAIN, kernel={"kind": "split_k", "splits": 2}), "64x64x32", "the K of mmad.l1_tile"),
+        (example("causal_gqa", arch="atlas_a2"), "64x128x128", "the keys of a block"),
+    ],
+)
+def test_variants_with_other_bits_are_told_why(spec, tile, cause):
+    keys = {"shape": "9x9x9", "variants": [{"shape": "1x2x3", "mmad": {"l1_tile": tile}}], "batch_invariant": True}
+    with pytest.raises(catgen.SpecError, match=f"9x9x9 and 1x2x3 .* differ in {cause}"):
+        catgen.explain(spec.model_copy(update=keys))
+
+
 def test_uneven_groups_are_profiled():
     spec = catgen.Spec(**PLAIN, shape="512x256x256", count=4, kernel={"kind": "grouped"})
     even, one = (catgen.profile(spec, group_sizes=sizes).longest.roofline for sizes in (None, [0, 512, 0, 0]))

@@ -190,8 +190,8 @@ class AttentionPlan(Plan):
         return _TileSearch(self, problems, chip)
 
     @property
-    def order_of_sums(self) -> int:
-        return self.layout.keys
+    def order_of_sums(self) -> dict[str, object]:
+        return {"the keys of a block, which are the N of mmad.l1_tile": self.layout.keys}
 
     @property
     def pinned(self) -> Schedule:

@@ -1,6 +1,6 @@
 """The plan for a matmul: its main loop, its tile order, and where its epilogue runs."""
 
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 
@@ -187,11 +187,17 @@ class GemmPlan(Plan):
         return self._estimator.time_us(self.tiling, order, self.resident, sizes)
 
     @property
-    def order_of_sums(self) -> Hashable:
+    def order_of_sums(self) -> dict[str, object]:
         """A bias may start the sum or follow it, a scale may come before it or after, and parts end with K tiles."""
         parts = self.schedule.k_split.parts
-        route = self.loop.route and self.loop.route.why
-        return bool(self.loop.fill.bias), len(self.loop.program.scales), parts and (parts, self.l1_tile.k), route
+        return {
+            "kernel.splits": parts,
+            "the K of mmad.l1_tile, at which the parts end": parts and self.l1_tile.k,
+            "whether the cube core adds the bias, which any key of [epilogue] stops": bool(self.loop.fill.bias),
+            "whether scales come before the sum or after it": len(self.loop.program.scales),
+            "the route of the epilogue, which the N of mmad.l1_tile can change": self.loop.route
+            and self.loop.route.why,
+        }
 
     def search(self, problems: Sequence[Sizes], chip: Chip) -> Search:
         return GemmSearch(self, problems, chip)
