@@ -126,6 +126,7 @@ KINDS = [
     Workload("Row sums", (3000, 2500, 500), "row_sum(acc * acc)", output="float32"),
     Workload("Stock epilogue", (2100, 1900, 700), "gelu_tanh(acc + bias)", fields={"epilogue": {"vf_fusion": False}}),
     Workload("200 batches", (130, 190, 250), "acc + bias", count=200, fields={"kernel": {"kind": "batched"}}),
+    Workload("4096 batches", (8, 8, 8), "acc + bias", count=4096, fields={"kernel": {"kind": "batched"}}),
     Workload("8 groups, int8", (4096, 1024, 1024), **_DEQUANTISED, count=8, fields=_GROUPED),
     Workload("Staggered", (768, 2048, 6144), "acc + bias", fields={"mmad": {"k_stagger": True}}),
     Workload("Split K", (16, 2048, 14336), "acc + bias", fields={"kernel": {"kind": "split_k"}}),

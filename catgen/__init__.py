@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import lazy_loader
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 # Names load on first use, so that a command pays only for what it needs.
 _load, _, _NAMES = lazy_loader.attach_stub(__name__, str(Path(__file__).with_name("exports.pyi")))

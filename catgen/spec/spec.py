@@ -39,7 +39,7 @@ class Spec(Model):
         "ascend950", description="The architecture to generate for"
     )
     shape: Extents | None = Field(
-        None, description="A typical MxNxK, MxN or BxSqxSkv. It guides defaults and limits nothing"
+        None, description="A typical MxNxK, MxN or BxSqxSkv. It guides defaults; other shapes still run"
     )
     shapes: Annotated[tuple[Extents, ...], BeforeValidator(_several)] = Field(
         (), description="Several typical shapes. Each gets a variant of the kernel, and a launch picks one"
