@@ -1,6 +1,7 @@
 """Removes each piece of synchronisation from catgen's device code in turn, and sees whether the checker reports it.
 
-Run it as python -m benchmarks.mutations. A set and its wait go together, since either alone is an easy deadlock.
+Run it as python -m benchmarks.mutations [HEADER ...]. A set and its wait go together, since either alone is an easy
+deadlock.
 """
 
 import re
@@ -16,7 +17,9 @@ from catgen.oracle.inputs.attention import AttentionData
 from catgen.oracle.inputs.usual import make_arrays
 from catgen.resources import TEMPLATES
 
-_CALL = re.compile(r"AscendC::(SetFlag|WaitFlag|CrossCoreSetFlag|CrossCoreWaitFlag|PipeBarrier)<([^>]*)>\((\w*).*\);")
+_CALL = re.compile(
+    r"AscendC::((?:CrossCore)?(?:Set|Wait)Flag|PipeBarrier)<([^>]*)>\(([\w:]*).*\);"
+)
 _ORDER = re.compile(r"\bOrder<Event::\w+>")  # a set with its wait
 
 
@@ -104,8 +107,9 @@ _ATTEND = tuple(
     for arch in ("atlas_a2", "ascend950")
 )
 PROBES = {
-    **{f"attention/{name}.hpp": _ATTEND for name in ("cube", "vector", "softmax", "kernel")},
-    "block_scales.hpp": (_FP8_BLOCKS, _FP8_SPLIT),
+    **{f"attention/{name}.hpp": _ATTEND for name in ("cube", "vector", "softmax", "parts", "kernel")},
+    "flags.hpp": _ATTEND,
+    "block_scaled_loop.hpp": (_FP8_BLOCKS, _FP8_SPLIT),
     "narrow_steps.hpp": (_MX_FP4,),
     "weights/converter.hpp": (_INT4,),
     "weights/load.hpp": (_INT4,),
@@ -114,16 +118,11 @@ PROBES = {
     "epilogue_driver.hpp": (_MANY_PASSES,),
     "partial_sums.hpp": (_SPLIT_A2,),
     "repack.hpp": (_REPACKED,),
-    "matmul_kernel.hpp": (
-        _MAIN_LOOP,
-        _SPLIT_A2,
-        _ON_CUBE,
-        _REPACKED,
-        _WITH_BACK,
-        _TABLES_IN_BACK,
-    ),
+    "matmul/cube.hpp": (_MAIN_LOOP, _SPLIT_A2, _REPACKED),
+    "matmul/vector.hpp": (_MAIN_LOOP, _SPLIT_A2, _REPACKED, _WITH_BACK, _TABLES_IN_BACK),
+    "matmul_kernel.hpp": (_MAIN_LOOP, _ON_CUBE),
     "rows/driver.hpp": (_WITH_BACK, _SHARED_ROWS, _SHORT_ROWS, _CHUNKED_ROWS, _ONLINE),
-    "rows/broadcast.hpp": (_SHORT_ROWS, _WIDE_ROWS, _TINY_ROWS, _RAGGED_ROWS),
+    **dict.fromkeys(("rows/broadcast.hpp", "rows/reduce.hpp"), (_SHORT_ROWS, _WIDE_ROWS, _TINY_ROWS, _RAGGED_ROWS)),
     "rows/moves.hpp": (_WITH_TABLES, *_MOVES),
     "row_output.hpp": (_WITH_TABLES,),
     "evg/broadcast.hpp": (Probe("acc * row + column", _STOCK_A2 | _VECTORS, (32, 64, 16)),),
@@ -137,12 +136,11 @@ _LEFT_OUT = {
     ("rows/column_totals.hpp", "PipeBarrier<PIPE_MTE3>"),
     # The flags on each side give the same order, in every probe tried.
     ("outputs.hpp", "PipeBarrier<PIPE_ALL>"),
-    ("matmul_kernel.hpp", "the sums lay UB out anew"),
-    ("matmul_kernel.hpp", "whatever follows lays UB out anew"),
+    ("matmul/vector.hpp", "the sums lay UB out anew"),
+    ("matmul/vector.hpp", "whatever follows lays UB out anew"),
     ("attention/kernel.hpp", "PipeBarrier<PIPE_ALL>"),  # it drains the pipes, and nothing follows
     # What follows these happens to start with a barrier of its own, or with other buffers.
-    ("attention/softmax.hpp", "whatever follows"),
-    ("attention/vector.hpp", "whatever follows"),
+    *((f"attention/{name}.hpp", "whatever follows") for name in ("softmax", "vector", "parts")),
     # It matters where a short tile follows a whole one, which takes a second band of streams, and so 48 MB of K and V.
     ("attention/vector.hpp", "earlier steps' products have been read"),
     # These run only on the 950, which orders vector instructions by itself.
@@ -167,7 +165,7 @@ def mutations() -> Iterator[Mutation]:
                 elif name.startswith("CrossCore"):
                     what = f"cross-core flag {flag}"
                 else:
-                    what = f"flag {parameters.removeprefix('Event::')}{f' {flag}' * flag.isupper()}"
+                    what = f"flag {parameters.removeprefix('Event::')}" + (f" {flag}" if flag.isupper() else "")
                 groups.setdefault(what, set()).add(number)
         yield from (Mutation(header, what, frozenset(lines)) for what, lines in groups.items())
 
@@ -187,11 +185,10 @@ def findings_after(mutation: Mutation) -> set[str]:
             header = project / "catgen" / mutation.header
             lines = enumerate(header.read_text().splitlines(), 1)
             header.write_text("\n".join("" if number in mutation.lines else line for number, line in lines))
-            if spec.attention and mutation.what.startswith("cross-core"):  # its other end is in another header
-                for other in header.parent.iterdir():
-                    other.write_text(
-                        re.sub(rf"AscendC::CrossCore.*\({mutation.what.split()[-1]}\);", "", other.read_text())
-                    )
+            if mutation.what.startswith("cross-core"):  # its other end may be in the header of the other kind of core
+                calls = rf"AscendC::CrossCore.*\({mutation.what.split()[-1]}\b.*\);"
+                for other in header.parent.glob("*.hpp"):
+                    other.write_text(re.sub(calls, "", other.read_text()))
             with catgen.compile(project) as kernel:
                 if findings := kernel.run(arrays).findings:
                     return {finding.kind for finding in findings}
@@ -199,13 +196,16 @@ def findings_after(mutation: Mutation) -> set[str]:
 
 
 def main() -> None:
-    if noisy := [header for header in PROBES if findings_after(Mutation(header, "nothing", frozenset()))]:
+    headers = sys.argv[1:] or list(PROBES)
+    if unknown := [header for header in headers if header not in PROBES]:
+        sys.exit(f"There are no probes for {', '.join(unknown)}. The headers are {', '.join(PROBES)}.")
+    if noisy := [header for header in headers if findings_after(Mutation(header, "nothing", frozenset()))]:
         sys.exit(f"The probes of {', '.join(noisy)} have findings with nothing removed.")
     reported = []
-    for mutation in mutations():
+    for mutation in (mutation for mutation in mutations() if mutation.header in headers):
         kinds = findings_after(mutation)
         reported.append(bool(kinds))
-        print(f"{mutation.header:<24}{mutation.what:<38}{', '.join(sorted(kinds)) or 'NOT REPORTED'}", flush=True)
+        print(f"{mutation.header:<24}{mutation.what:<46}{', '.join(sorted(kinds)) or 'NOT REPORTED'}", flush=True)
     print(f"{sum(reported)} of {len(reported)} removals are reported.")
     sys.exit(not all(reported))
 

@@ -161,7 +161,7 @@ class PhasePrinter:
                 for array, element in function.pointers.values()
             )
             arguments = [
-                *(f"Rows::Address({buffer})" for buffer in buffers),
+                *(f"Catgen::UbPointer({buffer})" for buffer in buffers),
                 *(f"params.{number}" for number in function.numbers),
                 *function.extents.values(),
             ]

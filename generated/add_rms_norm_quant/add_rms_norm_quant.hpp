@@ -305,8 +305,8 @@ struct Function {
             Rows::Extent extent;
             extent = tile.OfColumns(1);
             asc_vf_call<FunctionVf1>(
-                Rows::Address(tile.Single<bfloat16_t>(6)),
-                Rows::Address(tile.Kept<float>(10)),
+                Catgen::UbPointer(tile.Single<bfloat16_t>(6)),
+                Catgen::UbPointer(tile.Kept<float>(10)),
                 uint16_t(extent.rows),
                 extent.Registers(),
                 extent.columns,
@@ -316,11 +316,11 @@ struct Function {
             Rows::Extent extent;
             extent = tile.OfMatrix(1);
             asc_vf_call<FunctionVf2>(
-                Rows::Address(tile.Loaded<bfloat16_t>(4)),
-                Rows::Address(tile.Loaded<bfloat16_t>(5)),
-                Rows::Address(tile.Kept<float>(11)),
-                Rows::Address(tile.Stored<bfloat16_t>(7)),
-                Rows::Address(tile.Total(0)),
+                Catgen::UbPointer(tile.Loaded<bfloat16_t>(4)),
+                Catgen::UbPointer(tile.Loaded<bfloat16_t>(5)),
+                Catgen::UbPointer(tile.Kept<float>(11)),
+                Catgen::UbPointer(tile.Stored<bfloat16_t>(7)),
+                Catgen::UbPointer(tile.Total(0)),
                 uint16_t(extent.rows),
                 extent.Registers(),
                 extent.columns,
@@ -330,8 +330,8 @@ struct Function {
             Rows::Extent extent;
             extent = tile.OfRows();
             asc_vf_call<FunctionVf3>(
-                Rows::Address(tile.Single<float>(0)),
-                Rows::Address(tile.Single<float>(12)),
+                Catgen::UbPointer(tile.Single<float>(0)),
+                Catgen::UbPointer(tile.Single<float>(12)),
                 params.scalar0,
                 params.in_eps,
                 uint16_t(extent.rows),
@@ -343,10 +343,10 @@ struct Function {
             Rows::Extent extent;
             extent = tile.OfMatrix(1);
             asc_vf_call<FunctionVf4>(
-                Rows::Address(tile.Single<float>(12)),
-                Rows::Address(tile.Kept<float>(11)),
-                Rows::Address(tile.Kept<float>(10)),
-                Rows::Address(tile.Total(1)),
+                Catgen::UbPointer(tile.Single<float>(12)),
+                Catgen::UbPointer(tile.Kept<float>(11)),
+                Catgen::UbPointer(tile.Kept<float>(10)),
+                Catgen::UbPointer(tile.Total(1)),
                 uint16_t(extent.rows),
                 extent.Registers(),
                 extent.columns,
@@ -356,9 +356,9 @@ struct Function {
             Rows::Extent extent;
             extent = tile.OfRows();
             asc_vf_call<FunctionVf5>(
-                Rows::Address(tile.Single<float>(1)),
-                Rows::Address(tile.Single<float>(13)),
-                Rows::Address(tile.Stored<float>(9)),
+                Catgen::UbPointer(tile.Single<float>(1)),
+                Catgen::UbPointer(tile.Single<float>(13)),
+                Catgen::UbPointer(tile.Stored<float>(9)),
                 uint16_t(extent.rows),
                 extent.Registers(),
                 extent.columns,
@@ -368,9 +368,9 @@ struct Function {
             Rows::Extent extent;
             extent = tile.OfMatrix(1);
             asc_vf_call<FunctionVf6>(
-                Rows::Address(tile.Single<float>(13)),
-                Rows::Address(tile.Kept<float>(11)),
-                Rows::Address(tile.Stored<int8_t>(8)),
+                Catgen::UbPointer(tile.Single<float>(13)),
+                Catgen::UbPointer(tile.Kept<float>(11)),
+                Catgen::UbPointer(tile.Stored<int8_t>(8)),
                 uint16_t(extent.rows),
                 extent.Registers(),
                 extent.columns,

@@ -192,8 +192,8 @@ struct MaskedScore {
             Rows::Extent extent;
             extent = tile.OfColumns(1);
             asc_vf_call<MaskedScoreVf1>(
-                Rows::Address(tile.Single<float>(0)),
-                Rows::Address(tile.Kept<float>(4)),
+                Catgen::UbPointer(tile.Single<float>(0)),
+                Catgen::UbPointer(tile.Kept<float>(4)),
                 uint16_t(extent.rows),
                 extent.Registers(),
                 extent.columns,
@@ -203,8 +203,8 @@ struct MaskedScore {
             Rows::Extent extent;
             extent = tile.OfRows();
             asc_vf_call<MaskedScoreVf2>(
-                Rows::Address(tile.Loaded<float>(1)),
-                Rows::Address(tile.Single<float>(5)),
+                Catgen::UbPointer(tile.Loaded<float>(1)),
+                Catgen::UbPointer(tile.Single<float>(5)),
                 uint16_t(extent.rows),
                 extent.Registers(),
                 extent.columns,
@@ -214,9 +214,9 @@ struct MaskedScore {
             Rows::Extent extent;
             extent = tile.OfMatrix(1);
             asc_vf_call<MaskedScoreVf3>(
-                Rows::Address(tile.Single<float>(5)),
-                Rows::Address(tile.Kept<float>(4)),
-                Rows::Address(tile.Stored<float>(3)),
+                Catgen::UbPointer(tile.Single<float>(5)),
+                Catgen::UbPointer(tile.Kept<float>(4)),
+                Catgen::UbPointer(tile.Stored<float>(3)),
                 uint16_t(extent.rows),
                 extent.Registers(),
                 extent.columns,
@@ -298,8 +298,8 @@ struct Outputs {
             Rows::Extent extent;
             extent = tile.OfRows();
             asc_vf_call<OutputsVf1>(
-                Rows::Address(tile.Loaded<float>(1)),
-                Rows::Address(tile.Single<float>(3)),
+                Catgen::UbPointer(tile.Loaded<float>(1)),
+                Catgen::UbPointer(tile.Single<float>(3)),
                 uint16_t(extent.rows),
                 extent.Registers(),
                 extent.columns,
@@ -309,9 +309,9 @@ struct Outputs {
             Rows::Extent extent;
             extent = tile.OfMatrix(1);
             asc_vf_call<OutputsVf2>(
-                Rows::Address(tile.Single<float>(3)),
-                Rows::Address(tile.Loaded<float>(0)),
-                Rows::Address(tile.Stored<bfloat16_t>(2)),
+                Catgen::UbPointer(tile.Single<float>(3)),
+                Catgen::UbPointer(tile.Loaded<float>(0)),
+                Catgen::UbPointer(tile.Stored<bfloat16_t>(2)),
                 uint16_t(extent.rows),
                 extent.Registers(),
                 extent.columns,

@@ -108,9 +108,9 @@ struct EpilogueFunction {
         AscendC::LocalTensor<bfloat16_t> const& out_d) {
         uint16_t chunks = (pass.cols + Catgen::FLOAT_LANES - 1) / Catgen::FLOAT_LANES;
         asc_vf_call<EpilogueVf>(
-            Catgen::Address(in_bias),
-            Catgen::Address(acc),
-            Catgen::Address(out_d),
+            Catgen::UbPointer(in_bias),
+            Catgen::UbPointer(acc),
+            Catgen::UbPointer(out_d),
             uint16_t(pass.rows),
             chunks,
             pass.cols,
@@ -150,6 +150,7 @@ inline BlockMmad::LayoutB LayoutOfB(Arguments const& args) {
     return tla::MakeLayout(tla::MakeShape(args.k, args.n), tla::MakeStride(tla::Int<1>{}, pitch));
 }
 
+// Each has two vector cores.
 inline uint32_t CubeCores() {
     return platform_ascendc::PlatformAscendCManager::GetInstance()->GetCoreNumAic();
 }

@@ -118,8 +118,8 @@ struct EpilogueFunction {
         AscendC::LocalTensor<half> const& out_d) {
         uint16_t chunks = (pass.cols + Catgen::FLOAT_LANES - 1) / Catgen::FLOAT_LANES;
         asc_vf_call<EpilogueVf>(
-            Catgen::Address(acc),
-            Catgen::Address(out_d),
+            Catgen::UbPointer(acc),
+            Catgen::UbPointer(out_d),
             uint16_t(pass.rows),
             chunks,
             pass.cols,
@@ -157,6 +157,7 @@ inline BlockMmad::LayoutB LayoutOfB(Arguments const& args) {
     return tla::MakeLayout(tla::MakeShape(args.k, args.n), tla::MakeStride(pitch, tla::Int<1>{}));
 }
 
+// Each has two vector cores.
 inline uint32_t CubeCores() {
     return platform_ascendc::PlatformAscendCManager::GetInstance()->GetCoreNumAic();
 }

@@ -231,10 +231,10 @@ struct Front {
             Rows::Extent extent;
             extent = tile.OfColumns(1);
             asc_vf_call<FrontVf1>(
-                Rows::Address(tile.Single<float>(1)),
-                Rows::Address(tile.Kept<float>(6)),
-                Rows::Address(tile.Single<float>(4)),
-                Rows::Address(tile.Kept<float>(7)),
+                Catgen::UbPointer(tile.Single<float>(1)),
+                Catgen::UbPointer(tile.Kept<float>(6)),
+                Catgen::UbPointer(tile.Single<float>(4)),
+                Catgen::UbPointer(tile.Kept<float>(7)),
                 uint16_t(extent.rows),
                 extent.Registers(),
                 extent.columns,
@@ -244,8 +244,8 @@ struct Front {
             Rows::Extent extent;
             extent = tile.OfRows();
             asc_vf_call<FrontVf2>(
-                Rows::Address(tile.Loaded<float>(2)),
-                Rows::Address(tile.Single<float>(8)),
+                Catgen::UbPointer(tile.Loaded<float>(2)),
+                Catgen::UbPointer(tile.Single<float>(8)),
                 uint16_t(extent.rows),
                 extent.Registers(),
                 extent.columns,
@@ -255,12 +255,12 @@ struct Front {
             Rows::Extent extent;
             extent = tile.OfMatrix(1);
             asc_vf_call<FrontVf3>(
-                Rows::Address(tile.Single<float>(8)),
-                Rows::Address(tile.Loaded<int32_t>(0)),
-                Rows::Address(tile.Kept<float>(6)),
-                Rows::Address(tile.Loaded<int32_t>(3)),
-                Rows::Address(tile.Kept<float>(7)),
-                Rows::Address(tile.Stored<float>(5)),
+                Catgen::UbPointer(tile.Single<float>(8)),
+                Catgen::UbPointer(tile.Loaded<int32_t>(0)),
+                Catgen::UbPointer(tile.Kept<float>(6)),
+                Catgen::UbPointer(tile.Loaded<int32_t>(3)),
+                Catgen::UbPointer(tile.Kept<float>(7)),
+                Catgen::UbPointer(tile.Stored<float>(5)),
                 uint16_t(extent.rows),
                 extent.Registers(),
                 extent.columns,
@@ -418,9 +418,9 @@ struct Back {
             Rows::Extent extent;
             extent = tile.OfMatrix(1);
             asc_vf_call<BackVf1>(
-                Rows::Address(tile.Loaded<float>(2)),
-                Rows::Address(tile.Kept<float>(5)),
-                Rows::Address(tile.Total(0)),
+                Catgen::UbPointer(tile.Loaded<float>(2)),
+                Catgen::UbPointer(tile.Kept<float>(5)),
+                Catgen::UbPointer(tile.Total(0)),
                 uint16_t(extent.rows),
                 extent.Registers(),
                 extent.columns,
@@ -430,9 +430,9 @@ struct Back {
             Rows::Extent extent;
             extent = tile.OfRows();
             asc_vf_call<BackVf2>(
-                Rows::Address(tile.Single<float>(0)),
-                Rows::Address(tile.Single<float>(6)),
-                Rows::Address(tile.Stored<float>(4)),
+                Catgen::UbPointer(tile.Single<float>(0)),
+                Catgen::UbPointer(tile.Single<float>(6)),
+                Catgen::UbPointer(tile.Stored<float>(4)),
                 uint16_t(extent.rows),
                 extent.Registers(),
                 extent.columns,
@@ -442,9 +442,9 @@ struct Back {
             Rows::Extent extent;
             extent = tile.OfMatrix(1);
             asc_vf_call<BackVf3>(
-                Rows::Address(tile.Single<float>(6)),
-                Rows::Address(tile.Kept<float>(5)),
-                Rows::Address(tile.Stored<int8_t>(3)),
+                Catgen::UbPointer(tile.Single<float>(6)),
+                Catgen::UbPointer(tile.Kept<float>(5)),
+                Catgen::UbPointer(tile.Stored<int8_t>(3)),
                 uint16_t(extent.rows),
                 extent.Registers(),
                 extent.columns,
@@ -482,6 +482,7 @@ inline BlockMmad::LayoutB LayoutOfB(Arguments const& args) {
     return tla::MakeLayout<ElementB, LayoutTagB>(args.k, args.n);
 }
 
+// Each has two vector cores.
 inline uint32_t CubeCores() {
     return platform_ascendc::PlatformAscendCManager::GetInstance()->GetCoreNumAic();
 }

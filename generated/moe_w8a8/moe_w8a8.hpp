@@ -118,10 +118,10 @@ struct EpilogueFunction {
         AscendC::LocalTensor<bfloat16_t> const& out_d) {
         uint16_t chunks = (pass.cols + Catgen::FLOAT_LANES - 1) / Catgen::FLOAT_LANES;
         asc_vf_call<EpilogueVf>(
-            Catgen::Address(in_channel_scale),
-            Catgen::Address(acc),
-            Catgen::Address(in_token_scale),
-            Catgen::Address(out_d),
+            Catgen::UbPointer(in_channel_scale),
+            Catgen::UbPointer(acc),
+            Catgen::UbPointer(in_token_scale),
+            Catgen::UbPointer(out_d),
             uint16_t(pass.rows),
             chunks,
             pass.cols,
@@ -168,6 +168,7 @@ inline BlockMmad::LayoutB LayoutOfB(Arguments const& args) {
     return tla::MakeLayout<ElementB, LayoutTagB>(args.k, args.n);
 }
 
+// Each has two vector cores.
 inline uint32_t CubeCores() {
     return platform_ascendc::PlatformAscendCManager::GetInstance()->GetCoreNumAic();
 }

@@ -80,6 +80,7 @@ inline BlockMmad::LayoutB LayoutOfB(Arguments const& args) {
     return tla::MakeLayout(tla::MakeShape(args.k, args.n), tla::MakeStride(pitch, tla::Int<1>{}));
 }
 
+// Each has two vector cores.
 inline uint32_t CubeCores() {
     return platform_ascendc::PlatformAscendCManager::GetInstance()->GetCoreNumAic();
 }

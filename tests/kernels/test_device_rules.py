@@ -39,9 +39,9 @@ def test_four_stages_stay_clear_of_the_reserved_event_ids(stages):
 def test_the_first_tile_goes_to_ub_only_after_the_vector_cores_have_started(tmp_path):
     spec = make_spec("acc * 2", mmad=SMALL_TILES, epilogue={"workspace": "ub"}, kernel={"kind": "batched", "cores": 2})
     folder = catgen.generate(spec, tmp_path)
-    start = "void RunVector(Params const& params, [[maybe_unused]] Feeder& feeder) {"
+    start = "void RunTiles(Resource& resource, Params const& params, [[maybe_unused]] Feeder& feeder) {"
     still_in_use = "AscendC::Duplicate(resource.ubBuf.template GetBufferByByte<float>(0), 7.0f, 64);"
-    replace(folder / "catgen/matmul_kernel.hpp", start, start + still_in_use)
+    replace(folder / "catgen/matmul/vector.hpp", start, start + still_in_use)
     with catgen.compile(folder) as kernel:
         assert_exact(kernel, whole_numbers(spec, 70, 40, 50), lambda acc: acc * 2)
 
@@ -51,11 +51,11 @@ def split_project(folder, kernel, arch, toolchain):
     spec = make_spec("acc * 2", arch=arch, mmad=SMALL_TILES, kernel=kernel | {"cores": 3})
     catgen.generate(spec, folder)
     replace(folder / "k.hpp", "#include <acl/acl.h>", f"{toolchain}\ninline bool inBatchMode;\n#include <acl/acl.h>")
-    for header in (folder / "catgen").glob("*.hpp"):
+    for header in (folder / "catgen").rglob("*.hpp"):
         text = re.sub(r"(__schedmode__\(1\)[^{]*\{)", r"\1 inBatchMode = true;", header.read_text())
         text = re.sub(r"(AscendC::CrossCoreSetFlag<AMONG_VECTOR_CORES)", r"assert(inBatchMode); \1", text)
         header.write_text(text)
-    assert "assert(inBatchMode)" in (folder / "catgen/matmul_kernel.hpp").read_text()
+    assert "assert(inBatchMode)" in (folder / "catgen/matmul/vector.hpp").read_text()
     return spec
 
 

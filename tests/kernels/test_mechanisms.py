@@ -112,7 +112,7 @@ def test_they_verify_with_every_main_loop_and_output(fields):
         ("repack.hpp", "+ line * pitch + start", "+ line * pitch", "a repacked in pieces"),
         ("main_loop.hpp", "size > leftSize ? 2 : 1", "1", "small and large tiles in turn"),
         ("repack.hpp", "line * pitch", "line * length", "padded rows"),
-        ("matmul_kernel.hpp", "piece.m > 0 ? core + 1", "piece.m > 0 && end == 0 ? core + 1", "whole and cut tiles"),
+        ("matmul/work.hpp", "piece.m > 0 ? core + 1", "piece.m > 0 && end == 0 ? core + 1", "whole and cut tiles"),
     ],
 )
 def test_verify_reaches_them(tmp_path, file, right, wrong, case):

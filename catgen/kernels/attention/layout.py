@@ -13,7 +13,7 @@ from catgen.vector.instructions import LANES
 from catgen.vector.row_program import BLOCK
 from catgen.vector.ub_arrays import UbArray
 
-# As in attention/walk.hpp and cube.hpp.
+# As in templates/device/catgen/attention.
 UNIT = 128
 IN_FLIGHT = 3
 _FRACTAL = 16

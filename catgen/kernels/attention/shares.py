@@ -1,4 +1,4 @@
-"""How a launch's tiles are shared among the cores. ChooseShares in attention/walk.hpp does the same on the host."""
+"""How a launch's tiles are shared among the cores. ChooseShares in attention/shares.hpp does the same on the host."""
 
 from typing import NamedTuple
 

@@ -143,7 +143,7 @@ class BlockScaledMma(Mma):
 
     @property
     def includes(self) -> tuple[str, ...]:
-        return ("catgen/block_scales.hpp",)
+        return ("catgen/block_scaled_loop.hpp",)
 
     def cpp_loop(self, loop: str, tiling: Tiling, k_stagger: bool) -> str:
         columns = self.b.cpp_columns(tiling)

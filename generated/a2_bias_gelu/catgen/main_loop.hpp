@@ -5,6 +5,7 @@
 #include "catlass/arch/resource.hpp"
 #include "catlass/gemm_coord.hpp"
 
+#include "feeder.hpp"
 #include "mma_steps.hpp"
 #include "rooms.hpp"
 #include "stretch.hpp"
@@ -22,6 +23,19 @@ struct Stages {
     static_assert(RoomsA::COUNT >= L1 && RoomsB::COUNT >= L1, "Each stage of L1 needs a room for A and one for B");
 };
 
+// Core c starts at chunk c * STEP of K and wraps around, so that cores which share rows of A or columns of B do not ask
+// for the same addresses at the same time. With a STEP of 0, all start at the beginning.
+template <uint32_t CHUNK_K, uint32_t STEP>
+struct Staggered {
+    CATLASS_DEVICE static uint32_t First(uint32_t core, uint32_t k) {
+        return STEP != 0 && k > CHUNK_K ? core * STEP % CeilDiv<CHUNK_K>(k) * CHUNK_K : 0;
+    }
+
+    CATLASS_DEVICE static uint32_t Next(uint32_t start, uint32_t k) {
+        return STEP != 0 && start + CHUNK_K >= k ? 0 : start + CHUNK_K;
+    }
+};
+
 // Whether the vector cores convert what a load step brings, as in LoadWeights.
 template <class Load, class = void>
 constexpr bool IS_CONVERTED = false;
@@ -33,9 +47,8 @@ constexpr bool IS_REPACKED = false;
 template <class Load>
 constexpr bool IS_REPACKED<Load, std::enable_if_t<Load::REPACKED>> = true;
 
-// Core c starts at chunk c * STAGGER of K and wraps around, so that cores which share rows of A or columns of B do not
-// ask for the same addresses at the same time. With PRELOAD, a call returns with its last chunks still in L1, and the
-// next call multiplies them between its own first loads.
+// With PRELOAD, a call returns with its last chunks still in L1, and the next call multiplies them between its own
+// first loads.
 template <class Fill, class LoadA, class LoadB, class Mma, class Store, class Stages, uint32_t STAGGER, bool PRELOAD>
 class MainLoop {
 public:
@@ -51,6 +64,9 @@ public:
     static constexpr bool SUMS_IN_UB = false; // see BlockScaledLoop
     static constexpr bool CONVERTS_B = IS_CONVERTED<LoadB>;
     static constexpr bool REPACKS = IS_REPACKED<LoadA> || IS_REPACKED<LoadB>;
+    static constexpr uint32_t L1_B_START = Stages::RoomsA::COUNT * LoadA::L1_BYTES;
+    using ChunkOrder = Staggered<LoadA::L1_K, STAGGER>;
+    using Feeder = std::conditional_t<CONVERTS_B, WeightFeeder<LoadB, ChunkOrder, Stages::L1, L1_B_START>, NoFeeder>;
 
     // Whether a tile that is an operand's only reader should bypass L2. A repacked operand lies there already.
     CATLASS_DEVICE static bool MayBypassA(uint32_t m) { return !IS_REPACKED<LoadA> && LoadA::FillsLines(m); }
@@ -65,36 +81,6 @@ public:
             return 0;
         }
     }
-
-    // The loop as a vector core runs it: the same chunks of B, in the same order and for the same stages.
-    class Feeder {
-    public:
-        CATLASS_DEVICE Feeder(Catlass::Arch::Resource<ArchTag>& resource, GM_ADDR ring)
-            : resource(resource), ring(ring) {}
-
-        CATLASS_DEVICE ~Feeder() {
-            if constexpr (CONVERTS_B) {
-                LoadB::Close(Stages::L1);
-            }
-        }
-
-        template <class Operands, class Tile>
-        CATLASS_DEVICE void operator()(Operands const& in, Tile const& tile, uint32_t kStart, uint32_t kEnd) {
-            typename LoadB::Strip strip(resource, in, tile);
-            uint32_t k = kEnd - kStart;
-            uint32_t start = FirstK(AscendC::GetBlockIdx() / AscendC::GetSubBlockNum(), k);
-            for (uint32_t left = CeilDiv<L1_K>(k); left > 0; --left, start = NextK(start, k)) {
-                auto l1 = resource.l1Buf.template GetBufferByByte<ElementB>(L1_B_START + stage * LoadB::L1_BYTES);
-                strip.Feed(l1, ring, stage, kStart + start, Min(k - start, L1_K));
-                stage = After<Stages::L1>(stage);
-            }
-        }
-
-    private:
-        Catlass::Arch::Resource<ArchTag>& resource;
-        GM_ADDR ring;
-        uint32_t stage = 0;
-    };
 
     CATLASS_DEVICE explicit MainLoop(Catlass::Arch::Resource<ArchTag>& resource) : resource(resource) {
         if ASCEND_IS_AIC {
@@ -160,8 +146,8 @@ public:
     CATLASS_DEVICE void operator()(Backlog<Target>& backlog, TensorA const& a, TensorB const& b, Target const& target,
                                    Catlass::GemmCoord const& shape, TensorBias const& bias = {}) {
         uint32_t count = CeilDiv<L1_K>(shape.k());
-        uint32_t kStart = FirstK(AscendC::GetBlockIdx(), shape.k());
-        for (uint32_t left = count; left > 0; --left, kStart = NextK(kStart, shape.k())) {
+        uint32_t kStart = ChunkOrder::First(AscendC::GetBlockIdx(), shape.k());
+        for (uint32_t left = count; left > 0; --left, kStart = ChunkOrder::Next(kStart, shape.k())) {
             uint32_t k = Min(shape.k() - kStart, L1_K);
             auto [roomA, hasA] = roomsA.Take();
             auto [roomB, hasB] = roomsB.Take();
@@ -231,7 +217,6 @@ protected:
 
     static constexpr uint32_t L1_K = LoadA::L1_K;
     static constexpr uint32_t L0_K = LoadA::L0_K;
-    static constexpr uint32_t L1_B_START = Stages::RoomsA::COUNT * LoadA::L1_BYTES;
     static constexpr uint32_t L1_BIAS_START = L1_B_START + Stages::RoomsB::COUNT * LoadB::L1_BYTES;
     static constexpr uint32_t L0C_BYTES = LoadA::EDGE * LoadB::EDGE * sizeof(Accumulator);
     static constexpr uint32_t FLAGGED_L0C_STAGES = Mma::UNIT_FLAG ? 0 : Store::IN_HALVES ? 2 : Stages::L0C;
@@ -245,14 +230,6 @@ protected:
     static_assert(Stages::L0C * L0C_BYTES <= ArchTag::L0C_SIZE, "The accumulators do not fit L0C");
     static_assert(!Mma::UNIT_FLAG || Stages::L0C == 1, "The unit flag needs a single accumulator");
     static_assert(!Store::IN_HALVES || (Stages::L0C == 1 && !Mma::UNIT_FLAG), "Halves take the place of both");
-
-    CATLASS_DEVICE static uint32_t FirstK(uint32_t core, uint32_t k) {
-        return STAGGER != 0 && k > L1_K ? core * STAGGER % CeilDiv<L1_K>(k) * L1_K : 0;
-    }
-
-    CATLASS_DEVICE static uint32_t NextK(uint32_t start, uint32_t k) {
-        return STAGGER != 0 && start + L1_K >= k ? 0 : start + L1_K;
-    }
 
     CATLASS_DEVICE AscendC::LocalTensor<ElementA> InL1A(uint32_t room) {
         return resource.l1Buf.template GetBufferByByte<ElementA>(room * LoadA::L1_BYTES);

@@ -4,6 +4,8 @@
 
 #include "catlass/catlass.hpp"
 
+#include "addresses.hpp"
+
 namespace Catgen {
 
 struct Groups {
@@ -12,9 +14,7 @@ struct Groups {
 
     // The rows of a group that starts at `firstRow`. The host cannot check the list, so it is cut to the m rows.
     CATLASS_DEVICE uint32_t Rows(uint32_t group, uint32_t firstRow, uint32_t m) const {
-        AscendC::GlobalTensor<int64_t> entries;
-        entries.SetGlobalBuffer(reinterpret_cast<__gm__ int64_t*>(list));
-        int64_t entry = entries.GetValue(group);
+        int64_t entry = TensorAt<int64_t>(list).GetValue(group);
         int64_t base = areEnds ? firstRow : 0;
         return entry < base ? 0 : static_cast<uint32_t>(Min(entry - base, int64_t{m - firstRow}));
     }

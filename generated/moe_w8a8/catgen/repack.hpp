@@ -6,6 +6,7 @@
 #include "catlass/arch/resource.hpp"
 #include "catlass/catlass.hpp"
 
+#include "addresses.hpp"
 #include "mma_steps.hpp"
 
 namespace Catgen {
@@ -85,12 +86,6 @@ public:
     }
 
 private:
-    CATLASS_DEVICE static AscendC::GlobalTensor<uint8_t> InGm(GM_ADDR start) {
-        AscendC::GlobalTensor<uint8_t> gm;
-        gm.SetGlobalBuffer(start);
-        return gm;
-    }
-
     CATLASS_DEVICE void Move(uint32_t piece, Bytes const& plain, uint32_t stage) const {
         uint32_t band = piece / across;
         uint32_t matrix = band / down;
@@ -103,7 +98,7 @@ private:
         Bytes packed = plain[PIECE];
 
         AscendC::WaitFlag<Event::V_MTE2>(stage);
-        AscendC::DataCopyPad(plain, InGm(from + matrix * stride + line * pitch + start),
+        AscendC::DataCopyPad(plain, TensorAt<uint8_t>(from + matrix * stride + line * pitch + start),
                              AscendC::DataCopyExtParams(count, run, count > 1 ? pitch - run : 0, 0, 0),
                              AscendC::DataCopyPadExtParams<uint8_t>(zeros > 0, 0, zeros, 0));
         AscendC::SetFlag<Event::MTE2_V>(stage);
@@ -126,8 +121,8 @@ private:
 
         AscendC::WaitFlag<Event::V_MTE3>(stage);
         uint32_t padded = RoundUp<LINES>(lines);
-        AscendC::DataCopyPad(InGm(to + matrix * MatrixBytes() + uint64_t{start} * padded + line * STRIP), packed,
-                             AscendC::DataCopyExtParams(strips, count * STRIP, 1, (padded - count) * STRIP, 0));
+        AscendC::DataCopyPad(TensorAt<uint8_t>(to + matrix * MatrixBytes() + uint64_t{start} * padded + line * STRIP),
+                             packed, AscendC::DataCopyExtParams(strips, count * STRIP, 1, (padded - count) * STRIP, 0));
         AscendC::SetFlag<Event::MTE3_V>(stage);
     }
 };

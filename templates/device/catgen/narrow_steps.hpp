@@ -4,6 +4,7 @@
 
 #include "catlass/gemm/helper.hpp"
 
+#include "addresses.hpp"
 #include "columns.hpp"
 #include "mma_steps.hpp"
 #include "stretch.hpp"
@@ -171,8 +172,7 @@ private:
         Lines lines = Data::IS_A ? stretch.OfA() : stretch.OfB();
         uint64_t allPairs = CeilDiv<MX_PAIR>(stretch.whole.k());
         uint64_t firstPair = (stretch.kStart + spanStart) / MX_PAIR;
-        AscendC::GlobalTensor<Pair> gm;
-        gm.SetGlobalBuffer(reinterpret_cast<__gm__ Pair*>(lines.scales) + lines.matrix * allPairs * lines.all);
+        auto gm = TensorAt<Pair>(lines.scales, lines.matrix * allPairs * lines.all);
         for (uint32_t window = 0; window < Columns::COUNT; ++window) {
             auto place = Columns::At(window, lines.all, lines.first, lines.count);
             auto to = rooms[room * roomStride + place.inTile * PAIRS];

@@ -40,8 +40,7 @@ private:
 
 // For an operand that stays in L1: a stretch that needs what the one before it left there takes the same rooms again.
 // Of a stretch with more than COUNT chunks the first ones stay, and the rest take the last STAGES rooms in turn.
-// No room is filled sooner than STAGES chunks after its last use, so the flags of the main loop's stages guard them
-// all.
+// No room is filled sooner than STAGES chunks after its last use, so the main loop's flags guard them all.
 template <uint32_t COUNT_, uint32_t STAGES>
 class Resident {
 public:

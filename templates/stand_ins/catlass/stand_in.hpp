@@ -1,5 +1,5 @@
 // What the stand-ins share. They run catgen's code, so they can vouch only for what catgen's plan gives to CATLASS's
-// classes, where the two are known to agree. These rules follow catgen/plan/kernel.py.
+// classes, where the two are known to agree. These rules follow catgen/kernels/gemm/upstream.py.
 #pragma once
 
 #include <type_traits>

@@ -126,7 +126,7 @@ class _RegisterPrinter:
         else:
             name = f"spill_{step.node.dtype.letter}{step.place}"
             tensor = f"scratch.At<{element}>({step.place})"
-        self.arguments[f"__ubuf__ {element}* {name}"] = f"Catgen::Address({tensor})"
+        self.arguments[f"__ubuf__ {element}* {name}"] = f"Catgen::UbPointer({tensor})"
         return name
 
     def statements(self, step: Step) -> list[str]:

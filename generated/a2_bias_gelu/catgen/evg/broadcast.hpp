@@ -22,7 +22,7 @@ struct VisitorVectorLoad : Node<VectorArguments> {
             if constexpr (Stage == VisitStage::LOAD) {
                 Pass pass(tile, alignedShape);
                 uint32_t bytes = (AXIS == Axis::M ? pass.rows : pass.cols) * sizeof(Element);
-                auto source = GlobalAt<Element>(params->ptr, AXIS == Axis::M ? offset.row() : offset.column());
+                auto source = TensorAt<Element>(params->ptr, AXIS == Axis::M ? offset.row() : offset.column());
                 AscendC::DataCopyPad(values, source, AscendC::DataCopyExtParams(1, bytes, 0, 0, 0),
                                      AscendC::DataCopyPadExtParams<Element>(false, 0, 0, 0));
             }

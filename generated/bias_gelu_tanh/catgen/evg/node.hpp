@@ -8,6 +8,8 @@
 #include "catlass/matrix_coord.hpp"
 #include "tla/layout.hpp"
 
+#include "../addresses.hpp"
+
 namespace Catgen {
 
 using Catlass::MatrixCoord;
@@ -74,13 +76,6 @@ CATLASS_DEVICE AscendC::LocalTensor<Element> TakeUb(Catlass::Arch::Resource<Arch
                                                     uint32_t count) {
     auto tensor = resource.ubBuf.template GetBufferByByte<Element>(offset);
     offset += (count * sizeof(Element) + 31) / 32 * 32;
-    return tensor;
-}
-
-template <class Element>
-CATLASS_DEVICE AscendC::GlobalTensor<Element> GlobalAt(GM_ADDR address, uint64_t offset) {
-    AscendC::GlobalTensor<Element> tensor;
-    tensor.SetGlobalBuffer(reinterpret_cast<__gm__ Element*>(address) + offset);
     return tensor;
 }
 

@@ -6,7 +6,7 @@
 #include "catlass/gemm_coord.hpp"
 
 #include "../mma_steps.hpp"
-#include "walk.hpp"
+#include "exchange.hpp"
 
 namespace Catgen::Attention {
 

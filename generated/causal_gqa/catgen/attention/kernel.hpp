@@ -56,7 +56,6 @@ public:
 private:
     static constexpr uint32_t ATTEND = 0;
     static constexpr uint32_t JOIN = 1;
-    static constexpr uint8_t AMONG_VECTOR_CORES = 0;
     static constexpr uint16_t ALL_PARTS_STORED = 8;
     static constexpr size_t CORE_BYTES = Exchange<Config>::GM_BYTES;
 

@@ -2,8 +2,8 @@
 #ifndef CATGEN_ATTENTION_SOFTMAX_HPP
 #define CATGEN_ATTENTION_SOFTMAX_HPP
 
-#include "../rows/broadcast.hpp"
-#include "walk.hpp"
+#include "../rows/reduce.hpp"
+#include "problem.hpp"
 
 namespace Catgen::Attention {
 
@@ -141,24 +141,22 @@ constexpr uint32_t WEIGHT_STRIP = Config::LOADED_ELEMENTS / UNIT + 1;
 template <class Config>
 CATLASS_DEVICE void Weigh(AscendC::LocalTensor<typename Config::Element> const& weights, Scores const& scores,
                           Statistics const& rows, Floats const& /*scratch*/) {
-    using Rows::Address;
     if (scores.keys < UNIT) {
-        asc_vf_call<DropTailVf>(Address(scores.data), uint16_t(scores.rows), scores.keys);
+        asc_vf_call<DropTailVf>(UbPointer(scores.data), uint16_t(scores.rows), scores.keys);
     }
     asc_vf_call<WeighVf<typename Config::Element, WEIGHT_STRIP<Config>, Config::SCALE != 1>>(
-        Address(weights), Address(scores.data), Address(rows.maximum), Address(rows.sum), Address(rows.decay),
-        Address(rows.part), uint16_t(scores.rows), Config::SCALE);
+        UbPointer(weights), UbPointer(scores.data), UbPointer(rows.maximum), UbPointer(rows.sum), UbPointer(rows.decay),
+        UbPointer(rows.part), uint16_t(scores.rows), Config::SCALE);
 }
 
 // totals = totals * decay + product, for one unit of columns, or for the 64 that are left over.
 template <uint32_t PITCH>
 CATLASS_DEVICE void Accumulate(Floats const& totals, Floats const& product, Floats const& decay, uint32_t rows,
                                uint32_t columns) {
-    using Rows::Address;
     if (PITCH % UNIT == 0 || columns == UNIT) {
-        asc_vf_call<AccumulateVf<PITCH, 2>>(Address(totals), Address(product), Address(decay), uint16_t(rows));
+        asc_vf_call<AccumulateVf<PITCH, 2>>(UbPointer(totals), UbPointer(product), UbPointer(decay), uint16_t(rows));
     } else {
-        asc_vf_call<AccumulateVf<PITCH, 1>>(Address(totals), Address(product), Address(decay), uint16_t(rows));
+        asc_vf_call<AccumulateVf<PITCH, 1>>(UbPointer(totals), UbPointer(product), UbPointer(decay), uint16_t(rows));
     }
 }
 

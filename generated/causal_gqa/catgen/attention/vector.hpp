@@ -5,20 +5,14 @@
 
 #include "catlass/arch/resource.hpp"
 
+#include "exchange.hpp"
 #include "formulas.hpp"
+#include "parts.hpp"
 #include "softmax.hpp"
 
 namespace Catgen::Attention {
 
-// What a core leaves in GM for each row of its part of a tile: totals, then maxima and sums, each filling a block.
-template <class Config>
-struct Parts {
-    static constexpr uint32_t PITCH = Exchange<Config>::VALUE_PITCH;
-    static constexpr uint32_t MAXIMA = Config::ROWS * PITCH;
-    static constexpr uint32_t SUMS = MAXIMA + Config::ROWS * Rows::BLOCK;
-    static constexpr uint32_t FLOATS = SUMS + Config::ROWS * Rows::BLOCK;
-};
-
+// A barrier that is marked "whatever follows" guards the next reader, which is in another function.
 template <class Config, class Params>
 class Vector {
 public:
@@ -145,7 +139,7 @@ public:
             Tile tile = TileAt<Config>(params.problem, shares, shares.whole + index);
             if (row < tile.rows) {
                 Share share{tile, row, Min(tile.rows - row, most)};
-                Join(index, share);
+                Parts<Config>{params.parts}.Join(index * shares.parts, shares.parts, share, ub);
                 StoreOutputs(share, 0, share.rows, Ub::TOTALS, Ub::STATISTICS);
                 Order<Event::V_MTE2>(STAGES);
             }
@@ -157,7 +151,6 @@ private:
     using Element = typename Config::Element;
     using Ub = typename Config::Ub;
     using Between = Exchange<Config>;
-    using Part = Parts<Config>;
 
     static constexpr bool ON_CHIP = Between::ON_CHIP;
     static constexpr pipe_t READER = ON_CHIP ? PIPE_V : PIPE_MTE2;
@@ -165,12 +158,6 @@ private:
     static constexpr uint32_t BLOCK = Rows::BLOCK;
     static constexpr uint32_t VALUE_PITCH = Between::VALUE_PITCH;
     static constexpr uint32_t PRODUCT_ROWS = Config::LOADED_ELEMENTS / VALUE_PITCH / BLOCK * BLOCK; // fetched at a time
-
-    template <Event EVENT>
-    CATLASS_DEVICE static void Order(uint32_t id = 0) {
-        AscendC::SetFlag<EVENT>(id);
-        AscendC::WaitFlag<EVENT>(id);
-    }
 
     template <class Type>
     CATLASS_DEVICE AscendC::LocalTensor<Type> At(uint32_t start) const {
@@ -364,45 +351,12 @@ private:
 
     CATLASS_DEVICE void StorePart(Step const& step, uint32_t row, uint32_t rows, Floats const& totals,
                                   Statistics const& statistics) {
-        Floats maxima = At<float>(TakeStaging()), sums = maxima[Config::ROWS / 2 * BLOCK];
-        Rows::AlongRows(statistics.maximum, maxima, rows);
-        Rows::AlongRows(statistics.sum, sums, rows);
-        Order<Event::V_MTE3>();
-        int64_t part = int64_t{Part::FLOATS} * (step.item - params.shares.whole);
-        Rows::Store({params.parts, part + row * VALUE_PITCH, 0}, totals, {1, rows * VALUE_PITCH, 0});
-        Rows::Store({params.parts, part + Part::MAXIMA + row * BLOCK, Part::SUMS - Part::MAXIMA}, maxima,
-                    {2, rows * BLOCK, Config::ROWS / 2 * BLOCK});
+        Parts<Config>{params.parts}.Store(step.item - params.shares.whole, row, rows, totals, statistics,
+                                          At<float>(TakeStaging()));
         ReturnStaging();
         if constexpr (!Config::SPILLS) {
             Order<Event::MTE3_V>(STAGES); // before the core's next part replaces these totals
         }
-    }
-
-    // Leaves the totals and the first statistics as one core would have.
-    CATLASS_DEVICE void Join(uint32_t tile, Share const& share) {
-        uint32_t parts = params.shares.parts, run = share.rows * BLOCK, wide = share.rows * VALUE_PITCH;
-        Floats totals = At<float>(Ub::TOTALS), decays = At<float>(Ub::SCORES);
-        Floats sums = decays[parts * run], top = sums[parts * run];
-        int64_t first = int64_t{Part::FLOATS} * tile * parts;
-        Rows::Load(totals, {params.parts, first + share.row * VALUE_PITCH, Part::FLOATS}, {parts, wide, wide});
-        Rows::Load(decays, {params.parts, first + Part::MAXIMA + share.row * BLOCK, Part::FLOATS}, {parts, run, run});
-        Rows::Load(sums, {params.parts, first + Part::SUMS + share.row * BLOCK, Part::FLOATS}, {parts, run, run});
-        Order<Event::MTE2_V>();
-        AscendC::DataCopy(top, decays, parts * run);
-        AscendC::PipeBarrier<PIPE_V>();
-        Fold<Rows::By::Max>(top, parts, run);
-        Rows::Broadcasting<Rows::By::Sub>(decays, Rows::AsMatrix(decays, run), Rows::DownColumns(top),
-                                          {parts, run, run});
-        AscendC::Exp(decays, decays, parts * run);
-        AscendC::PipeBarrier<PIPE_V>();
-        AscendC::Mul(sums, sums, decays, parts * run);
-        Rows::Broadcasting<Rows::By::Mul>(totals, Rows::AsMatrix(totals, VALUE_PITCH), {decays, BLOCK, 0, 0},
-                                          {parts * share.rows, VALUE_PITCH, VALUE_PITCH});
-        Fold<Rows::By::Add>(totals, parts, wide);
-        Fold<Rows::By::Add>(sums, parts, run);
-        Rows::Maximum::OfRepeats(At<float>(Ub::STATISTICS), top, 1, share.rows, BLOCK);
-        Rows::Sum::OfRepeats(At<float>(Ub::STATISTICS + Ub::ROW_BYTES), sums, 1, share.rows, BLOCK);
-        AscendC::PipeBarrier<PIPE_V>(); // whatever follows
     }
 
     Catlass::Arch::Resource<ArchTag>& resource;

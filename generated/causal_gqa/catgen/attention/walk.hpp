@@ -3,57 +3,13 @@
 #ifndef CATGEN_ATTENTION_WALK_HPP
 #define CATGEN_ATTENTION_WALK_HPP
 
-#include "../rows/tile.hpp"
 #include "bounds.hpp"
+#include "shares.hpp"
 
 namespace Catgen::Attention {
 
-constexpr uint32_t UNIT = 128; // the keys, and the columns of a head, in one mma
-constexpr uint32_t LAG = 2;    // P x V runs this many steps behind Q x K
+constexpr uint32_t LAG = 2; // P x V runs this many steps behind Q x K
 constexpr uint32_t IN_FLIGHT = LAG + 1;
-
-// Flags between a cube core and its vector cores. The last is for results that go straight to UB.
-constexpr uint8_t WITHIN_BLOCK = 2;
-constexpr uint16_t SCORES_STORED = 0;
-constexpr uint16_t WEIGHTS_STORED = 1;
-constexpr uint16_t PRODUCT_STORED = 2;
-constexpr uint16_t RESULT_READ = 3;
-
-struct Problem {
-    uint32_t batches;
-    uint32_t queries;
-    uint32_t keys;
-    GM_ADDR q;
-    GM_ADDR k;
-    GM_ADDR v;
-    uint32_t pages = 0;
-    uint32_t mostPages = 0;
-    GM_ADDR pageTable = nullptr;
-    GM_ADDR kvLengths = nullptr;
-};
-
-// A stream is the tiles of one sequence that have the same heads.
-struct Shares {
-    uint32_t cores;
-    uint32_t streams;
-    uint32_t tilesOfStream;
-    uint32_t band;  // streams that run together, whose K and V the L2 cache can hold
-    uint32_t whole; // tiles that one core takes alone. The rest are the last round's
-    uint32_t parts; // that each of the rest has its keys cut into
-
-    CATLASS_HOST_DEVICE uint32_t Tiles() const { return streams * tilesOfStream; }
-    CATLASS_HOST_DEVICE uint32_t AllParts() const { return (Tiles() - whole) * parts; }
-};
-
-// Row r is query r / TILE_HEADS and head r % TILE_HEADS, counted from these. The heads share their K and V.
-struct Tile {
-    uint32_t batch;
-    uint32_t head;
-    uint32_t query;
-    uint32_t rows;
-    int32_t firstIndex; // q_index
-    uint32_t length;    // of the sequence
-};
 
 // A tile against a block of keys. A tile that keeps nothing has one step, of no keys.
 struct Step {
@@ -81,19 +37,6 @@ struct Region {
     uint32_t heads;
 };
 
-// An element of an array in GM, as a float or an int32_t.
-template <class Element>
-CATLASS_DEVICE auto ValueAt(GM_ADDR array, int64_t index) {
-    Element value = Rows::InGm{array, index, 0}.As<Element>().GetValue(0);
-    if constexpr (std::is_integral_v<Element>) {
-        return static_cast<int32_t>(value);
-    } else if constexpr (std::is_same_v<Element, bfloat16_t>) {
-        return AscendC::ToFloat(value);
-    } else {
-        return static_cast<float>(value);
-    }
-}
-
 template <class Element>
 CATLASS_DEVICE auto OverHeads(GM_ADDR array, Region const& region) {
     auto all = Bounds::Exactly(ValueAt<Element>(array, region.head));
@@ -101,55 +44,6 @@ CATLASS_DEVICE auto OverHeads(GM_ADDR array, Region const& region) {
         all = Bounds::Either(all, Bounds::Exactly(ValueAt<Element>(array, region.head + head)));
     }
     return all;
-}
-
-// A last round that would leave cores idle is cut along the keys into one or two, if that saves more than joining
-// costs.
-template <class Config>
-Shares ChooseShares(Problem const& problem, uint32_t cores) {
-    constexpr uint64_t BAND_BYTES = 48 << 20;
-    uint32_t streams = problem.batches * (Config::HEADS / Config::TILE_HEADS);
-    uint32_t tilesOfStream = CeilDiv(problem.queries, Config::ROWS / Config::TILE_HEADS);
-    uint64_t streamBytes = uint64_t{problem.keys} * (Config::HEAD_DIM + Config::VALUE_DIM) * 2;
-    uint32_t band = static_cast<uint32_t>(Min(Max(BAND_BYTES / streamBytes, uint64_t{1}), uint64_t{streams}));
-    uint32_t tiles = streams * tilesOfStream;
-    uint64_t work =
-        uint64_t{tiles} * (CeilDiv<UNIT>(problem.keys) + 1) * Max(Config::HEAD_DIM + Config::VALUE_DIM, 2 * UNIT);
-    while (cores > 1 && cores * (cores - 1) * Config::CORE_COST > work) { // the last would cost more than it saves
-        --cores;
-    }
-    uint32_t rest = tiles % cores;
-    // Under a causal mask, the last round has the first queries.
-    uint32_t unseen = Config::Mask::EXISTS && tiles > cores ? Min(problem.queries - 1, problem.keys) : 0;
-    uint32_t units = CeilDiv<UNIT>(problem.keys - unseen);
-    uint32_t rounds = 2 * rest > cores ? 2 : 1;
-    uint32_t parts = Min(Min(rounds * cores / Max(rest, 1U), units), Config::HELD_ROWS);
-    if (Config::BATCH_INVARIANT || rest == 0 || parts < 2 ||
-        units < rounds * (CeilDiv(units, parts) + Config::LEAST_SAVED)) {
-        bool hasTwoRounds = Config::CORE_COST > 0 && cores < tiles && tiles <= 2 * cores;
-        return {hasTwoRounds ? CeilDiv<2>(tiles) : Min(cores, tiles), streams, tilesOfStream, band, tiles, 1};
-    }
-    parts = CeilDiv(units, CeilDiv(units, parts));
-    return {tiles > cores ? cores : Min(cores, tiles * parts), streams, tilesOfStream, band, tiles - rest, parts};
-}
-
-// Within a band, tiles go from the last queries to the first, and in the next band back again. So under a causal mask,
-// neighbours in this order have about the same work.
-template <class Config>
-CATLASS_DEVICE Tile TileAt(Problem const& problem, Shares const& shares, uint32_t index) {
-    constexpr uint32_t QUERIES = Config::ROWS / Config::TILE_HEADS;
-    constexpr uint32_t STREAMS = Config::HEADS / Config::TILE_HEADS;
-    uint32_t band = index / (shares.band * shares.tilesOfStream), within = index % (shares.band * shares.tilesOfStream);
-    uint32_t width = Min(shares.band, shares.streams - band * shares.band);
-    uint32_t stream = band * shares.band + within % width;
-    uint32_t query = (band % 2 == 0 ? shares.tilesOfStream - 1 - within / width : within / width) * QUERIES;
-    uint32_t batch = stream / STREAMS, length = problem.keys;
-    if constexpr (Config::PAGE_SIZE > 0) {
-        length = Min(static_cast<uint32_t>(Max(ValueAt<int32_t>(problem.kvLengths, batch), 0)), length);
-    }
-    uint32_t rows = Min(problem.queries - query, QUERIES) * Config::TILE_HEADS;
-    int32_t firstIndex = static_cast<int32_t>(length + query) - static_cast<int32_t>(problem.queries);
-    return {batch, stream % STREAMS * Config::TILE_HEADS, query, rows, firstIndex, length};
 }
 
 template <class Config>
@@ -264,48 +158,6 @@ private:
     uint32_t key = 0;
     uint32_t end = 0;
     Holds ahead = Holds::ALWAYS; // for the unit at `key`
-};
-
-// Where a step's scores, weights and product pass between the cores. Scores and weights lie a unit of keys at a time.
-// On the Ascend 950 that is on chip: each 128 columns that the cube core finishes take the next stage of a ring in UB.
-template <class Config>
-struct Exchange {
-    using Element = typename Config::Element;
-    static constexpr bool ON_CHIP = CATLASS_ARCH == 3510;
-    static constexpr uint32_t VALUE_PITCH = RoundUp<Rows::LANES>(Config::VALUE_DIM);
-    static constexpr uint32_t OF_UNIT = Config::ROWS * UNIT; // elements
-    static constexpr uint32_t SCORE_BYTES = Config::ROWS * Config::KEYS * sizeof(float);
-    static constexpr uint32_t WEIGHT_BYTES = Config::ROWS * Config::KEYS * sizeof(Element);
-    static constexpr uint32_t PRODUCT_BYTES = Config::ROWS * VALUE_PITCH * sizeof(float);
-    // Totals that UB cannot hold replace a step's product, until the next step has read them.
-    static constexpr uint32_t PRODUCTS = IN_FLIGHT + (Config::SPILLS ? 1 : 0);
-    static constexpr uint32_t PRODUCTS_START = IN_FLIGHT * (SCORE_BYTES + WEIGHT_BYTES);
-    static constexpr uint32_t GM_BYTES = ON_CHIP ? 0 : PRODUCTS_START + PRODUCTS * PRODUCT_BYTES;
-    static constexpr uint32_t L1_BYTES = (ON_CHIP ? IN_FLIGHT : 1) * WEIGHT_BYTES;
-
-    GM_ADDR slots; // the core's own
-
-    CATLASS_DEVICE GM_ADDR Scores(Step const& step) const {
-        return slots + step.number % IN_FLIGHT * (SCORE_BYTES + WEIGHT_BYTES);
-    }
-
-    CATLASS_DEVICE GM_ADDR Weights(Step const& step) const { return Scores(step) + SCORE_BYTES; }
-
-    CATLASS_DEVICE GM_ADDR Product(uint32_t number) const {
-        return slots + PRODUCTS_START + number % PRODUCTS * PRODUCT_BYTES;
-    }
-
-    CATLASS_DEVICE static uint32_t WeightsInL1(Step const& step) {
-        return ON_CHIP ? step.number % IN_FLIGHT * WEIGHT_BYTES : 0;
-    }
-
-    CATLASS_DEVICE uint32_t NextInUb() {
-        uint32_t start = Config::Ub::SCORES + stage * (OF_UNIT / 2 * sizeof(float));
-        stage = stage + 1 == Config::RESULT_STAGES ? 0 : stage + 1;
-        return start;
-    }
-
-    uint32_t stage = 0;
 };
 
 } // namespace Catgen::Attention

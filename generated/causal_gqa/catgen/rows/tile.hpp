@@ -4,6 +4,7 @@
 
 #include "catlass/catlass.hpp"
 
+#include "../addresses.hpp"
 #include "layout.hpp"
 
 namespace Catgen::Rows {
@@ -37,8 +38,7 @@ struct InGm {
 
     template <class Element>
     CATLASS_DEVICE AscendC::GlobalTensor<Element> As() const {
-        AscendC::GlobalTensor<Element> tensor;
-        tensor.SetGlobalBuffer(reinterpret_cast<__gm__ Element*>(start) + offset);
+        auto tensor = TensorAt<Element>(start, offset);
         if (bypassesL2) {
             tensor.SetL2CacheHint(AscendC::CacheMode::CACHE_MODE_DISABLE);
         }
@@ -111,11 +111,6 @@ struct Tile {
     CATLASS_DEVICE Extent OfColumns(uint32_t scale) const { return {1, columns * scale, pitch * scale}; }
     CATLASS_DEVICE Extent OfRows() const { return {1, rows, RoundUp<LANES>(rows)}; }
 };
-
-template <class Element>
-CATLASS_DEVICE __ubuf__ Element* Address(AscendC::LocalTensor<Element> const& tensor) {
-    return (__ubuf__ Element*)tensor.GetPhyAddr();
-}
 
 // Rows with no gap between them, on either side, go as one.
 template <class Element>

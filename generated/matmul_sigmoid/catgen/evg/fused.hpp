@@ -37,11 +37,6 @@ struct Scratch {
     }
 };
 
-template <class Element>
-CATLASS_DEVICE __ubuf__ Element* Address(AscendC::LocalTensor<Element> const& tensor) {
-    return (__ubuf__ Element*)tensor.GetPhyAddr();
-}
-
 // Calls Function::Run(pass, scratch, each source's value..., a buffer for each sink...), and hands those buffers to
 // the sinks. Its Arguments are those of the sources, then those of the sinks.
 template <class Function, class Sources, class Sinks>

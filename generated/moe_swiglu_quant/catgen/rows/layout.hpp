@@ -21,10 +21,9 @@ struct Buffer {
     Life life;
     uint32_t elementBytes;
     bool hasRows;
-    uint32_t scale;
-    uint32_t fixedPitch;
-    uint32_t
-        skew; // bytes from the start of a cycle of UB's banks, so that an instruction's two sources miss each other
+    uint32_t scale;      // its pitch, in those of the narrowest value
+    uint32_t fixedPitch; // where it has no scale
+    uint32_t skew;       // bytes into a cycle of UB's banks, so that an instruction's two sources miss each other
 
     // Instructions and loads take whole registers, so there is one to spare where rows do not end with one.
     constexpr uint64_t BytesOfOne(uint32_t rows, uint32_t pitch) const {

@@ -7,6 +7,7 @@
 #include "tla/tensor.hpp"
 
 #include "../columns.hpp"
+#include "../flags.hpp"
 #include "converter.hpp"
 
 namespace Catgen {
@@ -28,10 +29,6 @@ class LoadWeights : public LoadB {
     static constexpr uint32_t LINES =
         Weights::FittingLines<Format, typename LoadB::Element, Min(CHUNK_LINES / 2, 128U), RUN, UB_END - UB_START>();
 
-    // Cross-core flags, after those of the kernel. The sets of each come from one pipe, so they can be counted.
-    static constexpr uint8_t WITHIN_BLOCK = 2;
-    static constexpr uint16_t CHUNK_CONVERTED = 10;
-    static constexpr uint16_t CHUNK_READ = 15;
     static constexpr pipe_t READER = THROUGH_GM ? PIPE_MTE2 : PIPE_MTE1;
 
 public:
@@ -45,7 +42,7 @@ public:
     // Until it has started, its L1 may still belong to the kernel before.
     CATLASS_DEVICE static void Open(uint32_t stages) {
         for (uint32_t stage = 0; stage < stages; ++stage) {
-            AscendC::CrossCoreSetFlag<WITHIN_BLOCK, READER>(CHUNK_READ);
+            AscendC::CrossCoreSetFlag<WITHIN_BLOCK, READER>(FlagIds::CHUNK_READ);
         }
     }
 
@@ -54,21 +51,21 @@ public:
         if constexpr (THROUGH_GM) {
             using Tag = std::conditional_t<ALONG_K, Catlass::layout::ColumnMajor, Catlass::layout::RowMajor>;
             auto layout = tla::MakeLayout<Element, Tag>(LoadB::L1_K, LoadB::EDGE);
-            AscendC::CrossCoreWaitFlag<WITHIN_BLOCK, READER>(CHUNK_CONVERTED);
+            AscendC::CrossCoreWaitFlag<WITHIN_BLOCK, READER>(FlagIds::CHUNK_CONVERTED);
             LoadB::ToL1(l1, tla::MakeTensor(InRing(ring, stage), layout, Catlass::Arch::PositionGM{}), edge, 0, k);
-            AscendC::CrossCoreSetFlag<WITHIN_BLOCK, READER>(CHUNK_READ);
+            AscendC::CrossCoreSetFlag<WITHIN_BLOCK, READER>(FlagIds::CHUNK_READ);
         }
     }
 
     CATLASS_DEVICE static void BeforeL0() {
         if constexpr (!THROUGH_GM) {
-            AscendC::CrossCoreWaitFlag<WITHIN_BLOCK, READER>(CHUNK_CONVERTED);
+            AscendC::CrossCoreWaitFlag<WITHIN_BLOCK, READER>(FlagIds::CHUNK_CONVERTED);
         }
     }
 
     CATLASS_DEVICE static void AfterL0() {
         if constexpr (!THROUGH_GM) {
-            AscendC::CrossCoreSetFlag<WITHIN_BLOCK, READER>(CHUNK_READ);
+            AscendC::CrossCoreSetFlag<WITHIN_BLOCK, READER>(FlagIds::CHUNK_READ);
         }
     }
 
@@ -98,7 +95,7 @@ public:
                 }
             }
             AwaitRoom();
-            AscendC::CrossCoreSetFlag<WITHIN_BLOCK, PIPE_MTE3>(CHUNK_CONVERTED);
+            AscendC::CrossCoreSetFlag<WITHIN_BLOCK, PIPE_MTE3>(FlagIds::CHUNK_CONVERTED);
         }
 
     private:
@@ -125,7 +122,7 @@ public:
         // As late as can be, so that the first piece is ready when the cube core lets go of the stage.
         CATLASS_DEVICE void AwaitRoom() {
             if (!hasRoom) {
-                AscendC::CrossCoreWaitFlag<WITHIN_BLOCK, PIPE_MTE3>(CHUNK_READ);
+                AscendC::CrossCoreWaitFlag<WITHIN_BLOCK, PIPE_MTE3>(FlagIds::CHUNK_READ);
                 hasRoom = true;
             }
         }
@@ -140,15 +137,13 @@ public:
     // No flag may stay raised for the next kernel.
     CATLASS_DEVICE static void Close(uint32_t stages) {
         for (uint32_t stage = 0; stage < stages; ++stage) {
-            AscendC::CrossCoreWaitFlag<WITHIN_BLOCK, PIPE_MTE3>(CHUNK_READ);
+            AscendC::CrossCoreWaitFlag<WITHIN_BLOCK, PIPE_MTE3>(FlagIds::CHUNK_READ);
         }
     }
 
 private:
     CATLASS_DEVICE static AscendC::GlobalTensor<Element> InRing(GM_ADDR ring, uint32_t stage) {
-        AscendC::GlobalTensor<Element> gm;
-        gm.SetGlobalBuffer(reinterpret_cast<__gm__ Element*>(ring + stage * RING_BYTES));
-        return gm;
+        return TensorAt<Element>(ring + stage * RING_BYTES);
     }
 
     template <class Operands>

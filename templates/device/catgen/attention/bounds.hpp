@@ -131,8 +131,8 @@ CATGEN_BOUNDS_COMPARISON(Lt, x.high < y.low, x.low >= y.high)
 CATGEN_BOUNDS_COMPARISON(Le, x.high <= y.low, x.low > y.high)
 CATGEN_BOUNDS_COMPARISON(Gt, x.low > y.high, x.high <= y.low)
 CATGEN_BOUNDS_COMPARISON(Ge, x.low >= y.high, x.high < y.low)
-CATGEN_BOUNDS_COMPARISON(Eq, x.low == y.high && x.high == y.low, x.high<y.low || x.low> y.high)
-CATGEN_BOUNDS_COMPARISON(Ne, x.high<y.low || x.low> y.high, x.low == y.high && x.high == y.low)
+CATGEN_BOUNDS_COMPARISON(Eq, x.low == y.high && x.high == y.low, x.high < y.low || y.high < x.low)
+CATGEN_BOUNDS_COMPARISON(Ne, x.high < y.low || y.high < x.low, x.low == y.high && x.high == y.low)
 #undef CATGEN_BOUNDS_COMPARISON
 
 template <class Number>

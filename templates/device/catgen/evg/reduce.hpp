@@ -107,7 +107,7 @@ struct VisitorReduce : Node<Partials> {
             } else if constexpr (Stage == VisitStage::STORE) {
                 uint32_t bytes = (AXIS == Axis::M ? pass.rows : pass.cols) * sizeof(float);
                 uint64_t first = AXIS == Axis::M ? offset.row() : offset.column();
-                auto partial = GlobalAt<float>(params->ptr, AscendC::GetBlockIdx() * params->pitch + first);
+                auto partial = TensorAt<float>(params->ptr, AscendC::GetBlockIdx() * params->pitch + first);
                 AscendC::PipeBarrier<PIPE_MTE3>(); // float sums depend on their order
                 Reducer::SetAtomic();
                 AscendC::DataCopyPad(partial, result, AscendC::DataCopyExtParams(1, bytes, 0, 0, 0));
@@ -153,7 +153,7 @@ __global__ __vector__ void FillPartialsKernel(GM_ADDR ptr, uint64_t pitch, float
     AscendC::PipeBarrier<PIPE_ALL>();
     for (uint64_t first = 0; first < pitch; first += MOST) {
         uint32_t count = pitch - first < MOST ? pitch - first : MOST;
-        AscendC::DataCopy(GlobalAt<float>(ptr, AscendC::GetBlockIdx() * pitch + first), values, count);
+        AscendC::DataCopy(TensorAt<float>(ptr, AscendC::GetBlockIdx() * pitch + first), values, count);
     }
     AscendC::PipeBarrier<PIPE_ALL>();
 }
@@ -172,7 +172,7 @@ __global__ __vector__ void CombinePartialsKernel(GM_ADDR out, GM_ADDR ptr, uint3
     auto rounded = TakeUb<Element>(resource, ubOffset, CHUNK);
     AscendC::DataCopyExtParams load(rows, CHUNK * sizeof(float), (pitch - CHUNK) * sizeof(float), 0, 0);
     for (uint64_t first = AscendC::GetBlockIdx() * CHUNK; first < total; first += AscendC::GetBlockNum() * CHUNK) {
-        AscendC::DataCopyPad(partials, GlobalAt<float>(ptr, first), load,
+        AscendC::DataCopyPad(partials, TensorAt<float>(ptr, first), load,
                              AscendC::DataCopyPadExtParams<float>(false, 0, 0, 0));
         AscendC::PipeBarrier<PIPE_ALL>();
         FoldRows<Reducer>(folded, partials, rows, CHUNK);
@@ -183,7 +183,7 @@ __global__ __vector__ void CombinePartialsKernel(GM_ADDR out, GM_ADDR ptr, uint3
         }
         AscendC::PipeBarrier<PIPE_ALL>();
         uint32_t bytes = (total - first < CHUNK ? total - first : CHUNK) * sizeof(Element);
-        AscendC::DataCopyPad(GlobalAt<Element>(out, first), rounded, AscendC::DataCopyExtParams(1, bytes, 0, 0, 0));
+        AscendC::DataCopyPad(TensorAt<Element>(out, first), rounded, AscendC::DataCopyExtParams(1, bytes, 0, 0, 0));
     }
     AscendC::PipeBarrier<PIPE_ALL>();
 }

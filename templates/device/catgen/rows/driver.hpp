@@ -10,7 +10,8 @@
 
 #include "catlass/catlass.hpp"
 
-#include "broadcast.hpp"
+#include "../flags.hpp"
+#include "reduce.hpp"
 #include "tile.hpp"
 
 namespace Catgen::Rows {
@@ -134,7 +135,6 @@ private:
     static constexpr uint32_t OF_COLUMNS = 2;
     static constexpr uint32_t CHANNELS = 3;
     static constexpr uint32_t FLAGS = OF_COLUMNS * STAGES + 1;
-    static constexpr uint16_t ALL_TOTALS_STORED = 8;
     static constexpr uint32_t EXCHANGE_PITCH = 128; // floats, of which each core has one
 
     // A chunk of a block in one pass. Its row and its column count from the job's.
@@ -314,9 +314,8 @@ private:
     }
 
     CATLASS_DEVICE static void Meet() {
-        constexpr uint8_t AMONG_VECTOR_CORES = 0;
-        AscendC::CrossCoreSetFlag<AMONG_VECTOR_CORES, PIPE_MTE3>(ALL_TOTALS_STORED);
-        AscendC::CrossCoreWaitFlag<AMONG_VECTOR_CORES, PIPE_MTE2>(ALL_TOTALS_STORED);
+        AscendC::CrossCoreSetFlag<AMONG_VECTOR_CORES, PIPE_MTE3>(FlagIds::ALL_TOTALS_STORED);
+        AscendC::CrossCoreWaitFlag<AMONG_VECTOR_CORES, PIPE_MTE2>(FlagIds::ALL_TOTALS_STORED);
     }
 
     // Every core combines the parts in the same order, and so gets the same bits.

@@ -59,13 +59,13 @@ __simd_vf__ inline void OverBlocksVf(__ubuf__ float* values, __ubuf__ float* sca
 
 // The largest magnitude in each block.
 CATLASS_DEVICE void BlockPeaks(Floats const& dst, Floats const& src, Extent const& blocks) {
-    asc_vf_call<BlockPeaksVf>(Address(dst), Address(src), uint16_t(blocks.rows),
+    asc_vf_call<BlockPeaksVf>(UbPointer(dst), UbPointer(src), uint16_t(blocks.rows),
                               uint16_t(CeilDiv<BLOCK>(blocks.columns)), blocks.pitch);
 }
 
 // Each element fills a block.
 CATLASS_DEVICE void OverBlocks(Floats const& dst, Floats const& src, Extent const& blocks) {
-    asc_vf_call<OverBlocksVf>(Address(dst), Address(src), uint16_t(blocks.rows),
+    asc_vf_call<OverBlocksVf>(UbPointer(dst), UbPointer(src), uint16_t(blocks.rows),
                               uint16_t(CeilDiv<BLOCK>(blocks.columns)), blocks.pitch);
 }
 

@@ -33,7 +33,7 @@ CATLASS_DEVICE void CopyWithinUb(AscendC::LocalTensor<Element> const& dst, Ascen
         AscendC::DataCopyParams bursts(extent.rows, blocks, srcPitch / BLOCK - blocks, extent.pitch / BLOCK - blocks);
         AscendC::DataCopy(dst, src[first], bursts);
     } else {
-        asc_vf_call<GatherRows<Element>>(Address(dst), Address(src), first, srcPitch, uint16_t(extent.rows),
+        asc_vf_call<GatherRows<Element>>(UbPointer(dst), UbPointer(src), first, srcPitch, uint16_t(extent.rows),
                                          extent.Registers(), extent.columns, extent.pitch);
     }
     AscendC::PipeBarrier<PIPE_V>();

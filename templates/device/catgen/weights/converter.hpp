@@ -102,11 +102,10 @@ private:
     // The rows are `fromPitch` bytes apart in GM, and `toPitch` in UB.
     CATLASS_DEVICE static void LoadRows(AscendC::LocalTensor<uint8_t> const& to, GM_ADDR from, uint32_t rows,
                                         uint32_t bytes, int64_t fromPitch, uint32_t toPitch, uint8_t zeros = 0) {
-        AscendC::GlobalTensor<uint8_t> gm;
-        gm.SetGlobalBuffer(from);
         AscendC::DataCopyExtParams copy(rows, bytes, rows > 1 ? fromPitch - bytes : 0, (toPitch - bytes) / BLOCK_BYTES,
                                         0);
-        AscendC::DataCopyPad(to, gm, copy, AscendC::DataCopyPadExtParams<uint8_t>(zeros > 0, 0, zeros, 0));
+        AscendC::DataCopyPad(to, TensorAt<uint8_t>(from), copy,
+                             AscendC::DataCopyPadExtParams<uint8_t>(zeros > 0, 0, zeros, 0));
     }
 
     CATLASS_DEVICE void LoadStored(AscendC::LocalTensor<uint8_t> const& to, Piece const& piece) const {

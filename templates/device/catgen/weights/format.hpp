@@ -10,6 +10,8 @@
 #include "catlass/catlass.hpp"
 #include "catlass/layout/layout.hpp"
 
+#include "../addresses.hpp"
+
 namespace Catgen::Weights {
 
 // Of two elements in a byte, the low nibble comes first.
@@ -53,8 +55,8 @@ struct Format : Scaling {
     // Otherwise a line has one entry in each group.
     static constexpr bool ENTRIES_ALONG_RUN = Scaling::BY_CHANNEL && !RUNS_ALONG_K;
     static constexpr bool ENTRIES_BY_LINE = Scaling::BY_CHANNEL && RUNS_ALONG_K;
-    // Entries lie as the weights do, so here those of a line's groups are neighbours. Otherwise a piece is in one
-    // group.
+    // Entries lie as the weights do, so here those of a line's groups are neighbours.
+    // Otherwise a piece is in one group.
     static constexpr bool GROUPS_ALONG_RUN = RUNS_ALONG_K && Scaling::GROUP > 0;
 };
 
@@ -94,14 +96,13 @@ struct Room {
     static constexpr uint32_t RUN_BYTES = RUN / Format::PER_BYTE;
     // A run may start and end within a group.
     static constexpr uint32_t GROUPS = RUN / Max(Format::GROUP, 1U) + 2;
-    static constexpr uint32_t ENTRY_ROW = ((Format::GROUPS_ALONG_RUN    ? GROUPS
-                                            : Format::ENTRIES_ALONG_RUN ? RUN
-                                                                        : LINES) +
-                                           15) /
-                                          16 * 16;
+    static constexpr uint32_t ENTRIES_OF_ROW = Format::GROUPS_ALONG_RUN    ? GROUPS
+                                               : Format::ENTRIES_ALONG_RUN ? RUN
+                                                                           : LINES;
+    static constexpr uint32_t ENTRY_ROW = (ENTRIES_OF_ROW + 15) / 16 * 16; // whole blocks of UB
     // From one line's entry to the next line's.
     static constexpr uint32_t ENTRY_STEP = !Format::ENTRIES_BY_LINE ? 0 : Format::GROUPS_ALONG_RUN ? ENTRY_ROW : 1;
-    static constexpr uint32_t ENTRIES = Format::HAS_SCALE ? Max(ENTRY_ROW, LINES* ENTRY_STEP) : 0;
+    static constexpr uint32_t ENTRIES = Format::HAS_SCALE ? Max(ENTRY_ROW, (LINES * ENTRY_STEP)) : 0;
 };
 
 } // namespace Catgen::Weights

@@ -242,10 +242,10 @@ struct Way {
     using Entry = typename Format::Entry;
 
     CATLASS_DEVICE static void Convert(Buffers<Element, Entry> const& ub, Piece const& piece) {
-        auto converted = (__ubuf__ Element*)ub.converted.GetPhyAddr();
-        auto stored = (__ubuf__ uint8_t*)ub.stored.GetPhyAddr();
-        auto scales = (__ubuf__ Entry*)ub.scale.GetPhyAddr();
-        auto offsets = (__ubuf__ Entry*)ub.offset.GetPhyAddr();
+        auto converted = UbPointer(ub.converted);
+        auto stored = UbPointer(ub.stored);
+        auto scales = UbPointer(ub.scale);
+        auto offsets = UbPointer(ub.offset);
         if constexpr (Format::IN_FRACTALS) {
             asc_vf_call<ConvertStripsVf<Format, Element, STRIP>>(
                 converted, stored, scales, offsets, static_cast<uint16_t>(CeilDiv<BLOCK>(piece.length)),
