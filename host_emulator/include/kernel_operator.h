@@ -35,6 +35,7 @@
 #include "ascendc/tensor.h"
 #include "ascendc/vector.h"
 #include "ascendc/vector_cast.h"
+#include "ascendc/vector_dequant.h"
 #include "ascendc/vector_moves.h"
 #include "ascendc/vector_operators.h"
 #include "ascendc/vector_reduce.h"

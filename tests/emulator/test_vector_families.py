@@ -80,6 +80,28 @@ BOTH = {
         np.float16(np.maximum(SHORTS[:64], 0)),
         np.int32(SHORTS),
     ),
+    "CastDequant to half": (
+        "SetDeqScale(half(0.25)); CastDeq(D<half>(), Y<int32_t>(), 64);",
+        np.float16(SHORTS[:64] / 4),
+        np.int32(SHORTS),
+    ),
+    "CastDequant into both halves": (
+        "SetDeqScale(0.75f + 0x1p-12f, -20, true);"
+        "CastDequant<int8_t, int16_t, true, false, false>(D<int8_t>(), Y<int16_t>(), 128, 1, {1, 2, 8, 8}); Drain();"
+        "CastDequant<int8_t, int16_t, true, false, true>(D<int8_t>(), Y<int16_t>(32), 128, 1, {1, 2, 8, 8});",
+        np.int8(np.clip(np.clip(np.rint(SHORTS * 0.75), -256, 255) - 20, -128, 127)),
+        SHORTS,
+    ),
+    "CastDequant with a table": (
+        "VdeqInfo info; for (int i = 0; i < 16; ++i) info.vdeqScale[i] = i / 32.0f, info.vdeqOffset[i] = 9 * i;"
+        "Duplicate(d, 0.0f, 64); SetDeqScale(At<uint64_t>(8192), info); Drain();"
+        "CastDequant(D<uint8_t>(), Y<int16_t>(), 128);",
+        np.pad(
+            np.uint8(np.clip(np.rint(SHORTS[:128].reshape(8, 16) * np.arange(16) / 32) + 9 * np.arange(16), 0, 255)),
+            ((0, 0), (16, 0)),
+        ),
+        SHORTS,
+    ),
     "to int4": ("Cast(D<int4b_t>(), Y<half>(), RoundMode::CAST_RINT, 64);", PACKED, np.float16(NIBBLES)),
     "from int4": ("Cast(D<half>(), Y<int4b_t>(), RoundMode::CAST_NONE, 64);", np.float16(NIBBLES), PACKED),
     "saturation": (
@@ -284,6 +306,11 @@ FAULTS = {
     "an undefined accumulator": ("Axpy(spare, a, 1.0f, 8); Drain(); Adds(d, spare, 0.0f, 8);", "uninitialized"),
     "a repeat reads an earlier one": (f"Add(d[64], d, a, 64, 2, {PATTERN});", "parameter"),
     "no scale": ("Cast(D<half>(), Y<int32_t>(), RoundMode::CAST_NONE, 8);", "parameter"),
+    "no table of scales": ("SetDeqScale(1.0f, 0, true); CastDequant(D<int8_t>(), Y<int16_t>(), 16);", "parameter"),
+    "an undefined value to scale": (
+        "SetDeqScale(1.0f, 0, true); CastDequant<int8_t, int16_t, false>(D<int8_t>(), At<int16_t>(8192), 16);",
+        "uninitialized",
+    ),
     "a sort races": ("DataCopy(spare, Gm<float>(x), 64); Sort32(d, spare, Y<uint32_t>(), 1);", "race"),
 }
 CASES = {A2.name: BOTH | FAULTS, A5.name: BOTH | ONLY_950 | FAULTS}

@@ -45,11 +45,6 @@ void Cast(const LocalTensor<T>& dst, const LocalTensor<U>& src, const RoundMode&
                              catemu::operand(src, p.srcBlkStride, p.srcRepStride));
 }
 
-inline void SetDeqScale(half scale) {
-    catemu::vectorModes().hasScale = true;
-    catemu::vectorModes().scale = scale;
-}
-
 template <class T, RoundMode mode>
 void Truncate(const LocalTensor<T>& dst, const LocalTensor<T>& src, uint32_t count) {
     CATEMU_ACCEPTS(Truncate, none, real | bf16);
