@@ -1,6 +1,7 @@
 """Operators as CANN's repositories write them, and their unit tests."""
 
 import re
+import warnings
 
 import numpy as np
 import pytest
@@ -139,6 +140,35 @@ def test_a_key_picks_the_branch_and_the_cores(folder, key, blocks, factor):
         with pytest.raises(KernelError, match="GET_TILING_DATA is given a null pointer"):
             module.scale[blocks](x, y, None, None)
     np.testing.assert_array_equal(y, x * factor)
+
+
+def test_a_key_with_no_branch_is_a_finding(tmp_path):
+    kernels = {
+        "chain": "if (TILING_KEY_IS(1)) { *x = 1; } else if (TILING_KEY_LIST(0x10, 3UL)) *x = 2;",
+        "in_a_function": "Branch(x);",
+        "gives_up": "if (TILING_KEY_IS(1)) *x = 1; else { if (TILING_KEY_IS(3)) *x = 2; else { return; } }",
+        "inner_else": "if (TILING_KEY_LIST(1, 3)) { if (TILING_KEY_IS(1)) *x = 1; else *x = 2; }",
+        "listed_only": "TILING_KEY_IS(1);\n#if TILING_KEY_IS(1)\n*x = 1;\n#endif\n",
+        "goes_on": "if (TILING_KEY_IS(1)) return; *x = 5;",
+        "has_else": "if (TILING_KEY_IS(3)) {} else if (TILING_KEY_IS(1)) do {} while (0); else if (*x) *x = 5;",
+        "has_no_keys": "",
+    }
+    text = "__aicore__ inline void Branch(__gm__ int* x) { if constexpr (TILING_KEY_IS(1)) *x = 1; }\n"
+    text += "".join(
+        f"__global__ __vector__ void {name}(__gm__ int* x) {{ {body} }}\n" for name, body in kernels.items()
+    )
+    (tmp_path / "keys.asc").write_text(text)
+    x = np.zeros(1, np.int32)
+    with catgen.build(tmp_path / "keys.asc", arch="atlas_a2", tiling_key=2) as module:
+        for name in list(kernels)[:5]:
+            with pytest.raises(KernelError, match=rf"(?s){name} is .* key 2, .* the keys 1, 3, 16\b.*keys.asc:"):
+                module[name][2](x)
+        with warnings.catch_warnings(action="error"):
+            module.has_else[1](x)
+            module.has_no_keys[1](x)
+        with pytest.warns(UserWarning, match="the tiling key 2, which no TILING_KEY_IS names"):
+            module.goes_on[1](x)
+    assert x == 5
 
 
 def test_a_key_gives_a_template_its_arguments(tmp_path):

@@ -48,7 +48,8 @@ def rewritten(text: str, *, for_host: bool) -> str:
     edits += c_api.loop_counters(code)
     if not for_host:
         return edited(text, [*edits, *_buffers(code)])
-    bounds = [bound for body in _device_bodies(code) for bound in body]
+    # The host's pass must not read device code, which may use what is declared only under `__NPU_ARCH__`.
+    bounds = [bound for body in device_bodies(code) for bound in body]
     edits = [edit for edit in edits if bisect(bounds, edit[0]) % 2 == 0]
     for start, end in zip(bounds[::2], bounds[1::2], strict=True):
         # Line markers stay, since they also say which file includes which.
@@ -70,14 +71,35 @@ def device_parameters(code: str) -> Iterator[tuple[int, int]]:
     """Where the parameters of each `__aicore__` function are."""
     for found in _FUNCTION.finditer(code):
         if "__global__" not in _head(code, found):
-            yield found.end(), _closing(code, found.end() - 1, _ROUND)
+            yield found.end(), closing(code, found.end() - 1)
 
 
 def launches(code: str) -> Iterator[tuple[int, int]]:
     """From each `<<<` to the end of its arguments."""
-    return (
-        (found.start(), _closing(code, found.end() - 1, _ROUND)) for found in re.finditer(r"<<<[^;]*?>>>\s*\(", code)
-    )
+    return ((found.start(), closing(code, found.end() - 1)) for found in re.finditer(r"<<<[^;]*?>>>\s*\(", code))
+
+
+def device_bodies(code: str) -> Iterator[tuple[int, int]]:
+    """Inside the braces of each device function, but for those that host code may need too."""
+    done = 0
+    for found in _FUNCTION.finditer(code):
+        if found.start() < done or _NEEDED_ON_HOST.search(head := _head(code, found)):
+            continue
+        start, states_result = _body_start(code, found.end() - 1)
+        is_lambda = re.search(r"(?<!\])\]\s*__aicore__", head)
+        if not start or (not states_result and (is_lambda or _DEDUCED_RESULT.search(head))):
+            continue
+        if (done := closing(code, start - 1)) <= len(code):
+            yield start, done - 1
+
+
+def closing(code: str, start: int) -> int:
+    """Just past the partner of the round or curly bracket at `start`."""
+    depth = 0
+    for bracket in (_ROUND if code[start] == "(" else _CURLY).finditer(code, start):
+        if not (depth := depth + (1 if bracket[0] in "({" else -1)):
+            return bracket.end()
+    return len(code) + 1
 
 
 def _brackets(code: str) -> Iterator[Edit]:
@@ -103,20 +125,6 @@ def _constexpr_functions(code: str) -> Iterator[Edit]:
             yield found.start(), found.start(), "__attribute__((host)) "
 
 
-def _device_bodies(code: str) -> Iterator[tuple[int, int]]:
-    """The host's pass must not read them: they may use what is declared only under `__NPU_ARCH__`."""
-    done = 0
-    for found in _FUNCTION.finditer(code):
-        if found.start() < done or _NEEDED_ON_HOST.search(head := _head(code, found)):
-            continue
-        start, states_result = _body_start(code, found.end() - 1)
-        is_lambda = re.search(r"(?<!\])\]\s*__aicore__", head)
-        if not start or (not states_result and (is_lambda or _DEDUCED_RESULT.search(head))):
-            continue
-        if (done := _closing(code, start - 1, _CURLY)) <= len(code):
-            yield start, done - 1
-
-
 def _body_start(code: str, position: int) -> tuple[int, bool]:
     """Just past a function's brace, or 0 for a declaration, and whether a `->` is on the way there."""
     initialises = states_result = False
@@ -125,7 +133,7 @@ def _body_start(code: str, position: int) -> tuple[int, bool]:
         if mark in ";})":
             break
         if mark == "(" or (mark == "{" and initialises and re.search(r"[\w>]", gap)):  # as in `: a(1), b{2}`
-            position = _closing(code, found.start(), _ROUND if mark == "(" else _CURLY)
+            position = closing(code, found.start())
         elif mark == "{":
             return position, states_result
         initialises |= mark == ":"
@@ -135,15 +143,6 @@ def _body_start(code: str, position: int) -> tuple[int, bool]:
 
 def _head(code: str, function: re.Match[str]) -> str:
     return re.sub(r"(?m)^#.*", "", code[_statement_start(code, function.start()) : function.end()])
-
-
-def _closing(code: str, start: int, brackets: re.Pattern[str]) -> int:
-    """Just past the partner of the bracket at `start`."""
-    depth = 0
-    for bracket in brackets.finditer(code, start):
-        if not (depth := depth + (1 if bracket[0] in "({" else -1)):
-            return bracket.end()
-    return len(code) + 1
 
 
 def _variables(code: str) -> Iterator[Edit]:

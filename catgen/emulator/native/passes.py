@@ -8,7 +8,7 @@ from typing import Literal
 from catgen.base.errors import SetupError
 from catgen.emulator.cache import cached, digest_of
 from catgen.emulator.diagnostics import compile_failure, overloads_on_spaces
-from catgen.emulator.native import dialect, header_names, leniencies, space_overloads, tiling
+from catgen.emulator.native import dialect, header_names, leniencies, space_overloads, tiling, tiling_keys
 from catgen.emulator.native.clang import Clang, Result
 from catgen.hardware.arch import Arch
 from catgen.resources import HOST_EMULATOR
@@ -90,7 +90,9 @@ class Passes:
         start = result.output.partition("\n")[0] + '\n# 1 "<built-in>" 1\n# 1 "<pass>" 1\n'
         text = leniencies.with_built_in_numbers(result.output.partition(_END_OF_PRELUDE)[2])
         if side == "test":
-            return start + dialect.without_brackets(text)
+            return start + tiling_keys.with_key_checked(dialect.without_brackets(text))
+        if side in CORES:
+            text = tiling_keys.with_key_checked(dialect.without_brackets(text))
         if self.unit.is_operator:
             text = leniencies.with_callable_kernels(text)
         if self.unit.path.suffix != ".asc":

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "ascendc/language.h"
+#include "catemu/tiling_key.h"
 
 enum KernelMetaType : uint8_t {
     KERNEL_TYPE_AIV_ONLY,
@@ -24,11 +25,13 @@ inline uint64_t g_tilingKey = 0;
 #define KERNEL_TASK_TYPE(key, type)
 #else
 #define KERNEL_TASK_TYPE(key, type)                                                                                    \
-    if constexpr (TILING_KEY_IS(key))                                                                                  \
+    if constexpr (TILING_KEY_VAR == (key))                                                                             \
         __builtin_annotation(0, "key's task " #type);
 #endif
-#define TILING_KEY_IS(key) (TILING_KEY_VAR == (key))
-#define TILING_KEY_LIST(...) (::catemu::isAmong(TILING_KEY_VAR, __VA_ARGS__))
+// The mark lets catgen/emulator/native/tiling_keys.py find these. It is 0 in an #if too.
+constexpr uint64_t catemu_key_mark = 0;
+#define TILING_KEY_IS(key) (catemu_key_mark + (TILING_KEY_VAR) == (key))
+#define TILING_KEY_LIST(...) (::catemu::isAmong(catemu_key_mark + (TILING_KEY_VAR), __VA_ARGS__))
 
 #define REGISTER_TILING_DEFAULT(Struct) using catemu_default_tiling = Struct;
 #define REGISTER_TILING_FOR_TILINGKEY(condition, Struct) static_assert(sizeof(Struct) > 0);

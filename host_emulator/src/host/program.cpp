@@ -10,6 +10,7 @@
 #include "checker/modes.h"
 #include "host/contexts.h"
 #include "host/process.h"
+#include "host/tiling_key.h"
 #include "machine/device_memory.h"
 #include "machine/launch.h"
 
@@ -65,6 +66,7 @@ void run(const Kernel& kernel, Configuration configuration, const void* argument
     if ((failed = !launch.run())) {
         noteCutShort(format("the rest of %s, which an error stopped", name.c_str()));
     }
+    reportUnlistedKey(name, failed);
     task.touchAsCoresDid();
     task.mustBeAwaited(Severity::Warning); // a use of its results is an error already
     if (launch.blocksMeet && blocks > 1 && kernel.scheduleMode != batchMode) {
