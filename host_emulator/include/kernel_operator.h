@@ -21,6 +21,7 @@
 #include "ascendc/mmad.h"
 #include "ascendc/pipe.h"
 #include "ascendc/queue.h"
+#include "ascendc/raw_loads.h"
 #include "ascendc/reg.h"
 #include "ascendc/reg_arithmetic.h"
 #include "ascendc/reg_cast.h"

@@ -377,7 +377,10 @@ def test_mmad_reads_every_8_bit_float(left, right):
 
 
 def scaled(left, right, call):
-    """B lies in L1 as K x N, so it is transposed. Its scales start one unit along K. `option` withholds A's last."""
+    """B lies in L1 as K x N, so it is transposed. Its scales start one unit along K.
+
+    Option 1 withholds A's last scale, and option 2 loads B with the compiler's own instructions.
+    """
     return A5.add(
         f"""
     using A = {left};
@@ -388,9 +391,16 @@ def scaled(left, right, call):
     Fetch(x, y);
     LoadData(L0A<InL0>(1024), L1<A>(), L1<fp8_e8m0_t>(24576),
              LoadData2DParamsV2(0, 0, 2, 320 * bits / 256, 2, 2, false, 0),
-             LoadData2DMxParams(0, 0, 2, 5 - option, 5, 5));
-    LoadData(L0B<RightInL0>(2048), L1<B>(Y), L1<fp8_e8m0_t>(Y + 24576),
-             LoadData2DParamsV2(0, 0, 20, bits / 4, 20, 4, true, 0), LoadData2DMxParams(0, 1, 4, 5, 6, 5));
+             LoadData2DMxParams(0, 0, 2, 5 - option % 2, 5, 5));
+    if (option < 2) {{
+        LoadData(L0B<RightInL0>(2048), L1<B>(Y), L1<fp8_e8m0_t>(Y + 24576),
+                 LoadData2DParamsV2(0, 0, 20, bits / 4, 20, 4, true, 0), LoadData2DMxParams(0, 1, 4, 5, 6, 5));
+    }} else {{
+        const uint64_t to = L0B<B>(2048).GetPhyAddr();
+        {"load_cbuf_to_cb_s4" if "fp4" in right else "load_cbuf_to_cb"}(
+            (__cb__ B*)to, (__cbuf__ B*)L1<B>(Y).GetPhyAddr(), 0, 0, 20, bits / 4, 20, 4, true);
+        load_cbuf_to_cb_mx(to / 16, (__cbuf__ void*)L1<B>(Y + 24576).GetPhyAddr(), 0, 1, 4, 5, 6, 5);
+    }}
     Drain();
     {call}(L0C<float>(), L0A<InL0>(1024), L0B<RightInL0>(2048), MmadParams(20, 64, 320, 0, false, true));
     Store<float>(out, 20, 64);
@@ -425,7 +435,8 @@ def test_each_mx_scale_covers_32_elements(left, right):
     )
     factor_a, factor_b = (np.repeat(2.0 ** (scale - 127.0), 32, 1) for scale in (scale_a, scale_b[:, 2:]))
     expected = (VALUES[left][a] * factor_a) @ (VALUES[right][b] * factor_b.T)
-    assert_array_equal(result(SCALED[left, right](x, y, out=sums("float", 20, 64))), expected)
+    for option in (0, 2):
+        assert_array_equal(result(SCALED[left, right](x, y, out=sums("float", 20, 64), option=option)), expected)
     assert only_error(SCALED[left, right](x, y, out=sums("float", 20, 64), option=1)).startswith("uninitialized")
 
 

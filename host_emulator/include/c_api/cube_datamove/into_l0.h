@@ -49,29 +49,22 @@ void asc_set_l13d_padding(T config) {
     }
 
 #if CATEMU_HAS_REGISTERS
-#define CATEMU_LOAD_2D(name, Space, to, transposes)                                                                    \
+#define CATEMU_LOAD_2D(name, Space, load, transposes)                                                                  \
     template <class T>                                                                                                 \
     void asc_##name(Space T* dst, __cbuf__ T* src, uint16_t m_start_position, uint16_t k_start_position,               \
                     uint8_t m_step, uint8_t k_step, int16_t src_stride, uint16_t dst_stride) {                         \
-        using catemu::exactly;                                                                                         \
-        catemu::load2dV2({catemu::to(dst), catemu::inL1(src), AscendC::SizeOfBits<T>::value,                           \
-                          exactly(m_start_position), exactly(k_start_position), exactly(m_step), exactly(k_step),      \
-                          exactly(src_stride), exactly(dst_stride), transposes});                                      \
+        load(dst, src, m_start_position, k_start_position, m_step, k_step, src_stride, dst_stride, transposes);        \
     }                                                                                                                  \
     CATEMU_SYNC(name)
 
-// The scales' address is a sixteenth of their matrix's.
-#define CATEMU_LOADS(l0, Qualifier, to, space)                                                                         \
+#define CATEMU_LOADS(l0, Qualifier, to, load)                                                                          \
     CATEMU_LOAD_3D(l0, Qualifier, to)                                                                                  \
-    CATEMU_LOAD_2D(copy_l12##l0, Qualifier, to, false)                                                                 \
-    CATEMU_LOAD_2D(copy_l12##l0##_transpose, Qualifier, to, true)                                                      \
+    CATEMU_LOAD_2D(copy_l12##l0, Qualifier, load, false)                                                               \
+    CATEMU_LOAD_2D(copy_l12##l0##_transpose, Qualifier, load, true)                                                    \
     inline void asc_copy_l12##l0##_mx(uint64_t dst, __cbuf__ fp8_e8m0_t* src, uint16_t x_start_pos,                    \
                                       uint16_t y_start_pos, uint8_t x_step, uint8_t y_step, uint16_t src_stride,       \
                                       uint16_t dst_stride) {                                                           \
-        using catemu::exactly;                                                                                         \
-        catemu::loadScales({catemu::addressAt(catemu::Space::space, 16 * dst), catemu::inL1(src),                      \
-                            exactly(x_start_pos), exactly(y_start_pos), exactly(x_step), exactly(y_step),              \
-                            exactly(src_stride), exactly(dst_stride)});                                                \
+        load##_mx(dst, src, x_start_pos, y_start_pos, x_step, y_step, src_stride, dst_stride);                         \
     }                                                                                                                  \
     CATEMU_SYNC(copy_l12##l0##_mx)
 
@@ -95,7 +88,7 @@ CATEMU_SYNC(copy_l12l0b_trans)
     }                                                                                                                  \
     CATEMU_SYNC(name)
 
-#define CATEMU_LOADS(l0, Qualifier, to, space)                                                                         \
+#define CATEMU_LOADS(l0, Qualifier, to, load)                                                                          \
     CATEMU_LOAD_3D(l0, Qualifier, to)                                                                                  \
     CATEMU_LOAD_2D(copy_l12##l0, Qualifier, to, __cbuf__, inL1)                                                        \
     CATEMU_LOAD_2D(copy_gm2##l0, Qualifier, to, __gm__, globalAt)                                                      \
@@ -112,8 +105,8 @@ CATEMU_SYNC(copy_l12l0b_trans)
     CATEMU_SYNC(copy_l12##l0##_trans)
 #endif
 
-CATEMU_LOADS(l0a, __ca__, inL0a, L0A)
-CATEMU_LOADS(l0b, __cb__, inL0b, L0B)
+CATEMU_LOADS(l0a, __ca__, inL0a, load_cbuf_to_ca)
+CATEMU_LOADS(l0b, __cb__, inL0b, load_cbuf_to_cb)
 #undef CATEMU_LOADS
 #undef CATEMU_LOAD_2D
 #undef CATEMU_LOAD_3D
