@@ -3,8 +3,9 @@
 from catgen.emulator.arguments import Argument, Blank, In, Out
 from catgen.emulator.discovery import program_sources
 from catgen.emulator.headers import Headers, catlass_headers
-from catgen.emulator.native.executable import Executable, UserSources
+from catgen.emulator.native.executable import Executable
 from catgen.emulator.native.language import check_language
+from catgen.emulator.native.sources import UserSources
 from catgen.emulator.outcome import Outcome, Record, Timed
 from catgen.emulator.program import Program, close_programs
 from catgen.emulator.scratch import Scratch

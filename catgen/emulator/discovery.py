@@ -7,8 +7,8 @@ from pathlib import Path
 
 from catgen.base.errors import InputError
 from catgen.emulator.headers import catlass_headers, is_checkout
-from catgen.emulator.native.executable import UserSources, source_path
 from catgen.emulator.native.passes import TEST_MACROS
+from catgen.emulator.native.sources import UserSources, source_path
 from catgen.emulator.native.unit_tests import is_unit_test
 from catgen.hardware.arch import ARCHS, ASCEND950, Arch, arch_named
 
@@ -43,7 +43,8 @@ def program_sources(
     headers = catlass_headers(catlass or os.environ.get("CATLASS_HOME") or surrounding)
     defined = [text.partition("=")[2] for text in defines if text.startswith("CATLASS_ARCH=")]
     chosen = _architecture([arch, *defined], files)
-    macros = (*defines, *TEST_MACROS[:1] * any(is_unit_test(path.read_bytes()) for path in files))
+    is_test = any(is_unit_test(path.read_bytes()) for path in files)
+    macros = (*defines, TEST_MACROS[0]) if is_test else tuple(defines)
     return UserSources(tuple(files), chosen, headers, tuple(include_dirs), macros, None, tuple(forced), tuple(tiling))
 
 

@@ -80,7 +80,8 @@ def parse(arguments: Sequence[str]) -> Command:
         if not word.startswith("-"):
             command.linked.append(Path(word))
             has_language = command.values("-x")[-1:] not in ([], ["none"]) and not re.search(r"\.(o|a|so[.\d]*)$", word)
-            command.sources += [Path(word)] * (has_language or word.endswith(_SOURCE_SUFFIXES))
+            if has_language or word.endswith(_SOURCE_SUFFIXES):
+                command.sources.append(Path(word))
             continue
         found = _WITH_VALUE.fullmatch(word) if word != "-lib" else None
         name, value = (found[1], found[2].removeprefix("=") or next(words, "")) if found else (word, "")

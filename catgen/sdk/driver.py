@@ -7,10 +7,10 @@ from pathlib import Path
 
 from catgen.base.errors import CatgenError, InputError, KernelError, SetupError
 from catgen.base.files import write_file
-from catgen.emulator.native.executable import source_path
 from catgen.emulator.native.linking import RUNTIME, link
 from catgen.emulator.native.objects import Object, compile_unit, each
 from catgen.emulator.native.passes import Unit
+from catgen.emulator.native.sources import source_path
 from catgen.emulator.scratch import Scratch
 from catgen.emulator.toolchain import runtime_library
 from catgen.emulator.tools import NOTICE, run_tool
@@ -96,8 +96,12 @@ def _dialect(command: Command) -> tuple[str, ...]:
         if name.startswith("-fsanitize="):  # or the run would pass for a sanitised one
             print(f"catgen: {name} has no effect with the stand-in compiler", file=sys.stderr)
     chars = [name for name in names if re.fullmatch(r"-f(no-)?(un)?signed-char", name)]
-    is_unsigned = chars[-1:] in (["-funsigned-char"], ["-fno-signed-char"])
-    return (*command.dialect(), *["-fno-signed-char"] * is_unsigned, *["-fwrapv"] * ("-fwrapv" in names))
+    dialect = list(command.dialect())
+    if chars[-1:] in (["-funsigned-char"], ["-fno-signed-char"]):
+        dialect.append("-fno-signed-char")
+    if "-fwrapv" in names:
+        dialect.append("-fwrapv")
+    return tuple(dialect)
 
 
 def _write_dependencies(command: Command, target: Path, files: Iterable[str]) -> None:

@@ -5,8 +5,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from catgen.base.files import write_file
-from catgen.emulator.native.kernels import Declared
 from catgen.emulator.native.objects import Exported, Object, compile_unit
+from catgen.emulator.native.parameters import Declared
 from catgen.emulator.native.passes import Unit
 from catgen.emulator.tools import run_tool
 

@@ -7,10 +7,11 @@ core's module takes them out again.
 import ctypes
 import re
 from collections.abc import Container, Iterator, Mapping, Sequence
+from dataclasses import replace
 
 from catgen.base.errors import CompileError
 from catgen.emulator.native import wraps
-from catgen.emulator.native.ir import NAME, Function, Module, Parameter
+from catgen.emulator.native.ir import NAME, Function, Module, Parameter, is_supplied
 from catgen.emulator.native.kernels import Kernel
 from catgen.emulator.native.passes import AUTO_SYNCS, CORES, AutoSync, Side
 from catgen.emulator.native.probes import Body, size_of
@@ -51,7 +52,7 @@ def checked_functions(
             signature = _COMDAT.sub("", signature)
             if not is_exported(module, function):  # then the other core type, and the host, may have their own
                 prefix = "internal " + _LINKAGE.sub("", prefix).removeprefix("internal ").removeprefix("private ")
-        edits.append((*function.span, f"define {prefix}@{function.name}({signature} {{\n{body}}}\n"))
+        edits.append(replace(function, prefix=prefix, signature=signature).rewritten(body))
     parts += [f"declare void @{name}()" for name in (_BEGIN, _END) if name not in module.declared]
     return edits, [*parts, "declare void @catemu_set_system_workspace(ptr)"]
 
@@ -88,9 +89,11 @@ def host_text(
     for number, kernel in enumerate(kernels):
         name, bodies = descriptor(unit, number), []
         for core in CORES:
-            has_body = kernel.runs_on(core) and kernel.symbol in devices[core].functions
-            parts += [f"declare hidden void @{name}.{core}(ptr)"] * has_body
-            bodies.append(f"ptr @{name}.{core}" if has_body else "ptr null")
+            if kernel.runs_on(core) and kernel.symbol in devices[core].functions:
+                parts.append(f"declare hidden void @{name}.{core}(ptr)")
+                bodies.append(f"ptr @{name}.{core}")
+            else:
+                bodies.append("ptr null")
         title = kernel.title.encode(errors="surrogateescape") + b"\0"
         letters = ", ".join(f"i8 {letter}" for letter in title)
         values = (*kernel.type, kernel.schedule_mode, AUTO_SYNCS.index(auto_sync))
@@ -183,14 +186,16 @@ def _new_names(module: Module, core: Side, unit: str) -> Iterator[tuple[str, str
         if is_exported(module, function):
             yield name, core
     for name in module.declared:
-        is_ours = name.startswith(("llvm.", "_ZN6catemu", "catemu_", "__")) or hasattr(_C_LIBRARY, name)
-        if not is_ours:
+        if not is_supplied(name) and not hasattr(_C_LIBRARY, name):
             yield name, core
 
 
 def _renamed(text: str, suffixes: Mapping[str, str]) -> str:
     def rename(found: re.Match[str]) -> str:
-        return f'@"{found[1].strip(chr(34))}.{suffixes[found[1]]}"' if found[1] in suffixes else found[0]
+        if found[1] not in suffixes:
+            return found[0]
+        name = found[1].strip('"')
+        return f'@"{name}.{suffixes[found[1]]}"'
 
     return re.sub(rf'@({NAME})|"[^"]*"', rename, text) if suffixes else text
 

@@ -8,12 +8,15 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
+from catgen.emulator.scanning import Edit
 from catgen.resources import HOST_EMULATOR
 
 NAME = r'(?:[-\w.$]+|"[^"]*")'
 _DEFINITION = re.compile(rf"^define ([^@\n]*)@({NAME})\((.*) \{{\n((?:[^}}\n].*\n|\n)*)\}}\n", re.MULTILINE)
 _VARIABLE = re.compile(rf"^@({NAME}) = (.*)", re.MULTILINE)
 _REFERENCE = re.compile(rf"@({NAME})")
+_FIELD = re.compile(r'[( ](\w+): (?:"([^"]*)"|([^,)]*))')
+_EMULATOR_FOLDERS = (f"{HOST_EMULATOR}/", f"{HOST_EMULATOR.resolve()}/")
 _ANNOTATION = re.compile(rf"\{{ ptr @({NAME}), ptr @({NAME}), ptr @{NAME}, i32 \d+, ptr (?:null|@({NAME})) \}}")
 
 
@@ -24,14 +27,11 @@ class Place(NamedTuple):
 
     @property
     def is_emulators(self) -> bool:
-        return self.file.startswith(_emulator_folders)
+        return self.file.startswith(_EMULATOR_FOLDERS)
 
     @property
     def is_users(self) -> bool:
         return bool(self.file) and not self.is_emulators and "/include/c++/" not in self.file
-
-
-_emulator_folders = (f"{HOST_EMULATOR}/", f"{HOST_EMULATOR.resolve()}/")
 
 
 class Parameter(NamedTuple):
@@ -40,11 +40,7 @@ class Parameter(NamedTuple):
 
     @property
     def type(self) -> str:
-        return self.declaration[: self.declaration.index(">") + 1] if self.declaration[0] == "<" else self.first_word
-
-    @property
-    def first_word(self) -> str:
-        return self.declaration.partition(" ")[0]
+        return re.split("(?<=>)" if self.declaration[0] == "<" else " ", self.declaration)[0]
 
 
 @dataclass(eq=False)
@@ -57,16 +53,8 @@ class Function:
 
     @cached_property
     def parameters(self) -> list[Parameter]:
-        found, start, depth = [], 0, 0
-        for mark in re.finditer(r'"[^"]*"|[(),{}]', self.signature):
-            if depth == 0 and mark[0] in ",)":
-                if declared := re.fullmatch(rf"(.*) %({NAME})", self.signature[start : mark.start()].strip()):
-                    found.append(Parameter(declared[1], declared[2]))
-                start = mark.end()
-                if mark[0] == ")":
-                    break
-            depth += (mark[0] in "({") - (mark[0] in ")}")
-        return found
+        named = (re.fullmatch(rf"(.*) %({NAME})", item) for item in listed(self.signature))
+        return [Parameter(found[1], found[2]) for found in named if found]
 
     @cached_property
     def references(self) -> list[str]:
@@ -76,6 +64,9 @@ class Function:
     def subprogram(self) -> str:
         """Its record in the debug information."""
         return debug_record(self.signature)
+
+    def rewritten(self, body: str) -> Edit:
+        return *self.span, f"define {self.prefix}@{self.name}({self.signature} {{\n{body}}}\n"
 
     def lines_with(self, name: str) -> Iterator[str]:
         return (line for line in self.body.split("\n") if name in line and name in _REFERENCE.findall(line))
@@ -90,6 +81,8 @@ class Module:
         }
         self.variables: dict[str, str] = dict(_VARIABLE.findall(text))
         self.declared: set[str] = set(re.findall(rf"(?m)^declare [^@\n]*@({NAME})", text))
+        self._fields: dict[str, dict[str, str]] = {}
+        self._files: dict[str, str] = {"": ""}  # by record
 
     @cached_property
     def annotations(self) -> dict[str, dict[str, list[int]]]:
@@ -128,16 +121,23 @@ class Module:
         return dict(re.findall(r"(?m)^(!\d+) = (.*)", self.text))
 
     def field(self, record: str, name: str) -> str:
-        found = re.search(rf'[( ]{name}: (?:"([^"]*)"|([^,)]*))', self.records.get(record, ""))
-        return "" if not found else found[2] if found[1] is None else _unescaped(found[1])
+        if record not in self._fields:
+            found = _FIELD.findall(self.records.get(record, ""))
+            self._fields[record] = {key: plain or _unescaped(quoted) for key, quoted, plain in found}
+        return self._fields[record].get(name, "")
+
+    def items(self, record: str, name: str) -> list[str]:
+        """The records in a field that is a list."""
+        return re.findall(r"!\d+", self.records.get(self.field(record, name), ""))
 
     def place(self, record: str) -> Place:
         scope = record
         while scope and not self.field(scope, "file"):
             scope = self.field(scope, "scope")
-        name = self.field(self.field(scope, "file"), "filename")
-        line, column = (int(self.field(record, word) or 0) for word in ("line", "column"))
-        return Place(name and os.path.normpath(name), line, column)
+        if (file := self.field(scope, "file")) not in self._files:
+            name = self.field(file, "filename")
+            self._files[file] = name and os.path.normpath(name)
+        return Place(self._files[file], int(self.field(record, "line") or 0), int(self.field(record, "column") or 0))
 
     def place_in(self, function: Function, instruction: str = "") -> Place:
         place = self.place(debug_record(instruction))
@@ -156,12 +156,29 @@ class Module:
         return "::".join([*(space for space in spaces[:-1] if not space.startswith("_GLOBAL__N")), title])
 
 
+def listed(text: str) -> list[str]:
+    """The items between commas, up to the end of the text or a bracket that closes the list."""
+    items, start, depth = [], 0, 0
+    for mark in re.finditer(r'"[^"]*"|[(),<>{}]', text + ")"):
+        if depth == 0 and mark[0] in ",)":
+            items.append(text[start : mark.start()].strip())
+            start = mark.end()
+            if mark[0] == ")":
+                break
+        depth += (mark[0] in "(<{") - (mark[0] in ")>}")
+    return list(filter(None, items))
+
+
+def is_supplied(symbol: str) -> bool:
+    """Whether the runtime or the compiler defines it, and so no other source."""
+    return symbol.startswith(("llvm.", "_ZN6catemu", "catemu_", "__"))
+
+
 def debug_record(text: str) -> str:
     found = re.search(r"!dbg (!\d+)", text)
     return found[1] if found else ""
 
 
 def _unescaped(text: str) -> str:
-    return os.fsdecode(
-        re.sub(r"\\(\\|\w\w)", lambda code: (code[1][1:] and chr(int(code[1], 16))) or "\\", text).encode("latin-1")
-    )
+    code = re.sub(r"\\(?:\\|(\w\w))", lambda escape: chr(int(escape[1], 16)) if escape[1] else "\\", text)
+    return os.fsdecode(code.encode("latin-1"))

@@ -2,8 +2,8 @@
 
 from catgen.base.errors import SetupError
 from catgen.emulator.native.clang import find_clang
-from catgen.emulator.native.executable import UserSources
 from catgen.emulator.native.objects import check_unit, each
+from catgen.emulator.native.sources import UserSources
 from catgen.emulator.scratch import Scratch, using_files
 
 

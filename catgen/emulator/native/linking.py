@@ -54,7 +54,7 @@ def link(inputs: Sequence[str | Path], output: Path, runtime: Path, *, shared: b
             f"the kernel '{kernel}' states no type, and reaches the cube's instructions only in another source\n"
             "help: mark it __cube__ or __mix__(1, 2)"
         )
-    command = ["g++", *["-shared"] * shared, "-pthread", *inputs, "-Wl,--no-as-needed", runtime / RUNTIME]
+    command = ["g++", *(["-shared"] if shared else []), "-pthread", *inputs, "-Wl,--no-as-needed", runtime / RUNTIME]
     command += ["-ldl", "-Xlinker", f"-rpath={runtime}", "-o", output]
     environment = tool_environment() | {"LC_ALL": "C"}
     done = subprocess.run(command, capture_output=True, text=True, errors="replace", env=environment, check=False)
@@ -73,7 +73,8 @@ def _explained(log: str) -> str:
     ):
         name = re.sub(r"\.(cube|vector|device)$| \[clone .*\]", "", symbol).replace("__device_stub__", "")
         cause = "is defined in none of the sources or libraries" if "undefined" in problem else "is defined twice"
-        faults.setdefault(name, f"{place.removeprefix('./')}{': ' * bool(place)}error: '{name}' {cause}")
+        where = f"{place.removeprefix('./')}: " if place else ""
+        faults.setdefault(name, f"{where}error: '{name}' {cause}")
     if "main" in faults and "none" in faults["main"]:
         return "the program has no main function"
     return "the program does not link:\n" + ("\n".join(list(faults.values())[:20]) or log.strip()[-2000:])

@@ -16,7 +16,8 @@ from catgen.emulator.diagnostics import compile_failure
 from catgen.emulator.native import dialect, glue, unit_tests
 from catgen.emulator.native.clang import Clang, find_clang
 from catgen.emulator.native.ir import Module
-from catgen.emulator.native.kernels import Declared, Kernel, declared_parameters, kernels_in
+from catgen.emulator.native.kernels import Kernel, kernels_in
+from catgen.emulator.native.parameters import Declared, declared_parameters
 from catgen.emulator.native.passes import CORES, INCLUDE, Passes, Side, Unit
 from catgen.emulator.native.raw_accesses import with_raw_accesses_checked
 from catgen.emulator.native.reach import reach_notes
@@ -32,11 +33,11 @@ _Result = TypeVar("_Result")
 
 @dataclass(frozen=True)
 class Exported:
-    """A kernel of a unit that has types."""
+    """A kernel of an object."""
 
     title: str
     descriptor: str
-    parameters: tuple[Declared, ...]
+    parameters: tuple[Declared, ...]  # none unless its unit has types
 
 
 @dataclass(frozen=True)
@@ -44,7 +45,6 @@ class Object:
     path: Path
     files: frozenset[str]  # that its source reads
     kernels: tuple[Exported, ...] = ()
-    titles: tuple[str, ...] = ()  # of its kernels, with types or without
 
 
 def each(job: Callable[[_Item], _Result], items: Iterable[_Item]) -> list[_Result]:
@@ -142,8 +142,7 @@ def _ascend_object(passes: Passes, scratch: Path, known: Mapping[Side, str] | No
 
         _raise_for(each(generate, _SIDES))
         run_tool("ld", "-r", *(parts / f"{side}.o" for side in _SIDES), "-o", folder / "unit.o")
-        (folder / "titles.json").write_text(json.dumps([kernel.title for kernel in kernels]))
-        (folder / "kernels.json").write_text(json.dumps(_described(modules, kernels, key) if unit.has_types else []))
+        (folder / "kernels.json").write_text(json.dumps(_described(modules, kernels, key, unit.has_types)))
 
     folder = kept("object", key, build, scratch)
     exported = tuple(
@@ -151,7 +150,7 @@ def _ascend_object(passes: Passes, scratch: Path, known: Mapping[Side, str] | No
         for title, name, parameters in json.loads((folder / "kernels.json").read_text())
     )
     files = frozenset().union(*map(dialect.files_in, texts.values()))
-    return Object(folder / "unit.o", files, exported, tuple(json.loads((folder / "titles.json").read_text())))
+    return Object(folder / "unit.o", files, exported)
 
 
 def _test_object(passes: Passes, scratch: Path) -> Object:
@@ -160,7 +159,8 @@ def _test_object(passes: Passes, scratch: Path) -> Object:
 
     def build(folder: Path) -> None:
         result = passes.translate("test", text)
-        _raise_for([[result.log]] * (not result.ok))
+        if not result.ok:
+            raise compile_failure(result.log)
         module = Module(result.output)
         device = unit_tests.device_functions(module)
         code, host = unit_tests.checked_text(module, device, result.log), module.functions.keys() - device
@@ -184,8 +184,9 @@ def _make_code(
         # A scalar unit takes one element at a time, and the checker should see that.
         scalar = replace(clang, front_end=tuple(word for word in clang.front_end if not word.startswith("-vectorize")))
         text = run(scalar, text, "-emit-llvm", level, "-fno-unroll-loops", "-o", "-")
-        text = with_raw_accesses_checked(text, host_functions)
-    run(clang, text, emit, level, *["-disable-llvm-passes"] * on_device, "-o", path)
+        run(clang, with_raw_accesses_checked(text, host_functions), emit, level, "-disable-llvm-passes", "-o", path)
+    else:
+        run(clang, text, emit, level, "-o", path)
 
 
 def _plain_object(clang: Clang, unit: Unit, scratch: Path) -> Object:
@@ -204,11 +205,11 @@ def _plain_object(clang: Clang, unit: Unit, scratch: Path) -> Object:
     return Object(folder / "unit.o", frozenset(dialect.files_in(text)))
 
 
-def _described(modules: Mapping[Side, Module], kernels: list[Kernel], key: str) -> list[Any]:
+def _described(modules: Mapping[Side, Module], kernels: list[Kernel], key: str, has_types: bool) -> list[Any]:
     described = []
     for number, kernel in enumerate(kernels):
         module = next(modules[core] for core in CORES if kernel.symbol in modules[core].functions)
-        parameters = declared_parameters(module, module.functions[kernel.symbol])
+        parameters = declared_parameters(module, module.functions[kernel.symbol]) if has_types else []
         described.append((kernel.title, glue.descriptor(key, number), parameters))
     return described
 

@@ -1,6 +1,7 @@
 """clang's passes over one source of Ascend C: for the host, for each core type, and for the address spaces."""
 
 import os
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
@@ -72,15 +73,8 @@ class Passes:
         """What follows the prelude. Raises CompileError."""
         macros = cached("macros", self.key, self._write_macros) / "standard.h"  # which spare reading those headers
         names = cached("names", self.key, self._write_names) / "overlay.json"
-        own = [f"-DCATEMU_CORE_TYPE={_CORE_TYPES[side]}", *["-DCATEMU_OPERATOR"] * self.unit.is_operator]
+        own = [f"-D{macro}" for macro in self._side_macros(side)]
         own += ["-ivfsoverlay", str(names), "-idirafter", header_names.FOLDER]
-        if side in CORES:
-            kind = "CUBE" if side == "cube" else "VEC"
-            own += [f"-D__DAV_{kind}__", f"-D__DAV_C{self._generation}_{kind}__"]
-        elif side == "host" and self.unit.is_operator:  # which CANN never compiles for the host
-            own.append(f"-D__CCE_AICORE__={self._generation}")
-        if self.unit.is_operator and self.arch.number == 3510:
-            own.append("-D__DAV_C310__")
         forced = [word for path in (macros, _OURS / "prelude.h", _OURS / "pass.h") for word in ("-include", path)]
         options = [*self._macros(side), *own, *forced, *self.unit.options, "-include", _OURS / "tiling_macros.h"]
         result = self.clang.run("-E", *options, "-x", "c++", self.unit.path)
@@ -89,10 +83,11 @@ class Passes:
         # The mark is in a file that the command line includes, and the text goes on to leave both.
         start = result.output.partition("\n")[0] + '\n# 1 "<built-in>" 1\n# 1 "<pass>" 1\n'
         text = leniencies.with_built_in_numbers(result.output.partition(_END_OF_PRELUDE)[2])
+        text = dialect.without_brackets(text)
+        if side != "host":
+            text = tiling_keys.with_key_checked(text)
         if side == "test":
-            return start + tiling_keys.with_key_checked(dialect.without_brackets(text))
-        if side in CORES:
-            text = tiling_keys.with_key_checked(dialect.without_brackets(text))
+            return start + text
         if self.unit.is_operator:
             text = leniencies.with_callable_kernels(text)
         if self.unit.path.suffix != ".asc":
@@ -132,10 +127,24 @@ class Passes:
         exact = self._compile(kind, text, *code, *_NUMBER_WARNINGS)
         return exact if exact.ok else self._compile(kind, text, *code, *_NUMBER_WARNINGS, _ONLY_USED_TEMPLATES)
 
+    def _side_macros(self, side: Side) -> Iterator[str]:
+        """Those that the precompiled prelude does not depend on."""
+        yield f"CATEMU_CORE_TYPE={_CORE_TYPES[side]}"
+        if side in CORES:
+            kind = "CUBE" if side == "cube" else "VEC"
+            yield from (f"__DAV_{kind}__", f"__DAV_C{self._generation}_{kind}__")
+        if self.unit.is_operator:
+            yield "CATEMU_OPERATOR"
+            if side == "host":  # which CANN never compiles an operator for
+                yield f"__CCE_AICORE__={self._generation}"
+            if self.arch.number == 3510:
+                yield "__DAV_C310__"
+
     def _macros(self, kind: str) -> list[str]:
         macros = ["CATEMU_CLANG", f"CATEMU_ARCH={self.arch.number}"]
         macros += [*TEST_MACROS, f"__DAV_C{self._generation}__"] if kind == "test" else ["__CCE__"]
-        macros += [f"__NPU_ARCH__={self.arch.number}", f"__CCE_AICORE__={self._generation}"] * (kind != "host")
+        if kind != "host":
+            macros += [f"__NPU_ARCH__={self.arch.number}", f"__CCE_AICORE__={self._generation}"]
         return [*self._settings, *(f"-D{macro}" for macro in macros), f"-I{_OURS}/overrides", f"-I{INCLUDE}"]
 
     def _language(self, kind: str) -> list[str]:
@@ -156,7 +165,8 @@ class Passes:
     def _precompile(self, kind: str, folder: Path) -> None:
         """From preprocessed text, so that it has no macro that could expand a source's words a second time."""
         prelude = self._set_up("-E", *self._macros(kind), "-x", "c++", _OURS / "prelude.h")
-        text = "#define CATEMU_CHECKS_SPACES\n" * (kind == "spaces") + (_OURS / "keywords.h").read_text() + prelude
+        switch = "#define CATEMU_CHECKS_SPACES\n" if kind == "spaces" else ""
+        text = switch + (_OURS / "keywords.h").read_text() + prelude
         action = ("-emit-pch", "-fpch-instantiate-templates", "-o", folder / "prelude.pch")
         self._set_up(*self._language(kind), *action, "-", text=text)
 

@@ -8,9 +8,10 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from catgen.emulator.native.ir import NAME, Function, debug_record
+from catgen.emulator.native.ir import NAME, Function, debug_record, listed
 
 VALUE = rf"[%@]{NAME}"
+_FLOAT_BYTES = {"half": 2, "float": 4, "double": 8, "ptr": 8}
 _RESULT = re.compile(rf"  (%{NAME}) = (.*)")
 _ACCESS = r"( volatile)? (i\d+|half|float|double|ptr|<\d+ x \w+>)"
 _POINTER = r"ptr (.+?), align (\d+)"
@@ -65,7 +66,7 @@ class Body:
     def calls(self) -> Iterator[tuple[int, Call]]:
         for number, line in enumerate(self.lines):
             if "call " in line and (found := _CALL.match(line)):
-                yield number, Call(found[1], _split(found[2]))
+                yield number, Call(found[1], listed(found[2]))
 
     def step_to(self, pointer: str) -> Step | None:
         found = _STEP.match(self.definitions.get(pointer, ""))
@@ -81,7 +82,7 @@ class Body:
     def at(self, number: int, instruction: str) -> str:
         """The instruction, on the source line of another."""
         record = debug_record(self.lines[number])
-        return f"  {instruction}{f', !dbg {record}' * bool(record)}"
+        return f"  {instruction}, !dbg {record}" if record else f"  {instruction}"
 
     def text(self) -> str:
         return "\n".join(
@@ -95,15 +96,12 @@ def value_of(argument: str) -> str:
     return argument.rpartition(" ")[2]
 
 
+def bytes_of(type: str) -> int:
+    if found := re.fullmatch(r"<(\d+) x (\w+)>", type):
+        return int(found[1]) * bytes_of(found[2])
+    return _FLOAT_BYTES.get(type) or (int(type[1:]) + 7) // 8
+
+
 def size_of(type: str) -> str:
+    """Of any type, as a constant of LLVM's."""
     return f"ptrtoint (ptr getelementptr ({type}, ptr null, i32 1) to i64)"
-
-
-def _split(arguments: str) -> list[str]:
-    parts, start, depth = [], 0, 0
-    for mark in re.finditer(r'"[^"]*"|[(),<>{}]', arguments):
-        if mark[0] == "," and depth == 0:
-            parts.append(arguments[start : mark.start()].strip())
-            start = mark.end()
-        depth += (mark[0] in "(<{") - (mark[0] in ")>}")
-    return [*parts, arguments[start:].strip()] if arguments else []

@@ -7,12 +7,11 @@ import re
 from collections.abc import Container, Iterator
 
 from catgen.emulator.native.ir import NAME, Module, debug_record
-from catgen.emulator.native.probes import VALUE, Body, value_of
+from catgen.emulator.native.probes import VALUE, Body, bytes_of, value_of
 from catgen.emulator.scanning import edited
 
 _IS_VOLATILE, _IS_OURS = 0x100, 0x200  # as in catemu/probes.h
 _SCRATCH, _SCRATCH_BYTES = "%catemu.scratch", 64
-_FLOAT_BYTES = {"half": 2, "float": 4, "double": 8, "ptr": 8}
 # The loads and stores of catemu/registers.h, and which argument is the address. The last goes on from an earlier one.
 _REGISTER_MOVES = {
     "loadRegister": 1,
@@ -37,13 +36,11 @@ declare void @catemu_raw_fill(ptr, i8 zeroext, i64, ptr, i32)
 
 def with_raw_accesses_checked(text: str, host_functions: Container[str] = ()) -> str:
     module = Module(text)
-    edits = []
-    for function in module.functions.values():
-        if function.subprogram and function.name not in host_functions:  # glue has none
-            body = _Accesses(module, Body(function)).text()
-            edits.append(
-                (*function.span, f"define {function.prefix}@{function.name}({function.signature} {{\n{body}}}\n")
-            )
+    edits = [
+        function.rewritten(_Accesses(module, Body(function)).text())
+        for function in module.functions.values()
+        if function.subprogram and function.name not in host_functions  # glue has no debug information
+    ]
     return edited(text, edits) + _DECLARATIONS
 
 
@@ -55,10 +52,10 @@ class _Accesses:
     def text(self) -> str:
         body = self.body
         for number, access in body.accesses():
-            size, how = _bytes(access.type), self._how(number, access.pointer)
+            size, how = bytes_of(access.type), self._how(number, access.pointer)
             if how is None or size > _SCRATCH_BYTES:
                 continue
-            how |= _IS_VOLATILE * access.is_volatile | min(access.alignment, size & -size, 8)
+            how |= (_IS_VOLATILE if access.is_volatile else 0) | min(access.alignment, size & -size, 8)
             arguments = f"ptr {_SCRATCH}, ptr {access.pointer}, i64 {size}, ptr {self._base(access.pointer)}, i32 {how}"
             if access.is_load:
                 body.before[number].append(body.at(number, f"call void @catemu_raw_read({arguments}) nomerge"))
@@ -150,9 +147,3 @@ class _Accesses:
 
     def _is_runtimes(self, origin: str) -> bool:
         return bool(re.search(r"call .*@_ZN6catemu(?!11hostPointer)\w*Ev\(", self.body.definitions.get(origin, "")))
-
-
-def _bytes(type: str) -> int:
-    if found := re.fullmatch(r"<(\d+) x (\w+)>", type):
-        return int(found[1]) * _bytes(found[2])
-    return _FLOAT_BYTES.get(type) or (int(type[1:]) + 7) // 8

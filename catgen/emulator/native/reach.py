@@ -8,11 +8,10 @@ from collections.abc import Iterable, Iterator
 from urllib.parse import quote, unquote
 
 from catgen.emulator.native.glue import is_exported
-from catgen.emulator.native.ir import Module
+from catgen.emulator.native.ir import Module, is_supplied
 from catgen.emulator.native.kernels import stated_type, uses_cube
 
 _CUBE = "+cube"
-_OURS = ("llvm.", "_ZN6catemu", "catemu_", "__")
 
 
 def reach_notes(cube: Module) -> str:
@@ -25,7 +24,7 @@ def reach_notes(cube: Module) -> str:
             caller = f"function {quote(name)}"
         else:
             continue
-        callees = [quote(each) for each in cube.reached([name]) if each in cube.declared and not each.startswith(_OURS)]
+        callees = [quote(each) for each in cube.reached([name]) if each in cube.declared and not is_supplied(each)]
         if callees := [_CUBE] if uses_cube(cube, function) else callees:
             notes.append(f'module asm ".ident \\22catgen: {caller} calls {" ".join(callees)}\\22"\n')
     return "".join(notes)

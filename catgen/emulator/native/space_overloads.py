@@ -38,7 +38,7 @@ def flattened(code: str) -> str:
     def once(declaration: re.Match[str]) -> str:
         is_new = declaration[1] not in declared
         declared.add(declaration[1])
-        return declaration[0] * is_new
+        return declaration[0] if is_new else ""
 
     return re.sub(rf"(?m)^declare [^@\n]*@({NAME}).*", once, code)
 

@@ -88,9 +88,9 @@ def _demands(module: Module, functions: Sequence[Function]) -> Iterator[tuple[st
     """Assertions, each with what its failure means. One that cannot name its function fails in another way."""
     number = 0
     for function in functions:
-        title = module.qualified_title(function)
         for member, (owner, what, instead) in _DEMANDS.items():
-            if owner in module.annotations[function.name] and "*" not in title:  # a title has lost its qualifiers
+            # A title has lost its pointers' qualifiers.
+            if owner in module.annotations[function.name] and "*" not in (title := module.qualified_title(function)):
                 assertion = f'static_assert(catemu_signature<decltype(&{title})>::{member}, "demand {number}");'
                 yield assertion, Violation(module.place_in(function), what, instead)
                 number += 1

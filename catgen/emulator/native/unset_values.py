@@ -9,10 +9,10 @@ import re
 from collections import Counter
 
 from catgen.emulator.native.ir import NAME, Function, Module
-from catgen.emulator.native.probes import Access, Body, Call, size_of, value_of
+from catgen.emulator.native.probes import Access, Body, Call, bytes_of, size_of, value_of
 
 _BYTE = 0xD7  # as in catemu/probes.h
-_BYTES = {"i8": 1, "i16": 2, "half": 2, "i32": 4, "float": 4, "i64": 8, "ptr": 8}
+_BYTES = {type: bytes_of(type) for type in ("i8", "i16", "half", "i32", "float", "i64", "ptr")}
 _COPIES_OBJECT = re.compile(r"(?:C[12]|aS)E(?:RK?|O)S\w*_$")
 _SHORT_PATTERN = re.compile(r"\\D7|i8 -41\b|i16 -10281\b|0xHD7D7")
 
@@ -21,12 +21,12 @@ class UnsetValues:
     def __init__(self, module: Module) -> None:
         self._module = module
         self._checks_short = not any(map(_SHORT_PATTERN.search, module.variables.values()))
-        self._declares_memset = "llvm.memset.p0.i64" in module.declared
         self._uses: dict[tuple[Function, int], set[str]] = {}
 
     def definitions(self) -> str:
         parts = ["declare zeroext i1 @catemu_is_unset(i32)", "declare void @catemu_note_lookalike(i32)"]
-        parts += ["declare void @llvm.memset.p0.i64(ptr, i8, i64, i1)"] * (not self._declares_memset)
+        if "llvm.memset.p0.i64" not in self._module.declared:
+            parts.append("declare void @llvm.memset.p0.i64(ptr, i8, i64, i1)")
         parts.append(_probe("used.bool", "i8", "%unset = call zeroext i1 @catemu_is_unset(i32 0) nomerge cold"))
         for type, size in _BYTES.items():
             parts.append(
