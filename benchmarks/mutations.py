@@ -17,9 +17,7 @@ from catgen.oracle.inputs.attention import AttentionData
 from catgen.oracle.inputs.usual import make_arrays
 from catgen.resources import TEMPLATES
 
-_CALL = re.compile(
-    r"AscendC::((?:CrossCore)?(?:Set|Wait)Flag|PipeBarrier)<([^>]*)>\(([\w:]*).*\);"
-)
+_CALL = re.compile(r"AscendC::((?:CrossCore)?(?:Set|Wait)Flag|PipeBarrier)<([^>]*)>\(([\w:]*).*\);")
 _ORDER = re.compile(r"\bOrder<Event::\w+>")  # a set with its wait
 
 

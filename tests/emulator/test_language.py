@@ -3,6 +3,7 @@
 import re
 
 import pytest
+from kernel_specs import ROOT
 
 import catgen
 from catgen.base.errors import CompileError, KernelError
@@ -202,7 +203,11 @@ def test_the_host_cannot_call_a_cores_api(cli, tmp_path):
     assert (status, "k.asc:2:8: error: host code cannot call 'GetBlockIdx'" in output) == (2, True), output
 
 
-@pytest.mark.parametrize("example", sorted(EXAMPLES.glob("*.*")), ids=lambda path: path.stem)
+# tests/kernels/test_projects.py holds those of generated/ to them.
+OTHER_EXAMPLES = [path for path in sorted(EXAMPLES.glob("*.*")) if not (ROOT / "generated" / path.stem).exists()]
+
+
+@pytest.mark.parametrize("example", OTHER_EXAMPLES, ids=lambda path: path.stem)
 def test_generated_code_keeps_the_rules(example, tmp_path):
     spec = catgen.load(example)
     folder = catgen.generate(spec, tmp_path / "project")

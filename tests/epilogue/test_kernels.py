@@ -202,8 +202,10 @@ def test_fused_bias_and_gelu_moves_a_quarter_of_the_stock_ub_bytes():
     assert 256 * 512 * 12 <= moved["fused"] <= moved["stock"] / 4
 
 
-def test_a_deep_tree_compiles():
-    assert_verifies(make_spec("abs(" * 10 + "acc" + " - 0.1)" * 10, epilogue={"visitor": "tree"}))
+@pytest.mark.parametrize("fields", [{}, {"arch": "atlas_a2", "kernel": {"kind": "stream_k"}}], ids=["950", "a2"])
+def test_a_deep_tree_compiles(fields):
+    """It would take hours if a template of the C++ library were given the tree: see fresh_traits.h."""
+    assert_verifies(make_spec("abs(" * 16 + "acc" + " - 0.1)" * 16, epilogue={"visitor": "tree"}, **fields))
 
 
 def test_outputs_with_a_leading_dimension_share_one_array(tmp_path):

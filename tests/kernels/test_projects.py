@@ -12,10 +12,12 @@ from catgen.runner import CompiledKernel
 
 @pytest.mark.parametrize("folder", sorted((ROOT / "generated").iterdir()), ids=lambda folder: folder.name)
 def test_every_generated_project_verifies(folder):
-    signature = catgen.load(folder / "spec.toml").signature
-    report = catgen.verify(folder, [signature.nearest((257, 301, 277)[: len(signature.program.axes)])])
+    spec = catgen.load(folder / "spec.toml")
+    shape = (2, 301, 277) if spec.attention else (257, 301, 277)[: len(spec.program.axes)]
+    report = catgen.verify(folder, [spec.signature.nearest(shape)])
     assert report.ok
     assert not report.findings
+    assert not report.unchecked  # so the language's rules hold too
 
 
 def test_an_edit_that_changes_the_result_fails_verify_and_the_sample(cli, tmp_path):

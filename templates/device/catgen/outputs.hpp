@@ -132,6 +132,16 @@ private:
     typename Output::Params const& params;
 };
 
+// Not std::conditional_t: the emulator's compiler takes exponential time to give that a deep TreeVisitor.
+template <class ArchTag, class Output, bool IN_TURNS>
+struct DriverFor {
+    using Type = typename Output::Driver;
+};
+template <class ArchTag, class Output>
+struct DriverFor<ArchTag, Output, true> {
+    using Type = DriverInTurns<ArchTag, Output>;
+};
+
 } // namespace Catgen
 
 #endif // CATGEN_OUTPUTS_HPP

@@ -155,7 +155,6 @@ private:
     CATLASS_DEVICE static void RunTiles(Resource& resource, Params const& params, [[maybe_unused]] Feeder& feeder) {
         constexpr uint32_t STAGES = Output::Workspace::STAGES;
         constexpr pipe_t READER = Output::Workspace::READER;
-        using InTurns = DriverInTurns<typename BlockMmad::ArchTag, Output>;
         Walk walk(params, Block());
 
         // Until a vector core has started, its UB may still belong to the kernel before.
@@ -165,7 +164,7 @@ private:
         if constexpr (KSplit::SPLITS) {
             AddUpParts(resource, params, walk); // before the driver takes UB and the flags
         }
-        std::conditional_t<BlockMmad::CONVERTS_B, InTurns, typename Output::Driver> driver(resource, params.output);
+        typename DriverFor<typename BlockMmad::ArchTag, Output, BlockMmad::CONVERTS_B>::Type driver(resource, params.output);
         if constexpr (KSplit::SPLITS) {
             FinishSplitTiles(resource, params, walk, driver);
         }
