@@ -91,7 +91,8 @@ class Suppressions:
             entry.model_copy(update={"most": sum(map(entry.matches, findings))})
             for entry in dict.fromkeys(map(self._entry_for, new))
         ]
-        text = "\n".join([self._text.rstrip("\r\n") + "\n"] * bool(self._text) + list(map(_as_toml, entries)))
+        before = [self._text.rstrip("\r\n") + "\n"] if self._text else []
+        text = "\n".join([*before, *map(_as_toml, entries)])
         if entries or not self.path.exists():
             self._entries, self._text = self._parse(text), text
             write_file(self.path, text)

@@ -4,6 +4,9 @@ import re
 from dataclasses import dataclass
 
 KIB = 1024
+# A fractal is the cube's unit of storage and of work.
+FRACTAL_ROWS = 16
+FRACTAL_ROW_BYTES = 32
 
 
 @dataclass(frozen=True)

@@ -46,6 +46,11 @@ class DType:
         return self.precision > 0
 
     @property
+    def is_narrow_float(self) -> bool:
+        """FP8 or FP4."""
+        return self.is_float and self.bits <= 8
+
+    @property
     def is_exponent(self) -> bool:
         """It holds only powers of two, and a value is rounded down to one."""
         return self.precision == 1

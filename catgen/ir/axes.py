@@ -55,6 +55,11 @@ def columns_of(shape: Shape) -> Axis | None:
     return next((axis for axis in shape if axis.name == N.name), None)
 
 
+def count_along(stack: Axis | None, sizes: Sizes) -> int:
+    """The batches or groups. Without such an axis there is one matrix."""
+    return stack.extent(sizes) if stack else 1
+
+
 def broadcast(*shapes: Shape) -> Shape:
     widths = {width for shape in shapes if (width := columns_of(shape))}
     if len(known := widths - {ANY_WIDTH}) > 1:

@@ -115,10 +115,10 @@ def check_pair(a: Operand, b: Operand) -> None:
         raise SpecError(f"b.dtype: a is {left}, so b can be {', '.join(map(str, _PARTNERS[left]))}, and not {right}")
     for operand in (a, b):
         name = operand.stored.name
-        if not operand.is_mx and (a.is_mx or b.is_mx or right == FLOAT4_E2M1FN) and left.is_float and left.bits <= 8:
+        if not operand.is_mx and (a.is_mx or b.is_mx or right == FLOAT4_E2M1FN) and left.is_narrow_float:
             why = f"{right} has no other form" if right == FLOAT4_E2M1FN else "the cube scales both operands or neither"
             raise SpecError(f'{name}.scale: it must be "mx" here, because {why}')
-        if operand.is_mx and not (left.is_float and left.bits <= 8):
+        if operand.is_mx and not left.is_narrow_float:
             raise SpecError(
                 f"{name}.scale: MX is for FP8 and FP4 on both sides, and a is {left}; give a dtype and a block"
             )

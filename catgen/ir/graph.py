@@ -75,6 +75,11 @@ class Graph:
         return ordered(self.results)
 
     @property
+    def stores(self) -> list[tuple[Tensor, Node]]:
+        """Each output, with its result."""
+        return list(zip(self.outputs, self.results, strict=True))
+
+    @property
     def leaves(self) -> tuple[Tensor, ...]:
         return (self.acc, *self.derived, *self.inputs) if self.acc else self.inputs
 
@@ -92,7 +97,7 @@ class Graph:
     def unreduced(self) -> "Graph":
         """With each outermost sum or maximum left to its output, which names it as its `reduction`."""
         outputs, results = [], []
-        for output, result in zip(self.outputs, self.results, strict=True):
+        for output, result in self.stores:
             op = OPS[result.op]
             is_total = op.reduces and not (op.sugar or op.expansion) and not output.dtype.saturates
             outputs.append(replace(output, reduction=result.op.partition("_")[2]) if is_total else output)
@@ -101,6 +106,9 @@ class Graph:
 
     def with_results(self, results: Iterable[Node]) -> "Graph":
         return replace(self, results=tuple(results))
+
+    def rewritten(self, rule: Callable[[Node], Node]) -> "Graph":
+        return self.with_results(rewrite(self.results, rule))
 
     def __reduce__(self) -> tuple[Any, ...]:
         # Flat, because pickle and deepcopy would recurse through the nodes.
@@ -141,6 +149,15 @@ def ordered(roots: Sequence[_Vertex], priority: Callable[[_Vertex], int] = lambd
 
 def use_counts(roots: Sequence[_Vertex]) -> Counter[_Vertex]:
     return Counter([*roots, *(arg for node in ordered(roots) for arg in node.args)])
+
+
+def downstream(nodes: Sequence[Node], starts: Callable[[Node], object]) -> set[Node]:
+    """Of nodes in order, those that `starts` picks, and all that follow from them."""
+    found: set[Node] = set()
+    for node in nodes:
+        if starts(node) or found.intersection(node.args):
+            found.add(node)
+    return found
 
 
 def rewrite(roots: Sequence[Node], rule: Callable[[Node], Node]) -> tuple[Node, ...]:

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Sequence
 from itertools import count
 
+from catgen.base.cpp import comment
 from catgen.ir.expr import Written
 from catgen.ir.graph import Graph, ordered, use_counts
 from catgen.ir.ops import OPS
@@ -58,6 +59,11 @@ def formulas(graph: Graph) -> list[str]:
     return [f"{name} = {text}" for name, text in (*values.items(), *stores)]
 
 
+def as_comments(*graphs: Graph) -> list[str]:
+    """Their formulas, for C++."""
+    return [line for graph in graphs for formula in formulas(graph) for line in comment(formula)]
+
+
 def describe(tensor: Tensor) -> str:
     return f"{tensor.dtype}, {' x '.join(str(axis).upper() for axis in tensor.axes) or 'scalar'}"
 
@@ -70,7 +76,7 @@ def to_dot(graph: Graph) -> str:
         shape = {"load": "box", "const": "plaintext"}.get(node.op, "ellipse")
         lines.append(f'n{number} [shape={shape}, label="{_label(node)}"];')
         lines += [f"n{numbers[arg]} -> n{number};" for arg in node.args]
-    for number, (output, result) in enumerate(zip(graph.outputs, graph.results, strict=True)):
+    for number, (output, result) in enumerate(graph.stores):
         lines.append(f'out{number} [shape=box, style=bold, label="{output.name}\\n{describe(output)}"];')
         lines.append(f"n{numbers[result]} -> out{number};")
     return "\n    ".join(["digraph epilogue {", *lines]) + "\n}\n"

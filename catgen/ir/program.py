@@ -77,9 +77,8 @@ class Program:
             for arg in node.args if columns_of(node.shape) else ():
                 halves[arg] = max(halves[arg], halves[node] * (2 if node.op in ("left", "right") else 1))
         found: dict[int, str] = {}
-        for node in sorted(
-            nodes, key=lambda node: node.op != "load" and not OPS[node.op].moves_columns
-        ):  # causes first
+        # Loads and moves come first, since they are what an error should blame.
+        for node in sorted(nodes, key=lambda node: node.op != "load" and not OPS[node.op].moves_columns):
             if columns := columns_of(node.shape):
                 run, why = _run_of(node)
                 part = replace(columns, divisor=columns.divisor * halves[node]) if run > 1 else columns

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 
-from catgen.base.cpp import comment
 from catgen.base.integers import ceil_div
 from catgen.hardware.chips import Chip
 from catgen.ir.axes import N, Sizes
@@ -10,7 +9,7 @@ from catgen.ir.case import Case
 from catgen.ir.limits import Rule
 from catgen.ir.ops import OPS
 from catgen.ir.passes import lower
-from catgen.ir.printer import formulas
+from catgen.ir.printer import as_comments
 from catgen.ir.program import Program
 from catgen.kernels.plan import Code, Plan, Search, Sections
 from catgen.spec import Schedule
@@ -56,7 +55,7 @@ class RowsPlan(Plan):
         context = {
             "rows": rows,
             "own_includes": sorted({*rows.includes, "catgen/rows/kernel.hpp"}),
-            "comments": [line for formula in formulas(self.program.graph) for line in comment(formula)],
+            "comments": as_comments(self.program.graph),
         }
         return Code("rows.hpp.j2", context, "mix" if self.rows.totals else "vec")
 

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from catgen.base.errors import SpecError
 from catgen.base.integers import round_up
+from catgen.hardware.arch import FRACTAL_ROWS
 from catgen.ir.axes import Sizes
 from catgen.ir.case import Case
 from catgen.ir.signature import shape_text
@@ -15,7 +16,6 @@ from catgen.kernels import Plan, plan_for
 from catgen.spec import Schedule, Spec
 
 _STEPS = 16  # sizes between two typical ones, at which their plans are compared
-_GRAIN = 16  # rows of a fractal: a plan's time changes at its multiples
 
 
 class Fork(NamedTuple):
@@ -94,14 +94,14 @@ class Variants:
     def _crossing(self, axis: int, small: int, large: int) -> int:
         """Where the plans' own estimates lose least, on the way from one typical shape to the other."""
         low, high = self.shapes[small][axis], self.shapes[large][axis]
-        middle = min(round_up(math.isqrt(low * high), _GRAIN), high - 1)
+        middle = min(round_up(math.isqrt(low * high), FRACTAL_ROWS), high - 1)
         gains, gain = {low: 0.0}, 0.0  # of the small variant, if it serves up to that extent
         for share in (step / _STEPS for step in range(1, _STEPS)):
             between = [
                 round(one ** (1 - share) * other**share)
                 for one, other in zip(self.shapes[small], self.shapes[large], strict=True)
             ]
-            between[axis] = round_up(between[axis], _GRAIN)
+            between[axis] = round_up(between[axis], FRACTAL_ROWS)  # a plan's time changes only at these
             if between[axis] < high and between[axis] not in gains:
                 sizes = self.signature.sizes(self.signature.nearest(between), self._count)
                 of_small, of_large = (self.plans[number].estimate_us(sizes) for number in (small, large))

@@ -1,7 +1,7 @@
 """What a kind decides: which tiles there are, and how their K is shared out. The defaults are a plain matmul's."""
 
 from catgen.base.integers import ceil_div
-from catgen.ir.axes import Axis, M, Sizes
+from catgen.ir.axes import Axis, M, Sizes, count_along
 from catgen.ir.limits import Factor, tiles
 from catgen.ir.tensors import Tensor
 from catgen.kinds.k_split import KSplit, Stretches, TailCut, TailSplit, WholeK
@@ -44,7 +44,7 @@ class Kind:
 
     def most_down(self, sizes: Sizes, tile_m: int) -> int:
         """The tiles of one column, over all matrices."""
-        return ceil_div(M.extent(sizes), tile_m) * (self.stack.extent(sizes) if self.stack else 1)
+        return ceil_div(M.extent(sizes), tile_m) * count_along(self.stack, sizes)
 
     def typical_rows(self, sizes: Sizes) -> list[tuple[int, ...]]:
         """The ways in which a launch's rows may be dealt out. In each, the matrices take those sizes in turn."""

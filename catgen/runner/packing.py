@@ -8,11 +8,11 @@ import numpy as np
 from catgen.base.errors import InputError
 from catgen.base.integers import round_up
 from catgen.base.suggest import did_you_mean
+from catgen.hardware.arch import FRACTAL_ROW_BYTES, FRACTAL_ROWS
 from catgen.hardware.dtypes import DTYPES, INT4
 from catgen.ir.axes import K, Sizes
 from catgen.ir.signature import Argument
 from catgen.ir.tensors import Tensor
-from catgen.kernels.gemm.steps import FRACTAL_ROW_BYTES, FRACTAL_ROWS
 from catgen.runner.tensors import Array, as_array, as_tensor, is_tensor
 from catgen.spec import Spec, as_spec
 

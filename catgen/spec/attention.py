@@ -15,8 +15,8 @@ from catgen.ir.ops import OPS
 from catgen.ir.program import Program
 from catgen.ir.tensors import ACC, Role, Tensor
 from catgen.spec.base import Model
-from catgen.spec.build import check_names, check_ops, read
 from catgen.spec.parser import parse
+from catgen.spec.scope import check_names, check_ops, known_names
 from catgen.spec.tensors import Formula, Input, Output, type_among
 
 if TYPE_CHECKING:
@@ -56,9 +56,7 @@ def build_attention(spec: "Spec", table: Attention) -> Program:
     meanings = {tensor.name: meaning for tensor, meaning in _MEANINGS.items()}
     check_names(spec, dict.fromkeys(arguments, "an argument of the kernel"), meanings, may_be_stored=[ir.LSE.name])
     inputs = tuple(_input(name, item, table.heads) for name, item in spec.inputs.items())
-    names = {"inf": const(float("inf"))} | {tensor.name: read(tensor) for tensor in (*_MEANINGS, *inputs)}
-    for name, text in spec.values.items():
-        names[name] = parse(text, names, f"values.{name}")
+    names = known_names(spec, (*_MEANINGS, *inputs))
 
     indices = (ir.Q_INDEX, ir.KV_INDEX)
     formulas = {"score": _number(table.score, names, "attention.score", (ir.S, *indices))}

@@ -1,31 +1,26 @@
 """The program that a spec's tables describe."""
 
-import re
-from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from catgen.base.errors import SpecError
+from catgen.hardware.arch import FRACTAL_ROW_BYTES
 from catgen.hardware.dtypes import DTYPES, FLOAT8_E8M0FNU, FLOAT8_TYPES, INT32
 from catgen.ir.axes import BATCHES, GROUPS, MX_BLOCK, K, M, N, columns_of
 from catgen.ir.factors import Operand, check_pair, mx_quantised, product_of
-from catgen.ir.graph import Graph, Node, const, load, ordered
+from catgen.ir.graph import Graph, Node, downstream, ordered
 from catgen.ir.ops import OPS
 from catgen.ir.program import Program
 from catgen.ir.rules import MAX_RUN, width
 from catgen.ir.tensors import ACC, Role, Tensor
 from catgen.kinds.kind import Kind
 from catgen.spec.parser import parse
+from catgen.spec.scope import check_names, check_ops, known_names
 from catgen.spec.tensors import SHAPES, Input, Matrix, Output, Scale
 from catgen.spec.widths import at_width
 
 if TYPE_CHECKING:
     from catgen.spec.spec import Spec
-
-MAX_OPS = 2000
-MAX_TENSORS = 64
-_STRIP_BYTES = 32
-_NAME = re.compile(r"[A-Za-z][A-Za-z0-9_]{0,63}")
 
 
 def build_program(spec: "Spec") -> Program:
@@ -65,7 +60,7 @@ def _product(spec: "Spec", kind: Kind) -> Node | None:
 def _strip(spec: "Spec", a: Matrix, b: Matrix) -> int:
     """As CANN packs weights: in 32 bytes of their own type, but nibbles on the 950 in 32 bytes of A's."""
     becomes_a = DTYPES[b.dtype].bits == 4 and spec.schedule.arch.has_registers
-    return DTYPES[(a if becomes_a else b).dtype].count(_STRIP_BYTES) if b.layout == "zN" else 0
+    return DTYPES[(a if becomes_a else b).dtype].count(FRACTAL_ROW_BYTES) if b.layout == "zN" else 0
 
 
 def _operand(name: str, matrix: Matrix, kind: Kind, strip: int = 0) -> Operand:
@@ -83,34 +78,6 @@ def _operand(name: str, matrix: Matrix, kind: Kind, strip: int = 0) -> Operand:
     if matrix.scale:
         return Operand.scaled(stored, FLOAT8_E8M0FNU, (1, MX_BLOCK) if name == "a" else (MX_BLOCK, 1), False)
     return Operand(stored)
-
-
-def check_names(
-    spec: "Spec", arguments: Mapping[str, str], derived: Mapping[str, str], may_be_stored: Collection[str] = ()
-) -> None:
-    """An output can have the name of something `derived` only if that `may_be_stored`."""
-    if not spec.outputs:
-        raise SpecError("outputs: a kernel needs at least one output")
-    if (count := len(spec.inputs) + len(spec.outputs)) > MAX_TENSORS:
-        raise SpecError(f"inputs: there are {count} inputs and outputs; the limit is {MAX_TENSORS}")
-    declared = dict.fromkeys(spec.inputs, "an input")
-    for table, names, taken in (
-        ("inputs", spec.inputs, {**arguments, **derived}),
-        ("values", spec.values, {**derived, **declared}),
-        ("outputs", spec.outputs, {**arguments, **derived, **declared}),
-    ):
-        for name in names:
-            if not _NAME.fullmatch(name):
-                raise SpecError(
-                    f"{table}: {name!r:.80} is not a name: use a letter, then up to 63 letters, digits or _"
-                )
-            if name in taken and not (table == "outputs" and name in may_be_stored):
-                raise SpecError(f'{table}.{name}: "{name}" is already {taken[name]}; choose another name')
-
-
-def check_ops(roots: Sequence[Node]) -> None:
-    if (count := sum(bool(node.args) for node in ordered(roots))) > MAX_OPS:
-        raise SpecError(f"outputs: the epilogue has {count} ops; the limit is {MAX_OPS}")
 
 
 def _input(name: str, item: Input, kind: Kind) -> Tensor:
@@ -136,15 +103,10 @@ def _input(name: str, item: Input, kind: Kind) -> Tensor:
 
 
 def _graph(spec: "Spec", kind: Kind, acc: Tensor | None, inputs: tuple[Tensor, ...]) -> Graph:
-    names = {"inf": const(float("inf"))} | {tensor.name: read(tensor) for tensor in (acc, *inputs) if tensor}
-    for name, text in spec.values.items():
-        names[name] = parse(text, names, f"values.{name}")
+    names = known_names(spec, (acc, *inputs) if acc else inputs)
     roots = {name: at_width(parse(item.expr, names, f"outputs.{name}.expr"), N) for name, item in spec.outputs.items()}
     check_ops(list(roots.values()))
-    reduced: set[Node] = set()
-    for node in ordered(list(roots.values())):
-        if OPS[node.op].reduces or reduced.intersection(node.args):
-            reduced.add(node)
+    reduced = downstream(ordered(list(roots.values())), lambda node: OPS[node.op].reduces)
     stores: dict[Tensor, Node] = {}
     for name, root in roots.items():
         output = _output(name, spec.outputs[name], root, root in reduced, kind)
@@ -162,12 +124,6 @@ def _as_mx(spec: "Spec", output: Tensor, root: Node) -> dict[Tensor, Node]:
         raise SpecError(f'outputs.{output.name}.scale: it makes "{name}", and that name is taken; choose another')
     stored, scales = mx_quantised(root, output.dtype)
     return {output: stored, replace(output, name=name, dtype=FLOAT8_E8M0FNU, shape=scales.shape): scales}
-
-
-def read(tensor: Tensor) -> Node:
-    node = load(tensor)
-    # A short float that is a scalar arrives as a float32, so its declared type is a rounding.
-    return Node("cast", (node,), tensor.dtype) if tensor.dtype.is_float and node.dtype != tensor.dtype else node
 
 
 def _output(name: str, item: Output, root: Node, is_reduced: bool, kind: Kind) -> Tensor:

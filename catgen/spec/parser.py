@@ -11,6 +11,7 @@ from catgen.hardware.dtypes import FLOAT32
 from catgen.ir.axes import M, ShapeError
 from catgen.ir.graph import Node, const
 from catgen.ir.ops import OPS, Op
+from catgen.spec.advice import ADVICE
 from catgen.spec.widths import applied
 
 MAX_LENGTH = 100_000
@@ -28,48 +29,6 @@ _PREFIX = {op.symbol: op.name for op in OPS.values() if op.symbol and op.arity =
 _BINARY = {op.symbol: op.name for op in OPS.values() if op.symbol and op.name not in _PREFIX.values()}
 _FUNCTIONS = {op.name: op for op in OPS.values() if op.is_function}
 _ONLY_IN_CAST = "quoted text can only be the type in cast(x, type)."
-_ALONG_ROWS = " Along a row, that is {}."
-_ADVICE = {
-    "gelu": ' GELU has two forms: "gelu_erf" (exact) and "gelu_tanh" (the approximation).',
-    "ln": ' Did you mean "log"?',
-    "swish": ' Did you mean "silu"?',
-    "clip": ' Did you mean "clamp"?',
-    "pow": " Write a power as x ** 2.",
-    **dict.fromkeys(("mod", "fmod", "remainder"), " Write a remainder as x % y."),
-    **dict.fromkeys(("floordiv", "floor_divide"), " Write it as x // y."),
-    "^": " Write a power as x ** 2.",
-    "=": " Compare with ==.",
-    "if": " Write a choice as where(x > y, p, q).",
-    "and": " Join conditions as (x > 0) & (y > 0).",
-    "or": " Join conditions as (x > 0) | (y > 0).",
-    "not": " Negate a condition as ~(x > 0).",
-    "[": " Take columns with left(x), right(x), even(x) or odd(x).",
-    ".": " A function comes before its operand, as in row_sum(x).",
-    "acc": " It is the product A x B, and this spec has no a and b.",
-    "swiglu": " Write it as silu(left(x)) * right(x), or with even and odd if the halves are interleaved.",
-    "geglu": " Write it as gelu_tanh(left(x)) * right(x).",
-    "softmax": " Write it as e / row_sum(e), with the value e = exp(x - row_max(x)).",
-    "logsumexp": " Write it as row_max(x) + log(row_sum(exp(x - row_max(x)))).",
-    "log_softmax": " Write it as z - log(row_sum(exp(z))), with the value z = x - row_max(x).",
-    "col_mean": " Write it as col_sum(x * share), with a scalar input share of 1 / M.",
-    "col_min": " Store col_max(-x), and negate it afterwards.",
-    **dict.fromkeys(("var", "row_var"), " Write it as row_mean((x - row_mean(x)) ** 2)."),
-    **dict.fromkeys(("std", "row_std"), " Write it as sqrt(row_mean((x - row_mean(x)) ** 2))."),
-    **dict.fromkeys(("argmin", "row_argmin"), " Write it as row_argmax(-x)."),
-    **dict.fromkeys(("col_argmax", "col_argmin"), " catgen finds a place along a row only, with row_argmax(x)."),
-    "rope": " Write it as x * cos + rotate_half(x, 128) * sin, where cos and sin have period = 64 and wraps = true.",
-    **dict.fromkeys(("rms_norm", "rmsnorm"), " Write it as x * rsqrt(row_mean(x * x) + eps) * gamma."),
-    **dict.fromkeys(
-        ("layer_norm", "layernorm"),
-        " Write it as c * rsqrt(row_mean(c * c) + eps) * gamma + beta, with the value c = x - row_mean(x).",
-    ),
-    **{name: _ALONG_ROWS.format(f"row_{name}(x)") for name in ("sum", "mean", "argmax")},
-    **{name: f" Of two values, that is {name}imum(x, y); along a row, row_{name}(x)." for name in ("max", "min")},
-    **dict.fromkeys(
-        ("cumsum", "row_cumsum", "sort", "topk", "transpose", "gather", "concat", "cat", "sin", "cos", "matmul"),
-        " catgen cannot do that in an expression; compute it beforehand, and pass it as an input.",
-    ),
-}
 
 
 @dataclass(frozen=True)
@@ -125,7 +84,7 @@ class _Parser:
         """Take a token where a value must start. Returns whether one is still wanted."""
         if token.kind == "call" or token.text == "(":
             if token.kind == "call" and token.text not in _FUNCTIONS:
-                advice = _ADVICE.get(token.text.lower()) or did_you_mean(token.text, _FUNCTIONS)
+                advice = ADVICE.get(token.text.lower()) or did_you_mean(token.text, _FUNCTIONS)
                 self.fail(token, f'unknown function "{token.text:.70}".{advice}')
             self.depth += 1
             if self.depth > MAX_NESTING:
@@ -153,14 +112,14 @@ class _Parser:
         if token.kind == "string":
             return token.text[1:-1]
         if token.kind != "name":
-            self.fail(token, f"expected a value, not {token.text!r:.70}.{_ADVICE.get(token.text, '')}")
+            self.fail(token, f"expected a value, not {token.text!r:.70}.{ADVICE.get(token.text, '')}")
         if token.text not in self.names:
             self.fail(token, f'unknown name "{token.text:.70}".{self.advice_on_name(token)}')
         return self.names[token.text]
 
     def advice_on_name(self, token: _Token) -> str:
         if token.text in ("acc", "not"):
-            return _ADVICE[token.text]
+            return ADVICE[token.text]
         if token.text in ("axis", "dim") and self.text[token.start + len(token.text) :].lstrip().startswith("="):
             return " A function takes no axis: row_sum(x) goes along a row, and col_sum(x) down a column."
         if token.text in ("row_index", "col_index"):
@@ -175,7 +134,7 @@ class _Parser:
             self.pending.append(_Pending(token, op, len(self.operands) - 1))
             return True
         if token.text not in (",", ")"):
-            self.fail(token, f"expected an operator, not {token.text!r:.70}.{_ADVICE.get(token.text, '')}")
+            self.fail(token, f"expected an operator, not {token.text!r:.70}.{ADVICE.get(token.text, '')}")
         self.reduce(0)
         if token.text == ",":
             if not self.pending or self.pending[-1].token.kind != "call":

@@ -168,6 +168,11 @@ class Schedule:
     def k_split(self) -> KSplit:
         return self.kind.k_split(self.kernel.splits, self.kernel.tail_split or False, bool(self.kernel.tail_cut))
 
+    @property
+    def settles_workspace(self) -> bool:
+        """Whether its keys already say how a tile reaches the vector cores."""
+        return bool(self.epilogue.workspace or self.kernel.workspace_stages or self.k_split.splits)
+
     def or_usual(self, section: str, key: str) -> Any:
         value = getattr(getattr(self, section), key)
         return USUAL[section][key] if value is None else value

@@ -12,6 +12,7 @@ from catgen.emulator import Executable, UserSources
 from catgen.emulator.recording import Launch
 from catgen.hardware.chips import Chip, choose_chip, fitted_rates
 from catgen.ir.axes import Sizes
+from catgen.ir.signature import shape_text
 from catgen.kernels import Plan
 from catgen.runner.kernel import CompiledKernel, Target
 from catgen.spec import Spec, parse_shape
@@ -107,7 +108,7 @@ def profile(
         chosen = choose_chip(kernel.plan.arch, chip, cores)
         sizes = kernel.plan.signature.sizes(shape, checked_count(kernel.spec, count))
         launches = record_kernel(kernel, sizes, chosen, group_sizes)
-    subject = f"{kernel.spec.name} at {'x'.join(map(str, shape))}" + (f" (count {count})" if count else "")
+    subject = f"{kernel.spec.name} at {shape_text(shape)}" + (f" (count {count})" if count else "")
     summaries = tuple(map(Summary, timelines(launches, chosen)))
     return Profile(
         subject, chosen, kernel.headers_used.description, summaries, kernel.spec, kernel.plan_at(sizes), sizes

@@ -6,6 +6,7 @@ from typing import Any, Literal
 
 from catgen.base.errors import InputError, SpecError
 from catgen.base.integers import round_up
+from catgen.hardware.arch import FRACTAL_ROWS
 from catgen.ir.axes import Sizes
 from catgen.ir.signature import shape_text
 from catgen.kernels import Plan, plan_for
@@ -16,7 +17,6 @@ Remedy = Literal[
     "stagger", "repack", "larger tile", "smaller tile", "split", "buffers", "block", "accumulators", "fusion", "ub"
 ]
 Change = Mapping[str, Any]  # values by key, such as "mmad.l1_tile"
-_FRACTAL_ROWS = 16
 _LEAST_GAIN = 0.02
 _LEAST_GAIN_OF_A_SHAPE = 0.1
 _UNSEEN_BY_ESTIMATES = ("fusion", "stagger")
@@ -95,7 +95,7 @@ def _changes(remedy: Remedy, plan: Plan, sizes: Sizes) -> Iterator[Change]:
             yield {"epilogue.compute_length": round_up(length // 2 + 1, 64)}
         return
     m, n, k = mmad.l1_tile
-    half_m, half_n, half_k = (round_up(edge // 2, _FRACTAL_ROWS) for edge in (m, n, k))
+    half_m, half_n, half_k = (round_up(edge // 2, FRACTAL_ROWS) for edge in (m, n, k))
     tiles = {
         "larger tile": [(2 * m, n, k), (m, 2 * n, k), (2 * m, n, half_k), (m, 2 * n, half_k)],
         "smaller tile": [(half_m, n, k), (m, half_n, k), (half_m, half_n, k)],

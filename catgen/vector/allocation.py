@@ -41,6 +41,19 @@ class VectorFunction:
     def register_count(self) -> int:
         return len({(node.dtype, number) for node, number in self.registers.items()})
 
+    def register(self, node: Node) -> str:
+        return f"{node.dtype.letter}{self.registers[node]}"
+
+    def declarations(self, more_floats: Sequence[str] = ()) -> list[str]:
+        """Of its registers, and of the masks that `on_registers` uses."""
+        names: defaultdict[str, dict[str, None]] = defaultdict(dict)
+        for node in self.registers:
+            names[node.dtype.cpp][self.register(node)] = None
+        for name in more_floats:
+            names["float"][name] = None
+        masks = "mask, chosen" if any(node.op == "select" for node in self.registers) else "mask"
+        return [*(f"Reg::RegTensor<{it}> {', '.join(own)};" for it, own in names.items()), f"Reg::MaskReg {masks};"]
+
 
 @dataclass(frozen=True)
 class RegisterProgram:
@@ -116,7 +129,7 @@ def register_program(graph: Graph, outer: Shape = (N,), reserved: int = 0) -> Re
 def _in_buffers(graph: Graph, nodes: list[Node]) -> BufferProgram:
     places: dict[Node, Tensor | int] = {node: node.attr for node in nodes if node.op == "load"}
     steps = [Step("compute", node) for node in nodes if node.op != "load"]
-    for output, result in zip(graph.outputs, graph.results, strict=True):
+    for output, result in graph.stores:
         if places.setdefault(result, output) != output:
             steps.append(Step("store", result, output))
     # A step whose result already has a place takes no scratch, but still ends its operands' lives.
@@ -129,7 +142,7 @@ def _in_buffers(graph: Graph, nodes: list[Node]) -> BufferProgram:
 
 def _in_registers(graph: Graph, nodes: list[Node], outer: Shape, most: int) -> RegisterProgram:
     outputs: defaultdict[Node, list[Tensor]] = defaultdict(list)
-    for output, result in zip(graph.outputs, graph.results, strict=True):
+    for output, result in graph.stores:
         outputs[result].append(output)
     work = [node for node in nodes if not _is_source(node) or node in outputs]
     last_use = {arg: position for position, node in enumerate(work) for arg in node.args}

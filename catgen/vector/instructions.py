@@ -8,6 +8,7 @@ from catgen.ir.ops import OPS
 from catgen.ir.passes.arithmetic import TRUNCATING
 
 LANES = 64  # float32 elements in a vector register, and in one repeat of an instruction
+BLOCK = 8  # and in the 32 bytes that UB is addressed by
 BARRIER = "AscendC::PipeBarrier<PIPE_V>();"
 # By an element's bits. A narrow element has a 32-bit lane to itself, so that it lines up with float32 values.
 _UNPACK = {16: "DIST_UNPACK_B16", 8: "DIST_UNPACK4_B8"}

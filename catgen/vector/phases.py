@@ -40,7 +40,7 @@ def with_copies(graph: Graph) -> Graph:
     )
 
 
-class Timing:
+class Phasing:
     def __init__(self, graph: Graph) -> None:
         self.nodes = [node for node in graph.nodes if not node.uniform]
         self.readers: defaultdict[Node, list[Node]] = defaultdict(list)

@@ -55,7 +55,7 @@ def in_pieces(graph: Graph) -> Graph:
             made[node, part] = _piece(node, part, operands)
     stores = [
         (Piece.of(output, part, _narrowed(output.shape, part)), made[result, part])
-        for output, result in zip(graph.outputs, graph.results, strict=True)
+        for output, result in graph.stores
         for part in _parts(counts[result])
     ]
     return replace(graph, outputs=tuple(output for output, _ in stores), results=tuple(node for _, node in stores))
@@ -76,7 +76,7 @@ def with_block_peaks(graph: Graph) -> Graph:
             source = source and unhalved(source)
         return Node("block_peak", source.args, node.shape, node.dtype) if source and source.op == "abs" else node
 
-    return graph.with_results(rewrite(graph.results, peak))
+    return graph.rewritten(peak)
 
 
 def spread(node: Node, shape: Shape) -> Node:

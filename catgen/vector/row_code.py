@@ -4,19 +4,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from catgen.base.cpp import block, cpp_bool, listed
-from catgen.base.integers import round_up
-from catgen.hardware.dtypes import FLOAT32
 from catgen.ir.axes import Sizes
-from catgen.ir.graph import Node
 from catgen.ir.ops import OPS
 from catgen.ir.signature import Argument
 from catgen.ir.tensors import Role, Tensor
+from catgen.vector import partials
 from catgen.vector.pieces import Piece, loaded_pieces
 from catgen.vector.row_program import VERY_SHORT, RowProgram
-from catgen.vector.row_steps import PhasePrinter, reducer
+from catgen.vector.row_steps import PhasePrinter
 from catgen.vector.scalars import Scalars
 
-_PARTIALS_CHUNK = 256
 _EXCHANGE_BYTES = 512  # for each total, in which the cores that share a row leave their parts
 
 
@@ -35,14 +32,9 @@ class RowCode:
 def row_code(program: RowProgram, name: str, variable: str = "params", batch_invariant: bool = False) -> RowCode:
     scalars, column_totals = Scalars(program.graph), _column_totals(program)
     fields = _fields(program, scalars)
-    statements, sizes = list(scalars.statements), [str(_EXCHANGE_BYTES * len(program.totals))]
-    address = f"row_workspace + {sizes[0]}"
-    for output in column_totals:
-        extents = f"{output.shape[0].cpp('args.')}, {output.stack.cpp('args.') if output.stack else 1}, cores"
-        statements.append(f"const auto partials_{output.name} = Catgen::Partials::At({address}, {extents});")
-        sizes.append(f"Catgen::Partials::At(nullptr, {extents}).Bytes()")
-        fields[f"Catgen::Partials partials_{output.name}"] = f"partials_{output.name}"
-        address = f"partials_{output.name}.ptr + partials_{output.name}.Bytes()"
+    fields |= {f"Catgen::Partials partials_{output.name}": f"partials_{output.name}" for output in column_totals}
+    exchange = _EXCHANGE_BYTES * len(program.totals)
+    statements = [*scalars.statements, *partials.declarations(column_totals, f"row_workspace + {exchange}")]
     statements.append(listed(f"const {name}::Params {variable}{{", list(fields.values()), "};"))
     headers = ["rows/driver.hpp", "rows/moves.hpp"]
     headers += ["evg/cast_traits.hpp"] if program.arch.has_registers else []
@@ -52,32 +44,22 @@ def row_code(program: RowProgram, name: str, variable: str = "params", batch_inv
     return RowCode(
         includes=tuple(f"catgen/{header}" for header in headers),
         definitions="\n".join(_definitions(program, name, scalars, list(fields), batch_invariant)),
-        workspace_bytes=" + ".join(sizes),
+        workspace_bytes=" + ".join([str(exchange), *map(partials.cpp_bytes, column_totals)]),
         params="\n".join(statements),
-        before_launch="\n".join(
-            f"Catgen::BeginReduction<ArchTag, {reducer(node)}>({variable}.partials_{output.name}, stream);"
-            for output, node in column_totals.items()
-        ),
-        after_launch="\n".join(
-            f"Catgen::FinishReduction<ArchTag, {reducer(node)}, {output.dtype.cpp}>"
-            f"(args.{output.identifier}, {variable}.partials_{output.name}, stream);"
-            for output, node in column_totals.items()
-        ),
+        before_launch="\n".join(partials.begin(output, op, f"{variable}.") for output, op in column_totals.items()),
+        after_launch="\n".join(partials.finish(output, op, f"{variable}.") for output, op in column_totals.items()),
     )
 
 
 def workspace_bytes(program: RowProgram, sizes: Sizes, cores: int) -> int:
     """What `RowCode.workspace_bytes` comes to."""
-    total = _EXCHANGE_BYTES * len(program.totals)
-    for output in _column_totals(program):
-        length = output.shape[0].extent(sizes) * (output.stack.extent(sizes) if output.stack else 1)
-        total += FLOAT32.bytes(2 * cores * round_up(length, _PARTIALS_CHUNK))
-    return total
+    return _EXCHANGE_BYTES * len(program.totals) + partials.workspace_bytes(_column_totals(program), sizes, cores)
 
 
-def _column_totals(program: RowProgram) -> dict[Tensor, Node]:
+def _column_totals(program: RowProgram) -> dict[Tensor, str]:
+    """Those outputs, and the op that gives each."""
     stores = (store for phase in program.phases for store in phase.stores)
-    return {output.whole: node for output, node in stores if OPS[node.op].reduces}
+    return {output.whole: node.op for output, node in stores if OPS[node.op].reduces}
 
 
 def _fields(program: RowProgram, scalars: Scalars) -> dict[str, str]:
@@ -91,8 +73,7 @@ def _fields(program: RowProgram, scalars: Scalars) -> dict[str, str]:
             fields[f"GM_ADDR {argument.field}"] = f"args.{argument.field}"
             if pitch := argument.pitch:
                 fields[f"int64_t {pitch}"] = f"args.{pitch} != 0 ? args.{pitch} : {argument.line.cpp('args.')}"
-    numbers = (arg for node in program.timing.nodes for arg in node.args if arg.uniform and arg.op != "const")
-    return fields | {f"{node.dtype.cpp} {scalars.on_device(node)}": scalars.on_host(node) for node in numbers}
+    return fields | scalars.fields
 
 
 def _definitions(program: RowProgram, name: str, scalars: Scalars, fields: Sequence[str], invariant: bool) -> list[str]:
@@ -103,11 +84,11 @@ def _definitions(program: RowProgram, name: str, scalars: Scalars, fields: Seque
         for array in program.arrays
     ]
     traits = zip(*((phase.loads, phase.steps or phase.stores, phase.stores) for phase in phases), strict=True)
-    passes = "".join(f"number == {at} ? {program.timing.phase[node]}U : " for at, node in enumerate(program.totals))
+    passes = "".join(f"number == {at} ? {program.phasing.phase[node]}U : " for at, node in enumerate(program.totals))
     members = [
         *block("struct Params", (f"{field};" for field in fields), "};"),
         "",
-        f"static constexpr uint32_t LEVELS = {program.timing.levels};",
+        f"static constexpr uint32_t LEVELS = {program.phasing.levels};",
         f"static constexpr uint32_t TOTALS = {len(program.totals)};",
         f"static constexpr Rows::Online ONLINE{{{', '.join(map(str, program.online or ()))}}};",
         f"static constexpr uint32_t DIVISOR = {program.narrowest.divisor}; // columns are counted in n / DIVISOR",

@@ -3,7 +3,8 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from catgen.vector.row_program import Fused, Phase, RowProgram
+from catgen.vector.fusion import Fused
+from catgen.vector.row_program import Phase, RowProgram
 
 
 def sections(program: RowProgram) -> dict[str, Sequence[str]]:

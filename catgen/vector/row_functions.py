@@ -4,8 +4,8 @@ from catgen.base.cpp import block, listed
 from catgen.hardware.dtypes import FLOAT32, DType
 from catgen.ir.graph import Node
 from catgen.vector.allocation import Step, VectorFunction
+from catgen.vector.fusion import Fused, InUb
 from catgen.vector.instructions import LANES, load_register, on_registers, store_register
-from catgen.vector.row_program import Fused, InUb
 from catgen.vector.scalars import Scalars
 from catgen.vector.ub_arrays import UbArray
 
@@ -32,18 +32,9 @@ class RowFunction:
         return loops | {"uint32_t cols": "extent.columns", "uint32_t pitch": "extent.pitch"}
 
     def definition(self) -> list[str]:
-        registers: dict[str, dict[str, None]] = {}
-        for node in self._function.registers:
-            registers.setdefault(node.dtype.cpp, {})[self._operand(node)] = None
-        for total in self._totals:
-            registers["float"][f"{total.name}_lanes"] = None
         starts = [f"Reg::Duplicate({total.name}_lanes, {_START[total.reduction]}, mask);" for total in self._totals]
-        selects = any(node.op == "select" for node in self._function.registers)
-        body = [
-            *(f"Reg::RegTensor<{element}> {', '.join(names)};" for element, names in registers.items()),
-            "Reg::MaskReg mask, chosen;" if selects else "Reg::MaskReg mask;",
-            *self._loops([*self._outer, *starts]),
-        ]
+        lanes = [f"{total.name}_lanes" for total in self._totals]
+        body = [*self._function.declarations(lanes), *self._loops([*self._outer, *starts])]
         parameters = [
             *(f"__ubuf__ {element}* {name}" for name, (_, element) in self.pointers.items()),
             *(f"{element} {name}" for name, element in self.numbers.items()),
@@ -80,7 +71,7 @@ class RowFunction:
 
     def _operand(self, node: Node) -> str:
         if not node.uniform:
-            return f"{node.dtype.letter}{self._function.registers[node]}"
+            return self._function.register(node)
         name = self._scalars.on_device(node)
         if node.op != "const":
             self.numbers[name] = node.dtype.cpp

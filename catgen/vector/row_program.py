@@ -3,7 +3,7 @@
 import math
 from bisect import bisect_right
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
@@ -12,40 +12,23 @@ from catgen.base.errors import SpecError
 from catgen.base.integers import round_up
 from catgen.hardware.arch import Arch
 from catgen.ir.axes import Axis, M, N, Shape, columns_of
-from catgen.ir.graph import Graph, Node, ordered
+from catgen.ir.graph import Graph, Node
 from catgen.ir.ops import OPS
 from catgen.ir.rules import width
-from catgen.ir.tensors import Role, Tensor
-from catgen.vector.allocation import RegisterProgram, register_program
-from catgen.vector.instructions import LANES
-from catgen.vector.phases import Timing, is_call, is_copied_in, is_row_total, with_copies
+from catgen.ir.tensors import Role
+from catgen.vector.fusion import Fused, in_registers, nodes_of
+from catgen.vector.instructions import BLOCK, LANES
+from catgen.vector.phases import Phasing, is_call, is_copied_in, is_row_total, with_copies
 from catgen.vector.pieces import BROADCASTING, Piece, in_pieces, loaded_pieces, with_block_peaks
-from catgen.vector.ub_arrays import Life, UbArray, bank_skews
+from catgen.vector.reuse import Reuse
+from catgen.vector.tables import Table, table_of
+from catgen.vector.ub_arrays import Life, UbArray, UbArrays, bank_skews
 
-BLOCK = 8  # elements of 32 bits in the 32 bytes that UB is addressed by
 MAX_ARRAYS = 256
 _MOST_TOTALS_IN_REGISTERS = 8
-_LEAST_TABLE = 512
 VERY_SHORT = 16  # columns, up to which it pays to gather a column into a register
 _SHORT = 4 * LANES  # and up to which a row's last register wastes much
 _SHORTEST_CHUNK = 512  # that rows/layout.hpp cuts a row into in order to keep it
-
-
-@dataclass(frozen=True, kw_only=True)
-class InUb(Tensor):
-    """A buffer, as a vector function sees it."""
-
-    array: UbArray
-
-
-@dataclass
-class Fused:
-    """Element-wise nodes of one shape, and the sums and maxima of their rows, as vector functions."""
-
-    shape: Shape
-    nodes: list[Node]
-    program: RegisterProgram = field(init=False)
-    spills: list[UbArray] = field(init=False)
 
 
 class Online(NamedTuple):
@@ -74,31 +57,30 @@ class RowProgram:
         self.arch, self.capacity = arch, capacity or arch.ub_end
         pieces = in_pieces(lowered)
         self.graph = with_copies(with_block_peaks(pieces) if arch.has_registers else pieces)
-        self.timing = timing = Timing(self.graph)
-        widths = [columns for node in timing.nodes if (columns := columns_of(node.shape)) and not columns.fixed]
+        self.phasing = phasing = Phasing(self.graph)
+        widths = [columns for node in phasing.nodes if (columns := columns_of(node.shape)) and not columns.fixed]
         self.narrowest = max(widths, key=lambda axis: axis.divisor, default=N)  # columns are counted in this
         self.widest_scale = max(map(self.scale, widths), default=1)
-        self._alignment = 256 // min(node.dtype.bits for node in timing.nodes)
-        self.grain = math.lcm(self._alignment, *map(self._grain_of, timing.nodes))  # of a strip's columns
+        self._alignment = 256 // min(node.dtype.bits for node in phasing.nodes)
+        self.grain = math.lcm(self._alignment, *map(self._grain_of, phasing.nodes))  # of a strip's columns
 
-        self.arrays: list[UbArray] = []
+        self.arrays = UbArrays(self.narrowest, self._alignment)
         self.places: dict[Node, UbArray] = {}
-        self.totals = [node for node in timing.nodes if is_row_total(node)]
+        self.totals = [node for node in phasing.nodes if is_row_total(node)]
         # The driver finds a total, and then the part of it that one chunk gives, by their numbers.
-        self.places |= {node: self._new(f"total{at}", Life.SINGLE, (M,)) for at, node in enumerate(self.totals)}
+        self.places |= {node: self.arrays.add(f"total{at}", Life.SINGLE, (M,)) for at, node in enumerate(self.totals)}
         for at in range(len(self.totals)):
-            self._new(f"part{at}", Life.SINGLE, (M,))
-        self.phases = [Phase() for _ in range(1 + 2 * timing.levels)]
+            self.arrays.add(f"part{at}", Life.SINGLE, (M,))
+        self.phases = [Phase() for _ in range(1 + 2 * phasing.levels)]
         needless = self._place_copies()
-        self._order_steps([node for node in timing.nodes if node not in needless])
+        self._order_steps([node for node in phasing.nodes if node not in needless])
         self._steps = [step for phase in self.phases for step in phase.steps]
-        self._last_read = {arg: at for at, step in enumerate(self._steps) for x in _nodes_of(step) for arg in x.args}
-        self._busy: defaultdict[UbArray, list[range]] = defaultdict(list)  # the steps during which each holds a value
-        self.in_one_register = {node for node in timing.nodes if self._fits_one_register(node)}
-        for node in filter(self.in_one_register.__contains__, timing.nodes):
-            self.places[node] = self._new(f"periods{len(self.arrays)}", Life.SINGLE, (M, replace(N, fixed=LANES)))
+        self._reuse = Reuse(self._steps, self.places, self.arrays)
+        self.in_one_register = {node for node in phasing.nodes if self._fits_one_register(node)}
+        for node in filter(self.in_one_register.__contains__, phasing.nodes):
+            self.places[node] = self.arrays.add(f"periods{len(self.arrays)}", Life.SINGLE, (M, replace(N, fixed=LANES)))
         self.packed = self._longest_packed_row(for_short_rows)
-        self._place_kept_values()
+        self._reuse.place_kept_values(phasing.outlives_phase)
         self._place_scratch()
         self._skews = bank_skews(self._pairs_of_sources())
         self.helpers = self._helper_arrays()
@@ -122,7 +104,7 @@ class RowProgram:
     def may_overwrite(self, total: Node) -> bool:
         """Whether a reduction may work in its operand's buffer."""
         (source,) = total.args
-        is_last = self._steps[self._last_read[source]] is total
+        is_last = self._reuse.last_reader(source) is total
         return is_last and self.places[source].life in (Life.SINGLE, Life.KEPT)
 
     def is_flat(self, fused: Fused) -> bool:
@@ -163,65 +145,50 @@ class RowProgram:
         """The pieces of a matmul's product that it reads, in the order in which a tile holds them."""
         return [piece for piece in loaded_pieces(self.graph) if piece.role is Role.PRODUCT]
 
-    def table_of(self, node: Node) -> tuple[str, int] | None:
-        """The name and the length of the table that a move gathers by, where it moves no whole blocks."""
-        if node.op == "stretch":
-            period = width(node.args[0].shape).fixed
-            return f"period{period}by{node.attr}", _doubled(self.pitch_of_period(period * node.attr), 2 * _LEAST_TABLE)
-        if node.op == "rotate_half" and node.attr % (2 * BLOCK):
-            return f"run{node.attr}", _doubled(math.lcm(node.attr, BLOCK), _LEAST_TABLE)
-        if node.op == "repeat" and (period := width(node.args[0].shape).fixed) % BLOCK:
-            return f"period{period}", _doubled(math.lcm(period, BLOCK), _LEAST_TABLE)
-        return None
+    def table_of(self, node: Node) -> Table | None:
+        return table_of(node, self._alignment)
 
     def _grain_of(self, node: Node) -> int:
         run = node.attr if node.op == "rotate_half" else width(node.args[0].shape).fixed if node.op == "repeat" else 1
         return int(run // math.gcd(run, self.scale(width(node.shape)))) if run > 1 else 1
 
-    def _new(self, name: str, life: Life, shape: Shape, bits: int = 32) -> UbArray:
-        columns = columns_of(shape)
-        scale = self.scale(columns) if columns and not columns.fixed else 0
-        fixed_pitch = self.pitch_of_period(columns.fixed) if columns and columns.fixed else 1
-        self.arrays.append(UbArray(len(self.arrays), name, life, bits, M in shape, scale, fixed_pitch))
-        return self.arrays[-1]
-
     def _place_copies(self) -> set[Node]:
         """Gives loads and stores their buffers. Returns the nodes that then need no step."""
-        timing, needless = self.timing, set()
-        for node in filter(is_copied_in, timing.nodes):
+        phasing, needless = self.phasing, set()
+        for node in filter(is_copied_in, phasing.nodes):
             life = Life.LOADED if M in node.shape else Life.SINGLE
-            self.places[node] = self._new(_name(node.attr), life, node.shape, node.dtype.bits)
-            self.phases[timing.phase[node]].loads.append(node)
-            (copy,) = timing.readers[node]
+            self.places[node] = self.arrays.add(_name(node.attr), life, node.shape, node.dtype.bits)
+            self.phases[phasing.phase[node]].loads.append(node)
+            (copy,) = phasing.readers[node]
             needless.add(node)
-            if not timing.outlives_phase(copy):
+            if not phasing.outlives_phase(copy):
                 self.places[copy] = self.places[node]
                 needless.add(copy)
-        for output, result in zip(self.graph.outputs, self.graph.results, strict=True):
+        for output, result in self.graph.stores:
             assert isinstance(output, Piece)
             (value,) = result.args
             held = value.shape if OPS[result.op].reduces else result.shape
-            self.places[result] = self._new(_name(output), Life.STORED, held, result.dtype.bits)
-            self.phases[timing.phase[result]].stores.append((output, result))
-            if result.op == "copy" and value not in self.places and not timing.outlives_phase(value):
+            self.places[result] = self.arrays.add(_name(output), Life.STORED, held, result.dtype.bits)
+            self.phases[phasing.phase[result]].stores.append((output, result))
+            if result.op == "copy" and value not in self.places and not phasing.outlives_phase(value):
                 self.places[value] = self.places[result]
                 needless.add(result)
         return needless
 
     def _order_steps(self, nodes: list[Node]) -> None:
-        timing = self.timing
+        phasing = self.phasing
         if not self.arch.has_registers:
             for node in nodes:
-                self.phases[timing.phase[node]].steps.append(node)
+                self.phases[phasing.phase[node]].steps.append(node)
             return
         groups: defaultdict[tuple[int, int, Shape], list[Fused]] = defaultdict(list)
-        for node in sorted(nodes, key=lambda node: (timing.depth[node], not is_call(node))):
-            steps = self.phases[timing.phase[node]].steps
+        for node in sorted(nodes, key=lambda node: (phasing.depth[node], not is_call(node))):
+            steps = self.phases[phasing.phase[node]].steps
             if is_call(node):
                 steps.append(node)
                 continue
             shape = node.args[0].shape if is_row_total(node) else node.shape
-            alike = groups[timing.phase[node], timing.depth[node], shape]
+            alike = groups[phasing.phase[node], phasing.depth[node], shape]
             if not alike or sum(map(is_row_total, alike[-1].nodes)) == _MOST_TOTALS_IN_REGISTERS:
                 alike.append(Fused(shape, []))
                 steps.append(alike[-1])
@@ -241,56 +208,26 @@ class RowProgram:
         """A repeated period that is the same in each register of a row, and that is only read where it lies."""
         if node.op != "repeat" or M not in node.shape or width(node.args[0].shape).fixed not in (8, 16, 32, LANES):
             return False
-        return node not in self.places and all(reader.op in BROADCASTING for reader in self.timing.readers[node])
-
-    def _take(self, arrays: Iterable[UbArray], steps: range) -> UbArray | None:
-        """The first that is free during those steps."""
-        for array in arrays:
-            if all(busy.stop <= steps.start or steps.stop <= busy.start for busy in self._busy[array]):
-                self._busy[array].append(steps)
-                return array
-        return None
-
-    def _place_kept_values(self) -> None:
-        kept: dict[UbArray, Node] = {}  # what each holds by now
-        for at, step in enumerate(self._steps):
-            for node in _nodes_of(step):
-                if node in self.places or not self.timing.outlives_phase(node):
-                    continue
-                if not columns_of(node.shape):
-                    self.places[node] = self._new(f"value{len(self.arrays)}", Life.SINGLE, node.shape)
-                    continue
-                dead = (
-                    array
-                    for array, old in kept.items()
-                    if old.shape == node.shape and self._last_read[old] < at + _replaces(step, node, old)
-                )
-                self.places[node] = next(dead, None) or self._new(f"kept{len(kept)}", Life.KEPT, node.shape)
-                kept[self.places[node]] = node
-                self._busy[self.places[node]].append(range(at + _works_in_place(step), self._last_read[node] + 1))
+        return node not in self.places and all(reader.op in BROADCASTING for reader in self.phasing.readers[node])
 
     def _place_scratch(self) -> None:
-        """A buffer that keeps a matrix serves as scratch while it has none."""
-        widest = replace(self.narrowest, divisor=self.narrowest.divisor // self.widest_scale)
-        kept = [array for array in self.arrays if array.life is Life.KEPT and array.has_rows]
-        pools: defaultdict[Shape, list[UbArray]] = defaultdict(list)
-
-        def take(shape: Shape, steps: range) -> UbArray:
-            columns = columns_of(shape)
-            is_slim = columns and not columns.fixed and BLOCK * self.scale(columns) <= self.widest_scale
-            held = (M, columns if is_slim else widest) if columns else (M,)
-            roomy = [array for array in kept if columns and array.scale >= self.scale(columns)]
-            while not (array := self._take([*roomy, *pools[held]], steps)):
-                pools[held].append(self._new(f"scratch{len(self.arrays)}", Life.SINGLE, held))
-            return array
-
         for at, step in enumerate(self._steps):
-            for node in _nodes_of(step):
-                if node not in self.places and (last := self._last_read.get(node, at)) > at:
-                    self.places[node] = take(node.shape, range(at + _works_in_place(step), last + 1))
+            for node in nodes_of(step):
+                if node not in self.places and (steps := self._reuse.lifetime(node, at)):
+                    self.places[node] = self._scratch(node.shape, steps)
             if isinstance(step, Fused):
-                step.program = self._in_registers(step)
-                step.spills = [take(step.shape, range(at, at + 1)) for _ in range(step.program.scratch_buffers)]
+                step.program = in_registers(step, self.places, self.in_one_register, self.goes_down(step))
+                step.spills = [
+                    self._scratch(step.shape, range(at, at + 1)) for _ in range(step.program.scratch_buffers)
+                ]
+
+    def _scratch(self, shape: Shape, steps: range) -> UbArray:
+        """All but very narrow matrices take buffers of one width, so that they can share them."""
+        if not (columns := columns_of(shape)):
+            return self._reuse.scratch((M,), steps)
+        is_slim = not columns.fixed and BLOCK * self.scale(columns) <= self.widest_scale
+        widest = replace(self.narrowest, divisor=self.narrowest.divisor // self.widest_scale)
+        return self._reuse.scratch((M, columns if is_slim else widest), steps, self.scale(columns))
 
     def _pairs_of_sources(self) -> Iterator[tuple[UbArray, UbArray]]:
         for node in self._steps:
@@ -298,46 +235,20 @@ class RowProgram:
                 sources = [self.places[arg] for arg in node.args if columns_of(arg.shape)]
                 yield from zip(sources[::2], sources[1::2], strict=False)
 
-    def _in_registers(self, fused: Fused) -> RegisterProgram:
-        def in_ub(node: Node) -> InUb:
-            # Only a matrix meets values of another shape.
-            shape = (M, N) if node.shape == fused.shape else (M,) if node.shape == (M,) else (N,)
-            shape = (M,) if node in self.in_one_register else shape
-            array, reduction = (
-                self.places[node],
-                node.op.partition("_")[2] if node in own and is_row_total(node) else "",
-            )
-            return InUb(array.name, node.dtype, shape, reduction=reduction, array=array)
-
-        own, new = set(fused.nodes), dict[Node, Node]()
-        for node in fused.nodes:
-            for arg in node.args:
-                if arg not in new:
-                    new[arg] = arg if arg.uniform else Node("load", attr=in_ub(arg), dtype=arg.dtype)
-            args = tuple(new[arg] for arg in node.args)
-            is_same = node.op == "copy" or is_row_total(node)
-            new[node] = (
-                args[0] if is_same else Node(node.op, args, None if node.op == "fill" else node.attr, node.dtype)
-            )
-        stored = [node for node in fused.nodes if node in self.places]
-        graph = Graph(None, (), tuple(map(in_ub, stored)), tuple(new[node] for node in stored))
-        reserved = sum(map(is_row_total, stored)) + 2 * self.goes_down(fused)  # the latter for its places
-        return register_program(graph, outer=(M,), reserved=reserved)
-
     def _online(self) -> Online | None:
         """A pass that finds nothing but the maximum that the next one's exponents are taken about."""
-        timing = self.timing
+        phasing = self.phasing
         for total in self.totals:
-            (power,), phase = total.args, timing.phase[total]
+            (power,), phase = total.args, phasing.phase[total]
             if total.op != "row_sum" or power.op != "exp" or power.args[0].op != "sub":
                 continue
             x, maximum = power.args[0].args
             if maximum.op != "row_max" or maximum.args[0] is not x:
                 continue
             before, between, own = self.phases[phase - 2 : phase + 1]
-            together = [other for other in self.totals if timing.phase[other] in (phase - 2, phase)]
+            together = [other for other in self.totals if phasing.phase[other] in (phase - 2, phase)]
             if together == [maximum, total] and not (before.stores or between.steps or own.stores):
-                peak = self._new("peak", Life.SINGLE, (M,))
+                peak = self.arrays.add("peak", Life.SINGLE, (M,))
                 return Online(phase, self.totals.index(maximum), self.totals.index(total), peak.number)
         return None
 
@@ -352,36 +263,15 @@ class RowProgram:
             elif len(node.shape) == 2 and any(arg.shape == (M,) for arg in node.args):
                 wanted["blocks"] = True, BLOCK
             elif table := self.table_of(node):
-                wanted[f"{table[0]}_offsets"] = False, table[1]
+                wanted[f"{table.name}_offsets"] = False, table.length
                 if node.op == "rotate_half":
-                    wanted[f"{table[0]}_signs"] = False, 2 * table[1]
+                    wanted[f"{table.name}_signs"] = False, 2 * table.length
         helpers = {}
         for name, (has_rows, pitch) in wanted.items():
             scale, bits = (0, 32) if pitch else (self.widest_scale, 8)
             helpers[name] = UbArray(len(self.arrays), name, Life.SINGLE, bits, has_rows, scale, pitch)
             self.arrays.append(helpers[name])
         return helpers
-
-
-def _nodes_of(step: Node | Fused) -> list[Node]:
-    return step.nodes if isinstance(step, Fused) else [step]
-
-
-def _works_in_place(step: Node | Fused) -> bool:
-    """A conversion does not, since it reads and writes at different speeds."""
-    return isinstance(step, Node) and not is_call(step) and step.op not in ("convert", "copy")
-
-
-def _replaces(step: Node | Fused, new: Node, old: Node) -> bool:
-    """Whether the step may write `new` over `old`. A vector function must be done with each element by then."""
-    if not isinstance(step, Fused):
-        return _works_in_place(step)
-    before = set(ordered([new]))
-    return all(node in before and node.op != "copy" for node in step.nodes if old in node.args)
-
-
-def _doubled(length: int, least: int) -> int:
-    return length if length >= least else _doubled(2 * length, least)
 
 
 def _name(piece: Piece) -> str:

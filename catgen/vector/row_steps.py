@@ -2,22 +2,20 @@
 
 from collections.abc import Iterator
 
-from catgen.base.cpp import block, listed
+from catgen.base.cpp import block, cpp_bool, listed
 from catgen.ir.axes import M, N, Shape, columns_of
 from catgen.ir.graph import Node
 from catgen.ir.ops import OPS
 from catgen.ir.rules import width
 from catgen.ir.tensors import Role
+from catgen.vector.fusion import Fused
 from catgen.vector.instructions import BARRIER, on_buffers
+from catgen.vector.partials import reducer
 from catgen.vector.pieces import Piece
 from catgen.vector.row_functions import DownFunction, RowFunction
-from catgen.vector.row_program import Fused, Phase, RowProgram
+from catgen.vector.row_program import Phase, RowProgram
 from catgen.vector.scalars import Scalars
 from catgen.vector.ub_arrays import UbArray
-
-
-def reducer(node: Node) -> str:
-    return f"Catgen::Reduce{node.op.partition('_')[2].capitalize()}"
 
 
 class PhasePrinter:
@@ -47,7 +45,7 @@ class PhasePrinter:
                 first = f"{self._stack_offset(output)} + {self._first_column(output)}"
                 place, columns = f"params.partials_{output.name}", f"{self._extent(node.shape)}.columns"
                 lines.append(
-                    f"Rows::AddToPartials<{reducer(node)}>({place}, {first}, {self._tensor(node)}, {columns});"
+                    f"Rows::AddToPartials<{reducer(node.op)}>({place}, {first}, {self._tensor(node)}, {columns});"
                 )
             else:
                 lines.append(f"Rows::Store({self._in_gm(output)}, {self._tensor(node)}, {self._extent(node.shape)});")
@@ -71,17 +69,17 @@ class PhasePrinter:
     def tables(self) -> list[str]:
         """What is worked out once, before the first phase."""
         lines: dict[str, str] = {}
-        for node in self.program.timing.nodes:
+        for node in self.program.phasing.nodes:
             if table := self.program.table_of(node):
-                offsets = self._array(self.program.helpers[f"{table[0]}_offsets"], "uint32_t")
+                offsets = self._array(self.program.helpers[f"{table.name}_offsets"], "uint32_t")
                 if node.op == "repeat":
-                    lines[table[0]] = f"Rows::MakeRepetition({offsets}, {table[1]}, {width(node.args[0].shape)});"
+                    lines[table.name] = f"Rows::MakeRepetition({offsets}, {table.length}, {width(node.args[0].shape)});"
                 elif node.op == "stretch":
                     extents = ", ".join(self._extent(shape[-1:]) for shape in (node.shape, node.args[0].shape))
-                    lines[table[0]] = f"Rows::MakeStretch({offsets}, {table[1]}, {extents});"
+                    lines[table.name] = f"Rows::MakeStretch({offsets}, {table.length}, {extents});"
                 else:
-                    signs = self._array(self.program.helpers[f"{table[0]}_signs"], "int32_t")
-                    lines[table[0]] = f"Rows::MakeRotation({offsets}, {signs}, {table[1]}, {node.attr});"
+                    signs = self._array(self.program.helpers[f"{table.name}_signs"], "int32_t")
+                    lines[table.name] = f"Rows::MakeRotation({offsets}, {signs}, {table.length}, {node.attr});"
         return list(lines.values())
 
     def _array(self, array: UbArray, element: str) -> str:
@@ -103,7 +101,7 @@ class PhasePrinter:
 
     def _name(self, node: Node, is_written: bool = False) -> str:
         if node.uniform:
-            return self.scalars.on_device(node) if node.op == "const" else f"params.{self.scalars.on_device(node)}"
+            return self.scalars.in_params(node)
         return self._named(self.program.places[node], node.dtype.cpp, node.dtype.letter, is_written)
 
     def _helper(self, name: str, element: str) -> str:
@@ -197,7 +195,7 @@ class PhasePrinter:
             way = "Sum" if node.op == "row_sum" else "Maximum"
             return f"Rows::ReduceEachRow<Rows::{way}>({result}, {source}, {lanes}, {self._extent(vectors[0].shape)});"
         if op.reduces:
-            return f"Catgen::FoldRows<{reducer(node)}>({result}, {source}, tile.rows, {extent}.pitch);"
+            return f"Catgen::FoldRows<{reducer(node.op)}>({result}, {source}, tile.rows, {extent}.pitch);"
         if op.moves_columns:
             return self._move(node, result, source)
         operands = [self._broadcast(arg, extent) for arg in vectors]
@@ -218,17 +216,16 @@ class PhasePrinter:
         if node in self.program.in_one_register:
             extent = "Rows::Extent{tile.rows, Rows::LANES, Rows::LANES}"
         if node.op in ("even", "odd"):
-            return f"Rows::EveryOther({result}, {source}, /*odd*/ {str(node.op == 'odd').lower()}, {before});"
+            return f"Rows::EveryOther({result}, {source}, /*odd*/ {cpp_bool(node.op == 'odd')}, {before});"
         if node.op == "block_peak":
             return f"Rows::BlockPeaks({result}, {source}, {extent});"
         if node.op == "over_block":
             return f"Rows::OverBlocks({result}, {source}, {before});"
         table = self.program.table_of(node)
-        by_table = f", {self._helper(f'{table[0]}_offsets', 'uint32_t')}, {table[1]}" if table else ""
+        by_table = f", {self._helper(f'{table.name}_offsets', 'uint32_t')}, {table.length}" if table else ""
         if node.op in ("repeat", "stretch"):
             return f"Rows::{node.op.capitalize()}({result}, {source}, {extent}, {before}{by_table});"
         if table:
-            return (
-                f"Rows::Rotate({result}, {source}, {extent}{by_table}, {self._helper(f'{table[0]}_signs', 'int32_t')});"
-            )
+            signs = self._helper(f"{table.name}_signs", "int32_t")
+            return f"Rows::Rotate({result}, {source}, {extent}{by_table}, {signs});"
         return f"Rows::Rotate({result}, {source}, {extent}, {node.attr});"

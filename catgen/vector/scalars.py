@@ -23,6 +23,9 @@ class Scalars:
     def __init__(self, graph: Graph) -> None:
         self._names: dict[Node, str] = {}
         self.statements: list[str] = []
+        operands = (arg for node in graph.nodes if not node.uniform for arg in node.args)
+        # Those that the device reads, and that are no literals.
+        self.passed = list(dict.fromkeys(arg for arg in operands if arg.uniform and arg.op != "const"))
         for node in graph.nodes:
             if node.op == "const":
                 self._names[node] = literal(node)
@@ -32,6 +35,15 @@ class Scalars:
                 self._names[node] = f"scalar{len(self.statements)}"
                 value = _host_form(node).format(*map(self.on_host, node.args))
                 self.statements.append(f"const {node.dtype.cpp} {self._names[node]} = {value};")
+
+    @property
+    def fields(self) -> dict[str, str]:
+        """For a struct of parameters: the declaration of each that is passed, and its value."""
+        return {f"{node.dtype.cpp} {self.on_device(node)}": self.on_host(node) for node in self.passed}
+
+    def in_params(self, node: Node) -> str:
+        """As a kernel reads it, where `params` has those fields."""
+        return self._names[node] if node.op == "const" else f"params.{self._names[node]}"
 
     def on_device(self, node: Node) -> str:
         return self._names[node]

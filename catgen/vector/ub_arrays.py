@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from enum import Enum
 
 from catgen.base.integers import round_up
+from catgen.ir.axes import Axis, M, Shape, columns_of
 from catgen.vector.instructions import LANES
 
 BANK_CYCLE = 512  # bytes after which the same group of UB's banks comes round
@@ -35,6 +36,21 @@ class UbArray:
         elements = round_up((rows if self.has_rows else 1) * row, LANES) + LANES * bool(row % LANES)
         copies = {Life.LOADED: 2, Life.STORED: 2, Life.KEPT: chunks, Life.SINGLE: 1}[self.life]
         return copies * round_up(skew + elements * self.bits // 8, BANK_CYCLE)
+
+
+class UbArrays(list[UbArray]):
+    """A program's, in the order of their numbers."""
+
+    def __init__(self, narrowest: Axis, alignment: int) -> None:
+        super().__init__()
+        self._narrowest, self._alignment = narrowest, alignment
+
+    def add(self, name: str, life: Life, shape: Shape, bits: int = 32) -> UbArray:
+        columns = columns_of(shape)
+        scale = self._narrowest.divisor // columns.divisor if columns and not columns.fixed else 0
+        fixed_pitch = round_up(columns.fixed, self._alignment) if columns and columns.fixed else 1
+        self.append(UbArray(len(self), name, life, bits, M in shape, scale, fixed_pitch))
+        return self[-1]
 
 
 def bank_skews(pairs: Iterable[tuple[UbArray, UbArray]]) -> dict[UbArray, int]:

@@ -226,7 +226,7 @@ inline Status Launch(Arguments const& args, uint8_t* workspace, aclrtStream stre
     if (!IsValid(args) || (workspace == nullptr && WorkspaceSize(args) > 0)) {
         return Status::kInvalid;
     }
-    uint32_t m = args.m, n = args.n, cores = BlockCount(args);
+    [[maybe_unused]] uint32_t m = args.m, n = args.n, cores = BlockCount(args);
     typename EVG::Arguments evg_args{
         {}, // acc
         {args.out_d, MakeEvgLayout(m, n, args.ld_d)} // d

@@ -159,7 +159,7 @@ inline Status Launch(Arguments const& args, uint8_t* workspace, aclrtStream stre
     if (!IsValid(args) || (workspace == nullptr && WorkspaceSize(args) > 0)) {
         return Status::kInvalid;
     }
-    uint32_t m = args.m, n = args.n, cores = BlockCount(args);
+    [[maybe_unused]] uint32_t m = args.m, n = args.n, cores = BlockCount(args);
     int64_t pitch = args.ld_d != 0 ? args.ld_d : n;
     auto layoutC = tla::MakeLayout(tla::MakeShape(m, n), tla::MakeStride(pitch, tla::Int<1>{}));
     auto arguments = KernelArguments(args, {args.out_d, layoutC, 0, nullptr, 0});

@@ -32,10 +32,9 @@ def choose_types(graph: Graph) -> Graph:
     forms = _Forms()
     for node in graph.nodes:
         forms.add(node)
-    pairs = zip(graph.outputs, graph.results, strict=True)
     return graph.with_results(
         forms.real[result] if is_combined_later(output, result) else forms.stored(result, output.dtype)
-        for output, result in pairs
+        for output, result in graph.stores
     )
 
 
@@ -297,7 +296,7 @@ def _narrow(node: Node, dtype: DType) -> Node:
     if dtype.is_exponent:
         (via,) = dtype.narrows_via
         return _convert(Node("convert", (node,), TRUNCATING, via), dtype)
-    if dtype.is_float and dtype.saturates:  # the hardware's own saturation would turn a NaN into zero
+    if dtype.is_narrow_float:  # the hardware's own saturation would turn a NaN into zero
         return _convert(clamp(node, -dtype.largest, dtype.largest), dtype)
     if dtype.narrows_via:  # each step to an integer type saturates, and no step between them overflows
         return _convert(node, *dtype.narrows_via, dtype)

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 
-from catgen.ir.graph import Graph, Node, rewrite
+from catgen.ir.graph import Graph, Node
 from catgen.ir.ops import OPS
 
 
@@ -11,7 +11,7 @@ def remove_sugar(graph: Graph) -> Graph:
         sugar = OPS[node.op].sugar
         return sugar(*node.args) if sugar else node
 
-    return graph.with_results(rewrite(graph.results, plain))
+    return graph.rewritten(plain)
 
 
 def expand(graph: Graph, with_functors: bool = False, but: Collection[str] = ()) -> Graph:
@@ -24,4 +24,4 @@ def expand(graph: Graph, with_functors: bool = False, but: Collection[str] = ())
         result: Node = op.expansion(*node.args, *([node.attr] if op.setting else []))
         return result
 
-    return graph.with_results(rewrite(graph.results, expanded))
+    return graph.rewritten(expanded)

@@ -28,7 +28,7 @@ def fold_constants(graph: Graph) -> Graph:
             return node.args[0]
         return node
 
-    return graph.with_results(rewrite(graph.results, fold))
+    return graph.rewritten(fold)
 
 
 def _rounded(value: float, dtype: DType) -> Node:
@@ -71,4 +71,4 @@ def share_subexpressions(graph: Graph) -> Graph:
         operands = frozenset(node.args) if node.op in ("add", "mul") else node.args
         return seen.setdefault((node.op, operands, repr(node.attr), node.dtype), node)  # repr tells -0.0 from 0.0
 
-    return graph.with_results(rewrite(graph.results, intern))
+    return graph.rewritten(intern)

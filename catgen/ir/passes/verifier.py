@@ -23,7 +23,7 @@ def verified(graph: Graph, stage: Stage) -> Graph:
     for node in graph.nodes:
         for fault in _faults(node, stage):
             raise AssertionError(f"{node.op} {fault}, in a graph that should be {stage.name.lower()}")
-    for output, result in zip(graph.outputs, graph.results, strict=True):
+    for output, result in graph.stores:
         if not output.reduction and broadcast(output.shape, result.shape) != output.shape:
             raise AssertionError(f"{output.name} is given a value of another shape")
         if stage >= Stage.TYPED and result.dtype != (FLOAT32 if is_combined_later(output, result) else output.dtype):

@@ -24,7 +24,7 @@ def statements(graph: Graph, scalars: Scalars, heads: Mapping[str, DType]) -> li
     def operand(node: Node) -> str:
         if not node.uniform:
             return names[node]
-        return f"Bounds::Exactly({'' if node.op == 'const' else 'params.'}{scalars.on_device(node)})"
+        return f"Bounds::Exactly({scalars.in_params(node)})"
 
     for node in graph.nodes:
         if not node.uniform:

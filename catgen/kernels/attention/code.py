@@ -105,7 +105,7 @@ class Printer:
         if graph := self._mask:
             scalars = Scalars(graph)
             loaded = (node.attr for node in graph.nodes if node.op == "load" and not node.uniform)
-            fields = _addresses(tensor for tensor in loaded if tensor.role is Role.INPUT) | _numbers(graph, scalars)
+            fields = _addresses(tensor for tensor in loaded if tensor.role is Role.INPUT) | scalars.fields
             host = scalars.statements
             body = bounds.statements(graph, scalars, {name: tensor.dtype for name, tensor in self._heads.items()})
         parameters = [f"{_UNUSED}Params const& params", f"{_UNUSED}Attention::Region const& region"]
@@ -119,7 +119,7 @@ class Printer:
         if formula:
             program, scalars = formula.program, Scalars(formula.program.graph)
             printer = PhasePrinter(program, scalars, name)
-            fields = _addresses(formula.stores.values() if stores else ()) | _numbers(program.graph, scalars)
+            fields = _addresses(formula.stores.values() if stores else ()) | scalars.fields
             host = scalars.statements
             run = [
                 *block("Rows::Place const places[] =", self._places(formula, region, heads), "};"),
@@ -175,13 +175,6 @@ def _exists(value: object) -> str:
 
 def _addresses(tensors: Iterable[Tensor]) -> dict[str, str]:
     return {f"GM_ADDR {tensor.identifier}": f"args.{tensor.identifier}" for tensor in tensors}
-
-
-def _numbers(graph: Graph, scalars: Scalars) -> dict[str, str]:
-    numbers = (
-        arg for node in graph.nodes if not node.uniform for arg in node.args if arg.uniform and arg.op != "const"
-    )
-    return {f"{node.dtype.cpp} {scalars.on_device(node)}": scalars.on_host(node) for node in numbers}
 
 
 def _params(fields: Mapping[str, str], host: list[str]) -> list[str]:

@@ -1,13 +1,14 @@
 """A launch's time in closed form. It only ranks tiles, so its rates are round numbers near the timing model's."""
 
 from catgen.base.integers import ceil_div, round_up
+from catgen.hardware.arch import FRACTAL_ROWS
 from catgen.hardware.chips import Chip, fitted_rates
 from catgen.ir.attention import KEYS, QUERIES
 from catgen.ir.axes import BATCHES, Sizes
 from catgen.kernels.attention.layout import UNIT, Layout
 from catgen.kernels.attention.shares import Shares
 
-_MULTIPLIES = 16**3  # of the cube, in a cycle
+_MULTIPLIES = FRACTAL_ROWS**3  # of the cube, in a cycle
 _CORE_RATE = 55  # bytes a cycle between a core and GM
 _FIXPIPE_RATE = 128
 _PEAK_SHARE = 0.85  # of the bandwidths of HBM and L2
@@ -37,9 +38,9 @@ def estimate_us(layout: Layout, shares: Shares, sizes: Sizes, chip: Chip) -> flo
         elements = round_up(keys, UNIT) * _SCORE_CYCLES[on_chip] + (steps + 1) * attention.value_dim / 32
         return (
             loaded / _CORE_RATE,
-            round_up(rows, 16) * keys * width / _MULTIPLIES,
+            round_up(rows, FRACTAL_ROWS) * keys * width / _MULTIPLIES,
             given / (_FIXPIPE_RATE if on_chip else _CORE_RATE),
-            min(round_up(rows, 16) // 2, rows) * elements + (steps + 1) * _STEP_CYCLES[on_chip],
+            min(round_up(rows, FRACTAL_ROWS) // 2, rows) * elements + (steps + 1) * _STEP_CYCLES[on_chip],
             (rows * attention.value_dim + (0 if on_chip else given / 2 + rows * keys)) / _CORE_RATE,
         )
 

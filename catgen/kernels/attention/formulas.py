@@ -55,7 +55,7 @@ def _with_real_indices(graph: Graph) -> Graph:
             return node.args[0].args[0]
         return node
 
-    return graph.with_results(rewrite(graph.results, held))
+    return graph.rewritten(held)
 
 
 def scale_of(attention: Attention) -> float:
@@ -88,11 +88,7 @@ def mask_graph(attention: Attention) -> Graph | None:
 
 def output_formula(graph: Graph, arch: Arch, of_rows: bool) -> Formula | None:
     """`of_rows` chooses the outputs with one value a row. They are held as matrices of one column."""
-    chosen = {
-        replace(output, shape=(M, N)): result
-        for output, result in zip(graph.outputs, graph.results, strict=True)
-        if output.is_matrix != of_rows
-    }
+    chosen = {replace(output, shape=(M, N)): result for output, result in graph.stores if output.is_matrix != of_rows}
     if not chosen:
         return None
     assert graph.acc

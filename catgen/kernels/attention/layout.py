@@ -6,17 +6,15 @@ from functools import cached_property
 from itertools import accumulate, product
 
 from catgen.base.integers import round_up
-from catgen.hardware.arch import Arch
+from catgen.hardware.arch import FRACTAL_ROWS, Arch
 from catgen.ir.attention import Attention
 from catgen.kernels.attention.formulas import Formula
-from catgen.vector.instructions import LANES
-from catgen.vector.row_program import BLOCK
+from catgen.vector.instructions import BLOCK, LANES
 from catgen.vector.ub_arrays import UbArray
 
 # As in templates/device/catgen/attention.
 UNIT = 128
 IN_FLIGHT = 3
-_FRACTAL = 16
 
 ROWS = (128, 64, 32, 16)
 ROW_BYTES = LANES * 4  # of a buffer with a value for each of a vector core's rows
@@ -113,7 +111,8 @@ class Layout:
 
     def _l1_bytes(self, ring: int, q_stages: int) -> int:
         weights = (IN_FLIGHT if self.on_chip else 1) * self.keys
-        return 2 * (ring * UNIT * UNIT + self.rows * (weights + q_stages * round_up(self.attention.head_dim, _FRACTAL)))
+        queries = q_stages * round_up(self.attention.head_dim, FRACTAL_ROWS)
+        return 2 * (ring * UNIT * UNIT + self.rows * (weights + queries))
 
     @property
     def core_bytes(self) -> int:

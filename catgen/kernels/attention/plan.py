@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from statistics import geometric_mean
 
-from catgen.base.cpp import comment
 from catgen.base.errors import SpecError
 from catgen.base.integers import ceil_div
 from catgen.hardware.chips import Chip, choose_chip
@@ -14,8 +13,9 @@ from catgen.ir.attention import KEYS, QUERIES, Attention, fixed
 from catgen.ir.axes import BATCHES, Sizes
 from catgen.ir.case import Case
 from catgen.ir.limits import INT32_MAX, UINT16_MAX, Rule, at_most, extent, tiles
-from catgen.ir.printer import formulas
+from catgen.ir.printer import as_comments
 from catgen.ir.program import Program
+from catgen.ir.signature import shape_text
 from catgen.kernels.attention import bounds
 from catgen.kernels.attention.code import Printer
 from catgen.kernels.attention.estimate import estimate_us
@@ -89,7 +89,7 @@ class AttentionPlan(Plan):
             return self.ranked(largest, [self.signature.sizes(shape)], choose_chip(self.arch))[0] if shape else largest
         fitting = {(each.rows, each.keys, UNIT): each for each in self.fitting(attention)}
         if wanted not in fitting:
-            choices = ", ".join("x".join(map(str, tile)) for tile in fitting)
+            choices = ", ".join(map(shape_text, fitting))
             raise SpecError(f"mmad.l1_tile: for attention it is rows x keys x {UNIT}, and those that fit are {choices}")
         return fitting[wanted]
 
@@ -129,12 +129,11 @@ class AttentionPlan(Plan):
 
     def code(self) -> Code:
         printer = Printer(self.program, self.layout, self.mask)
-        texts = [*formulas(self.attention.graph), *formulas(self.program.graph)]
         context = {
             "attention": self.attention,
             "definitions": "\n".join(printer.definitions()),
             "constants": "\n".join(printer.constants(self.schedule.batch_invariant)),
-            "comments": [line for text in texts for line in comment(text)],
+            "comments": as_comments(self.attention.graph, self.program.graph),
         }
         return Code("attention.hpp.j2", context, "mix")
 
@@ -162,7 +161,7 @@ class AttentionPlan(Plan):
     def explain(self, sizes: Sizes) -> Sections:
         layout, shares = self.layout, self._shares(sizes)
         cut = f", the last {shares.tiles - shares.whole} with their keys cut into {shares.parts} parts"
-        shape = "x".join(str(axis.extent(sizes)) for axis in (BATCHES, QUERIES, KEYS))
+        shape = shape_text(self.signature.shape(sizes))
         way = "on chip, through UB and L1" if layout.on_chip else "through the workspace"
         return {
             "Tiles": [
@@ -199,7 +198,7 @@ class AttentionPlan(Plan):
 
     @property
     def summary(self) -> str:
-        return "x".join(map(str, self.tile))
+        return shape_text(self.tile)
 
 
 class _TileSearch(Search):

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from catgen.base.errors import SpecError
 from catgen.base.integers import ceil_div, round_up
 from catgen.hardware.chips import Chip, choose_chip
-from catgen.ir.axes import Sizes
+from catgen.ir.axes import Sizes, count_along
 from catgen.ir.program import Program
 from catgen.ir.signature import Signature
 from catgen.kernels.gemm.estimate import Estimator
@@ -69,14 +69,15 @@ class Chooser:
         )
 
         may_split = kernel.tail_split is None and not given.batch_invariant and given.epilogue.workspace != "ub"
-        self.tails = ["whole", *["cut"] * (kernel.tail_cut is None), *["split", "stream"] * may_split]
-        if given.k_split.splits or given.k_split.cuts:
-            self.tails = ["whole"]
+        self.tails = ["whole"]
+        if not given.k_split.splits and not given.k_split.cuts:
+            self.tails += ["cut"] if kernel.tail_cut is None else []
+            self.tails += ["split", "stream"] if may_split else []
         self.repacks: list[str] = _open_to(mmad.repack, ("none", "a", "b", "both"))
-        is_settled = given.epilogue.workspace or kernel.workspace_stages or given.k_split.splits or loop.mma.sums_in_ub
+        is_settled = given.settles_workspace or loop.mma.sums_in_ub
         # The vector cores store unaligned rows faster than Fixpipe does, but they add a bias at the other end of a sum.
         stays_on_cube = loop.on_cube and (loop.weights or (given.batch_invariant and loop.fill.bias))
-        self.in_ub = [False]
+        self.in_ub = [False]  # in each list of options, the search starts from the first
         if given.arch.l0c_to_ub and not is_settled and not stays_on_cube:
             self.in_ub = [False, True] if loop.on_cube else [True, False]
         self.l1_stages, self.l0c_stages = _open_to(mmad.l1_stages, (2, 3, 4)), _open_to(mmad.l0c_stages, (1, 2))
@@ -111,7 +112,7 @@ class Chooser:
         # Neither a split nor a copy goes well with the tiles that are best without it.
         large = [it for it in edges if not any(m >= 2 * it[0] and n >= 2 * it[1] for m, n in edges)]
         others = [way._replace(tail="stream", in_ub=False), way._replace(tail="split", in_ub=False)]
-        others += [way._replace(in_ub=True)] * (self.in_ub == [False, True])
+        others += [way._replace(in_ub=True)] if self.in_ub == [False, True] else []
         others = [it for it in others if it.tail in self.tails] + [way._replace(repack=it) for it in self.repacks[1:]]
         for other in others:
             probes = swept(other, [it.tile[:2] for it in plain[:2]] + large[:: max(len(large) // 5, 1)])
@@ -253,7 +254,7 @@ class Chooser:
         loop, cores, stack = self.loop, self.chip.cores, self.program.stack
         for sizes in self.problems:
             (rows, *_), width = self.given.kind.typical_rows(sizes)[0], loop.multiplied(sizes).n
-            count, down, across = stack.extent(sizes) if stack else 1, ceil_div(rows, m), ceil_div(width, n)
+            count, down, across = count_along(stack, sizes), ceil_div(rows, m), ceil_div(width, n)
             room = round_up(count * down * across, cores) // count
             yield round_up(ceil_div(rows, room // across), loop.grain), n
             yield m, loop.columns.tile_near(round_up(ceil_div(width, room // down), loop.columns.unit))

@@ -3,8 +3,8 @@
 from functools import partial
 from typing import TYPE_CHECKING
 
-from catgen.base.cpp import comment, cpp_bool
-from catgen.ir.printer import formulas
+from catgen.base.cpp import cpp_bool
+from catgen.ir.printer import as_comments
 from catgen.ir.signature import Argument
 from catgen.ir.tensors import Role, Tensor
 from catgen.kernels.gemm.epilogue.evg import epilogue_code
@@ -34,7 +34,7 @@ def code(plan: "GemmPlan") -> Code:
         "groups": groups,
         "parts": parts,
         "temporaries": route.cut.temporaries if route else (),
-        "comments": [line for formula in formulas(graph) for line in comment(formula)] if route else [],
+        "comments": as_comments(graph) if route else [],
         "syncs": plan.arch.needs_sync_address and plan.loop.uses_vector_cores,
         "catlass_includes": [path for path in includes if not path.startswith("catgen/")],
         "own_includes": [path for path in includes if path.startswith("catgen/")],
@@ -49,7 +49,8 @@ def _groups(tensor: Tensor | None) -> str:
 
 def _includes(plan: "GemmPlan") -> list[str]:
     if not plan.upstream:
-        own = ("launcher", "main_loop", "matmul_kernel", "swizzle", *["tail_cut"] * plan.schedule.k_split.cuts)
+        own = ["launcher", "main_loop", "matmul_kernel", "swizzle"]
+        own += ["tail_cut"] if plan.schedule.k_split.cuts else []
         of_steps = (path for step in plan.loop.steps for path in step.includes)
         return ["catlass/catlass.hpp", *(f"catgen/{header}.hpp" for header in own), *of_steps]
     return [

@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from catgen.hardware.dtypes import VALUE_TYPES
-from catgen.ir.graph import Graph, Node, load, ordered
+from catgen.ir.graph import Graph, Node, downstream, load, ordered
 from catgen.ir.rules import width
 from catgen.ir.tensors import Role, Tensor
 
@@ -25,12 +25,11 @@ def cut(graph: Graph, needs_rows: Callable[[Node], bool]) -> Cut:
     assert graph.acc
     nodes = graph.nodes
     acc = next((node for node in nodes if node.op == "load" and node.attr == graph.acc), load(graph.acc))
-    late, from_acc = _following(nodes, needs_rows), _following(nodes, lambda node: node is acc)
-    pairs = list(zip(graph.outputs, graph.results, strict=True))
+    late, from_acc = downstream(nodes, needs_rows), downstream(nodes, lambda node: node is acc)
     if from_acc and not late:
         return Cut(graph, None, ())
-    early = {output: result for output, result in pairs if result in from_acc - late}
-    later = {output: result for output, result in pairs if output not in early}
+    early = {output: result for output, result in graph.stores if result in from_acc - late}
+    later = {output: result for output, result in graph.stores if output not in early}
     crossing = _narrowest(acc, [node for node in ordered([*later.values()]) if node in from_acc], late)
     if not early and not crossing:  # a front cannot be empty
         crossing = [acc]
@@ -46,14 +45,6 @@ def cut(graph: Graph, needs_rows: Callable[[Node], bool]) -> Cut:
     front = Graph(graph.acc, graph.inputs, (*early, *temporaries), (*early.values(), *kept))
     back = Graph(None, (*temporaries, *graph.inputs), tuple(later), tuple(new[result] for result in later.values()))
     return Cut(_without_unread(front), _without_unread(back), temporaries)
-
-
-def _following(nodes: Sequence[Node], starts: Callable[[Node], bool]) -> set[Node]:
-    found: set[Node] = set()
-    for node in nodes:
-        if starts(node) or found.intersection(node.args):
-            found.add(node)
-    return found
 
 
 def _without_unread(graph: Graph) -> Graph:

@@ -6,12 +6,13 @@ from functools import cache
 from typing import NamedTuple
 
 from catgen.base.integers import ceil_div, round_up
+from catgen.hardware.arch import FRACTAL_ROW_BYTES
 from catgen.hardware.chips import BURST_BYTES, CROSS_CORE_CYCLES, Chip
-from catgen.ir.axes import BATCHES, Sizes
+from catgen.ir.axes import BATCHES, Sizes, count_along
 from catgen.kernels.gemm.main_loop import MainLoop
 from catgen.kernels.gemm.pipes import L2_LINE, Copy, Pipes, Tile, bytes_of
 from catgen.kernels.gemm.repack import BYTES_OF_A_BLOCK
-from catgen.kernels.gemm.steps import FRACTAL_ROW_BYTES, Extent, Tiling
+from catgen.kernels.gemm.steps import Extent, Tiling
 from catgen.kernels.gemm.waves import Order, Sharing, excess, sharing
 from catgen.kernels.gemm.workspace import block_count
 from catgen.kinds.k_split import TailCut
@@ -98,7 +99,7 @@ class Estimator:
 
     def _grid(self, tiling: Tiling, sizes: Sizes, rows: tuple[int, ...]) -> _Grid:
         stack, columns, (m, n, k) = self.loop.program.stack, self.loop.columns, tiling.l1
-        count = stack.extent(sizes) if stack else 1
+        count = count_along(stack, sizes)
         width, strip = sizes["n"] // columns.divisor, columns.strip(sizes["n"], n)
         down, across = sum(ceil_div(some, m) for some in rows) / len(rows), ceil_div(width, strip)
         edges = min(max(rows), m), min(width, strip)

@@ -1,18 +1,29 @@
 """A matmul's plan in words: what it chose and why, its MMA steps, and its buffers."""
 
 import math
-from typing import TYPE_CHECKING
+from dataclasses import replace
+from typing import TYPE_CHECKING, NamedTuple
 
 from catgen.ir.axes import Sizes
 from catgen.ir.scales import commutes
 from catgen.kernels.gemm.epilogue import EpiloguePlan
 from catgen.kernels.gemm.routes import Route
-from catgen.kernels.gemm.steps import Work
+from catgen.kernels.gemm.steps import Extent, Work
+from catgen.kernels.gemm.tiles import choose_stagger
 from catgen.kernels.plan import Sections
 from catgen.vector import row_explanation
 
 if TYPE_CHECKING:
     from catgen.kernels.gemm.plan import GemmPlan
+
+
+class Reasons(NamedTuple):
+    """What the rules said as the plan was made."""
+
+    tiles: str
+    stagger: str
+    direction: str
+    classes: str
 
 
 def sections(plan: "GemmPlan", sizes: Sizes) -> Sections:
@@ -33,7 +44,44 @@ def sections(plan: "GemmPlan", sizes: Sizes) -> Sections:
     }
 
 
-def scale_choices(plan: "GemmPlan") -> dict[str, str]:
+def choices(plan: "GemmPlan") -> dict[str, str]:
+    loop, reasons = plan.loop, plan.reasons
+    bands = f"{plan.band} {('rows', 'columns')[plan.swizzle_direction]}"
+    return {
+        f"tiles {plan.l1_tile} in L1 and {plan.tiling.l0} in L0": _why(plan, "mmad.l1_tile", reasons.tiles),
+        f"K staggering {'on' if plan.k_stagger else 'off'}": _why_staggering(plan),
+        f"unit flag {'on' if loop.mma.unit_flag else 'off'}": loop.why_unit_flag,
+        f"swizzle in bands of {bands}": _why(plan, "kernel.swizzle_direction", reasons.direction),
+        **{choice: _why(plan, key, "as in the spec") for key, choice in _mechanisms(plan).items()},
+        f"epilogue on the {'cube core' if loop.on_cube else 'vector cores'}": loop.why_there,
+        **_scale_choices(plan),
+        **_route_choices(plan),
+        f"{'CATLASS' if plan.upstream else 'catgen'}'s main loop and kernel": reasons.classes,
+    }
+
+
+def _why(plan: "GemmPlan", key: str, otherwise: str) -> str:
+    """A key that the search for the typical shape has set looks to the rules as if the spec had."""
+    section, name = key.split(".")
+    given, chosen = (getattr(getattr(schedule, section), name) for schedule in (plan.given, plan.schedule))
+    if given == chosen or not plan.given.shape:
+        return otherwise
+    if name != "l1_tile":
+        return "by the same estimate"
+    typical = Extent(*plan.given.shape)
+    time = plan.estimate_us(plan.signature.sizes(plan.signature.nearest(typical), plan.given.count or 1))
+    return f"the best by the estimate for the typical shape {typical}: predicted {time:.1f} us"
+
+
+def _why_staggering(plan: "GemmPlan") -> str:
+    """The rule of thumb says more than the estimate, where it agrees."""
+    if plan.schedule.mmad.k_stagger == plan.given.mmad.k_stagger:
+        return plan.reasons.stagger
+    by_rule, why = choose_stagger(replace(plan.loop, schedule=plan.given), plan.l1_tile)
+    return why if by_rule == plan.k_stagger else "by the same estimate"
+
+
+def _scale_choices(plan: "GemmPlan") -> dict[str, str]:
     choices = {}
     for written, placed in zip(plan.program.factors, plan.loop.program.factors, strict=True):
         if written.scale and not placed.scale:
@@ -48,7 +96,7 @@ def _copies(plan: "GemmPlan", sizes: Sizes) -> list[str]:
     return [f"{load.tensor.name}, repacked: {load.workspace_bytes(sizes):,} bytes" for load in plan.loop.repacked]
 
 
-def mechanisms(plan: "GemmPlan") -> dict[str, str]:
+def _mechanisms(plan: "GemmPlan") -> dict[str, str]:
     """Those in use, by their keys."""
     kernel, mmad, found = plan.schedule.kernel, plan.schedule.mmad, {}
     if plan.schedule.l1_stages != 2 or plan.schedule.l0c_stages != 1:
@@ -75,7 +123,7 @@ def _ring(plan: "GemmPlan") -> list[str]:
     return [f"a ring of {chunks}, at most {plan.cores * size:,} bytes"] if size else []
 
 
-def route_choices(plan: "GemmPlan") -> dict[str, str]:
+def _route_choices(plan: "GemmPlan") -> dict[str, str]:
     if not (route := plan.loop.route):
         return {}
     choices = {}

@@ -4,14 +4,12 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from catgen.base.integers import ceil_div
-from catgen.hardware.arch import ATLAS_A2
-from catgen.hardware.dtypes import FLOAT32
+from catgen.hardware.arch import ATLAS_A2, FRACTAL_ROW_BYTES, FRACTAL_ROWS
 from catgen.ir.axes import Axis, K, N
 from catgen.ir.limits import INT32_MAX, UINT32_MAX, Factor, Rule, at_most, extent, pitch
 from catgen.ir.signature import Argument
 from catgen.ir.tensors import Role
-from catgen.kernels.gemm.steps import FRACTAL_ROW_BYTES, FRACTAL_ROWS
-from catgen.vector.limits import IN_BYTES, of_row_program, pitch_in_bytes
+from catgen.vector.limits import IN_BYTES, of_partials, of_row_program, pitch_in_bytes
 
 if TYPE_CHECKING:
     from catgen.kernels.gemm.plan import GemmPlan
@@ -79,7 +77,7 @@ def _of_epilogue(plan: "GemmPlan") -> Iterator[Rule]:
     totals = [output for output in plan.loop.program.graph.unreduced.outputs if output.reduction]
     for argument in plan.signature.of(Role.INPUT, Role.OUTPUT):
         if argument.tensor in totals:
-            yield at_most(tuple(map(extent, reversed(argument.tensor.axes))), FLOAT32.count(UINT32_MAX), IN_BYTES)
+            yield of_partials(argument.tensor)
         elif argument.pitch and plan.loop.on_cube:
             yield at_most((pitch(argument),), UINT32_MAX, "Fixpipe takes it in 32 bits")
         elif argument.pitch:

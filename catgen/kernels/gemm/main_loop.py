@@ -164,8 +164,7 @@ def main_loop(program: Program, schedule: Schedule) -> MainLoop:
     else:
         program = _with_scales_placed(program, schedule)
     loop = _main_loop(program, schedule)
-    is_settled = schedule.epilogue.workspace or schedule.kernel.workspace_stages or schedule.k_split.splits
-    if not loop.route or is_settled or not schedule.arch.l0c_to_ub:
+    if not loop.route or schedule.settles_workspace or not schedule.arch.l0c_to_ub:
         return loop
     in_ub = _main_loop(program, schedule.changed(epilogue={"workspace": "ub"}))
     given = schedule.mmad.l1_tile or schedule.mmad.l0_tile

@@ -6,14 +6,14 @@ from dataclasses import dataclass, replace
 from catgen.base.cpp import cpp_bool
 from catgen.base.errors import SpecError
 from catgen.base.integers import ceil_div, round_up
-from catgen.hardware.arch import ARCHS, Arch
+from catgen.hardware.arch import ARCHS, FRACTAL_ROWS, Arch
 from catgen.hardware.dtypes import FLOAT8_E4M3FN, FLOAT32, DType
 from catgen.ir.axes import MX_BLOCK
 from catgen.ir.factors import Operand
 from catgen.ir.program import Program
 from catgen.ir.scales import commutes, scaled_afterwards
 from catgen.kernels.gemm.columns import Columns
-from catgen.kernels.gemm.steps import FRACTAL_ROWS, CubeBuffer, Extent, Load, Mma, Tiling, Work
+from catgen.kernels.gemm.steps import CubeBuffer, Extent, Load, Mma, Tiling, Work
 from catgen.kernels.gemm.weights import LoadWeights
 from catgen.spec import Schedule
 from catgen.vector.instructions import LANES
@@ -24,8 +24,7 @@ _GROUP = 16  # pieces of K, whose float scales come to UB together
 
 
 def is_narrow(program: Program) -> bool:
-    dtype = program.operands[0].dtype
-    return dtype.is_float and dtype.bits <= 8
+    return program.operands[0].dtype.is_narrow_float
 
 
 @dataclass(frozen=True)

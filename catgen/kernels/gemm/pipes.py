@@ -6,6 +6,7 @@ from functools import cache, lru_cache
 from typing import NamedTuple
 
 from catgen.base.integers import ceil_div, round_up
+from catgen.hardware.arch import FRACTAL_ROW_BYTES, FRACTAL_ROWS
 from catgen.hardware.chips import BURST_BYTES, CROSS_CORE_CYCLES, Chip, fitted_rates
 from catgen.ir import rules as ir_rules
 from catgen.ir.graph import Graph
@@ -13,7 +14,7 @@ from catgen.ir.passes import lower
 from catgen.ir.tensors import Tensor
 from catgen.kernels.gemm.main_loop import MainLoop
 from catgen.kernels.gemm.repack import RepackedLoad
-from catgen.kernels.gemm.steps import FRACTAL_ROW_BYTES, FRACTAL_ROWS, Extent, Load, Tiling
+from catgen.kernels.gemm.steps import Extent, Load, Tiling
 from catgen.vector.instructions import LANES
 
 L2_LINE = 512
@@ -97,7 +98,8 @@ class Pipes:
     def _copy(self, load: Load, tiling: Tiling, chunk: Extent, whole: Extent) -> Copy:
         stored, layout = load.tensor.dtype, load.tensor.layout
         size = stored.bytes(load.edge(chunk) * chunk.k)
-        along, down = (("k", "m") if load.side == "A" else ("n", "k"))[:: -1 if layout == "column_major" else 1]
+        rows, columns = (axis.name for axis in load.tensor.shape)
+        along, down = (rows, columns) if layout == "column_major" else (columns, rows)
         if layout == "zN" or isinstance(load, RepackedLoad):
             strip = stored.bytes(load.tensor.strip) or FRACTAL_ROW_BYTES
             row, pitch = getattr(chunk, down) * strip, round_up(getattr(whole, down), FRACTAL_ROWS) * strip

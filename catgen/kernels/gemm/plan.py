@@ -1,29 +1,28 @@
 """The plan for a matmul: its main loop, its tile order, and where its epilogue runs."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from functools import cached_property
 
 from catgen.base.errors import SpecError
 from catgen.base.integers import ceil_div
 from catgen.hardware.chips import Chip, choose_chip
-from catgen.ir.axes import Sizes
+from catgen.ir.axes import Sizes, count_along
 from catgen.ir.case import Case
 from catgen.ir.limits import Factor, Rule
 from catgen.ir.program import Program
-from catgen.kernels.gemm import cases, code, explanation, limits, workspace
+from catgen.kernels.gemm import cases, code, explanation, limits, refusals, workspace
 from catgen.kernels.gemm.candidates import GemmSearch
 from catgen.kernels.gemm.choices import for_typical_shape
 from catgen.kernels.gemm.epilogue import EpiloguePlan, plan_epilogue
 from catgen.kernels.gemm.estimate import Estimator
 from catgen.kernels.gemm.main_loop import main_loop
 from catgen.kernels.gemm.steps import Extent
-from catgen.kernels.gemm.tiles import choose_stagger, choose_tiling
+from catgen.kernels.gemm.tiles import choose_stagger, choose_swizzle, choose_tiling
+from catgen.kernels.gemm.upstream import choose_classes
 from catgen.kernels.gemm.waves import Order
 from catgen.kernels.plan import Code, Plan, Search, Sections
 from catgen.spec import Schedule
 
-_FREE_EVENT_IDS = 6  # CATLASS's main loop takes one for each stage of A and of B
 _PIECES_OF_A_CHUNK = 4
 
 
@@ -33,7 +32,7 @@ class GemmPlan(Plan):
 
     def __init__(self, program: Program, schedule: Schedule) -> None:
         super().__init__(program, schedule)
-        _check_invariance(schedule)
+        refusals.check_invariance(schedule)
         # The estimate does not know all that an epilogue needs, so the best schedules may turn out not to be legal.
         for chosen in self._for_typical_shape():
             try:
@@ -53,87 +52,30 @@ class GemmPlan(Plan):
         self.workspace_stages = schedule.kernel.workspace_stages or 2
         self.loop = loop = main_loop(program, schedule)
         if schedule.epilogue.workspace == "ub" and not loop.mma.sums_in_ub:
-            _check_ub_workspace(schedule)
+            refusals.check_ub_workspace(schedule)
         self.ub_workspace = loop.schedule.epilogue.workspace == "ub"
         self.tiling, why_tiles = choose_tiling(loop)
         self.k_stagger, why_stagger = choose_stagger(loop, self.l1_tile)
         self.stagger_step: int = schedule.or_usual("mmad", "stagger_step") if self.k_stagger else 0
         self.band: int = schedule.or_usual("kernel", "swizzle_offset")
-        self.swizzle_direction, why_direction = _choose_swizzle(schedule)
+        self.swizzle_direction, why_direction = choose_swizzle(schedule)
         self.resident: str = schedule.or_usual("mmad", "resident")
-        self._check_loads()
+        refusals.check_loads(loop, self.resident, self.k_stagger)
         self.epilogue: EpiloguePlan | None = None  # on the vector cores
         if loop.route:
-            _check_row_options(schedule)
+            refusals.check_row_options(schedule)
         elif not loop.on_cube:
             self.epilogue = plan_epilogue(
                 loop.program.graph, schedule.epilogue, self.arch, *self.tile, self.ub_workspace
             )
-        self.upstream, why_classes = self._choose_classes()
+        self.upstream, why_classes = choose_classes(loop, self.resident, self.k_stagger)
         self.preload = not self.upstream and loop.may_preload and schedule.mmad.preload is not False
-        bands = f"{self.band} {('rows', 'columns')[self.swizzle_direction]}"
-        if schedule.mmad.k_stagger != self.given.mmad.k_stagger:  # the rule of thumb says more, where it agrees
-            by_rule, why_stagger = choose_stagger(replace(loop, schedule=self.given), self.l1_tile)
-            why_stagger = why_stagger if by_rule == self.k_stagger else "by the same estimate"
-        self.choices = {
-            f"tiles {self.l1_tile} in L1 and {self.tiling.l0} in L0": self._why("mmad.l1_tile", why_tiles),
-            f"K staggering {'on' if self.k_stagger else 'off'}": why_stagger,
-            f"unit flag {'on' if loop.mma.unit_flag else 'off'}": loop.why_unit_flag,
-            f"swizzle in bands of {bands}": self._why("kernel.swizzle_direction", why_direction),
-            **{choice: self._why(key, "as in the spec") for key, choice in explanation.mechanisms(self).items()},
-            f"epilogue on the {'cube core' if loop.on_cube else 'vector cores'}": loop.why_there,
-            **explanation.scale_choices(self),
-            **explanation.route_choices(self),
-            f"{'CATLASS' if self.upstream else 'catgen'}'s main loop and kernel": why_classes,
-        }
+        self.reasons = explanation.Reasons(why_tiles, why_stagger, why_direction, why_classes)
 
-    def _why(self, key: str, otherwise: str) -> str:
-        section, name = key.split(".")
-        given, chosen = (getattr(getattr(schedule, section), name) for schedule in (self.given, self.schedule))
-        if given == chosen or not self.given.shape:
-            return otherwise
-        if name != "l1_tile":
-            return "by the same estimate"
-        typical = Extent(*self.given.shape)
-        time = self.estimate_us(self.signature.sizes(self.signature.nearest(typical), self.given.count or 1))
-        return f"the best by the estimate for the typical shape {typical}: predicted {time:.1f} us"
-
-    def _check_loads(self) -> None:
-        mmad = self.schedule.mmad
-        if self.resident != "none" and self.resident not in self.loop.may_stay:
-            raise SpecError(f"mmad.resident: {self.resident} reaches L1 with its scales, or through the vector cores")
-        if mmad.preload and not self.loop.may_preload:
-            raise SpecError(f"mmad.preload: on {self.arch.name}, converted weights and an epilogue take turns")
-        if (mmad.stagger_step or 1) > 1 and not self.k_stagger:
-            raise SpecError("mmad.stagger_step: it is the step of K staggering, and k_stagger is false")
-
-    def _choose_classes(self) -> tuple[bool, str]:
-        """Whether CATLASS's classes serve, and why. templates/stand_ins accepts just what this lets through."""
-        schedule, loop = self.schedule, self.loop
-        lacks = {
-            "an epilogue on the cube core": loop.on_cube,
-            "an epilogue that is more than element-wise": loop.route,
-            self.arch.name: not self.arch.has_visitor_kernels,
-            f'kind = "{schedule.kind.name}"': self.program.stack or schedule.kind.own_k_split(None),
-            "quantised operands": any(step.includes for step in loop.steps),
-            "a tail split": schedule.kernel.tail_split,
-            "a tail cut": schedule.kernel.tail_cut,
-            "K staggering": self.k_stagger,
-            "preloading": schedule.mmad.preload,
-            "a resident operand": self.resident != "none",
-            "stores in halves": loop.store.in_halves,
-            "repacking": loop.repacked,
-            "a bounded workspace": schedule.kernel.workspace_stages,
-        }
-        if missing := [feature for feature, needed in lacks.items() if needed]:
-            return False, f"CATLASS's visitor kernels do not cover {' or '.join(missing)}"
-        if loop.load_a.transposes_bytes or loop.load_b.transposes_bytes:
-            return False, "on a ragged edge, the transposing int8 loads of CATLASS's main loop overlap in L0"
-        if schedule.l1_stages == 1:
-            return False, "with one L1 stage, CATLASS's main loop loads the next K tile over the one in use"
-        if 2 * max(schedule.l1_stages, schedule.mmad.l0_stages) > _FREE_EVENT_IDS:
-            return False, "with four stages, CATLASS's main loop takes event ids 6 and 7, which the chip reserves"
-        return True, "they cover this spec"
+    @cached_property
+    def choices(self) -> dict[str, str]:
+        """Each in words, with its reason."""
+        return explanation.choices(self)
 
     @property
     def title(self) -> str:
@@ -163,7 +105,7 @@ class GemmPlan(Plan):
 
     def copies(self, sizes: Sizes) -> int:
         across, chunks = self.most_tiles[1].value(sizes), ceil_div(sizes["k"], self.l1_tile.k)
-        count = self.program.stack.extent(sizes) if self.program.stack else 1
+        count = count_along(self.program.stack, sizes)
         down = workspace.most_tiles(self, sizes) // across
         # Each vector core takes its share of a chunk of weights in pieces, and each piece has scales of its own.
         pieces = down * chunks * across * _PIECES_OF_A_CHUNK if self.loop.weights else 0
@@ -225,44 +167,3 @@ class GemmPlan(Plan):
             f"{kernel.workspace_stages} workspace stages": kernel.workspace_stages,
         }
         return ", ".join(part for part, applies in parts.items() if applies)
-
-
-def _check_invariance(schedule: Schedule) -> None:
-    mmad, kernel, k_split = schedule.mmad, schedule.kernel, schedule.k_split
-    if not schedule.batch_invariant:
-        return
-    if mmad.k_stagger or (mmad.stagger_step or 1) > 1:
-        key = "k_stagger" if mmad.k_stagger else "stagger_step"
-        raise SpecError(f"mmad.{key}: a row's sum would start where its core does, and batch_invariant is set")
-    if k_split.splits and not k_split.parts:
-        key = "tail_split" if kernel.tail_split else "kind"
-        raise SpecError(
-            f"kernel.{key}: where it cuts K depends on M, and batch_invariant is set; "
-            'use kernel.tail_cut, or kind = "split_k" with splits'
-        )
-
-
-def _check_ub_workspace(schedule: Schedule) -> None:
-    if not schedule.arch.l0c_to_ub:
-        raise SpecError(f'epilogue.workspace: {schedule.arch.name} has no path from L0C to UB; use "gm"')
-    if schedule.k_split.splits:
-        raise SpecError('epilogue.workspace: the parts of a split K come from several cores and meet in GM; use "gm"')
-    if schedule.kernel.workspace_stages:
-        raise SpecError('kernel.workspace_stages: it counts tiles in GM, and epilogue.workspace is "ub"')
-
-
-def _check_row_options(schedule: Schedule) -> None:
-    why = "an epilogue that is more than element-wise is a row program, and no graph of visitors; remove it"
-    if schedule.epilogue.visitor != "auto":
-        raise SpecError(f"epilogue.visitor: {why}")
-    if schedule.epilogue.vf_fusion is False:
-        raise SpecError(f"epilogue.vf_fusion: {why}")
-
-
-def _choose_swizzle(schedule: Schedule) -> tuple[int, str]:
-    if schedule.kernel.swizzle_direction is not None:
-        return schedule.kernel.swizzle_direction, "as in the spec"
-    if schedule.shape is None:
-        return 0, "the default, with no typical shape"
-    m, n, _ = schedule.shape
-    return int(m <= n), "the bands cut the longer edge, so that the smaller operand stays in L2"

@@ -4,11 +4,12 @@ from dataclasses import dataclass
 
 from catgen.base.errors import SpecError
 from catgen.base.integers import round_up
-from catgen.hardware.arch import Arch
-from catgen.ir.axes import Axis, Sizes
+from catgen.hardware.arch import FRACTAL_ROW_BYTES, FRACTAL_ROWS, Arch
+from catgen.ir.axes import Axis, Sizes, count_along
 from catgen.ir.program import Program
+from catgen.ir.signature import Argument
 from catgen.ir.tensors import Tensor
-from catgen.kernels.gemm.steps import FRACTAL_ROW_BYTES, FRACTAL_ROWS, Load, Tiling
+from catgen.kernels.gemm.steps import Load, Tiling
 from catgen.spec import Schedule
 
 BYTES_OF_A_BLOCK = 32768  # that are worth one more block
@@ -30,14 +31,14 @@ class RepackedLoad(Load):
 
     @property
     def lines(self) -> Axis:
-        return self.tensor.shape[self.tensor.layout == "column_major"]
+        return Argument(self.tensor).lines
 
     @property
     def line(self) -> Axis:
-        return self.tensor.shape[self.tensor.layout == "row_major"]
+        return Argument(self.tensor).line
 
     def workspace_bytes(self, sizes: Sizes) -> int:
-        matrices = self.tensor.stack.extent(sizes) if self.tensor.stack else 1
+        matrices = count_along(self.tensor.stack, sizes)
         length = round_up(self.dtype.bytes(self.line.extent(sizes)), FRACTAL_ROW_BYTES)
         return round_up(matrices * round_up(self.lines.extent(sizes), FRACTAL_ROWS) * length, 512)
 

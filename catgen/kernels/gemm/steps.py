@@ -6,14 +6,12 @@ from typing import NamedTuple
 
 from catgen.base.cpp import cpp_bool
 from catgen.base.integers import ceil_div, round_up
-from catgen.hardware.arch import Arch
+from catgen.hardware.arch import FRACTAL_ROW_BYTES, FRACTAL_ROWS, Arch
 from catgen.hardware.dtypes import DType
 from catgen.ir.axes import Sizes
 from catgen.ir.tensors import Tensor
 from catgen.kernels.gemm.columns import Columns
 
-FRACTAL_ROWS = 16
-FRACTAL_ROW_BYTES = 32
 LAYOUT_TAGS = {"row_major": "layout::RowMajor", "column_major": "layout::ColumnMajor", "zN": "layout::zN"}
 
 

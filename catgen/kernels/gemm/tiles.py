@@ -1,9 +1,10 @@
-"""A schedule's tiles and K staggering, with what it leaves open filled in by rule."""
+"""A schedule's tiles, K staggering and swizzle, with what it leaves open filled in by rule."""
 
 from catgen.base.errors import SpecError
 from catgen.base.integers import ceil_div, round_up
 from catgen.kernels.gemm.main_loop import MainLoop
 from catgen.kernels.gemm.steps import Extent, Tiling
+from catgen.spec import Schedule
 
 _SHORTEST_READ = 128  # bytes of a column of weights; a copy of shorter rows is slow
 _LONG_K = 4096  # where Huawei's case study finds that staggering starts to pay
@@ -67,6 +68,15 @@ def choose_stagger(loop: MainLoop, tile: Extent) -> tuple[bool, str]:
     if k < _LONG_K or loop.mma.dtype.bytes((tile.m + tile.n) * k) <= schedule.arch.l1:
         return False, f"it pays from K = {_LONG_K} on, for a K that does not fit L1, and the typical K is {k}"
     return True, f"several cores read the same operands, and the typical K of {k} is long and does not fit L1"
+
+
+def choose_swizzle(schedule: Schedule) -> tuple[int, str]:
+    if schedule.kernel.swizzle_direction is not None:
+        return schedule.kernel.swizzle_direction, "as in the spec"
+    if schedule.shape is None:
+        return 0, "the default, with no typical shape"
+    m, n, _ = schedule.shape
+    return int(m <= n), "the bands cut the longer edge, so that the smaller operand stays in L2"
 
 
 def _check_given(loop: MainLoop) -> None:

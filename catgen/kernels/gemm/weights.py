@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 from catgen.base.cpp import cpp_bool
 from catgen.base.errors import SpecError
 from catgen.base.integers import ceil_div, round_up
-from catgen.hardware.arch import Arch
+from catgen.hardware.arch import FRACTAL_ROWS, Arch
 from catgen.hardware.chips import Fitted
 from catgen.hardware.dtypes import FLOAT16, INT4, INT8, DType
 from catgen.ir.factors import Operand, is_weight_only
-from catgen.kernels.gemm.steps import FRACTAL_ROWS, LAYOUT_TAGS, Extent, Load, Tiling
+from catgen.kernels.gemm.steps import LAYOUT_TAGS, Extent, Load, Tiling
 from catgen.spec import Schedule
 
 _LANES = 128  # of 16 bits

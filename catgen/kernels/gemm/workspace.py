@@ -4,17 +4,15 @@ import math
 from typing import TYPE_CHECKING
 
 from catgen.base.integers import ceil_div, round_up
-from catgen.hardware.dtypes import FLOAT32
 from catgen.ir.axes import BATCHES, Sizes
 from catgen.kernels.gemm.main_loop import MainLoop
 from catgen.kernels.gemm.repack import BYTES_OF_A_BLOCK
 from catgen.kernels.gemm.steps import Extent
-from catgen.vector import row_code
+from catgen.vector import partials, row_code
 
 if TYPE_CHECKING:
     from catgen.kernels.gemm.plan import GemmPlan
 
-_PARTIALS_CHUNK = 256
 _ELEMENTS_OF_A_BLOCK = 8192  # of a back
 
 
@@ -53,8 +51,5 @@ def workspace_bytes(plan: "GemmPlan", sizes: Sizes) -> int:
         kept = (tensor.dtype.bytes(math.prod(tensor.array_shape(sizes))) for tensor in route.cut.temporaries)
         of_programs = (row_code.workspace_bytes(program, sizes, blocks) for program in route.programs)
         return sum(round_up(size, 512) for size in (own, *kept, *of_programs))
-    totals = [
-        math.prod(output.array_shape(sizes)) for output in plan.program.graph.unreduced.outputs if output.reduction
-    ]
-    partials = sum(FLOAT32.bytes(2 * blocks * round_up(length, _PARTIALS_CHUNK)) for length in totals)
-    return round_up(own, 512) + partials if totals else own
+    totals = [output for output in plan.program.graph.unreduced.outputs if output.reduction]
+    return round_up(own, 512) + partials.workspace_bytes(totals, sizes, blocks) if totals else own

@@ -3,13 +3,14 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-from catgen.base.cpp import block, comment, indent
+from catgen.base.cpp import block, indent
 from catgen.ir.axes import M
-from catgen.ir.printer import formulas
+from catgen.ir.printer import as_comments
 from catgen.ir.tensors import Tensor
 from catgen.kernels.gemm.epilogue import function
 from catgen.kernels.gemm.epilogue.planner import EpiloguePlan, Lowering
-from catgen.kernels.gemm.epilogue.visitors import Visitor, reducer
+from catgen.kernels.gemm.epilogue.visitors import Visitor
+from catgen.vector import partials
 from catgen.vector.allocation import RegisterProgram
 from catgen.vector.scalars import Scalars
 
@@ -39,7 +40,7 @@ def epilogue_code(plan: EpiloguePlan, groups: str) -> EpilogueCode:
     used = sum(buffer.bytes(plan.compute_length) for buffer in plan.buffers)
     declarations = [
         _LAYOUT,
-        *(line for formula in formulas(plan.written) for line in comment(formula)),
+        *as_comments(plan.written),
         *([*function.function_code(plan, lowering.fused, scalars), ""] if lowering.fused else []),
         _evg_type(lowering),
         "",
@@ -56,25 +57,22 @@ def epilogue_code(plan: EpiloguePlan, groups: str) -> EpilogueCode:
     reductions = [output for output in graph.outputs if output.reduction]
     return EpilogueCode(
         includes=("catlass/epilogue/fusion/fusion.hpp", *(f"catgen/evg/{header}" for header in sorted(ours))),
-        declarations=_qualified("\n".join(declarations)),
+        declarations="\n".join(declarations).replace("Fusion::", "Epilogue::Fusion::"),
         has_seek=bool(seek),
-        arguments="\n".join([*scalars.statements, *_partials(reductions), _arguments(lowering, scalars)]),
-        workspace_bytes=" + ".join(f"{_partials_at('nullptr', output)}.Bytes()" for output in reductions) or "0",
-        before_launch="\n".join(
-            f"Catgen::BeginReduction<ArchTag, {reducer(output)}>(partials_{output.name}, stream);"
-            for output in reductions
+        arguments="\n".join(
+            [
+                *scalars.statements,
+                *partials.declarations(reductions, "reduction_workspace"),
+                _arguments(lowering, scalars),
+            ]
         ),
+        workspace_bytes=" + ".join(map(partials.cpp_bytes, reductions)) or "0",
+        before_launch="\n".join(partials.begin(output, output.reduction) for output in reductions),
         after_launch="\n".join(
-            f"Catgen::FinishReduction<ArchTag, {reducer(output)}, {output.dtype.cpp}>"
-            f"(args.out_{output.name}, partials_{output.name}, stream"
-            + (f", {groups}, count);" if groups and M in output.shape else ");")
+            partials.finish(output, output.reduction, groups=groups if M in output.shape else "")
             for output in reductions
         ),
     )
-
-
-def _qualified(text: str) -> str:
-    return text.replace("Fusion::", "Epilogue::Fusion::")
 
 
 def _type(visitor: Visitor) -> str:
@@ -147,18 +145,6 @@ def _tensor_arguments(visitor: Visitor, tensor: Tensor) -> str:
     if tensor.is_matrix:
         return f"{{{address}, MakeEvgLayout(m, n, args.ld_{tensor.name})}}"
     return f"{{{address}, {tensor.shape[0] if visitor.header else 'MakeEvgLayout(1, n, 0)'}}}"
-
-
-def _partials_at(address: str, output: Tensor) -> str:
-    return f"Catgen::Partials::At({address}, {output.shape[0]}, {'count' if output.stack else 1}, cores)"
-
-
-def _partials(reductions: list[Tensor]) -> Iterator[str]:
-    address = "reduction_workspace"
-    for output in reductions:
-        name = f"partials_{output.name}"
-        yield f"const auto {name} = {_partials_at(address, output)};"
-        address = f"{name}.ptr + {name}.Bytes()"
 
 
 def _seek(lowering: Lowering) -> list[str]:

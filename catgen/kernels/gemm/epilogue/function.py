@@ -24,7 +24,7 @@ def function_code(plan: EpiloguePlan, fused: FusedNode, scalars: Scalars) -> lis
         # An int32 vector can be broadcast twice: as it is for an exact output, and as float for another.
         names[node] = f"again_{name}" if name in names.values() else name
         parameters.append(f"AscendC::LocalTensor<{node.dtype.cpp}> const& {names[node]}")
-    for output, result in zip(graph.outputs, graph.results, strict=True):
+    for output, result in graph.stores:
         parameters.append(f"AscendC::LocalTensor<{result.dtype.cpp}> const& {output.identifier}")
 
     lines: list[str] = []
@@ -88,10 +88,6 @@ class _RegisterPrinter:
         }
 
     def definition(self, name: str) -> list[str]:
-        registers: dict[str, dict[str, None]] = {}
-        for node in self.function.registers:
-            registers.setdefault(node.dtype.cpp, {})[self.operand(node)] = None
-        selects = any(node.op == "select" for node in self.function.registers)
         row_loop = block(
             "for (uint16_t row = 0; row < rows; ++row)", ["uint32_t at = row * pitch + col;", *self.per_row]
         )
@@ -102,8 +98,7 @@ class _RegisterPrinter:
             *row_loop,
         ]
         body = [
-            *(f"Reg::RegTensor<{element}> {', '.join(names)};" for element, names in registers.items()),
-            f"Reg::MaskReg mask{', chosen' if selects else ''};",
+            *self.function.declarations(),
             *block("for (uint16_t chunk = 0; chunk < chunks; ++chunk)", column_body),
         ]
         return block(listed(f"__simd_vf__ inline void {name}(", list(self.arguments), ")"), body)
@@ -113,7 +108,7 @@ class _RegisterPrinter:
 
     def operand(self, node: Node) -> str:
         if not node.uniform:
-            return f"{node.dtype.letter}{self.function.registers[node]}"
+            return self.function.register(node)
         name = self.scalars.on_device(node)
         if node.op != "const":
             self.arguments[f"{node.dtype.cpp} {name}"] = name

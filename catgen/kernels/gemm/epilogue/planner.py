@@ -1,5 +1,6 @@
 """Chooses an epilogue's lowering and puts its plan together."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -17,6 +18,7 @@ from catgen.kernels.gemm.epilogue.visitors import Target, Visitor
 from catgen.spec import BlockEpilogue
 from catgen.vector.allocation import BufferProgram, RegisterProgram, buffer_program, register_program
 from catgen.vector.instructions import LANES
+from catgen.vector.scalars import Scalars
 
 Style = Literal["tree", "topological", "single"]
 
@@ -95,12 +97,12 @@ def _choose_lowering(graph: Graph, options: BlockEpilogue, target: Target) -> Lo
         repeats = f"TreeVisitor repeats {count - len(stock.nodes)} nodes" if style == "tree" else "TopologicalVisitor"
         notes.append(f"A value is used more than once, hence {repeats}.")
     nodes = tuple(unfolded(stock.nodes[-1])) if style == "tree" else stock.nodes
-    buffers = tuple(UbBuffer(node.label, node.element_bytes, node.fixed_bytes) for node in nodes if _holds_ub(node))
+    buffers = tuple(_buffers_of(nodes))
     return Lowering(stock.graph, style, nodes, None, buffers, tuple(notes))
 
 
-def _holds_ub(visitor: Visitor) -> bool:
-    return bool(visitor.element_bytes or visitor.fixed_bytes)
+def _buffers_of(nodes: Iterable[Visitor]) -> list[UbBuffer]:
+    return [UbBuffer(it.label, it.element_bytes, it.fixed_bytes) for it in nodes if it.element_bytes or it.fixed_bytes]
 
 
 def _fused(graph: Graph, target: Target, style: Style, in_registers: bool, reason: str) -> Lowering:
@@ -123,17 +125,15 @@ def _fused(graph: Graph, target: Target, style: Style, in_registers: bool, reaso
             sources[node] = (
                 visitors.vector_load(node.attr, target) if is_vector else visitors.matrix_load(node, graph, target)
             )
-    scalars = [arg for node in graph.nodes if not node.uniform for arg in node.args if arg.uniform]
-    sources |= {node: visitors.scalar_load(node) for node in scalars if node.op != "const"}
-    if (
-        graph.acc and not sources
-    ):  # a tla::tuple of one element cannot be initialised from nested braces without ambiguity
+    sources |= {node: visitors.scalar_load(node) for node in Scalars(graph).passed}
+    # A tla::tuple of one element cannot be initialised from nested braces without ambiguity.
+    if graph.acc and not sources:
         sources[load(graph.acc)] = visitors.matrix_load(load(graph.acc), graph, target)
     sinks = tuple(visitors.sink(output, target) for output in graph.outputs)
     nodes = (*sources.values(), *sinks)
 
-    buffers = [UbBuffer(node.label, node.element_bytes, node.fixed_bytes) for node in nodes if _holds_ub(node)]
-    for output, result in zip(graph.outputs, graph.results, strict=True):
+    buffers = _buffers_of(nodes)
+    for output, result in graph.stores:
         buffers.append(UbBuffer(f"{output.name}, unreduced" if output.reduction else output.name, result.dtype.size, 0))
     if program.scratch_buffers:
         buffers.append(UbBuffer("scratch", 4, 0, copies=program.scratch_buffers))

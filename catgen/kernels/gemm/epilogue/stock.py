@@ -39,8 +39,7 @@ def stock_graph(written: Graph, target: Target) -> StockGraph:
             made[node] = visitors.upstream_row_broadcast(node.attr)
         else:
             made[node] = visitors.matrix_load(node, graph, target)
-    pairs = zip(graph.outputs, graph.results, strict=True)
-    sinks = tuple(visitors.sink(output, target, (made[result],)) for output, result in pairs)
+    sinks = tuple(visitors.sink(output, target, (made[result],)) for output, result in graph.stores)
     nodes = [*made.values(), *sinks]
     if len(sinks) > 1:
         element = graph.results[0].dtype.cpp

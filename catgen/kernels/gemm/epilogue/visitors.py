@@ -6,10 +6,11 @@ from catgen.base.integers import round_up
 from catgen.hardware.arch import Arch
 from catgen.hardware.dtypes import FLOAT32
 from catgen.ir.axes import M, Shape
-from catgen.ir.graph import Graph, Node, rewrite
+from catgen.ir.graph import Graph, Node
 from catgen.ir.ops import OPS
 from catgen.ir.tensors import Tensor
 from catgen.vector.instructions import LANES, comparison, rounding
+from catgen.vector.partials import reducer
 
 ROW_ALIGNMENT = 32  # BlockEpilogue pads rows in UB to this many elements
 
@@ -48,7 +49,7 @@ def widen_vectors_early(graph: Graph, shapes: tuple[Shape, ...]) -> Graph:
             return replace(source, dtype=node.dtype)
         return node
 
-    return graph.with_results(rewrite(graph.results, merge))
+    return graph.rewritten(merge)
 
 
 def matrix_load(node: Node, graph: Graph, target: Target) -> Visitor:
@@ -133,7 +134,7 @@ def sink(output: Tensor, target: Target, children: tuple[Visitor, ...] = ()) -> 
     by_row, longest = output.shape == (M,), target.longest(output)
     return Visitor(
         "Catgen::VisitorReduce",
-        (reducer(output), _axis(output), longest),
+        (reducer(output.reduction), _axis(output), longest),
         output.name,
         children,
         output,
@@ -141,10 +142,6 @@ def sink(output: Tensor, target: Target, children: tuple[Visitor, ...] = ()) -> 
         fixed_bytes=longest * (8 if by_row else 4),
         header="reduce.hpp",
     )
-
-
-def reducer(output: Tensor) -> str:
-    return f"Catgen::Reduce{output.reduction.capitalize()}"
 
 
 def _axis(tensor: Tensor) -> str:
