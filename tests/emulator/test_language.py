@@ -203,16 +203,15 @@ def test_the_host_cannot_call_a_cores_api(cli, tmp_path):
     assert (status, "k.asc:2:8: error: host code cannot call 'GetBlockIdx'" in output) == (2, True), output
 
 
-# tests/kernels/test_projects.py holds those of generated/ to them.
-OTHER_EXAMPLES = [path for path in sorted(EXAMPLES.glob("*.*")) if not (ROOT / "generated" / path.stem).exists()]
-
-
-@pytest.mark.parametrize("example", OTHER_EXAMPLES, ids=lambda path: path.stem)
-def test_generated_code_keeps_the_rules(example, tmp_path):
-    spec = catgen.load(example)
-    folder = catgen.generate(spec, tmp_path / "project")
-    files = tuple(path for path in folder.glob("*.cpp") if not path.stem.endswith("_caller"))
-    assert check_language(UserSources(files, ARCHS[spec.arch], catlass_headers(), (folder,))) == ""
+def test_generated_code_keeps_the_rules(tmp_path):
+    """The examples share a source, since CATLASS takes longer to read. test_projects.py has those of generated/."""
+    paths = [path for path in sorted(EXAMPLES.glob("*.*")) if not (ROOT / "generated" / path.stem).exists()]
+    specs = list(map(catgen.load, paths))
+    for arch in {spec.arch for spec in specs}:
+        folders = {spec.name: catgen.generate(spec, tmp_path / spec.name) for spec in specs if spec.arch == arch}
+        (source := tmp_path / "all.cpp").write_text("".join(f'#include "{name}/{name}.hpp"\n' for name in folders))
+        sources = UserSources((source,), ARCHS[arch], catlass_headers(), tuple(folders.values()))
+        assert check_language(sources) == ""
 
 
 def test_verify_holds_a_project_to_the_rules_or_says_that_it_cannot(cli, tmp_path, monkeypatch):
