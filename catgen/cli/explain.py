@@ -16,9 +16,19 @@ def explain(
 ) -> None:
     """Show the graph, the buffer budget, the MMA steps, and why each default was chosen."""
     from catgen.ir.printer import to_dot
-    from catgen.project import open_project
+    from catgen.project.folder import open_project, unlike_the_plan
 
     if dot and shape is not None:
         raise InputError("--shape: the graph that --dot prints is the same for every shape")
     spec = open_project(path) if path.is_dir() else catgen.load(path)
-    print(to_dot(spec.program.written) if dot else catgen.explain(spec, None if shape is None else shape_option(shape)))
+    if dot:
+        print(to_dot(spec.program.written))
+        return
+    text = catgen.explain(spec, None if shape is None else shape_option(shape))
+    if path.is_dir() and (names := unlike_the_plan(path, spec)):
+        more = f" and {len(names) - 1} more" if len(names) > 1 else ""
+        print(
+            f"note: this is today's plan for the project's spec, and may not hold for its C++. {names[0]}{more} "
+            "would now be generated otherwise, after an edit or with another release.\n"
+        )
+    print(text)

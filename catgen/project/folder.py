@@ -9,7 +9,7 @@ from catgen.base.files import locked
 from catgen.project.transaction import apply
 from catgen.project.update import MANIFEST, digest_of, plan_update, read_manifest
 from catgen.spec import Spec, as_spec, dump, load
-from catgen.targets.project import SPEC_FILE, render_project
+from catgen.targets.project import SPEC_FILE, render_kernel, render_project
 
 
 def generate(spec: Spec | str | PathLike[str], directory: str | PathLike[str], *, force: bool = False) -> Path:
@@ -40,6 +40,15 @@ def open_project(directory: str | PathLike[str]) -> Spec:
             f"`catgen generate {folder / SPEC_FILE} -o {folder}` brings that up to date"
         )
     return spec
+
+
+def unlike_the_plan(folder: Path, spec: Spec) -> list[str]:
+    """The files of the kernel that `generate` would now write otherwise: edited ones, and those of another release."""
+
+    def stored(name: str) -> str | None:
+        return (folder / name).read_text("utf-8-sig", "replace") if (folder / name).is_file() else None
+
+    return [name for name, text in render_kernel(spec).items() if stored(name) != text]
 
 
 def project_files(source: Path, *, skips_links: bool = False) -> dict[str, bytes]:

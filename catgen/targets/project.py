@@ -40,6 +40,13 @@ def render_project(spec: Spec) -> dict[str, str]:
     return files | {SPEC_FILE: dump(spec)} | carried_headers(files.values())
 
 
+def render_kernel(spec: Spec) -> dict[str, str]:
+    """Those of a project's files that make up its kernel."""
+    variants = Variants(spec)
+    headers = _kernel_headers(variants, [plan.code() for plan in variants.plans])
+    return headers | carried_headers(headers.values())
+
+
 def render_harness(variants: Variants) -> str:
     """The function through which the emulator calls a project's Launch. It is no part of the project."""
     return render("harness.cpp.j2", _common(variants.plans[0]) | {"variants": variants})
