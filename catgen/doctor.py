@@ -2,17 +2,15 @@
 
 import importlib
 import platform
-import re
 import shutil
 import tempfile
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from importlib import metadata
 from pathlib import Path
 from typing import Literal, NamedTuple
 
 from catgen.base.errors import CatgenError, SetupError
-from catgen.resources import EXAMPLES, cache_directory
+from catgen.resources import EXAMPLES, cache_directory, pinned_versions
 
 _IMPORTED = ("filelock", "jinja2", "ml_dtypes", "numpy", "platformdirs", "pydantic", "rich", "tomli_w")
 _EMULATOR_PACKAGES = ("cppyy", "cppyy-cling", "cppyy-backend")
@@ -80,14 +78,12 @@ def _platform() -> str:
 
 
 def _packages() -> str:
-    faults, found, pins = [], [], {}
+    faults, found, pins = [], [], pinned_versions()
     for module in _IMPORTED:
         try:
             importlib.import_module(module)
         except Exception as error:  # a broken package raises anything
             faults.append(f"{module} cannot be imported: {error}")
-    with suppress(metadata.PackageNotFoundError):  # a clone that is not installed
-        pins = dict(re.findall(r"(?m)^([\w-]+)==([\w.]+)", "\n".join(metadata.requires("catgen") or ())))
     for name in _EMULATOR_PACKAGES:
         try:
             version = metadata.version(name)

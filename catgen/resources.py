@@ -9,7 +9,15 @@ _ROOT = _PACKAGE / "_data" if (_PACKAGE / "_data").is_dir() else _PACKAGE.parent
 EXAMPLES = _ROOT / "examples"
 TEMPLATES = _ROOT / "templates"
 HOST_EMULATOR = _ROOT / "host_emulator"
-CATLASS_WHEEL = "ascend-catlass-dsl", "2.1.0"  # has the default headers
+CATLASS_WHEEL = "ascend-catlass-dsl"  # has the default headers
+
+
+def pinned_versions() -> dict[str, str]:
+    """Of the packages that pyproject.toml asks for in one version only."""
+    import tomllib
+
+    needs = tomllib.loads((_ROOT / "pyproject.toml").read_text("utf-8"))["project"]["dependencies"]
+    return dict(need.partition(";")[0].split("==") for need in needs if "==" in need.partition(";")[0])
 
 
 def cache_directory() -> Path:

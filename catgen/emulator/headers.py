@@ -11,7 +11,6 @@ from catgen.base.errors import SetupError
 from catgen.emulator.toolchain import missing_package
 from catgen.resources import CATLASS_WHEEL, TEMPLATES
 
-_WHEEL = CATLASS_WHEEL[0]
 _STAND_INS = (TEMPLATES / "stand_ins").resolve()
 _STOOD_IN_FOR = {
     "gemm/block/block_mmad.hpp": "BlockMmadTla",
@@ -62,8 +61,8 @@ def _from_checkout(root: Path) -> Headers:
 
 def wheel_headers() -> Headers:
     try:
-        wheel = metadata.distribution(_WHEEL)
+        wheel = metadata.distribution(CATLASS_WHEEL)
     except metadata.PackageNotFoundError:
-        raise missing_package(_WHEEL) from None
+        raise missing_package(CATLASS_WHEEL) from None
     include = Path(str(wheel.locate_file("catlass/include"))).resolve()
-    return Headers(f"{_WHEEL} {wheel.version}", (include, _STAND_INS))
+    return Headers(f"{CATLASS_WHEEL} {wheel.version}", (include, _STAND_INS))

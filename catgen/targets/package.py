@@ -13,7 +13,7 @@ from catgen.ir.printer import formulas
 from catgen.ir.signature import Argument, Field, Signature
 from catgen.ir.tensors import Role, Tensor
 from catgen.kernels.variants import Variants
-from catgen.resources import CATLASS_WHEEL, TEMPLATES
+from catgen.resources import CATLASS_WHEEL, TEMPLATES, pinned_versions
 from catgen.spec import Spec
 from catgen.targets.project import carried_headers
 from catgen.targets.templates import render
@@ -31,7 +31,7 @@ def render_package(name: str, specs: Sequence[Spec]) -> dict[str, str]:
         "package": name,
         "arch": specs[0].schedule.arch,
         "ops": ops,
-        "catlass_wheel": "==".join(CATLASS_WHEEL),
+        "catlass_wheel": f"{CATLASS_WHEEL}=={pinned_versions()[CATLASS_WHEEL]}",
         "has_stand_ins": has_stand_ins,
     }
     paths = (

@@ -1,7 +1,6 @@
 import json
 import platform
 import sys
-from importlib import metadata
 
 import pytest
 
@@ -39,7 +38,7 @@ def test_a_broken_package(failed, monkeypatch):
 
 
 def test_another_version_of_a_pinned_package(failed, monkeypatch):
-    monkeypatch.setattr(metadata, "requires", lambda _: ["cppyy==1.0; sys_platform == 'linux'"])
+    monkeypatch.setattr("catgen.doctor.pinned_versions", lambda: {"cppyy": "1.0"})
     assert "catgen needs 1.0" in failed()["packages"]
 
 
