@@ -164,7 +164,8 @@ private:
         if constexpr (KSplit::SPLITS) {
             AddUpParts(resource, params, walk); // before the driver takes UB and the flags
         }
-        typename DriverFor<typename BlockMmad::ArchTag, Output, BlockMmad::CONVERTS_B>::Type driver(resource, params.output);
+        typename DriverFor<typename BlockMmad::ArchTag, Output, BlockMmad::CONVERTS_B>::Type driver(resource,
+                                                                                                    params.output);
         if constexpr (KSplit::SPLITS) {
             FinishSplitTiles(resource, params, walk, driver);
         }
