@@ -35,6 +35,8 @@ with pytest.raises(ValueError, match="b is on cpu, and a is on npu"):
     ops.added(whole(3, 40).to("npu"), b, whole(3, 24), 1.0)
 with pytest.raises(RuntimeError, match="catgen is not installed"):
     ops.added(whole(3, 40), b, whole(3, 24), 1.0)
+with pytest.raises(ValueError, match="added: alpha is too large for float32"):
+    ops.added(whole(3, 40).to("npu"), b.to("npu"), whole(3, 24).to("npu"), 1e39)
 stand_in.set_format(29)
 with pytest.raises(ValueError, match="added: a has the NPU's format 29"):
     ops.added(whole(3, 40).to("npu"), b.to("npu"), whole(3, 24).to("npu"), 1.0)

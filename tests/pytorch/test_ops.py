@@ -24,6 +24,7 @@ SPECS = {
 SPECS["linear"] = make_spec(
     "acc + bias + x", name="linear", b={**HALF, "layout": "column_major"}, inputs={"bias": VECTOR, "x": HALF}
 )
+SPECS["scaled"] = make_spec("acc * alpha", name="scaled", inputs={"alpha": {"dtype": "float32", "shape": "scalar"}})
 SPECS["batched"] = make_spec(name="batched", kernel={"kind": "batched"})
 SPECS["sums"] = make_spec("col_sum(acc)", name="sums", b={**HALF, "layout": "zN"}, kernel={"kind": "batched"})
 for layout in ("row_major", "column_major"):
@@ -175,6 +176,36 @@ def test_opcheck_and_compile_with_no_graph_break(ops):
     with torch._dynamo.config.patch(error_on_recompile=True):
         for leading in ((2, 5), (3, 11)):
             assert torch.equal(compiled(*linear_arguments(*leading)), linear(*linear_arguments(*leading)).relu())
+
+
+@pytest.mark.parametrize("mode", [torch.enable_grad, torch.inference_mode])
+def test_a_new_float_does_not_compile_again(ops, mode):
+    a, b = whole(5, 8).requires_grad_(), whole(8, 6)
+    torch._dynamo.reset()
+    compiled = torch.compile(lambda alpha: ops.scaled(a, b, alpha), fullgraph=True, dynamic=True, backend="aot_eager")
+    with mode(), torch._dynamo.config.patch(error_on_recompile=True):
+        for alpha in (0.5, 3.0, -0.25):
+            assert torch.equal(compiled(alpha), (a @ b).float() * alpha)
+
+
+def test_an_op_with_a_float_passes_opcheck_and_exports(ops):
+    class Scaled(torch.nn.Module):
+        def forward(self, a, b):
+            return ops.scaled(a, b, 0.5)
+
+    a, b = whole(5, 8), whole(8, 6)
+    torch.library.opcheck(ops.scaled.default, (a, b, 0.5))
+    assert torch.equal(torch.export.export(Scaled(), (a, b)).run_decompositions().module()(a, b), (a @ b).float() / 2)
+
+
+def test_a_float_is_any_real_number_that_float32_holds(ops):
+    a, b = torch.ones(1, 1).half(), torch.ones(1, 1).half()
+    for alpha in (2, True, np.float32(2), torch.tensor(2.0), float("inf"), torch.finfo(torch.float32).max):
+        assert ops.scaled(a, b, alpha).item() == float(alpha)
+    with pytest.raises(ValueError, match="scaled: alpha is too large for float32"):
+        ops.scaled(a, b, -1e39)
+    with pytest.raises(TypeError, match="scaled: alpha must be a real number"):
+        ops.scaled(a, b, 1j)
 
 
 def test_compile_takes_rows_that_the_data_selects(ops):

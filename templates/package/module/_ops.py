@@ -8,6 +8,7 @@ import torch
 from ._devices import launcher
 from ._gradients import without_gradient
 from ._layout import Layout, packed
+from ._numbers import check_floats, register_floats
 from ._signature import Call, Signature
 
 _LIBRARY = torch.library.Library(__package__, "FRAGMENT")
@@ -17,8 +18,13 @@ _MOST_REMEMBERED = 1024  # for each op
 
 def register(signature: Signature) -> None:
     remembered: dict[tuple[Any, ...], Callable[..., list[torch.Tensor]]] = {}
+    floats = signature.float_places
+
+    def fake(*values: Any) -> Any:
+        return _results(Call(signature, values).new_outputs())
 
     def run(*values: Any) -> Any:
+        check_floats(signature, floats, values)
         key = tuple(
             [(it.shape, it.stride(), it.dtype, it.device) if isinstance(it, torch.Tensor) else None for it in values]
         )
@@ -29,12 +35,12 @@ def register(signature: Signature) -> None:
         return _results(prepared(values))
 
     name = signature.name
-    _LIBRARY.define(name + signature.schema, tags=[torch.Tag.pt2_compliant_tag])
+    _LIBRARY.define(name + signature.schema(), tags=[torch.Tag.pt2_compliant_tag])
     _LIBRARY.impl(name, torch.compiler.disable(run), "CompositeExplicitAutograd")
     _LIBRARY.impl(name, torch.compiler.disable(without_gradient(name, run)), "Autograd", with_keyset=True)
-    torch.library.register_fake(
-        f"{__package__}::{name}", lambda *values: _results(Call(signature, values).new_outputs())
-    )
+    torch.library.register_fake(f"{__package__}::{name}", fake)
+    if floats:
+        register_floats(_LIBRARY, signature, fake)
     _SIGNATURES[name] = signature
 
 

@@ -62,9 +62,12 @@ class Signature(NamedTuple):
     has_groups: bool = False
 
     @property
-    def schema(self) -> str:
+    def float_places(self) -> list[int]:
+        return [place for place, it in enumerate(self.given) if not it.axes and not it.dtype.startswith("int")]
+
+    def schema(self, of_floats: str = "Scalar") -> str:
         def kind(argument: Argument) -> str:
-            return "Tensor" if argument.axes else "SymInt" if argument.dtype.startswith("int") else "float"
+            return "Tensor" if argument.axes else "SymInt" if argument.dtype.startswith("int") else of_floats
 
         given, results = (f"{kind(it)} {it.name}" for it in self.given), ", ".join(["Tensor"] * len(self.outputs))
         return f"({', '.join(given)}) -> {results if len(self.outputs) == 1 else f'({results})'}"
