@@ -1,5 +1,6 @@
 """What the checker and the comparison report."""
 
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any, Literal
@@ -58,7 +59,7 @@ class Finding:
         return "\n".join(lines)
 
 
-def has_errors(findings: tuple[Finding, ...]) -> bool:
+def has_errors(findings: Iterable[Finding]) -> bool:
     return any(finding.severity == "error" for finding in findings)
 
 
@@ -83,7 +84,8 @@ class Verdict:
         """Why it fails, besides its findings."""
         if self.is_cut_short:
             return ("an error cut the run short", *self.unchecked)
-        return (f"the program's status is {self.status}",) * bool(self.status) + self.unused * self.is_strict
+        of_status = (f"the program's status is {self.status}",) if self.status else ()
+        return (*of_status, *self.unused) if self.is_strict else of_status
 
     @property
     def exit_status(self) -> int:

@@ -6,73 +6,24 @@ import gc
 import io
 import os
 import sys
-from collections.abc import Callable
-from typing import Annotated, NoReturn
+from typing import NoReturn
 
-import typer
-
-import catgen
 from catgen.base.errors import CatgenError, KernelError
-from catgen.cli.doctor import doctor
-from catgen.cli.explain import explain
-from catgen.cli.generate import generate
-from catgen.cli.install import install
-from catgen.cli.new import new
-from catgen.cli.package import package
-from catgen.cli.profile import profile
-from catgen.cli.run import RunCommand, run
-from catgen.cli.schema import schema
-from catgen.cli.sdk import sdk
-from catgen.cli.tune import tune
-from catgen.cli.verify import start_compiler_early, verify
+from catgen.cli.early import start_compiler
 
-COMMANDS: list[Callable[..., None]] = [
-    new,
-    generate,
-    verify,
-    explain,
-    profile,
-    tune,
-    install,
-    package,
-    run,
-    sdk,
-    schema,
-    doctor,
-]
-
-app = typer.Typer(
-    help=catgen.__doc__,
-    no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,
-    context_settings={"help_option_names": ["-h", "--help"]},
-)
-for command in COMMANDS:
-    app.command(cls=RunCommand if command in (run, profile) else None)(command)
-
-
-def _print_version(wanted: bool) -> None:
-    if wanted:
-        print(f"catgen {catgen.__version__}")
-        raise typer.Exit
-
-
-@app.callback()
-def _options(
-    _: Annotated[bool, typer.Option("--version", callback=_print_version, help="Print the version and exit.")] = False,
-) -> None:
-    pass
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000  # imports make many, and hardly any garbage
 
 
 def main() -> None:
     atexit.register(gc.freeze)  # Python's last collection is a seventh of a short command's time
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")  # looking for them reads every installed package
     if isinstance(sys.stdout, io.TextIOWrapper) and sys.stdout.errors == "strict":
         sys.stdout.reconfigure(errors="backslashreplace")  # a source's line may hold what the locale lacks
     try:
-        if sys.argv[1:2] == ["verify"]:
-            start_compiler_early(sys.argv[2:])
+        start_compiler(sys.argv[1:])
+        from catgen.cli.app import app
+
         try:
             app(prog_name="catgen")
         except SystemExit as stop:

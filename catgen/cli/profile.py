@@ -8,6 +8,7 @@ import typer
 
 from catgen.base.errors import InputError
 from catgen.base.files import write_file
+from catgen.cli.early import SPEC_SUFFIXES
 from catgen.cli.findings import print_findings
 from catgen.cli.options import (
     CatlassOption,
@@ -23,8 +24,6 @@ from catgen.cli.options import (
 
 if TYPE_CHECKING:
     from catgen.timing import Profile
-
-_SPEC_SUFFIXES = (".toml", ".json", ".py")
 
 
 def profile(
@@ -62,7 +61,7 @@ def profile(
     check_writable("--trace", trace, targets)
     check_writable("--html", html, [*targets, trace] if trace else targets)
     arguments = context.meta["program_arguments"]
-    if targets[0].is_dir() or targets[0].suffix.lower() in _SPEC_SUFFIXES:
+    if targets[0].is_dir() or targets[0].suffix.lower() in SPEC_SUFFIXES:
         if len(targets) > 1:
             raise InputError("profile takes one spec or project at a time")
         _refuse("a program", {"--arch": arch, "-I": include, "-D": define, "--skip-data": skip_data, "--": arguments})

@@ -1,10 +1,9 @@
 """catgen verify"""
 
 import json
-import re
 import threading
 from concurrent.futures import CancelledError, Future, wait
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -12,8 +11,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from catgen.base.errors import InputError
-from catgen.cli.options import CatlassOption, JobsOption, SchedulerOption, shape_option
-from catgen.hardware.arch import ASCEND950, arch_named
+from catgen.cli.options import CatlassOption, JobsOption, JsonOption, SchedulerOption, shape_option
 
 if TYPE_CHECKING:
     from catgen.verification import Report
@@ -33,7 +31,7 @@ def verify(
     catlass: CatlassOption = None,
     jobs: JobsOption = None,
     scheduler: SchedulerOption = None,
-    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object instead of tables.")] = False,
+    as_json: JsonOption = False,
 ) -> None:
     """Build each kernel, run it under the checker, and compare it with a float64 reference."""
     from catgen import verification
@@ -76,18 +74,6 @@ def verify(
         findings = [finding for report in each for finding in report["findings"]]
         print(json.dumps({"ok": ok, "findings": findings, "kernels": each}, indent=2))
     raise typer.Exit(0 if ok else 1)
-
-
-def start_compiler_early(arguments: list[str]) -> None:
-    """Lets the compiler load on another core while the parser and pydantic do. A wrong guess only costs time."""
-    from catgen.emulator import catlass_headers, warm_up
-
-    if not arguments or any(word.startswith(("--catlass", "--scheduler")) for word in arguments):
-        return
-    target = Path(arguments[0])
-    with suppress(OSError, ValueError), (target / "spec.toml" if target.is_dir() else target).open("rb") as file:
-        named = re.search(rb"\barch\W+(\w+)", file.read(4096))
-        warm_up(arch_named(named[1].decode()) if named else ASCEND950, catlass_headers(), lines=target.is_dir())
 
 
 def _await(job: "Future[Report]", target: Path, doing: dict[Path, str]) -> "Report":

@@ -18,6 +18,7 @@ from catgen.resources import HOST_EMULATOR
 _INCLUDE = HOST_EMULATOR / "include"
 _SOURCE = HOST_EMULATOR / "src"
 _RUNTIME_TREES = (_SOURCE, *(_INCLUDE / name for name in ("catemu", "acl", "aclnn", "aclnnop", "opdev", "runtime")))
+_PRECOMPILED = ("numeric", "kernel_operator.h", "acl/acl.h", "tiling/platform/platform_ascendc.h")
 _NEWEST_GCC = 15
 # Findings walk frame pointers, and every call needs a frame of its own.
 CODE_FLAGS = (
@@ -84,7 +85,7 @@ def prepare(architecture: int, *, lines: bool = True) -> Toolchain:
     times = [str(path.stat().st_mtime_ns) for path in sorted(_INCLUDE.rglob("*.h"))]
     header = cached(
         f"header-{architecture}",
-        digest_of([_INCLUDE], flags, compiler, str(_INCLUDE), *times),
+        digest_of([_INCLUDE], flags, compiler, str(_INCLUDE), *_PRECOMPILED, *times),
         lambda directory: _build_header(directory, backend, flags),
     )
     return Toolchain(
@@ -159,15 +160,29 @@ def _build_header(directory: Path, backend: Path, flags: str) -> None:
             f"cppyy cannot read the C++ library of g++ {version}. Put g++ {_NEWEST_GCC} or older on PATH, as with "
             f"`conda install -c conda-forge gxx={_NEWEST_GCC}`."
         )
-    run_tool(
-        sys.executable,
-        backend / "etc/dictpch/makepch.py",
-        directory / "kernel_operator.pch",
-        f"-I{_INCLUDE}",
-        "kernel_operator.h",
+    # cppyy's own list has all of the C++ library, and the compiler would load each of its templates at every start.
+    needed = re.findall(r'^#include ".*\n', (backend / "etc/dictpch/allHeaders.h").read_text(), re.MULTILINE)
+    headers = directory.parent / "headers.h"
+    headers.write_text("".join([*needed, *(f"#include <{name}>\n" for name in _PRECOMPILED)]))
+    run_tool(  # as cppyy's makepch.py does; only the name allDict makes a header from nothing
+        backend / "bin/rootcling",
+        *(
+            "-rootbuild",
+            "-generate-pch",
+            "-noDictSelection",
+            "-f",
+            directory.parent / "allDict.cxx",
+        ),
+        *("-D__CLING__", "-DROOT_PCH", "-Iinclude", "-Ietc", "-Ietc/dictpch", "-Ietc/cling", f"-I{_INCLUDE}"),
+        *("-cxxflags", "-fsigned-char -pthread", headers, "etc/dictpch/allLinkDefs.h"),
         cwd=backend,
-        env={"EXTRA_CLING_ARGS": f"{flags} -O2", "TMPDIR": str(directory.parent)},  # it may leave files
+        env={
+            "EXTRA_CLING_ARGS": f"{flags} -O2",
+            "LD_LIBRARY_PATH": os.pathsep.join(filter(None, ["lib", os.environ.get("LD_LIBRARY_PATH")])),
+            "TMPDIR": str(directory.parent),  # it may leave files
+        },
     )
+    (directory.parent / "allDict_rdict.pch").rename(directory / "kernel_operator.pch")
     symbols = run_tool("nm", backend / "lib/libCling.so")
     offsets = re.findall(r"^(\w+) \w __jit_debug_descriptor$", symbols, re.MULTILINE)
     if not offsets:

@@ -61,7 +61,7 @@ def spelled(form: str) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
     def decorate(function: Callable[..., Any]) -> Callable[..., Any]:
         @functools.wraps(function)
         def call(*operands: Any) -> Any:
-            return Symbol(form, *operands) if any(isinstance(x, Symbol) for x in operands) else function(*operands)
+            return Symbol(form, *operands) if Symbol in map(type, operands) else function(*operands)
 
         return call
 

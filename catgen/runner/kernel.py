@@ -9,18 +9,7 @@ from typing import Any, Self
 
 from catgen.base.errors import InputError, KernelError
 from catgen.base.findings import has_errors
-from catgen.emulator import (
-    Argument,
-    Outcome,
-    Program,
-    Scratch,
-    Sources,
-    Timed,
-    UserSources,
-    catlass_headers,
-    check_language,
-    warm_up,
-)
+from catgen.emulator import Argument, Outcome, Program, Scratch, Sources, Timed, catlass_headers, warm_up
 from catgen.hardware.arch import ARCHS
 from catgen.ir.axes import Sizes
 from catgen.kernels import Plan
@@ -63,6 +52,10 @@ class CompiledKernel:
             is_generated=project is None,
         )
         self._sources, self._program = sources, Program(sources)
+        self._caller: Program | None = None  # the operator library and its caller, as one program
+        if sample and spec.library:
+            files = (self.folder / f"{spec.name}_op.cpp", self.folder / f"{spec.name}_caller.cpp")
+            self._caller = Program(replace(sources, files=files, text=""))
         self.headers_used = self.headers.used_by(self._program.files)
 
     def wait(self) -> None:
@@ -147,18 +140,19 @@ class CompiledKernel:
         return self._program.run_main([self.spec.name, *map(str, shape)])
 
     def run_caller(self, shape: Sequence[int]) -> Outcome:
-        """Builds the operator library and its caller as one program, and runs that."""
-        name = self.spec.name
-        files = (self.folder / f"{name}_op.cpp", self.folder / f"{name}_caller.cpp")
-        with Program(replace(self._sources, files=files, text="")) as program:
-            return program.run_main([f"{name}_caller", *map(str, shape)])
+        """Runs the main of the operator library's caller."""
+        assert self._caller
+        return self._caller.run_main([f"{self.spec.name}_caller", *map(str, shape)])
 
     def check_language(self) -> str:
         """Holds a project's folder to the language's rules. Raises CompileError, or says why it checked nothing."""
         sources, name = self._sources, self.spec.name
+        if sources.is_generated:
+            return ""
+        from catgen.emulator import UserSources, check_language
+
         files = tuple(self.folder / f"{name}{part}.cpp" for part in (("", "_op") if self.spec.library else ("",)))
-        own = UserSources(files, sources.arch, sources.headers, sources.include_dirs)
-        return "" if sources.is_generated else check_language(own)
+        return check_language(UserSources(files, sources.arch, sources.headers, sources.include_dirs))
 
     def __call__(self, /, **arrays: object) -> dict[str, Any]:
         from catgen.runner.tensors import as_tensor, is_tensor
@@ -171,6 +165,8 @@ class CompiledKernel:
 
     def close(self) -> None:
         self._program.close()
+        if self._caller:
+            self._caller.close()
         self._scratch.remove()
 
     def __enter__(self) -> Self:

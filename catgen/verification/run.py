@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from catgen.runner import CompiledKernel
@@ -20,11 +21,12 @@ def verify(
 
     Without `shapes`, they are chosen from the kernel's tiles. `progress` is told each case's name.
     """
-    with CompiledKernel(target, catlass, sample=True) as kernel:
+    with CompiledKernel(target, catlass, sample=True) as kernel, ThreadPoolExecutor(1) as beside:
+        language = beside.submit(kernel.check_language)
         from catgen.verification.trials import run_trials  # NumPy loads while the kernel compiles
 
         asked = None if shapes is None else list(shapes)
         results = tuple(run_trials(kernel, asked, progress or (lambda label: None)))
-        unchecked = kernel.check_language() if all(case.ok for case in results) else ""
+        unchecked = language.result() if all(case.ok for case in results) else ""
     headers = kernel.headers_used
     return Report(kernel.spec.name, headers.description, results, headers.stand_ins, unchecked)

@@ -5,33 +5,33 @@ import math
 import os
 import threading
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Executor
 from contextlib import nullcontext
 from dataclasses import replace
-from typing import Any
 
+from catgen.base.executor import open_executor
 from catgen.base.findings import Finding, has_errors
 from catgen.emulator import Outcome
 from catgen.ir.case import Case
 from catgen.ir.program import Program
 from catgen.ir.signature import shape_text
-from catgen.oracle.blocks import group_ends
-from catgen.oracle.compare import Comparison
-from catgen.oracle.evaluate import expected_blocks
 from catgen.oracle.inputs.attention import AttentionData
 from catgen.oracle.inputs.data import SteeredData
-from catgen.oracle.inputs.probes import Describe
+from catgen.oracle.inputs.probes import Probe
 from catgen.runner import CompiledKernel, memory
-from catgen.runner.kernel import LaunchRefused
 from catgen.verification.cases import choose_cases, is_quick
+from catgen.verification.launches import Launch, ahead, is_stopped, judge, prepared, refused
 from catgen.verification.report import CaseResult, UntakenSide
 
 _LEAST_CHECKED = 0.25
 _DRAWS = 8  # of a small case's data, whose few rows may all be masked by chance
 _FEW_ELEMENTS = 1 << 12
+_MOST_DRAWN_AHEAD = 1 << 25  # bytes that a case needs
 _BOUNDARIES = "boundaries"
 _BETWEEN = "between variants: "
 Announce = Callable[[str], None]
+Data = SteeredData | AttentionData
 
 
 @functools.cache
@@ -43,30 +43,33 @@ def _large_case(process: int) -> threading.Lock:
 def run_trials(
     kernel: CompiledKernel, shapes: Sequence[Sequence[int]] | None, announce: Announce
 ) -> Iterator[CaseResult]:
-    small = kernel.plan.signature.nearest(kernel.plan.small_shape)
-    for result in _results(kernel, shapes, small, announce):
-        yield result
-        if _stopped(result.findings):
-            return  # the other cases would only wait for the same end
+    with open_executor(jobs=1) as helper:
+        for result in _results(kernel, shapes, helper, announce):
+            yield result
+            if is_stopped(result.findings):
+                return  # the other cases would only wait for the same end
 
 
 def _results(
-    kernel: CompiledKernel, shapes: Sequence[Sequence[int]] | None, small: tuple[int, ...], announce: Announce
+    kernel: CompiledKernel, shapes: Sequence[Sequence[int]] | None, helper: Executor, announce: Announce
 ) -> Iterator[CaseResult]:
+    program, small = kernel.plan.program, kernel.plan.signature.nearest(kernel.plan.small_shape)
     rounds = _rounds(kernel, shapes)
     with _large_case(os.getpid()) if shapes else nullcontext():
         needs = {(prefix, case): _memory(view, case) for prefix, (view, cases) in rounds.items() for case in cases}
-    program = kernel.plan.program
     data = AttentionData(program) if program.attention else SteeredData(program, Case("", small))
     for prefix, (view, cases) in rounds.items():
+        early = [case if needs[prefix, case] <= _MOST_DRAWN_AHEAD else None for case in cases]
+        drawn = ahead(helper, (_draw(program, data, case) if case else None for case in early))
+        probes = _probes(data, cases, helper) if isinstance(data, SteeredData) and prefix != _BETWEEN else None
         for case in cases:
             announce(f"{prefix}{case.label}, {shape_text(case.shape)}")
             with _large_case(os.getpid()) if needs[prefix, case] > memory.SMALL else nullcontext():
-                result = _run_case(view, case, data)
+                result = _run_case(view, case, data, next(drawn))
             yield replace(result, label=prefix + result.label)
-        if isinstance(data, SteeredData) and prefix != _BETWEEN:
+        if probes and isinstance(data, SteeredData):
             announce(prefix + _BOUNDARIES)
-            yield replace(_run_probes(view, data, cases), label=prefix + _BOUNDARIES)
+            yield replace(_run_probes(view, data, cases, probes), label=prefix + _BOUNDARIES)
     if _BETWEEN in rounds:
         yield from _far_boundaries(kernel)
     samples = [("host sample", kernel.run_sample), ("operator library", kernel.run_caller)]
@@ -91,13 +94,9 @@ def _far_boundaries(kernel: CompiledKernel) -> Iterator[CaseResult]:
         if not is_quick(kernel.plan, case):
             started, sizes = time.perf_counter(), kernel.plan.signature.sizes(case.shape, case.count)
             is_legal = not any(rule.fault(sizes) for rule in kernel.plan_at(sizes).rules)
-            findings = (_refused(case.shape),) if is_legal and not kernel.takes(sizes) else ()
+            findings = (refused(case.shape),) if is_legal and not kernel.takes(sizes) else ()
             label = f"{_BETWEEN}{case.label}, host code only"
             yield CaseResult(label, case.shape, None, time.perf_counter() - started, findings)
-
-
-def _refused(shape: Sequence[int]) -> Finding:
-    return Finding("parameter", "error", f"Launch refuses its arguments at {shape_text(shape)}")
 
 
 def _memory(kernel: CompiledKernel, case: Case) -> int:
@@ -105,10 +104,16 @@ def _memory(kernel: CompiledKernel, case: Case) -> int:
     return memory.require_memory(kernel.plan_at(sizes), sizes, makes_inputs=True)
 
 
-def _run_case(kernel: CompiledKernel, case: Case, data: SteeredData | AttentionData) -> CaseResult:
+def _draw(program: Program, data: Data, case: Case) -> Launch:
+    return prepared(program, case.shape, case.count, data.arrays(case))
+
+
+def _run_case(kernel: CompiledKernel, case: Case, data: Data, first: Launch | None) -> CaseResult:
     started = time.perf_counter()
     for seed in range(_DRAWS if math.prod(case.shape[:2]) <= _FEW_ELEMENTS else 1):
-        findings, comparisons = _launch(kernel, case.shape, data.arrays(replace(case, seed=seed)), case.padded)
+        launch = first if first and seed == 0 else _draw(kernel.plan.program, data, replace(case, seed=seed))
+        findings, comparisons = judge(kernel, launch, padded=case.padded)
+        del launch  # or two large ones would be held at once
         if findings or case.large or all(comparison.checked >= _LEAST_CHECKED for comparison in comparisons):
             break
     for comparison in comparisons:
@@ -130,16 +135,23 @@ def _run_case(kernel: CompiledKernel, case: Case, data: SteeredData | AttentionD
     return CaseResult(case.label, case.shape, worst, time.perf_counter() - started, tuple(findings), compared)
 
 
-def _run_probes(kernel: CompiledKernel, data: SteeredData, cases: Sequence[Case]) -> CaseResult:
+def _probes(data: SteeredData, cases: Sequence[Case], helper: Executor) -> Iterator[tuple[Probe, Launch]]:
+    probes = data.probes([case.shape[1] for case in cases])
+    return ahead(helper, ((probe, prepared(data.program, probe.shape, 1, probe.arrays)) for probe in probes))
+
+
+def _run_probes(
+    kernel: CompiledKernel, data: SteeredData, cases: Sequence[Case], probes: Iterator[tuple[Probe, Launch]]
+) -> CaseResult:
     """One case of several launches, since each has its own scalars. It ends at the first that fails."""
     started, untaken, shape = time.perf_counter(), data.tracer.sides, (0,) * len(kernel.plan.program.axes)
     findings: list[Finding] = []
     worsts: list[float] = []
-    for probe in data.probes([case.shape[1] for case in cases]):
-        found, comparisons = _launch(kernel, probe.shape, probe.arrays, values=probe.describe)
+    for probe, launch in probes:
+        found, comparisons = judge(kernel, launch, values=probe.describe)
         findings += found
         worsts += [comparison.worst for comparison in comparisons]
-        if has_errors(tuple(found)):
+        if has_errors(found):
             shape, untaken = probe.shape, []
             break
         shape, untaken = max(shape, probe.shape), data.untaken(untaken, probe.arrays, probe.points)
@@ -149,45 +161,6 @@ def _run_probes(kernel: CompiledKernel, data: SteeredData, cases: Sequence[Case]
     sides = tuple(dict.fromkeys(UntakenSide(side.expression, side.condition) for side in untaken))
     seconds = time.perf_counter() - started
     return CaseResult(_BOUNDARIES, shape, max(worsts, default=None), seconds, tuple(findings), untaken=sides)
-
-
-def _launch(
-    kernel: CompiledKernel,
-    shape: tuple[int, ...],
-    arrays: Mapping[str, Any],
-    padded: bool = False,
-    values: Describe | None = None,
-) -> tuple[list[Finding], list[Comparison]]:
-    try:
-        outcome = kernel.run(arrays, padded=padded)
-    except LaunchRefused:
-        return [_refused(shape)], []
-    findings = list(outcome.findings)
-    if not outcome.outputs and not has_errors(outcome.findings):
-        findings.append(
-            Finding("mismatch", "error", f"the run at {shape_text(shape)} ended with no outputs to compare")
-        )
-    if not outcome.outputs or _stopped(findings):
-        return findings, []
-    comparisons = _compare(kernel.plan.program, arrays, outcome.outputs)
-    for comparison in comparisons:
-        if mismatch := comparison.mismatch(kernel.plan.tile, group_ends(kernel.plan.program, arrays)):
-            given = f", for {values(comparison.output, comparison.worst_place)}" if values else ""
-            findings.append(
-                Finding("mismatch", "error", f"{comparison.output.name} at {shape_text(shape)}: {mismatch}{given}")
-            )
-    return findings, comparisons
-
-
-def _stopped(findings: Sequence[Finding]) -> bool:
-    return any(finding.kind in ("crash", "deadlock", "unsupported") for finding in findings)
-
-
-def _compare(program: Program, arrays: Mapping[str, Any], outputs: Mapping[str, Any]) -> list[Comparison]:
-    comparisons = {output: Comparison(output, outputs[output.name]) for output in program.graph.unreduced.outputs}
-    for output, index, expected in expected_blocks(program, arrays):
-        comparisons[output].add(index, expected)
-    return list(comparisons.values())
 
 
 def _run_sample(label: str, run: Callable[[Sequence[int]], Outcome], shape: tuple[int, ...]) -> CaseResult:

@@ -168,7 +168,7 @@ int main(int argc, char const** argv) {
     constexpr Sample::Type FLOAT32{32, 24, 0x1p-149, 3.4028234663852886e+38};
     constexpr Sample::Type INT8{8};
     Sample::Options options;
-    if (!options.Parse(argc, argv, {"m", "n"})) {
+    if (!options.Parse(argc, argv, 2, /*hasCount*/ false, "m n [device]")) {
         return 2;
     }
     size_t m = options.shape[0], n = options.shape[1];

@@ -119,7 +119,7 @@ int main(int argc, char const** argv) {
     namespace Sample = Catgen::Sample;
     constexpr Sample::Type BFLOAT16{16, 8, 0x1p-133, 3.3895313892515355e+38};
     Sample::Options options;
-    if (!options.Parse(argc, argv, {"batches", "queries", "keys"})) {
+    if (!options.Parse(argc, argv, 3, /*hasCount*/ false, "batches queries keys [device]")) {
         return 2;
     }
     size_t batches = options.shape[0], queries = options.shape[1], keys = options.shape[2];

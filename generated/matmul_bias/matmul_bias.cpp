@@ -43,7 +43,7 @@ int main(int argc, char const** argv) {
     constexpr Sample::Type FLOAT16{16, 11, 0x1p-24, 65504.0};
     constexpr Sample::Type FLOAT32{32, 24, 0x1p-149, 3.4028234663852886e+38};
     Sample::Options options;
-    if (!options.Parse(argc, argv, {"m", "n", "k"})) {
+    if (!options.Parse(argc, argv, 3, /*hasCount*/ false, "m n k [device]")) {
         return 2;
     }
     size_t m = options.shape[0], n = options.shape[1], k = options.shape[2];

@@ -139,7 +139,7 @@ int main(int argc, char const** argv) {
     constexpr Sample::Type INT64{64};
     constexpr Sample::Type FLOAT32{32, 24, 0x1p-149, 3.4028234663852886e+38};
     Sample::Options options;
-    if (!options.Parse(argc, argv, {"m", "n", "k"}, "groups")) {
+    if (!options.Parse(argc, argv, 3, /*hasCount*/ true, "m n k [device [groups]]")) {
         return 2;
     }
     size_t m = options.shape[0], n = options.shape[1], k = options.shape[2], groups = options.count;
@@ -147,7 +147,7 @@ int main(int argc, char const** argv) {
     Sample::Random random;
 
     Sample::Values groupSizes = random.GroupSizes(m, options.count);
-    std::vector<uint32_t> groupOfRow = Sample::GroupOfRow(groupSizes);
+    std::vector<uint32_t> groupOfRow = Sample::GroupOfRow(groupSizes, m);
     Sample::Buffer deviceGroupEnds(INT64, Sample::RunningTotals(groupSizes));
 
     // The operands lie on a coarse grid, so their product is exact in whatever order it is added up.

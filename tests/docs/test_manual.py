@@ -14,7 +14,7 @@ import typer
 from markdown_it import MarkdownIt
 
 import catgen
-from catgen.cli import app
+from catgen.cli.app import app
 
 ROOT = Path(__file__).parents[2]
 README = ROOT / "README.md"

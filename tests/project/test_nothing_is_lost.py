@@ -10,7 +10,7 @@ import pytest
 from kernel_specs import ROOT, make_spec
 
 import catgen
-import catgen.cli
+import catgen.cli.tune
 import catgen.tuning
 from catgen.project.update import digest_of
 from catgen.sdk.folder import write_sdk
@@ -73,7 +73,7 @@ def test_tune_keeps_an_output_that_came_while_it_searched(cli, tmp_path, monkeyp
         return SimpleNamespace(spec=make_spec(), trials=())
 
     monkeypatch.setattr(catgen.tuning, "tune", search)
-    monkeypatch.setitem(catgen.cli.tune.__globals__, "_outcome", lambda result: [])
+    monkeypatch.setattr(catgen.cli.tune, "_outcome", lambda result: [])
     status, text = cli("tune", SPEC, "-o", output)
     assert (status, output.read_text()) == (2, "mine")
     assert "--force" in text

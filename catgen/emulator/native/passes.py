@@ -124,7 +124,7 @@ class Passes:
         code = ("-emit-llvm", "-disable-llvm-passes", self.unit.debug_information, "-o", "-")
         if kind == "host":
             return self._compile(kind, text, *code)
-        exact = self._compile(kind, text, *code, *_NUMBER_WARNINGS)
+        exact = self._compile(kind, text, *code, *_NUMBER_WARNINGS, "-Wfatal-errors")  # its errors are not shown
         return exact if exact.ok else self._compile(kind, text, *code, *_NUMBER_WARNINGS, _ONLY_USED_TEMPLATES)
 
     def _side_macros(self, side: Side) -> Iterator[str]:

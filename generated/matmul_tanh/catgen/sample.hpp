@@ -8,7 +8,6 @@
 #include <cstdio>
 #include <cstdlib>
 #include <numeric>
-#include <string>
 #include <vector>
 
 #include <acl/acl.h>
@@ -64,32 +63,23 @@ inline void Require(bool ok, char const* what) {
 }
 
 struct Options {
-    std::vector<uint32_t> shape;
+    uint32_t shape[3] = {};
     uint32_t device = 0;
     uint32_t count = 1; // batches or groups
 
-    // Reads an extent for each of `axes`, then perhaps a device, and one more number if `countName` names it.
-    bool Parse(int argc, char const** argv, std::initializer_list<char const*> axes, char const* countName = nullptr) {
-        std::vector<uint32_t*> fields;
-        std::string usage;
-        shape.resize(axes.size());
-        for (char const* axis : axes) {
-            fields.push_back(&shape[fields.size()]);
-            usage += std::string(" ") + axis;
-        }
-        fields.insert(fields.end(), {&device, &count});
-        count = countName ? 4 : 1;
-        int least = static_cast<int>(axes.size()) + 1;
-        bool ok = argc >= least && argc <= least + (countName ? 2 : 1);
+    // Reads an extent for each of `axes`, then perhaps a device, and one more number if the kernel `hasCount`.
+    bool Parse(int argc, char const** argv, int axes, bool hasCount, char const* usage) {
+        count = hasCount ? 4 : 1;
+        bool ok = argc > axes && argc <= axes + (hasCount ? 3 : 2);
         for (int i = 1; ok && i < argc; ++i) {
+            uint32_t& field = i <= axes ? shape[i - 1] : i == axes + 1 ? device : count;
             char* end = nullptr;
             long long number = std::strtoll(argv[i], &end, 10);
-            ok = end != argv[i] && *end == '\0' && number >= (fields[i - 1] == &device ? 0 : 1) && number <= INT32_MAX;
-            *fields[i - 1] = static_cast<uint32_t>(number);
+            ok = end != argv[i] && *end == '\0' && number >= (&field == &device ? 0 : 1) && number <= INT32_MAX;
+            field = static_cast<uint32_t>(number);
         }
         if (!ok) {
-            std::string last = countName ? std::string(" [") + countName + "]" : "";
-            std::fprintf(stderr, "Usage: %s%s [device%s]\n", argv[0], usage.c_str(), last.c_str());
+            std::fprintf(stderr, "Usage: %s %s\n", argv[0], usage);
         }
         return ok;
     }
@@ -254,10 +244,12 @@ inline Values RunningTotals(Values sizes) {
     return sizes;
 }
 
-inline std::vector<uint32_t> GroupOfRow(Values const& sizes) {
-    std::vector<uint32_t> groups;
-    for (uint32_t group = 0; group < sizes.size(); ++group) {
-        groups.resize(groups.size() + static_cast<size_t>(sizes[group]), group);
+inline std::vector<uint32_t> GroupOfRow(Values const& sizes, size_t lines) {
+    std::vector<uint32_t> groups(lines);
+    for (size_t group = 0, line = 0; group < sizes.size(); ++group) {
+        for (size_t end = line + static_cast<size_t>(sizes[group]); line < end; ++line) {
+            groups[line] = static_cast<uint32_t>(group);
+        }
     }
     return groups;
 }

@@ -3,6 +3,7 @@
 Faults in tiles and offsets show only in the cases with many tiles, and only if the output there depends on the data.
 """
 
+import copy
 from collections.abc import Callable
 from contextlib import suppress
 from typing import NamedTuple
@@ -38,6 +39,7 @@ def choose_regions(tracer: Tracer, usual: Region, anchors: Points) -> list[Regio
 
     All have the same scalars. `anchors` are the points that a region may be built around, the most usual first.
     """
+    tracer = copy.copy(tracer)  # which counts the work of this call alone, whatever other threads do
     space, home, work_limit = tracer.space, usual, tracer.work + _WORK
     # Then one bad element spoils a line.
     reduces = any(output.reduction for output in tracer.graph.outputs) or any(OPS[x.op].reduces for x in tracer.nodes)
