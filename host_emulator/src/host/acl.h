@@ -7,6 +7,8 @@
 
 namespace catemu {
 
+constexpr size_t largestAllocation = size_t{64} << 30;
+
 // Reports a finding at the caller's line.
 aclError refuse(const char* kind, const std::string& message, std::vector<Site> more = {});
 

@@ -7,28 +7,14 @@
 
 #include "host/process.h"
 #include "host/program.h"
+#include "host/stream_handles.h"
 #include "machine/device_memory.h"
-#include "machine/settings.h"
-#include "runtime/rt_ffts.h"
 
 namespace catemu {
-
-struct Context {
-    int device;
-    Stream* defaultStream;
-    std::optional<Stack> destroyedAt = {};
-};
 
 namespace {
 
 constexpr int32_t deviceCount = 8;
-
-struct StreamHandle {
-    Stream* stream;
-    Context* context;
-    std::optional<Stack> destroyedAt = {};
-    Poll poll = {};
-};
 
 struct DeviceState {
     Context* defaultContext = nullptr;
@@ -38,23 +24,14 @@ struct DeviceState {
 std::recursive_mutex mutex;
 // What is destroyed stays, so that a late use is recognised.
 std::deque<Context> contexts;
-std::map<aclrtStream, StreamHandle> handles;
 std::map<const void*, int> owners;
 DeviceState devices[deviceCount];
 thread_local Context* current;
 std::optional<int> defaultDevice;
 std::optional<Stack> initialisedAt;
 bool isFinalised;
-int createdStreams;
-char syncAddress;
 
 bool isDevice(int32_t id) { return id >= 0 && id < deviceCount; }
-
-Stream& addStream(Context& context, std::string name) {
-    Stream& stream = newStream(context.device, std::move(name));
-    handles[&stream] = {&stream, &context};
-    return stream;
-}
 
 Context& addContext(int device) {
     Context& context = contexts.emplace_back(Context{device, nullptr});
@@ -80,12 +57,7 @@ Context* liveContext() {
 
 void destroy(Context& context) {
     const Stack site = unwindStack();
-    for (auto& [key, handle] : handles) {
-        if (handle.context == &context && !handle.destroyedAt) {
-            hostWaitsFor(*handle.stream);
-            handle.destroyedAt = site;
-        }
-    }
+    destroyStreams(context, site);
     context.destroyedAt = site;
     const auto sharesDevice = [&](const Context& other) {
         return other.device == context.device && !other.destroyedAt;
@@ -115,21 +87,6 @@ aclError resetDevice(const char* name, int32_t id, bool forced) {
     return ACL_SUCCESS;
 }
 
-StreamHandle* findStream(Call& call, aclrtStream stream) {
-    if (call.status) {
-        return nullptr;
-    }
-    const auto found = handles.find(stream ? stream : current->defaultStream);
-    if (found == handles.end()) {
-        call.refuse(ACL_ERROR_RT_PARAM_INVALID, "parameter", "is given a stream that no aclrtCreateStream returned");
-    } else if (found->second.destroyedAt) {
-        call.refuse(ACL_ERROR_RT_STREAM_CONTEXT, "lifetime",
-                    format("is given %s, which was destroyed", found->second.stream->name.c_str()), "",
-                    {{*found->second.destroyedAt, "destroyed here"}});
-    }
-    return call.status ? nullptr : &found->second;
-}
-
 Context* findContext(Call& call, aclrtContext handle) {
     const auto found = std::find_if(contexts.begin(), contexts.end(), [&](Context& each) { return &each == handle; });
     if (found == contexts.end()) {
@@ -139,39 +96,6 @@ Context* findContext(Call& call, aclrtContext handle) {
                     {{*found->destroyedAt, "destroyed here"}});
     }
     return call.status ? nullptr : &*found;
-}
-
-aclError destroyStream(const char* name, aclrtStream stream, bool waits) {
-    if (!stream) {
-        return ACL_ERROR_INVALID_PARAM;
-    }
-    Call call(name, Call::DeviceToTidy);
-    StreamHandle* handle = findStream(call, stream);
-    if (handle && handle->stream == handle->context->defaultStream) {
-        return call.refuse(ACL_ERROR_RT_PARAM_INVALID, "parameter", "is given a default stream");
-    }
-    if (handle && !call.stream(stream)) {
-        return call.status;
-    }
-    if (handle) {
-        handle->destroyedAt = unwindStack();
-    }
-    if (handle && waits) {
-        hostWaitsFor(*handle->stream);
-    }
-    return call.status;
-}
-
-aclError getSyncAddress(const char* name, void** address) {
-    Call call(name);
-    if (!call.status && !chipHas(Feature::SyncAddress)) {
-        call.refuse(ACL_ERROR_RT_FEATURE_NOT_SUPPORT, "parameter", "fails on the Ascend 950, which has no sync address",
-                    "its cross-core flags need none, so call this only on Atlas A2", {}, Severity::Warning);
-    }
-    if (!call.status) {
-        *address = &syncAddress;
-    }
-    return call.status;
 }
 
 // aclInit's file may say {"defaultDevice": {"default_device": "0"}}.
@@ -215,25 +139,7 @@ aclError Call::refuse(aclError code, const char* kind, const std::string& cause,
     return status = code;
 }
 
-Stream* Call::stream(aclrtStream stream) {
-    const StreamHandle* handle = findStream(*this, stream);
-    if (handle && handle->context != current) {
-        refuse(ACL_ERROR_RT_STREAM_CONTEXT, "parameter",
-               format("is given %s, which is not in its thread's context", handle->stream->name.c_str()),
-               "call aclrtSetDevice or aclrtSetCurrentContext for that stream first", {}, severity);
-    }
-    return status ? nullptr : handle->stream;
-}
-
-int Call::device() const { return current->device; }
-
-bool Poll::hasEnded(const Knowledge& work) {
-    if (asked) {
-        hostWaitsFor(*asked);
-    }
-    asked = work;
-    return hostKnows(work);
-}
+Context& Call::context() const { return *current; }
 
 aclError deviceStatus() { return deviceHasFailed() ? ACL_ERROR_RT_AICORE_EXCEPTION : ACL_SUCCESS; }
 void noteOwner(const Memory& memory, int device) { owners[memory.data] = device; }
@@ -277,20 +183,9 @@ aclError aclFinalize() {
     return std::exchange(isFinalised, true) ? ACL_ERROR_REPEAT_FINALIZE : ACL_SUCCESS;
 }
 
-const char* aclrtGetSocName() { return settings.chip.soc; }
 aclError aclrtResetDevice(int32_t deviceId) { return resetDevice("aclrtResetDevice", deviceId, false); }
 aclError aclrtResetDeviceForce(int32_t deviceId) { return resetDevice("aclrtResetDeviceForce", deviceId, true); }
-aclError aclrtDestroyStream(aclrtStream stream) { return destroyStream("aclrtDestroyStream", stream, true); }
-aclError aclrtDestroyStreamForce(aclrtStream stream) { return destroyStream("aclrtDestroyStreamForce", stream, false); }
 aclError aclrtSynchronizeDeviceWithTimeout(int32_t) { return aclrtSynchronizeDevice(); }
-aclError aclrtSynchronizeStreamWithTimeout(aclrtStream stream, int32_t) { return aclrtSynchronizeStream(stream); }
-aclError aclrtGetHardwareSyncAddr(void** addr) { return getSyncAddress("aclrtGetHardwareSyncAddr", addr); }
-
-rtError_t rtGetC2cCtrlAddr(uint64_t* addr, uint32_t* len) {
-    *len = sizeof(syncAddress);
-    return getSyncAddress("rtGetC2cCtrlAddr", reinterpret_cast<void**>(addr));
-}
-
 aclError aclrtSetDevice(int32_t deviceId) {
     const Call call("aclrtSetDevice", Call::Nothing);
     if (!isDevice(deviceId)) {
@@ -309,11 +204,6 @@ aclError aclrtGetDevice(int32_t* deviceId) {
 
 aclError aclrtGetDeviceCount(uint32_t* count) {
     *count = deviceCount;
-    return ACL_SUCCESS;
-}
-
-aclError aclrtGetRunMode(aclrtRunMode* runMode) {
-    *runMode = ACL_HOST;
     return ACL_SUCCESS;
 }
 
@@ -366,42 +256,4 @@ aclError aclrtSetCurrentContext(aclrtContext handle) {
 aclError aclrtGetCurrentContext(aclrtContext* context) {
     const Call call("aclrtGetCurrentContext", Call::Nothing);
     return (*context = liveContext()) ? ACL_SUCCESS : ACL_ERROR_RT_CONTEXT_NULL;
-}
-
-aclError aclrtCtxGetCurrentDefaultStream(aclrtStream* stream) {
-    Call call("aclrtCtxGetCurrentDefaultStream");
-    *stream = call.stream(nullptr);
-    return call.status;
-}
-
-aclError aclrtCreateStream(aclrtStream* stream) {
-    const Call call("aclrtCreateStream");
-    if (!call.status) {
-        *stream = &addStream(*current, format("stream %d", ++createdStreams));
-    }
-    return call.status;
-}
-
-aclError aclrtCreateStreamWithConfig(aclrtStream* stream, uint32_t, uint32_t flag) {
-    if (flag & 0x34) {
-        unsupported("a stream that is persistent, for the AI CPU or for the device's own use");
-    }
-    return aclrtCreateStream(stream);
-}
-
-aclError aclrtSynchronizeStream(aclrtStream stream) {
-    Call call("aclrtSynchronizeStream");
-    if (const StreamHandle* handle = findStream(call, stream)) {
-        hostWaitsFor(*handle->stream);
-    }
-    return call.status ? call.status : deviceStatus();
-}
-
-aclError aclrtStreamQuery(aclrtStream stream, aclrtStreamStatus* status) {
-    Call call("aclrtStreamQuery");
-    if (StreamHandle* handle = findStream(call, stream)) {
-        const bool hasEnded = handle->stream->holds.empty() && handle->poll.hasEnded(handle->stream->known);
-        *status = hasEnded ? ACL_STREAM_STATUS_COMPLETE : ACL_STREAM_STATUS_NOT_READY;
-    }
-    return call.status;
 }

@@ -1,4 +1,4 @@
-// Devices, contexts and the handles of streams.
+// Devices and their contexts.
 #pragma once
 
 #include <mutex>
@@ -8,7 +8,11 @@
 
 namespace catemu {
 
-struct Context;
+struct Context {
+    int device;
+    Stream* defaultStream;
+    std::optional<Stack> destroyedAt = {};
+};
 
 // One call of ACL, or a launch. Host threads take turns at these.
 class Call {
@@ -24,7 +28,8 @@ public:
     // Reports at the caller's line, and returns the new status.
     aclError refuse(aclError code, const char* kind, const std::string& cause, const std::string& hint = "",
                     std::vector<Site> more = {}, Severity severity = Severity::Error);
-    int device() const;
+    Context& context() const; // of the calling thread, once the call has not been refused
+    int device() const { return context().device; }
 
     const char* const name;
     aclError status = ACL_SUCCESS;
@@ -42,14 +47,5 @@ bool wentWithItsDevice(const Memory& memory);
 // A call from Python or a unit test needs no aclrtSetDevice, and ends with all its work done.
 void beginDirectCall();
 void endDirectCall();
-
-// A poll of unfinished work says so once, so that a program which ignores the answer is caught.
-class Poll {
-public:
-    bool hasEnded(const Knowledge& work);
-
-private:
-    std::optional<Knowledge> asked;
-};
 
 } // namespace catemu

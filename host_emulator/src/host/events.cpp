@@ -1,8 +1,8 @@
 // ACL's events. A record captures the work that its stream has been given, and a wait comes after that work.
 #include <chrono>
 
-#include "host/contexts.h"
 #include "host/process.h"
+#include "host/stream_handles.h"
 
 using namespace catemu;
 
