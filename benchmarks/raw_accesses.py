@@ -53,7 +53,7 @@ int main(int, char** argv) {
 
 
 def milliseconds(*, check: bool) -> list[float]:
-    no_hooks = patch("catgen.emulator.native.objects.with_raw_accesses_checked", lambda text, _: text)
+    no_hooks = patch("catgen.emulator.native.objects.with_raw_accesses_checked", lambda text, *_: text)
     with tempfile.TemporaryDirectory() as folder, nullcontext() if check else no_hooks:
         path = Path(folder, "raw.asc")
         path.write_text(f"{SOURCE}int is_checked = {check:d};\n")  # so that the cache keeps the two apart

@@ -191,6 +191,27 @@ for reader in (0, 1):
         Drain();
     """, blocks=2, words=16384)
 
+for kind, width in (("uint8_t", 1), ("uint16_t", 2), ("float", 4), ("uint64_t", 8)):
+    fault(f"a long loop's stores of {kind} leave one out", "uninitialized", f"bytes [{700 * width}, ", f"""
+        auto p = (__ubuf__ {kind}*)Raw(At<int32_t>(0));
+        for (int i = 0; i < 4 * n; ++i) if (mended || i * 37 % 1024 != 700) p[i * 37 % 1024] = i % 100;
+        {kind} sum = 0;
+        for (int i = 0; i < 4 * n; ++i) sum += p[i]; // !
+        y[0] = sum;
+    """)
+fault("one of a long loop's stores differs from another core's", "race", "both store scalars into", """
+    if (GetBlockIdx() == 1 && mended) return;
+    for (int i = 0; i < 4 * n; ++i) y[i] = i == 700 ? GetBlockIdx() : 0; // !
+""", blocks=2)
+fault("a long loop's load is misaligned", "misaligned", "byte 2802 of", """
+    for (int i = 0; i < 4 * n; ++i) y[i] = *(__gm__ int32_t*)((GM_ADDR)(x + i) + (i == 700 && !mended) * 2); // !
+""")
+fault("a long loop reaches one buffer from another's pointer", "out_of_bounds", "buffer is bytes [0, 1024)", """
+    auto small = Raw(LocalTensor<int32_t>(TPosition::VECCALC, 0, n));
+    auto large = Raw(LocalTensor<int32_t>(TPosition::VECCALC, 4 * n, 4 * n));
+    for (int i = 0; i < 3 * n; ++i) (i == 700 && !mended ? small : large)[i] = i; // !
+""")
+
 fault("a copy reads the allocator's padding", "out_of_bounds", "reads bytes [3968, 4008)", """
     const DataCopyExtParams rest{1, mended ? 36u : 40u, 0, 0, 0};
     DataCopyPad(At<int32_t>(0), Gm<int32_t>((GM_ADDR)x)[992], rest, {}); // !
@@ -318,6 +339,15 @@ extern "C" __global__ __vector__ void Fill(__gm__ int32_t* x, __gm__ int32_t* y,
     DataCopy(Gm<int32_t>((GM_ADDR)y), At<int32_t>(0), n);
     Drain();
 }
+extern "C" __global__ __vector__ void ReadBack(__gm__ int32_t* x, __gm__ int32_t* y, int n, int back) {
+    auto p = Raw(At<int32_t>(0));
+    for (int i = 0; i < n; ++i) p[i] = i < back ? x[i] : x[i] ^ p[i - back];
+    for (int i = 0; i < n; ++i) {
+        int32_t copy = x[i];
+        if (i % back == 0) copy = p[i];
+        y[i] = copy;
+    }
+}
 """)
 
 
@@ -349,6 +379,15 @@ def test_a_tensor_filled_through_a_raw_pointer_has_its_values():
     x, y = arrays()
     module().Fill[1](x, y, 1024)
     np.testing.assert_array_equal(y, x[::-1] * np.tile([1, 2, 3, 5], 256) + 1)
+
+
+def test_a_long_loop_reads_back_what_it_stored_and_data_that_looks_unset():
+    x, y = arrays(8192)
+    x[5001] = np.uint32(0xD7D7D7D7).view(np.int32)  # after numbers with one such byte
+    module().ReadBack[1](x, y, len(x), 64)
+    expected = x.copy()
+    expected[::64] = np.bitwise_xor.accumulate(x[::64])
+    np.testing.assert_array_equal(y, expected)
 
 
 HOST = """#include "acl/acl.h"

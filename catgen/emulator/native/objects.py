@@ -184,7 +184,8 @@ def _make_code(
         # A scalar unit takes one element at a time, and the checker should see that.
         scalar = replace(clang, front_end=tuple(word for word in clang.front_end if not word.startswith("-vectorize")))
         text = run(scalar, text, "-emit-llvm", level, "-fno-unroll-loops", "-o", "-")
-        run(clang, with_raw_accesses_checked(text, host_functions), emit, level, "-disable-llvm-passes", "-o", path)
+        text = with_raw_accesses_checked(text, host_functions, unit.optimizes)
+        run(clang, text, emit, level, "-disable-llvm-passes", "-o", path)
     else:
         run(clang, text, emit, level, "-o", path)
 

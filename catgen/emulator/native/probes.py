@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from catgen.emulator.native.ir import NAME, Function, debug_record, listed
 
+UNSET_BYTE = 0xD7  # as in catemu/probes.h
 VALUE = rf"[%@]{NAME}"
 _FLOAT_BYTES = {"half": 2, "float": 4, "double": 8, "ptr": 8}
 _RESULT = re.compile(rf"  (%{NAME}) = (.*)")

@@ -6,11 +6,12 @@ This works on optimised code, where few are left. The runtime tells GM and UB fr
 import re
 from collections.abc import Container, Iterator
 
+from catgen.emulator.native import windows
 from catgen.emulator.native.ir import NAME, Module, debug_record
 from catgen.emulator.native.probes import VALUE, Body, bytes_of, value_of
 from catgen.emulator.scanning import edited
 
-_IS_VOLATILE, _IS_OURS = 0x100, 0x200  # as in catemu/probes.h
+_IS_VOLATILE, _IS_OURS = 0x100, 0x200  # as in catemu/raw_accesses.h
 _SCRATCH, _SCRATCH_BYTES = "%catemu.scratch", 64
 # The loads and stores of catemu/registers.h, and which argument is the address. The last goes on from an earlier one.
 _REGISTER_MOVES = {
@@ -27,21 +28,21 @@ _REGISTER_MOVES = {
 }
 _DECLARATIONS = """
 declare void @catemu_note_base(ptr)
-declare void @catemu_raw_read(ptr, ptr, i64, ptr, i32)
-declare void @catemu_raw_write(ptr, ptr, i64, ptr, i32)
+declare ptr @catemu_raw_read(ptr, ptr, i64, ptr, i32)
+declare ptr @catemu_raw_write(ptr, ptr, i64, ptr, i32)
 declare void @catemu_raw_copy(ptr, ptr, i64, ptr, ptr, i32)
 declare void @catemu_raw_fill(ptr, i8 zeroext, i64, ptr, i32)
 """
 
 
-def with_raw_accesses_checked(text: str, host_functions: Container[str] = ()) -> str:
+def with_raw_accesses_checked(text: str, host_functions: Container[str], optimizes: bool) -> str:
     module = Module(text)
     edits = [
-        function.rewritten(_Accesses(module, Body(function)).text())
+        function.rewritten(_Accesses(module, Body(function)).text(optimizes))
         for function in module.functions.values()
         if function.subprogram and function.name not in host_functions  # glue has no debug information
     ]
-    return edited(text, edits) + _DECLARATIONS
+    return edited(text, edits) + _DECLARATIONS + windows.DEFINITIONS
 
 
 class _Accesses:
@@ -49,20 +50,25 @@ class _Accesses:
         self.module, self.body = module, body
         self.parameters = {f"%{each.name}": each.declaration for each in body.function.parameters}
 
-    def text(self) -> str:
-        body = self.body
+    def text(self, optimizes: bool) -> str:
+        body, quick = self.body, windows.Windows(self.body)
         for number, access in body.accesses():
             size, how = bytes_of(access.type), self._how(number, access.pointer)
             if how is None or size > _SCRATCH_BYTES:
                 continue
-            how |= (_IS_VOLATILE if access.is_volatile else 0) | min(access.alignment, size & -size, 8)
-            arguments = f"ptr {_SCRATCH}, ptr {access.pointer}, i64 {size}, ptr {self._base(access.pointer)}, i32 {how}"
-            if access.is_load:
-                body.before[number].append(body.at(number, f"call void @catemu_raw_read({arguments}) nomerge"))
+            flags = how | (_IS_VOLATILE if access.is_volatile else 0) | min(access.alignment, size & -size, 8)
+            base, name = self._base(access.pointer), "read" if access.is_load else "write"
+            arguments = f"ptr {_SCRATCH}, ptr {access.pointer}, i64 {size}, ptr {base}, i32 {flags}"
+            check = f"call ptr @catemu_raw_{name}({arguments}) nomerge"
+            if optimizes and how != _IS_OURS and quick.suits(number, access):
+                quick.rewrite(number, access, base, check, _SCRATCH)
+            elif access.is_load:
+                body.before[number].append(body.at(number, f"{body.fresh_name('window')} = {check}"))
                 body.lines[number] = body.at(number, f"{access.value} = load {access.type}, ptr {_SCRATCH}")
             else:
                 body.before[number].append(f"  store {access.type} {access.value}, ptr {_SCRATCH}")
-                body.lines[number] = body.at(number, f"call void @catemu_raw_write({arguments}) nomerge")
+                body.lines[number] = body.at(number, f"{body.fresh_name('window')} = {check}")
+        quick.finish()
         for number, call in body.calls():
             if re.match(r"llvm\.mem(cpy|move|set)\.p0", call.callee):
                 self._block(number, call.arguments, fills=call.callee.startswith("llvm.memset"))

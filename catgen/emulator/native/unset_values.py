@@ -9,9 +9,8 @@ import re
 from collections import Counter
 
 from catgen.emulator.native.ir import NAME, Function, Module
-from catgen.emulator.native.probes import Access, Body, Call, bytes_of, size_of, value_of
+from catgen.emulator.native.probes import UNSET_BYTE, Access, Body, Call, bytes_of, size_of, value_of
 
-_BYTE = 0xD7  # as in catemu/probes.h
 _BYTES = {type: bytes_of(type) for type in ("i8", "i16", "half", "i32", "float", "i64", "ptr")}
 _COPIES_OBJECT = re.compile(r"(?:C[12]|aS)E(?:RK?|O)S\w*_$")
 _SHORT_PATTERN = re.compile(r"\\D7|i8 -41\b|i16 -10281\b|0xHD7D7")
@@ -44,7 +43,7 @@ class UnsetValues:
             variable = value_of(call.arguments[-1]) if call.callee.startswith("llvm.lifetime.start") else ""
             found = re.match(r"alloca (.+), align", body.definitions.get(variable, ""))
             if found and variable not in sure and "AscendC::Reg::" not in found[1]:  # registers have their own marks
-                fill = f"ptr {variable}, i8 {_BYTE - 256}, i64 {size_of(found[1])}, i1 false"
+                fill = f"ptr {variable}, i8 {UNSET_BYTE - 256}, i64 {size_of(found[1])}, i1 false"
                 body.after[number].append(f"  call void @llvm.memset.p0.i64({fill})")
         if _COPIES_OBJECT.search(body.function.name):
             return
@@ -163,7 +162,7 @@ def _only_copied(body: Body, accesses: list[tuple[int, Access]]) -> set[str]:
 def _probe(name: str, type: str, on_match: str) -> str:
     """A value that is unset becomes zero, so that the run goes on and is repeatable."""
     bits = f"i{8 * _BYTES[type]}"
-    pattern = int.from_bytes(bytes([_BYTE] * _BYTES[type]), signed=True)
+    pattern = int.from_bytes(bytes([UNSET_BYTE] * _BYTES[type]), signed=True)
     return f"""define internal {type} @catemu.{name}({type} %value) alwaysinline nounwind {{
 entry:
   %bits = {"ptrtoint" if type == "ptr" else "bitcast"} {type} %value to {bits}

@@ -5,23 +5,15 @@
 
 namespace catemu {
 
-// raw_accesses.py has the same values. The low byte is the alignment that an access needs.
-constexpr int rawIsVolatile = 0x100;
-constexpr int rawIsOurs = 0x200; // it is in the emulator's headers, which use the runtime's memory too
-
-// Each byte of a local variable until something sets it. unset_values.py has the same.
+// Each byte of a local variable until something sets it. probes.py has the same.
 constexpr uint8_t unsetByte = 0xd7;
 
 extern "C" {
-// `base` is the pointer that `pointer` was computed from.
-CATEMU_API void catemu_raw_read(void* value, const uint8_t* pointer, int64_t bytes, const uint8_t* base, int how);
-CATEMU_API void catemu_raw_write(const void* value, uint8_t* pointer, int64_t bytes, const uint8_t* base, int how);
-CATEMU_API void catemu_raw_copy(uint8_t* to, const uint8_t* from, int64_t bytes, const uint8_t* toBase,
-                                const uint8_t* fromBase, int how);
-CATEMU_API void catemu_raw_fill(uint8_t* to, uint8_t value, int64_t bytes, const uint8_t* base, int how);
 // Before a load or store of a register: the pointer that its address was computed from, or null.
 CATEMU_API void catemu_note_base(const uint8_t* base);
 CATEMU_API void catemu_note_argument(const void* value, int64_t bytes, bool isPointer);
+// The calling core's own copy of a `__BLOCK_LOCAL__` variable, which starts with the variable's value.
+CATEMU_API void* catemu_core_variable(const uint8_t* variable, int64_t bytes);
 
 // A value of `bytes` bytes, or with 0 a bool, is made of unsetByte and is about to be used. False if it may be real.
 CATEMU_API bool catemu_is_unset(int bytes);

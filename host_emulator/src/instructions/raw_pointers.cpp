@@ -2,12 +2,12 @@
 //
 // After any other step of the core, the first few accesses from each place in the code are checked as GetValue and
 // SetValue are. The rest are gathered, and checked as one before the core's next step: nothing can order them before.
-#include <dlfcn.h>
-
+// A place that goes on gets a window, within which an access only leaves a mark.
 #include <cstring>
 
-#include "catemu/core_variables.h"
 #include "checker/touched_bytes.h"
+#include "instructions/raw_targets.h"
+#include "instructions/raw_window.h"
 #include "instructions/scalar.h"
 #include "instructions/vector_function.h"
 #include "machine/device_memory.h"
@@ -17,9 +17,9 @@ namespace catemu {
 namespace {
 
 constexpr int checkedSingly = 2;
-constexpr int64_t pageBytes = 4096;
-
-const char* titleOf(Use use) { return use == Use::Read ? "a raw load" : "a raw store"; }
+// A window opens after so many accesses outside it, and one more for each 256 numbers that it is to have. So its size
+// costs each access only a little.
+constexpr int64_t missesForWindow = 8, numbersForMiss = 256, firstWindowNumbers = 512;
 
 void moveBytes(void* to, const void* from, int64_t bytes) {
     bytes == 4   ? std::memcpy(to, from, 4)
@@ -37,22 +37,16 @@ struct Stream {
         return pointer >= low && pointer + bytes <= high && (!base || base == from) &&
                !(uintptr_t(pointer) & ((how & 0xff) - 1));
     }
-    void endRun() {
-        if (runEnd != runStart) {
-            gathered.add(runStart - memory->data, runEnd - runStart, memory->extent);
-        }
-    }
+    void closeWindow();
+    void noteMiss(const uint8_t* pointer, int64_t bytes);
 
     const void* code = nullptr;
-    const uint8_t *low = nullptr, *high = nullptr;        // the bytes that it may use
-    const uint8_t* base = nullptr;                        // in UB, which picks those
-    Memory* memory = nullptr;                             // null for the program's own constants and variables
-    const uint8_t *runStart = nullptr, *runEnd = nullptr; // its latest accesses, which are not yet in `gathered`
-    const uint8_t* clearEnd = nullptr; // as far as that run may go on with no look at bounds or marks
-    struct {
-        const uint8_t* data;
-        uint64_t *undefined, *untouched;
-    } quick{}; // of `memory` and `gathered`, while it is gathering
+    const uint8_t *low = nullptr, *high = nullptr; // the bytes that it may use
+    const uint8_t* base = nullptr;                 // in UB, which picks those
+    Memory* memory = nullptr;                      // null for the program's own constants and variables
+    Window window;
+    int64_t misses = 0, windowNumbers = firstWindowNumbers; // for the next window
+    bool isReadBack = false; // what it stores must count as defined at once, and not only when its window closes
     bool isGathering = false, changesValues = false;
     int count = 0;
     uint64_t epoch = 0;
@@ -60,6 +54,39 @@ struct Stream {
     TouchedBytes gathered;
     Stack site;
 };
+
+void Stream::closeWindow() {
+    changesValues |= std::exchange(window.changedBits, 0) != 0;
+    window.close([&](int64_t line, uint64_t bytes) {
+        if (const uint64_t undefined = use == Use::Write ? memory->undefined.get(line, 64) : 0; undefined & bytes) {
+            memory->undefined.put(line, 64, undefined & ~bytes);
+        }
+        while (bytes && !gathered.map()) {
+            const Box run = firstRun(bytes);
+            gathered.add(line + run.offset, run.bytes, memory->extent);
+            bytes &= ~lowBits(run.end());
+        }
+        if (bytes) {
+            gathered.map()[line / 64] &= ~bytes;
+        }
+    });
+}
+
+void Stream::noteMiss(const uint8_t* pointer, int64_t bytes) {
+    const bool isNumber = bytes <= 8 && !(bytes & (bytes - 1));
+    if (!isNumber || window.holds(pointer) || ++misses < missesForWindow + windowNumbers / numbersForMiss) {
+        return;
+    }
+    closeWindow();
+    const int64_t offset = pointer - memory->data, size = std::min(windowNumbers * bytes, high - low);
+    const Box near{std::clamp(offset - size / 2, low - memory->data, high - memory->data - size), size};
+    window.open(memory->data, use == Use::Read || isReadBack ? definedAround(memory->undefined, near, offset) : near,
+                bytes);
+    window.base = uintptr_t(base);
+    window.baseMask = base ? ~uintptr_t{0} : 0;
+    windowNumbers = std::min(4 * windowNumbers, (high - low) / bytes);
+    misses = 0;
+}
 
 struct RawAccesses : Extension, Deferred {
     void flush(Core& core) override;
@@ -69,20 +96,16 @@ struct RawAccesses : Extension, Deferred {
     std::array<Stream*, 256> recent{};
     std::vector<Stream*> waiting;
     uint64_t epoch = 1, steps = 0;
-    std::map<int64_t, Address> tensors; // by offset in UB
-    std::vector<const void*> arguments;
-    std::set<uintptr_t> programPages;
-    std::unordered_map<const void*, std::vector<uint8_t>> ownVariables; // by the program's variable
 };
 
 void RawAccesses::flush(Core& core) {
     for (Stream* stream : std::exchange(waiting, {})) {
-        Instruction all(titleOf(stream->use), Pipe::S);
+        stream->closeWindow();
+        stream->misses = 0;
+        stream->windowNumbers = firstWindowNumbers;
+        Instruction all(titleOfRaw(stream->use), Pipe::S);
         all.keepsValues = !std::exchange(stream->changesValues, false);
         stream->isGathering = false;
-        stream->quick = {};
-        stream->endRun();
-        stream->runStart = stream->runEnd = stream->clearEnd = nullptr;
         const bool mayScatter = stream->use == Use::Read && stream->memory->space == Space::GM && !settings.record;
         if (const auto scatter = mayScatter ? stream->gathered.takeScatter() : std::nullopt) {
             all.accesses.push_back({stream->memory, scatter->hull, Use::Read});
@@ -101,51 +124,9 @@ void RawAccesses::flush(Core& core) {
     }
 }
 
-// Nothing where the program may use the bytes unchecked.
-std::optional<Address> resolve(Core& core, RawAccesses& raw, const uint8_t* pointer, const uint8_t* base, Use use,
-                               int how) {
-    if (const Memory* ub = core.memoryIfUsed(Space::UB)) {
-        const auto isInUb = [&](const uint8_t* at) { return uint64_t(at - ub->data) <= uint64_t(ub->size); };
-        if (isInUb(pointer) || isInUb(base)) {
-            const auto tensor = pointer >= base ? raw.tensors.find(base - ub->data) : raw.tensors.end();
-            Address address =
-                tensor != raw.tensors.end() ? tensor->second : Address{Space::UB, -1, 0, {}, 0, 0, ub->size};
-            address.offset = pointer - ub->data;
-            return address;
-        }
-    }
-    for (const uint8_t* origin : {base, pointer}) {
-        if (const Memory* memory = findDevice(origin);
-            memory && uint64_t(origin - memory->data) < uint64_t(memory->extent)) {
-            return Address{Space::GM, -1, 0, const_cast<uint8_t*>(origin), pointer - origin};
-        }
-    }
-    for (const auto& [variable, copy] : raw.ownVariables) {
-        if (uint64_t(pointer - copy.data()) < copy.size()) {
-            return std::nullopt;
-        }
-    }
-    Dl_info object;
-    const bool isArgument = std::count(raw.arguments.begin(), raw.arguments.end(), base);
-    const uintptr_t page = uintptr_t(pointer) / pageBytes;
-    if (how & rawIsOurs || page == 0) { // a null pointer crashes by itself
-        return std::nullopt;
-    }
-    if (!isArgument && (raw.programPages.count(page) || dladdr(pointer, &object))) {
-        raw.programPages.insert(page);
-        return std::nullopt;
-    }
-    if (findDevice(pointer)) {
-        return Address{Space::GM, -1, 0, const_cast<uint8_t*>(pointer)};
-    }
-    core.stop("out_of_bounds",
-              format("%s goes through a pointer that is in neither UB nor a device allocation", titleOf(use)),
-              "kernels can only use memory from aclrtMalloc, and never the host's");
-}
-
 __attribute__((noinline)) void accessSingly(Core& core, RawAccesses& raw, Stream& stream, Use use, void* value,
                                             uint8_t* pointer, int64_t bytes, const uint8_t* base, int how) {
-    const auto address = resolve(core, raw, pointer, base, use, how);
+    const auto address = resolveRaw(core, pointer, base, use, how & rawIsOurs);
     if (raw.steps != core.stepCount()) {
         ++raw.epoch;
     }
@@ -157,12 +138,12 @@ __attribute__((noinline)) void accessSingly(Core& core, RawAccesses& raw, Stream
     stream.low = stream.high = stream.base = nullptr;
     if (!address) {
         use == Use::Read ? moveBytes(value, pointer, bytes) : moveBytes(pointer, value, bytes);
-        stream.low = pointer - uintptr_t(pointer) % pageBytes;
-        stream.high = stream.low + pageBytes;
+        stream.low = pointer - uintptr_t(pointer) % hostPageBytes;
+        stream.high = stream.low + hostPageBytes;
     } else if (VectorFunction* function = VectorFunction::ifRunning(); function && address->space == Space::UB) {
         function->accessScalar(use, value, pointer, bytes, how & 0xff);
     } else {
-        const ScalarAccess access{titleOf(use), "pointer", *address, bytes, how & 0xff};
+        const ScalarAccess access{titleOfRaw(use), "pointer", *address, bytes, how & 0xff};
         use == Use::Read ? readScalar(access, value) : writeScalar(access, value);
         const bool inGm = address->space == Space::GM;
         if (stream.count >= checkedSingly && !(how & rawIsVolatile) && (inGm || core.kind == CoreKind::Vector)) {
@@ -177,79 +158,45 @@ __attribute__((noinline)) void accessSingly(Core& core, RawAccesses& raw, Stream
     raw.steps = core.stepCount();
 }
 
-template <class Number>
-bool hasUnsetByte(Number number) {
-    constexpr Number ones = Number(laneStarts(8));
-    const Number differences = number ^ ones * unsetByte;
-    return Number(differences - ones) & ~differences & ones << 7;
+// A store within a window has not yet defined its bytes.
+bool isDefinedByNow(RawAccesses& raw, Memory& memory, int64_t offset, int64_t bytes) {
+    for (Stream* other : raw.waiting) {
+        if (other->use == Use::Write && other->memory == &memory && other->window.count) {
+            other->closeWindow();
+            other->isReadBack = true;
+        }
+    }
+    return !memory.undefined.get(offset, bytes);
 }
 
 // False if the access needs a look of its own.
-bool gather(Core& core, Stream& stream, void* value, uint8_t* pointer, int64_t bytes) {
-    Marks& undefined = stream.memory->undefined;
-    const int64_t offset = pointer - stream.memory->data;
-    if (stream.use == Use::Read && undefined.get(offset, bytes)) {
-        return false;
-    }
-    if (pointer != stream.runEnd) {
-        stream.endRun();
-        stream.runStart = pointer;
-        stream.clearEnd = nullptr;
-    }
-    stream.runEnd = pointer + bytes;
+bool gather(Core& core, RawAccesses& raw, Stream& stream, void* value, uint8_t* pointer, int64_t bytes) {
+    Memory& memory = *stream.memory;
+    const int64_t offset = pointer - memory.data;
     if (stream.use == Use::Write) {
         // With no lock: a word of marks is one line of the cache, and another core that shares that has a race.
-        undefined.put(offset, bytes, 0);
+        memory.undefined.put(offset, bytes, 0);
         stream.changesValues = stream.changesValues || std::memcmp(pointer, value, bytes) != 0;
         moveBytes(pointer, value, bytes);
-    } else {
+    } else if (!memory.undefined.get(offset, bytes) || isDefinedByNow(raw, memory, offset, bytes)) {
         moveBytes(value, pointer, bytes);
         core.values.noteData(pointer, bytes);
-    }
-    stream.quick = {stream.memory->data, undefined.data(), stream.gathered.map()};
-    return true;
-}
-
-// The same for most numbers, in a few instructions and with no call. False leaves all as it was.
-template <Use use, class Number>
-__attribute__((always_inline)) inline bool gatherQuickly(const void* code, void* value, uint8_t* pointer,
-                                                         const uint8_t* base) {
-    auto* raw = static_cast<RawAccesses*>(Fiber::ownWord());
-    Stream* stream = raw ? raw->recentAt(code) : nullptr;
-    if (!stream || stream->code != code || !stream->quick.undefined ||
-        !stream->allows(pointer, sizeof(Number), base, sizeof(Number))) {
-        return false;
-    }
-    const auto [data, undefined, untouched] = stream->quick;
-    const uint64_t offset = pointer - data, word = offset / 64, bits = lowBits(sizeof(Number)) << offset % 64;
-    Number number;
-    std::memcpy(&number, use == Use::Read ? pointer : value, sizeof(number));
-    if (use == Use::Read && (undefined[word] & bits || hasUnsetByte(number))) {
-        return false;
-    }
-    if (pointer == stream->runEnd) {
-        stream->runEnd += sizeof(number);
-        if (offset % 64 == 0 && !(undefined[word] | undefined[word + 1] | undefined[word + 2] | undefined[word + 3])) {
-            stream->clearEnd = std::min<const uint8_t*>(pointer + 4 * 64, stream->high);
-        }
-    } else if (untouched) {
-        untouched[word] &= ~bits;
+        stream.window.lookalikeBits = 8 * std::min<int64_t>(core.values.lookalikeBytes, 7);
     } else {
         return false;
     }
-    if (use == Use::Write && undefined[word] & bits) {
-        undefined[word] &= ~bits;
+    stream.gathered.add(offset, bytes, memory.extent);
+    stream.noteMiss(pointer, bytes);
+    if (!std::exchange(stream.isGathering, true)) {
+        raw.waiting.push_back(&stream);
+        core.deferred = &raw;
     }
-    if (use == Use::Write && !stream->changesValues) {
-        stream->changesValues = std::memcmp(pointer, &number, sizeof(number)) != 0;
-    }
-    std::memcpy(use == Use::Read ? value : pointer, &number, sizeof(number));
     return true;
 }
 
 template <Use use>
-__attribute__((noinline)) void accessAfresh(const void* code, void* value, uint8_t* pointer, int64_t bytes,
-                                            const uint8_t* base, int how) {
+__attribute__((noinline)) RawWindow* accessOutside(const void* code, void* value, uint8_t* pointer, int64_t bytes,
+                                                   const uint8_t* base, int how) {
     Core& core = Core::current();
     RawAccesses& raw = core.extension<RawAccesses>();
     Fiber::ownWord() = &raw;
@@ -258,98 +205,68 @@ __attribute__((noinline)) void accessAfresh(const void* code, void* value, uint8
         (recent = &raw.streams[code])->code = code;
     }
     Stream& stream = *recent;
-    if (stream.allows(pointer, bytes, base, how)) {
-        if (!stream.memory) {
-            return use == Use::Read ? moveBytes(value, pointer, bytes) : moveBytes(pointer, value, bytes);
-        }
-        if (raw.steps == core.stepCount() && stream.epoch == raw.epoch && bytes <= 64 &&
-            gather(core, stream, value, pointer, bytes)) {
-            if (!std::exchange(stream.isGathering, true)) {
-                raw.waiting.push_back(&stream);
-                core.deferred = &raw;
-            }
-            return;
-        }
+    const bool isAllowed = stream.allows(pointer, bytes, base, how);
+    const bool mayGather = isAllowed && raw.steps == core.stepCount() && stream.epoch == raw.epoch && bytes <= 64;
+    if (isAllowed && !stream.memory) {
+        use == Use::Read ? moveBytes(value, pointer, bytes) : moveBytes(pointer, value, bytes);
+    } else if (!mayGather || !gather(core, raw, stream, value, pointer, bytes)) {
+        accessSingly(core, raw, stream, use, value, pointer, bytes, base, how);
     }
-    accessSingly(core, raw, stream, use, value, pointer, bytes, base, how);
+    return &stream.window;
 }
 
-template <Use use>
-__attribute__((noinline)) void accessAnywhere(void* value, uint8_t* pointer, int64_t bytes, const uint8_t* base,
-                                              int how, const void* code) {
-    if (bytes == 4   ? gatherQuickly<use, uint32_t>(code, value, pointer, base)
-        : bytes == 2 ? gatherQuickly<use, uint16_t>(code, value, pointer, base)
-        : bytes == 8 ? gatherQuickly<use, uint64_t>(code, value, pointer, base)
-                     : bytes == 1 && gatherQuickly<use, uint8_t>(code, value, pointer, base)) {
-        return;
-    }
-    if (isOnStack(pointer)) {
-        return use == Use::Read ? moveBytes(value, pointer, bytes) : moveBytes(pointer, value, bytes);
-    }
-    accessAfresh<use>(code, value, pointer, bytes, base, how);
-}
-
-// The commonest access of all is to the next number of an array.
+// What windows.py has a loop do by itself. False leaves the access to be made.
 template <Use use, class Number>
-__attribute__((always_inline)) inline bool continuesRun(const void* code, void* value, uint8_t* pointer) {
-    auto* raw = static_cast<RawAccesses*>(Fiber::ownWord());
-    Stream* stream = raw ? raw->recentAt(code) : nullptr;
-    if (!stream || stream->code != code || pointer != stream->runEnd || pointer + sizeof(Number) > stream->clearEnd) {
+bool accessInside(Window& window, void* value, uint8_t* pointer, const uint8_t* base) {
+    const uint64_t offset = pointer - window.low;
+    if (window.width != sizeof(Number) || offset % sizeof(Number) || offset / sizeof(Number) >= window.count ||
+        (uintptr_t(base) & window.baseMask) != window.base) {
         return false;
     }
-    Number number;
-    std::memcpy(&number, use == Use::Read ? pointer : value, sizeof(number));
-    if (use == Use::Read && hasUnsetByte(number)) {
-        return false;
+    window.touched[offset / sizeof(Number)] = 1;
+    Number& there = *reinterpret_cast<Number*>(pointer);
+    if (use == Use::Write) {
+        window.changedBits |= std::memcmp(&there, value, sizeof(Number)) != 0;
+        std::memcpy(&there, value, sizeof(Number));
+        return true;
     }
-    if (use == Use::Write && std::memcmp(pointer, &number, sizeof(number))) {
-        stream->changesValues = true;
-    }
-    stream->runEnd = pointer + sizeof(number);
-    std::memcpy(use == Use::Read ? value : pointer, &number, sizeof(number));
-    return true;
+    constexpr Number ones = Number(laneStarts(8));
+    const Number differences = there ^ ones * unsetByte;
+    const uint64_t matches = Number(differences - ones) & Number(~differences) & Number(ones << 7);
+    std::memcpy(value, &there, sizeof(Number));
+    return !(matches & matches >> window.lookalikeBits);
 }
 
 template <Use use>
-__attribute__((always_inline)) inline void access(const void* caller, void* value, uint8_t* pointer, int64_t bytes,
-                                                  const uint8_t* base, int how) {
-    const void* code = static_cast<const char*>(caller) - 4 * (use == Use::Write); // a copy does both
-    if (!(__builtin_expect(bytes == 4, true) ? continuesRun<use, uint32_t>(code, value, pointer)
-          : bytes == 2                       ? continuesRun<use, uint16_t>(code, value, pointer)
-          : bytes == 8                       ? continuesRun<use, uint64_t>(code, value, pointer)
-                                             : bytes == 1 && continuesRun<use, uint8_t>(code, value, pointer))) {
-        accessAnywhere<use>(value, pointer, bytes, base, how, code);
+__attribute__((always_inline)) inline RawWindow* access(const void* caller, void* value, uint8_t* pointer,
+                                                        int64_t bytes, const uint8_t* base, int how) {
+    static RawWindow closed;
+    if (isOnStack(pointer)) {
+        use == Use::Read ? moveBytes(value, pointer, bytes) : moveBytes(pointer, value, bytes);
+        return &closed;
     }
+    const void* code = static_cast<const char*>(caller) - 4 * (use == Use::Write); // a copy does both
+    auto* raw = static_cast<RawAccesses*>(Fiber::ownWord());
+    if (Stream* stream = raw ? raw->recentAt(code) : nullptr; stream && stream->code == code) {
+        Window& window = stream->window;
+        if (bytes == 4   ? accessInside<use, uint32_t>(window, value, pointer, base)
+            : bytes == 2 ? accessInside<use, uint16_t>(window, value, pointer, base)
+            : bytes == 8 ? accessInside<use, uint64_t>(window, value, pointer, base)
+                         : bytes == 1 && accessInside<use, uint8_t>(window, value, pointer, base)) {
+            return &window;
+        }
+    }
+    return accessOutside<use>(code, value, pointer, bytes, base, how);
 }
 
 } // namespace
 
-void notePointerTo(Core& core, const Address& address) {
-    if (address.space == Space::UB) {
-        core.extension<RawAccesses>().tensors[address.offset] = address;
-    }
+RawWindow* catemu_raw_read(void* value, const uint8_t* pointer, int64_t bytes, const uint8_t* base, int how) {
+    return access<Use::Read>(__builtin_return_address(0), value, const_cast<uint8_t*>(pointer), bytes, base, how);
 }
 
-Box bufferAround(Core& core, int64_t offset) {
-    const auto& tensors = core.extension<RawAccesses>().tensors;
-    const auto after = tensors.upper_bound(offset);
-    if (after != tensors.begin()) {
-        // Where tensors overlap, a pointer to the inside of one may as well be another's.
-        const Address& nearest = std::prev(after)->second;
-        const auto isWider = [&](const auto& other) { return other.second.end > nearest.end; };
-        if (offset < nearest.end && (offset == nearest.offset || std::none_of(tensors.begin(), after, isWider))) {
-            return {nearest.begin, nearest.end - nearest.begin};
-        }
-    }
-    return {0, core.memory(Space::UB).size};
-}
-
-void catemu_raw_read(void* value, const uint8_t* pointer, int64_t bytes, const uint8_t* base, int how) {
-    access<Use::Read>(__builtin_return_address(0), value, const_cast<uint8_t*>(pointer), bytes, base, how);
-}
-
-void catemu_raw_write(const void* value, uint8_t* pointer, int64_t bytes, const uint8_t* base, int how) {
-    access<Use::Write>(__builtin_return_address(0), const_cast<void*>(value), pointer, bytes, base, how);
+RawWindow* catemu_raw_write(const void* value, uint8_t* pointer, int64_t bytes, const uint8_t* base, int how) {
+    return access<Use::Write>(__builtin_return_address(0), const_cast<void*>(value), pointer, bytes, base, how);
 }
 
 void catemu_raw_copy(uint8_t* to, const uint8_t* from, int64_t bytes, const uint8_t* toBase, const uint8_t* fromBase,
@@ -374,20 +291,6 @@ void catemu_raw_fill(uint8_t* to, uint8_t value, int64_t bytes, const uint8_t* b
     } else if (bytes > 0) {
         access<Use::Write>(__builtin_return_address(0), std::vector<uint8_t>(bytes, value).data(), to, bytes, base,
                            how);
-    }
-}
-
-void* catemu_core_variable(const uint8_t* variable, int64_t bytes) {
-    auto& copies = Core::current().extension<RawAccesses>().ownVariables;
-    return copies.try_emplace(variable, variable, variable + bytes).first->second.data();
-}
-
-void catemu_note_argument(const void* value, int64_t bytes, bool isPointer) {
-    Core& core = Core::current();
-    if (isPointer) {
-        core.extension<RawAccesses>().arguments.push_back(*static_cast<const void* const*>(value));
-    } else {
-        core.values.noteData(value, bytes);
     }
 }
 

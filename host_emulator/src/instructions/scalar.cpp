@@ -3,6 +3,7 @@
 
 #include "catemu/scalar.h"
 #include "instructions/arithmetic.h"
+#include "instructions/raw_targets.h"
 #include "machine/device_memory.h"
 #include "machine/launch.h"
 

@@ -16,9 +16,4 @@ struct ScalarAccess {
 void readScalar(const ScalarAccess& access, void* value);
 void writeScalar(const ScalarAccess& access, const void* value);
 
-// GetPhyAddr has made a pointer of this tensor, so accesses from that pointer belong to its buffer.
-void notePointerTo(Core& core, const Address& address);
-// Of the tensor that a pointer to this offset of UB most likely came from. All of UB if there is none.
-Box bufferAround(Core& core, int64_t offset);
-
 } // namespace catemu

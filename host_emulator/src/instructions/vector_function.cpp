@@ -2,7 +2,7 @@
 
 #include <cstring>
 
-#include "instructions/scalar.h"
+#include "instructions/raw_targets.h"
 
 namespace catemu {
 
