@@ -81,10 +81,8 @@ def translate(sources: Sources, directory: Path) -> Unit:
 
 def _can_compile_once(sources: Sources, copies: Copies) -> bool:
     """Whether ASCEND_IS_AIC can be decided at run time. Any other obstacle shows later, as a compile error."""
-    libraries = sources.headers.include_dirs[:1]
-    return any(all(str(library / name) in copies.sources for name in _TILE_LAYER) for library in libraries) and not any(
-        "__DAV_" in source.text for source in copies.sources.values()
-    )
+    layer = {str(library / name) for library in sources.headers.include_dirs[:1] for name in _TILE_LAYER}
+    return not layer.isdisjoint(copies.sources) and not any("__DAV_" in each.text for each in copies.sources.values())
 
 
 def _settings(arch: Arch) -> list[str]:
