@@ -1,6 +1,7 @@
 """Where a sweep's jobs run: in this machine's processes, or on a Dask cluster."""
 
 import os
+import sys
 from collections.abc import Iterator
 from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import contextmanager
@@ -23,7 +24,7 @@ def open_executor(scheduler: str | None = None, jobs: int | None = None) -> Iter
 @contextmanager
 def _local(jobs: int | None) -> Iterator[Executor]:
     # Each kernel compiles and runs in processes of its own, forked from one warm compiler. A thread only drives them.
-    pool = ThreadPoolExecutor(jobs or os.cpu_count())
+    pool = ThreadPoolExecutor(jobs or (len(os.sched_getaffinity(0)) if sys.platform == "linux" else 1))
     try:
         yield pool
     finally:

@@ -11,12 +11,11 @@ from typing import NoReturn
 from catgen.base.errors import CatgenError, KernelError
 from catgen.cli.early import start_compiler
 
-_OBJECTS_BETWEEN_COLLECTIONS = 50_000  # imports make many, and hardly any garbage
+_OBJECTS_AT_START = 100_000  # what imports make before a compile begins, with hardly any garbage
 
 
 def main() -> None:
-    atexit.register(gc.freeze)  # Python's last collection is a seventh of a short command's time
-    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    _spare_collections()
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")  # looking for them reads every installed package
     if isinstance(sys.stdout, io.TextIOWrapper) and sys.stdout.errors == "strict":
         sys.stdout.reconfigure(errors="backslashreplace")  # a source's line may hold what the locale lacks
@@ -40,6 +39,20 @@ def main() -> None:
         _fail(_describe(error), 2)
     except MemoryError:
         _fail("this machine has run out of memory", 2)
+
+
+def _spare_collections() -> None:
+    """Those at the start and at the end are a fifth of a short command's time."""
+    usual = gc.get_threshold()
+
+    def resume(*_: object) -> None:
+        gc.set_threshold(*usual)
+        gc.callbacks.remove(resume)
+
+    if usual[0] < _OBJECTS_AT_START:
+        gc.set_threshold(_OBJECTS_AT_START)
+        gc.callbacks.append(resume)
+    atexit.register(gc.freeze)
 
 
 def _describe(error: OSError) -> str:

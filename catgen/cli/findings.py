@@ -9,6 +9,13 @@ if TYPE_CHECKING:
     from rich.console import Console
 
 
+def plain_console(*, stderr: bool = False) -> "Console":
+    """It prints text as it is: a path or a message may hold brackets and colons."""
+    from rich.console import Console
+
+    return Console(stderr=stderr, highlight=False, markup=False, emoji=False, soft_wrap=True)
+
+
 def print_findings(console: "Console", findings: Iterable[Finding]) -> None:
     from rich.text import Text
 
@@ -26,12 +33,11 @@ def print_findings(console: "Console", findings: Iterable[Finding]) -> None:
                 lines.append(Text.assemble((f"{place.line:>8} | ", "blue"), source))
         if finding.hint:
             lines.append(Text.assemble(("  help: ", "green"), finding.hint))
-        console.print(Text("\n").join(lines), end="\n\n", soft_wrap=True)
+        console.print(Text("\n").join(lines), end="\n\n")
 
 
-def print_verdict(console: "Console", verdict: Verdict) -> None:
-    from rich.text import Text
-
+def print_verdict(verdict: Verdict) -> None:
+    console = plain_console(stderr=True)
     print_findings(console, verdict.findings)
     lines = [f"{'error' if verdict.is_strict else 'warning'}: {entry}" for entry in verdict.unused]
     if count := len(verdict.suppressed):
@@ -39,4 +45,4 @@ def print_verdict(console: "Console", verdict: Verdict) -> None:
     if verdict.is_cut_short:
         lines += [f"not checked: {what}" for what in verdict.unchecked]
     for line in lines:
-        console.print(Text(line), soft_wrap=True)
+        console.print(line)

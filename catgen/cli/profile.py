@@ -9,7 +9,7 @@ import typer
 from catgen.base.errors import InputError
 from catgen.base.files import write_file
 from catgen.cli.early import SPEC_SUFFIXES
-from catgen.cli.findings import print_findings
+from catgen.cli.findings import plain_console, print_findings
 from catgen.cli.options import (
     CatlassOption,
     ChipOption,
@@ -99,20 +99,17 @@ def _refuse(owner: str, options: dict[str, object]) -> None:
 
 
 def _print_errors(result: "Profile") -> None:
-    from rich.console import Console
-
-    console = Console(stderr=True, highlight=False, markup=False, emoji=False, soft_wrap=True)
+    console = plain_console(stderr=True)
     print_findings(console, result.errors)
     console.print("catgen: the run is timed in spite of these errors, and mending them may change its time")
 
 
 def _print_profile(result: "Profile") -> None:
-    from rich.console import Console
     from rich.table import Column, Table
 
     from catgen.timing.summary import COLUMNS
 
-    console, launch = Console(highlight=False, markup=False, emoji=False, soft_wrap=True), result.longest
+    console, launch = plain_console(), result.longest
     console.print(f"{result.title}, compiled against {result.headers}")
     console.print(f"predicted time: {result.time_us:.2f} us", style="bold")
     if len(result.launches) > 1:

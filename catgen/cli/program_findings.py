@@ -6,12 +6,10 @@ import sys
 from dataclasses import replace
 from pathlib import Path
 
-from rich.console import Console
-
 from catgen.base.errors import InputError
 from catgen.base.findings import Verdict
 from catgen.cli.findings import print_verdict
-from catgen.emulator.outcome import read_findings
+from catgen.emulator.source_lines import read_findings
 
 
 def _without_known(verdict: Verdict) -> Verdict:
@@ -28,5 +26,5 @@ def _without_known(verdict: Verdict) -> Verdict:
 if __name__ == "__main__":
     report = json.loads(os.fsdecode(sys.stdin.buffer.read()))
     verdict = _without_known(Verdict(read_findings([report])))
-    print_verdict(Console(stderr=True), verdict)
+    print_verdict(verdict)
     print("passes" if verdict.ok else "fails")  # or the runtime prints the report as it is

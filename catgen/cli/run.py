@@ -121,9 +121,7 @@ def run(
         verdict = written.apply(verdict)
     verdict = verdict.strictly() if strict else verdict
     if verdict.findings or verdict.suppressed or verdict.unused:
-        from rich.console import Console
-
-        print_verdict(Console(stderr=True), verdict)
+        print_verdict(verdict)
     if reports:
         headers = found.headers.used_by(program.files).description if found else "those that it was built with"
         _write_reports(reports, verdict, sources[0], {"arch": program.arch.name, "headers": headers})

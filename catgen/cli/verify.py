@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from catgen.base.errors import InputError
+from catgen.cli.findings import plain_console, print_findings
 from catgen.cli.options import CatlassOption, JobsOption, JsonOption, SchedulerOption, shape_option
 
 if TYPE_CHECKING:
@@ -90,29 +91,26 @@ def _await(job: "Future[Report]", target: Path, doing: dict[Path, str]) -> "Repo
 
 
 def _print_report(report: "Report") -> None:
-    from rich.console import Console
     from rich.table import Column, Table
     from rich.text import Text
 
-    from catgen.cli.findings import print_findings
-
-    console = Console(highlight=False, markup=False)
+    console = plain_console()
     numbers = (Column(title, justify="right") for title in ("shape", "error / tolerance", "seconds"))
     table = Table("case", *numbers, "result", box=None, pad_edge=False)
     for case in report.cases:
         worst = "" if case.worst is None else f"{case.worst:.3g}"
         result = Text("ok", "green") if case.ok else Text("FAILED", "bold red")
         table.add_row(case.label, "x".join(map(str, case.shape)), worst, f"{case.seconds:.2f}", result)
-    console.print(f"{report.name}, compiled against {report.headers}", soft_wrap=True)
+    console.print(f"{report.name}, compiled against {report.headers}")
     console.print(table)
     print_findings(console, report.findings)
     if report.unchecked:
-        console.print(report.unchecked, style="yellow", soft_wrap=True)
+        console.print(report.unchecked, style="yellow")
     for side in report.untaken:
-        console.print(f"never taken, so not verified: {side}", style="yellow", soft_wrap=True)
+        console.print(f"never taken, so not verified: {side}", style="yellow")
     verdict = "verified in the emulator" if report.ok else "FAILED"
     if report.stand_ins:
         verdict += (
             f", with catgen's stand-ins for CATLASS's {', '.join(report.stand_ins)}; --catlass runs the real ones"
         )
-    console.print(f"{report.name}: {verdict}\n", style="green" if report.ok else "bold red", soft_wrap=True)
+    console.print(f"{report.name}: {verdict}\n", style="green" if report.ok else "bold red")

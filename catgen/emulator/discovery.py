@@ -44,6 +44,7 @@ def program_sources(
     defined = [text.partition("=")[2] for text in defines if text.startswith("CATLASS_ARCH=")]
     chosen = _architecture([arch, *defined], files)
     is_test = any(is_unit_test(path.read_bytes()) for path in files)
+    is_test = any(is_unit_test(path.read_bytes()) for path in files)
     macros = (*defines, TEST_MACROS[0]) if is_test else tuple(defines)
     return UserSources(tuple(files), chosen, headers, tuple(include_dirs), macros, None, tuple(forced), tuple(tiling))
 

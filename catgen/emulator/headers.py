@@ -8,7 +8,7 @@ from importlib import metadata
 from pathlib import Path
 
 from catgen.base.errors import SetupError
-from catgen.emulator.toolchain import missing_package
+from catgen.emulator.tools import missing_package
 from catgen.resources import CATLASS_WHEEL, TEMPLATES
 
 _STAND_INS = (TEMPLATES / "stand_ins").resolve()

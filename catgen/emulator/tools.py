@@ -1,6 +1,7 @@
 """Finds and runs the machine's compilers and binutils."""
 
 import os
+import platform
 import shutil
 import subprocess
 from pathlib import Path
@@ -9,6 +10,14 @@ from catgen.base.errors import SetupError
 
 SDK_MARKER = "NOT_AN_NPU_SDK.txt"
 NOTICE = "built for catgen's CPU emulator; this is not an NPU build"
+
+
+def missing_package(name: str) -> SetupError:
+    return SetupError(
+        f"the emulator needs the package {name}, which is not installed. It is built for x86-64 Linux with Python 3.11 "
+        f"to 3.13, and this is {platform.machine()} {platform.system()} with Python {platform.python_version()}. "
+        "`catgen generate`, `explain` and `install` work without it."
+    )
 
 
 def tool_path() -> str:

@@ -7,7 +7,7 @@ import threading
 from pathlib import Path
 from typing import IO, NamedTuple
 
-from catgen.emulator import toolchain
+from catgen.emulator import jit
 from catgen.emulator.headers import Headers
 from catgen.emulator.link import Link
 from catgen.emulator.scratch import own_folders
@@ -63,7 +63,7 @@ def _tools(flavour: Flavour | Path) -> tuple[tuple[object, ...], dict[str, str]]
     """The worker's arguments and its environment."""
     if isinstance(flavour, Path):
         return (flavour / "libcatemu.so",), {}
-    tools = toolchain.prepare(flavour.arch.number, lines=flavour.lines)
+    tools = jit.prepare(flavour.arch.number, lines=flavour.lines)
     ahead = tile_layer(flavour.arch, flavour.headers) if flavour.headers else ""
     ahead = os.fsdecode(ahead.encode(errors="surrogateescape"))  # its bytes are to arrive unchanged
     return (tools.runtime, tools.backend, tools.jit_objects_offset, ahead), dict(tools.environment)

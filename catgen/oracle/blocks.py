@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from catgen.base.integers import cut
 from catgen.ir.axes import Axis, M, N, Sizes
 from catgen.ir.graph import Graph
 from catgen.ir.ops import OPS
@@ -13,7 +14,7 @@ from catgen.ir.program import Program
 from catgen.ir.tensors import Role, Tensor
 from catgen.oracle.bounds import Array, Bounded
 from catgen.oracle.operands import operand_values
-from catgen.oracle.product import BLOCK, cut, product_blocks
+from catgen.oracle.product import BLOCK, product_blocks
 
 Index = tuple[int | slice, ...]
 Arrays = Mapping[str, Any]  # as a kernel takes them

@@ -19,7 +19,8 @@ def _of_numpy(name: str, form: str = "") -> Callable[..., Any]:
 
 
 exp, log, sqrt, tanh, rint, floor = map(_of_numpy, ("exp", "log", "sqrt", "tanh", "rint", "floor"))
-fabs, isinf, isnan = map(_of_numpy, ("fabs", "isinf", "isnan"))
+isinf, isnan = map(_of_numpy, ("isinf", "isnan"))
+fabs = _of_numpy("absolute", "std::fabs({})")  # NumPy's own fabs is ten times as slow
 copysign = _of_numpy("copysign", "std::copysign({}, {})")
 divide = _of_numpy("divide", "({} / {})")
 logical_not = _of_numpy("logical_not", "(!{})")

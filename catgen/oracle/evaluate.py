@@ -5,13 +5,14 @@ from typing import Any, Self
 
 import numpy as np
 
+from catgen.base.integers import cut
 from catgen.ir.axes import Axis, M, N, Sizes
 from catgen.ir.graph import ordered
 from catgen.ir.program import Program
 from catgen.ir.tensors import Tensor
 from catgen.oracle.blocks import Arrays, Block, Index, Place, blocks, group_ends, launch_sizes
 from catgen.oracle.bounds import Array, Bounded
-from catgen.oracle.product import BLOCK, cut
+from catgen.oracle.product import BLOCK
 from catgen.oracle.rows import from_reach
 from catgen.oracle.sequences import score_blocks
 from catgen.oracle.softmax import results_of

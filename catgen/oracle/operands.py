@@ -5,11 +5,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from catgen.base.integers import cut
 from catgen.hardware.dtypes import DType
 from catgen.ir.factors import Operand, is_weight_only
 from catgen.oracle.bounds import Array, step
 
-_CHUNK = 1 << 16  # elements at a time in float64
+CHUNK = 1 << 16  # elements at a time, so that no array is held twice
 
 
 class Operands(NamedTuple):
@@ -30,20 +31,25 @@ def _values(operand: Operand, parts: list[Any], wanted: slice, converted_to: DTy
     stored = whole[wanted]
     if not entries:
         return stored, None
-    values = np.empty(stored.shape, np.float32)
-    rounding = np.empty_like(values) if converted_to else None
+    values, rounding = np.empty(stored.shape, np.float32), None
     down, across = (
         np.arange(size) // (edge or size or 1) for size, edge in zip(whole.shape, operand.block, strict=True)
     )
-    height = max(_CHUNK // stored.shape[1], 1)
-    for rows in (slice(first, first + height) for first in range(0, len(stored), height)):
-        scale, *offset = (entry[down[wanted][rows]].astype(np.float64)[:, across] for entry in entries)
-        shifted = stored[rows].astype(np.float64) + sum(offset)
-        values[rows] = value = shifted * scale
-        if converted_to and rounding is not None:
-            is_exact = _holds(converted_to, shifted) & _holds(converted_to, scale) & _holds(converted_to, value)
-            rounding[rows] = np.where(is_exact, 0, step(value, converted_to) / 2)
-    return values, rounding if rounding is not None and rounding.any() else None
+    for rows in cut(len(stored), max(CHUNK // stored.shape[1], 1)):
+        blocks, block_of_row = np.unique(down[wanted][rows], return_inverse=True)
+        scale, *offset = (entry[blocks].astype(np.float64)[:, across] for entry in entries)
+        shifted = stored[rows].astype(np.float64)
+        if offset:
+            shifted += offset[0][block_of_row]
+        values[rows] = value = shifted * scale[block_of_row]
+        if converted_to:
+            is_exact = _holds(converted_to, value) & _holds(converted_to, scale)[block_of_row]
+            if offset:  # the stored weights themselves are narrower
+                is_exact &= _holds(converted_to, shifted)
+            if not is_exact.all():
+                rounding = np.zeros_like(values) if rounding is None else rounding
+                rounding[rows] = np.where(is_exact, 0, step(value, converted_to) / 2)
+    return values, rounding
 
 
 def _holds(dtype: DType, values: Array) -> Array:

@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
+from catgen.base.integers import cut
 from catgen.hardware.dtypes import FLOAT32
 from catgen.oracle.bounds import EPSILON, Array, Bounded, step
 from catgen.oracle.operands import Operands
@@ -76,7 +77,3 @@ def _panel(a: Array, b: Array) -> _Panel:
         row_squares += np.einsum("ij,ij->i", left, left)
         column_squares += np.einsum("ij,ij->j", right, right)
     return product, np.sqrt(row_squares), np.sqrt(column_squares)
-
-
-def cut(stop: int, length: int) -> Iterator[slice]:
-    return (slice(first, min(first + length, stop)) for first in range(0, stop, length))

@@ -4,12 +4,13 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from catgen.base.integers import cut
 from catgen.ir.attention import KV_INDEX, KV_LENGTHS, PAGE_TABLE, Q_INDEX, Attention, S
 from catgen.ir.tensors import Tensor
 from catgen.oracle.blocks import Arrays, Block, Index, Place, as_launched
 from catgen.oracle.bounds import Array, Bounded
 from catgen.oracle.operands import Operands
-from catgen.oracle.product import cut, product_blocks
+from catgen.oracle.product import product_blocks
 
 _SCORES = 1 << 18  # at a time: on a busy machine, each call of a threaded BLAS waits for milliseconds
 

@@ -1,18 +1,15 @@
 """One launch of a kernel: its inputs and its reference, which can be made ahead of time, and its judgement."""
 
-import math
 from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import Executor
-from itertools import islice
-from typing import NamedTuple, TypeVar
+from itertools import chain, islice
+from typing import Self, TypeVar
 
 from catgen.base.findings import Finding, has_errors
 from catgen.ir.program import Program
-from catgen.ir.signature import Signature, shape_text
-from catgen.ir.tensors import Tensor
-from catgen.oracle.blocks import Arrays, Index, group_ends
-from catgen.oracle.bounds import Bounded
+from catgen.ir.signature import shape_text
+from catgen.oracle.blocks import Arrays, group_ends
 from catgen.oracle.compare import Comparison
 from catgen.oracle.evaluate import expected_blocks
 from catgen.oracle.inputs.probes import Describe
@@ -20,21 +17,19 @@ from catgen.runner import CompiledKernel
 from catgen.runner.kernel import LaunchRefused
 
 _LOOK_AHEAD = 8  # launches
-_MOST_HELD = 1 << 21  # elements of a reference that is held whole, at 16 bytes each
+_HELD_BLOCKS = 128  # of a reference; one usually takes a quarter of a MiB
 _Item = TypeVar("_Item")
 
 
-class Launch(NamedTuple):
-    shape: tuple[int, ...]
-    arrays: Arrays
-    expected: Iterable[tuple[Tensor, Index, Bounded]]
+class Launch:
+    def __init__(self, program: Program, shape: tuple[int, ...], arrays: Arrays) -> None:
+        self.shape, self.arrays = shape, arrays
+        self.expected = expected_blocks(program, arrays)  # computed as they are compared
 
-
-def prepared(program: Program, shape: tuple[int, ...], count: int, arrays: Arrays) -> Launch:
-    """A small reference is computed now, and a large one block by block as it is compared."""
-    sizes, expected = Signature(program).sizes(shape, count), expected_blocks(program, arrays)
-    elements = sum(math.prod(output.array_shape(sizes)) for output in program.graph.unreduced.outputs)
-    return Launch(shape, arrays, list(expected) if elements <= _MOST_HELD else expected)
+    def begun(self) -> Self:
+        """With the first blocks of its reference computed now, which for most cases is all."""
+        self.expected = chain(list(islice(self.expected, _HELD_BLOCKS)), self.expected)
+        return self
 
 
 def ahead(helper: Executor, items: Iterator[_Item]) -> Iterator[_Item]:

@@ -14,14 +14,13 @@ from catgen.base.executor import open_executor
 from catgen.base.findings import Finding, has_errors
 from catgen.emulator import Outcome
 from catgen.ir.case import Case
-from catgen.ir.program import Program
 from catgen.ir.signature import shape_text
 from catgen.oracle.inputs.attention import AttentionData
 from catgen.oracle.inputs.data import SteeredData
 from catgen.oracle.inputs.probes import Probe
 from catgen.runner import CompiledKernel, memory
 from catgen.verification.cases import choose_cases, is_quick
-from catgen.verification.launches import Launch, ahead, is_stopped, judge, prepared, refused
+from catgen.verification.launches import Launch, ahead, is_stopped, judge, refused
 from catgen.verification.report import CaseResult, UntakenSide
 
 _LEAST_CHECKED = 0.25
@@ -31,7 +30,6 @@ _MOST_DRAWN_AHEAD = 1 << 25  # bytes that a case needs
 _BOUNDARIES = "boundaries"
 _BETWEEN = "between variants: "
 Announce = Callable[[str], None]
-Data = SteeredData | AttentionData
 
 
 @functools.cache
@@ -57,25 +55,29 @@ def _results(
     rounds = _rounds(kernel, shapes)
     with _large_case(os.getpid()) if shapes else nullcontext():
         needs = {(prefix, case): _memory(view, case) for prefix, (view, cases) in rounds.items() for case in cases}
-    data = AttentionData(program) if program.attention else SteeredData(program, Case("", small))
+    steered = None if program.attention else SteeredData(program, Case("", small))
+    data = steered or AttentionData(program)
+
+    def draw(case: Case) -> Launch:
+        return Launch(program, case.shape, data.arrays(case))
+
     for prefix, (view, cases) in rounds.items():
         early = [case if needs[prefix, case] <= _MOST_DRAWN_AHEAD else None for case in cases]
-        drawn = ahead(helper, (_draw(program, data, case) if case else None for case in early))
-        probes = _probes(data, cases, helper) if isinstance(data, SteeredData) and prefix != _BETWEEN else None
+        drawn = ahead(helper, (draw(case).begun() if case else None for case in early))
+        probes = _probes(steered, cases, helper) if steered and prefix != _BETWEEN else None
         for case in cases:
             announce(f"{prefix}{case.label}, {shape_text(case.shape)}")
             with _large_case(os.getpid()) if needs[prefix, case] > memory.SMALL else nullcontext():
-                result = _run_case(view, case, data, next(drawn))
+                result = _run_case(view, case, next(drawn), draw)
             yield replace(result, label=prefix + result.label)
-        if probes and isinstance(data, SteeredData):
+        if steered and probes:
             announce(prefix + _BOUNDARIES)
-            yield replace(_run_probes(view, data, cases, probes), label=prefix + _BOUNDARIES)
+            yield replace(_run_probes(view, steered, cases, probes), label=prefix + _BOUNDARIES)
     if _BETWEEN in rounds:
         yield from _far_boundaries(kernel)
-    samples = [("host sample", kernel.run_sample), ("operator library", kernel.run_caller)]
-    for label, run in samples[: 1 + kernel.spec.library]:
-        announce(label)
-        yield _run_sample(label, run, small)
+    yield _run_sample("host sample", kernel.run_sample, small, announce)
+    if kernel.spec.library:
+        yield _run_sample("operator library", kernel.run_caller, small, announce)
 
 
 def _rounds(
@@ -104,16 +106,13 @@ def _memory(kernel: CompiledKernel, case: Case) -> int:
     return memory.require_memory(kernel.plan_at(sizes), sizes, makes_inputs=True)
 
 
-def _draw(program: Program, data: Data, case: Case) -> Launch:
-    return prepared(program, case.shape, case.count, data.arrays(case))
-
-
-def _run_case(kernel: CompiledKernel, case: Case, data: Data, first: Launch | None) -> CaseResult:
+def _run_case(kernel: CompiledKernel, case: Case, launch: Launch | None, draw: Callable[[Case], Launch]) -> CaseResult:
+    """`launch` is its first draw, if that has been made."""
     started = time.perf_counter()
     for seed in range(_DRAWS if math.prod(case.shape[:2]) <= _FEW_ELEMENTS else 1):
-        launch = first if first and seed == 0 else _draw(kernel.plan.program, data, replace(case, seed=seed))
+        launch = launch or draw(replace(case, seed=seed))
         findings, comparisons = judge(kernel, launch, padded=case.padded)
-        del launch  # or two large ones would be held at once
+        launch = None
         if findings or case.large or all(comparison.checked >= _LEAST_CHECKED for comparison in comparisons):
             break
     for comparison in comparisons:
@@ -137,7 +136,7 @@ def _run_case(kernel: CompiledKernel, case: Case, data: Data, first: Launch | No
 
 def _probes(data: SteeredData, cases: Sequence[Case], helper: Executor) -> Iterator[tuple[Probe, Launch]]:
     probes = data.probes([case.shape[1] for case in cases])
-    return ahead(helper, ((probe, prepared(data.program, probe.shape, 1, probe.arrays)) for probe in probes))
+    return ahead(helper, ((probe, Launch(data.program, probe.shape, probe.arrays).begun()) for probe in probes))
 
 
 def _run_probes(
@@ -163,7 +162,10 @@ def _run_probes(
     return CaseResult(_BOUNDARIES, shape, max(worsts, default=None), seconds, tuple(findings), untaken=sides)
 
 
-def _run_sample(label: str, run: Callable[[Sequence[int]], Outcome], shape: tuple[int, ...]) -> CaseResult:
+def _run_sample(
+    label: str, run: Callable[[Sequence[int]], Outcome], shape: tuple[int, ...], announce: Announce
+) -> CaseResult:
+    announce(label)
     started = time.perf_counter()
     outcome = run(shape)
     # The checker points out every NaN that reaches the host. This sample's own check knows where a NaN is right.

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from catgen.emulator import cache, toolchain
+from catgen.emulator import cache, jit, toolchain
 from catgen.hardware.arch import ASCEND950
 from catgen.resources import EXAMPLES
 
@@ -131,8 +131,9 @@ def test_a_cache_that_cannot_be_filled(process, disk, options, says):
 
 def test_a_read_only_cache_serves_what_it_has(process, disk, monkeypatch):
     used = []
-    monkeypatch.setattr(toolchain, "cached", lambda *build: used.append(cache.cached(*build)) or used[-1])
-    toolchain.prepare(ASCEND950.number)
+    for module in (toolchain, jit):
+        monkeypatch.setattr(module, "cached", lambda *build: used.append(cache.cached(*build)) or used[-1])
+    jit.prepare(ASCEND950.number)
     for build in used:
         shutil.copytree(build, disk.view / build.name)
     disk.remount("ro")

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import catgen
-from catgen.emulator import toolchain
+from catgen.emulator import jit, toolchain
 from catgen.hardware.arch import ASCEND950
 from catgen.resources import EXAMPLES
 
@@ -28,7 +28,7 @@ def test_a_python_built_for_an_old_c_library(monkeypatch):
 def test_an_older_cpp_library_comes_first(tmp_path, library):
     old = tmp_path / "libstdc++.so.6"
     subprocess.run(["gcc", "-shared", f"-Wl,-soname,{old.name}", "-x", "c", os.devnull, "-o", old], check=True)
-    tools = toolchain.prepare(ASCEND950.number)
+    tools = jit.prepare(ASCEND950.number)
     # The replay loads into the caller, where NumPy has brought that library in.
     loaded = [tools.runtime] if library == "runtime" else [old, toolchain.replay_library()]
     script = "import ctypes, sys; [ctypes.CDLL(path, ctypes.RTLD_GLOBAL) for path in sys.argv[1:]]"

@@ -42,16 +42,15 @@ def test_the_library_takes_halves_periods_and_scalars_on_the_device():
 
 @pytest.mark.parametrize("dtype", [np.float16, ml_dtypes.bfloat16, ml_dtypes.float8_e4m3fn, ml_dtypes.float4_e2m1fn])
 def test_a_types_record_is_enough_to_read_and_write_it(tmp_path, dtype):
-    info, header = ml_dtypes.finfo(dtype), (TEMPLATES / "device/catgen/sample.hpp").read_text()
+    info = ml_dtypes.finfo(dtype)
     record = f"{info.bits}, {info.nmant + 1}, {float(info.smallest_subnormal)!r}, {float(info.max)!r}"
     (tmp_path / "codec.cpp").write_text(
-        "#include <algorithm>\n#include <cmath>\n#include <cstdint>\n#include <cstdio>\n"
-        + header[header.index("struct Type {") : header.index("enum class Layout")]
-        + f"int main() {{ Type type{{{record}}}; for (uint64_t code = 0; code >> type.bits == 0; ++code) {{"
+        '#include <cstdio>\n#include "catgen/sample_data.hpp"\nusing Catgen::Sample::Type;\n'
+        f"int main() {{ Type type{{{record}}}; for (uint64_t code = 0; code >> type.bits == 0; ++code) {{"
         "double x = type.Decode(code); if (std::isfinite(x) && type.Encode(x) != code) return 1;"
         "std::fwrite(&x, sizeof x, 1, stdout); } }"
     )
-    subprocess.run(["g++", "codec.cpp", "-o", "codec"], cwd=tmp_path, check=True)
+    subprocess.run(["g++", "-std=c++17", f"-I{TEMPLATES}/device", "codec.cpp", "-o", "codec"], cwd=tmp_path, check=True)
     decoded = np.frombuffer(subprocess.run([tmp_path / "codec"], capture_output=True, check=True).stdout)
     with np.errstate(invalid="ignore"):
         wanted = np.arange(2**info.bits, dtype=f"u{np.dtype(dtype).itemsize}").view(dtype).astype(float)

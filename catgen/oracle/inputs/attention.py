@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from catgen.base.integers import ceil_div
+from catgen.base.integers import ceil_div, cut
 from catgen.ir.attention import KV_LENGTHS, PAGE_TABLE
 from catgen.ir.case import Case
 from catgen.ir.domains import attention_range
@@ -17,7 +17,7 @@ from catgen.ir.program import Program
 from catgen.ir.tensors import Tensor
 from catgen.oracle.bounds import Array
 from catgen.oracle.evaluate import Evaluator
-from catgen.oracle.product import BLOCK, cut
+from catgen.oracle.product import BLOCK
 from catgen.oracle.sequences import positions
 from catgen.oracle.softmax import score_and_mask
 
@@ -25,7 +25,15 @@ _SPREAD = 1.5  # of s: a few keys of each block matter
 _RISE = 16  # of s, from a sequence's first key to its last
 _LARGE = 40  # for q and k: q.k is past float16's range, and exp(s) far past float32's
 _FAR_BELOW = 2.0**14  # an s under numbers that may stand in for minus infinity
+_POOL = 1 << 16
 _NO_PAGE = 2**31 - 1
+
+
+def _normal(random: np.random.Generator, shape: tuple[int, ...]) -> Array:
+    """Picking from many normal numbers is several times as quick as drawing each."""
+    if math.prod(shape) <= _POOL:
+        return random.standard_normal(shape, np.float32)
+    return random.standard_normal(_POOL, np.float32)[random.integers(0, _POOL, shape, np.uint16)]
 
 
 class AttentionData:
@@ -38,9 +46,9 @@ class AttentionData:
         attention, (batches, queries, keys) = self._attention, case.shape
         random = np.random.default_rng([case.seed, *case.shape])
         arrays = {tensor.name: self._input(tensor, keys, random) for tensor in attention.graph.inputs}
-        q = random.standard_normal((batches, queries, attention.heads, attention.head_dim), np.float32) * _SPREAD
-        k = random.standard_normal((batches, keys, attention.kv_heads, attention.head_dim), np.float32)
-        v = random.standard_normal((batches, keys, attention.kv_heads, attention.value_dim), np.float32)
+        q = _normal(random, (batches, queries, attention.heads, attention.head_dim)) * _SPREAD
+        k = _normal(random, (batches, keys, attention.kv_heads, attention.head_dim))
+        v = _normal(random, (batches, keys, attention.kv_heads, attention.value_dim))
         lengths = self._lengths(batches, keys, random)
         root = math.sqrt(attention.head_dim)
         if case.large:

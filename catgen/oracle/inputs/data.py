@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from catgen.base.integers import cut
 from catgen.ir.axes import M, columns_of
 from catgen.ir.case import Case
 from catgen.ir.program import Program
@@ -19,8 +20,8 @@ from catgen.oracle.inputs.probes import LEAST_WIDTH, Probe, launch_of, make_prob
 from catgen.oracle.inputs.products import Products
 from catgen.oracle.inputs.steering import Leaf, Region, Search, Side, Space, Tracer, choose_regions, pick_regions
 from catgen.oracle.inputs.usual import make_arrays, reduces_rows, usual_ranges
+from catgen.oracle.operands import CHUNK
 
-_CHUNK = 1 << 16
 _WIDEST_POINT = 16
 _LEAST_PATTERNS = 5  # in a launch, however long its rows
 _MOST_TRACED = 1 << 22  # elements of all nodes together, in a block of a launch
@@ -112,7 +113,7 @@ class SteeredData:
             rows[:] = pattern_rows(random, patterns, graph, tensor, rows.shape[1], size)
 
     def _patterns(self, width: int, inputs: tuple[Tensor, ...]) -> Probe:
-        program, patterns = self.program, PATTERNS[: max(_CHUNK // width, _LEAST_PATTERNS)]
+        program, patterns = self.program, PATTERNS[: max(CHUNK // width, _LEAST_PATTERNS)]
         case = Case("", (len(patterns), width, LINES)[: len(program.axes)], self._small.count)
         case = replace(case, shape=self._signature.nearest(case.shape))
         values, random = make_arrays(program, case), np.random.default_rng(width)
@@ -177,7 +178,6 @@ def _level_scales(program: Program, arrays: dict[str, Any], least: float) -> tup
 
 
 def _redraw(random: np.random.Generator, array: Any, leaf: Leaf, centres: Array, radii: Array) -> None:
-    for start in range(0, array.size, _CHUNK):
-        part = array[start : start + _CHUNK]
+    for part in (array[span] for span in cut(array.size, CHUNK)):
         picks = pick_regions(random, len(centres), part.shape)
         part[:] = leaf.nearest(centres[picks] + radii[picks] * random.uniform(-1, 1, part.size))

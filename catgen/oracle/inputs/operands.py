@@ -5,12 +5,13 @@ from typing import Any
 
 import numpy as np
 
+from catgen.base.integers import cut
 from catgen.hardware.dtypes import DType
 from catgen.ir.axes import Sizes
 from catgen.ir.factors import Operand
 from catgen.ir.program import Program
+from catgen.oracle.operands import CHUNK
 
-CHUNK = 1 << 16  # elements drawn at a time, so that no array is held twice
 _LEAST_SCALE = 2.0**-10  # so that float16 holds a scale as a normal number
 _SMALL_SHARE = 0.25  # of the elements of a narrow float type, which are spread over all its exponents
 
@@ -60,8 +61,7 @@ def uniform(random: np.random.Generator, shape: tuple[int, ...], low: float, hig
         drawn = random.integers(*bounds, size=shape, dtype=f"i{dtype.size}", endpoint=True)
         return drawn.astype(dtype.numpy, copy=False)
     array = np.empty(math.prod(shape), dtype.numpy)
-    for start in range(0, array.size, CHUNK):
-        part = array[start : start + CHUNK]
+    for part in (array[span] for span in cut(array.size, CHUNK)):
         values = random.random(part.size, np.float32) * np.float32(high - low) + np.float32(low)
         if dtype.bits <= 8 and low == -high:
             few = int(part.size * _SMALL_SHARE)

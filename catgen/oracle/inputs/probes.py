@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from catgen.base.integers import cut
 from catgen.ir.axes import Axis, K, M, N
 from catgen.ir.program import Program
 from catgen.ir.signature import Signature
@@ -45,8 +46,8 @@ def make_probes(program: Program, space: Space, points: Points) -> Iterator[Prob
     for along in sorted(reduced, key=str) or [M]:
         across = np.array([leaf.tensor.shape == (N if along == M else M,) for leaf in space.leaves])
         for some in _launches(program, points, space.scalars | (across & bool(reduced))):
-            for first in range(0, len(some), _MOST_POINTS):
-                yield _probe(program, space, some[first : first + _MOST_POINTS], along, across)
+            for span in cut(len(some), _MOST_POINTS):
+                yield _probe(program, space, some[span], along, across)
 
 
 def _launches(program: Program, points: Points, fixed: Array) -> Iterator[Points]:

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from catgen.base.integers import cut
 from catgen.ir.axes import N
 from catgen.ir.case import Case
 from catgen.ir.domains import TYPICAL, input_range, kept_positive, positions, scales, spread_without_matmul
@@ -13,8 +14,8 @@ from catgen.ir.ops import OPS
 from catgen.ir.program import Program
 from catgen.ir.signature import Signature
 from catgen.ir.tensors import Role, Tensor
-from catgen.oracle.inputs.operands import CHUNK, draw_operand, operand_sizes, uniform
-from catgen.oracle.product import cut
+from catgen.oracle.inputs.operands import draw_operand, operand_sizes, uniform
+from catgen.oracle.operands import CHUNK
 
 _LARGE = 40  # times the typical size: past where exp overflows float32, and where int8 saturates
 
