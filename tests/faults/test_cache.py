@@ -1,3 +1,4 @@
+import itertools
 import os
 import shutil
 import signal
@@ -140,3 +141,16 @@ def test_a_read_only_cache_serves_what_it_has(process, disk, monkeypatch):
     done = process("doctor", wrapper=disk.wrapper, environment={"CATGEN_CACHE": disk.path})
     assert done.returncode == 0, done.stdout
     assert "nothing can be added: Read-only file system" in done.stdout
+
+
+def test_compiled_templates_that_are_damaged_change_nothing(process, root, tmp_path):
+    def generated(name):
+        done = process("generate", EXAMPLES / "matmul_add.toml", "-o", tmp_path / name)
+        assert done.returncode == 0, done.stderr
+        return (tmp_path / name / "matmul_add.hpp").read_text()
+
+    first, compiled = generated("first"), list(root.glob("template-*"))
+    assert compiled
+    for path, length in zip(compiled, itertools.cycle((0, 20, 200))):
+        os.truncate(path, length)
+    assert generated("second") == first
