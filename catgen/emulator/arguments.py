@@ -5,6 +5,7 @@ import itertools
 import math
 import mmap
 import os
+import weakref
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
@@ -86,6 +87,7 @@ class Arena:
 
     def __init__(self) -> None:
         self.file = os.fdopen(_memory_file(), "r+b")
+        weakref.finalize(self, self.file.close)
         self._memory = mmap.mmap(-1, 1)
         self._outputs: dict[str, NDArray[Any]] = {}
 

@@ -1,5 +1,7 @@
 """catgen.build: your own kernels, called from Python."""
 
+import gc
+
 import ml_dtypes
 import numpy as np
 import pytest
@@ -181,3 +183,16 @@ def test_a_crash_or_an_endless_loop_stays_away_from_the_caller(module, capsys, h
 def test_a_wrong_call_is_refused_by_name(module, call, says):
     with pytest.raises(InputError, match=says):
         call(module)
+
+
+@pytest.mark.parametrize("is_closed", [True, False])
+@pytest.mark.filterwarnings("error")
+def test_a_module_leaves_nothing_open(tmp_path, is_closed):
+    (tmp_path / "k.asc").write_text("__global__ __vector__ void one(__gm__ int* out) { *out = 1; }")
+    module, out = catgen.build(tmp_path / "k.asc"), np.zeros(1, np.int32)
+    module.one[1](out)
+    if is_closed:
+        module.close()
+    del module
+    gc.collect()
+    assert out == 1
