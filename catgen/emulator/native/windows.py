@@ -11,6 +11,7 @@ from catgen.emulator.native.probes import UNSET_BYTE, Access, Body, bytes_of
 
 _WINDOW = "{ ptr, i64, ptr, i64, i64, i64, i64 }"
 _LOW, _COUNT, _TOUCHED, _BASE, _BASE_MASK, _CHANGED_BITS, _LOOKALIKE_BITS = range(7)
+_NUMBERS = ("i8", "i16", "i32", "i64", "half", "float", "double", "ptr")
 _LABEL = re.compile(rf"({NAME}):")
 DEFINITIONS = f"@catemu.closed = private constant {_WINDOW} zeroinitializer\n"
 
@@ -23,8 +24,7 @@ class Windows:
         self._new_ends: dict[str, str] = {}  # for each block that has been split, its last part
 
     def suits(self, number: int, access: Access) -> bool:
-        is_number = access.type[0] != "<" and access.type != "i1" and bytes_of(access.type) in (1, 2, 4, 8)
-        return number in self._in_loops and is_number and not access.is_volatile
+        return number in self._in_loops and access.type in _NUMBERS and not access.is_volatile
 
     def rewrite(self, number: int, access: Access, base: str, call: str, scratch: str) -> None:
         """Outside the window `call` makes the access, by way of `scratch`."""
