@@ -49,7 +49,8 @@ _SPLIT_A2 = Probe("acc * 2", {"arch": "atlas_a2", "mmad": _TILES, "kernel": _SPL
 _STOCK_A2 = {"arch": "atlas_a2", "epilogue": {"vf_fusion": False}}
 _VECTORS = {"inputs": {"row": {"dtype": "int8", "shape": "n"}, "column": {"dtype": "float32", "shape": "m"}}}
 _WITH_BACK = Probe("acc - row_max(acc)", {"arch": "atlas_a2", "mmad": _TILES, "kernel": {"cores": 2}}, (64, 256, 16))
-_WITH_TABLES = _SPLIT_A2._replace(expr="rotate_pairs(acc)")
+# Its buffers are so small that its tables lie where the parts of K were added up.
+_WITH_TABLES = Probe("rotate_pairs(acc)", _SPLIT_A2.fields | {"epilogue": {"compute_length": 64}}, _SPLIT_A2.shape)
 _TABLES_IN_BACK = Probe("rotate_pairs(acc - row_max(acc))", {"kernel": {"cores": 1}}, (256, 256, 16))
 _SHARED_ROWS = Probe("acc - row_max(acc)", {"arch": "atlas_a2", "kernel": {"cores": 2}}, (1, 65536, 16))
 _A2 = {"arch": "atlas_a2", "kernel": {"cores": 1}}
@@ -78,6 +79,7 @@ def _quantised(dtype: str, scale: str, *block: int) -> dict[str, Any]:
 _FP8 = {"a": _quantised("float8_e4m3fn", "float32", 1, 128), "b": _quantised("float8_e4m3fn", "float32", 128, 128)}
 _FP8_BLOCKS = Probe("acc", _FP8 | {"kernel": {"cores": 1}}, (256, 256, 1024))
 _FP8_SPLIT = Probe("acc", _FP8 | {"kernel": _SPLIT}, (256, 512, 2560))
+_FP8_FRONT = _FP8_SPLIT._replace(expr="left(acc) * right(acc)")  # which reads the sum before any load of its own
 _MX_FP4 = Probe("acc", {name: {"dtype": "float4_e2m1fn", "scale": "mx"} for name in "ab"}, (48, 16, 256))
 _INT4 = Probe("acc * 2", {"b": _quantised("int4", "float16", 128, 1), "kernel": {"cores": 1}}, (16, 1024, 1024))
 _WEIGHTS_A2 = tuple(
@@ -86,6 +88,7 @@ _WEIGHTS_A2 = tuple(
         ("bfloat16", _quantised("int4", "bfloat16", 128, 1) | {"offset": True, "layout": "column_major"}),
         ("float16", _quantised("float8_e4m3fn", "float16", 128, 1)),
         ("float16", _quantised("int4", "float32", 128, 1)),
+        ("bfloat16", _quantised("int4", "bfloat16", 128, 1)),
         ("int8", {"dtype": "int4"}),
     ]
 )
@@ -107,7 +110,7 @@ _ATTEND = tuple(
 PROBES = {
     **{f"attention/{name}.hpp": _ATTEND for name in ("cube", "vector", "softmax", "parts", "kernel")},
     "flags.hpp": _ATTEND,
-    "block_scaled_loop.hpp": (_FP8_BLOCKS, _FP8_SPLIT),
+    "block_scaled_loop.hpp": (_FP8_BLOCKS, _FP8_SPLIT, _FP8_FRONT),
     "narrow_steps.hpp": (_MX_FP4,),
     "weights/converter.hpp": (_INT4,),
     "weights/load.hpp": (_INT4,),
