@@ -1,4 +1,9 @@
-"""Any lowered graph as a program on blocks of rows: its phases, their steps, and the buffer of each value."""
+"""Any lowered graph as a program on blocks of rows: its phases, their steps, and the buffer of each value.
+
+Values may be N, N/2 or fewer columns wide. Columns are counted in those of the narrowest, and a value's `scale` is how
+many it has for each of them. A core takes a multiple of `grain` such columns at a time. A `total` is a row's sum or
+maximum. templates/device/catgen/rows/driver.hpp runs the phases, and layout.hpp beside it sizes the buffers.
+"""
 
 import math
 from bisect import bisect_right

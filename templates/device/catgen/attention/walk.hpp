@@ -46,6 +46,7 @@ CATLASS_DEVICE auto OverHeads(GM_ADDR array, Region const& region) {
     return all;
 }
 
+// The steps of one block. Keys that the mask's bounds drop are in none of them.
 template <class Config>
 class Walk {
 public:

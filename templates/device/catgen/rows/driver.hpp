@@ -47,6 +47,7 @@ struct Sharing {
     uint32_t lastLevel = UINT32_MAX;
 };
 
+// Function is the generated struct, with a table of its buffers and the Load, Compute and Store of each phase.
 template <class Function>
 class Driver {
 public:
