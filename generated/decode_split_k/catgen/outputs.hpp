@@ -132,7 +132,7 @@ private:
     typename Output::Params const& params;
 };
 
-// Not std::conditional_t: the emulator's compiler takes exponential time to give that a deep TreeVisitor.
+// Not std::conditional_t: a compiler can take exponential time to give that a deep TreeVisitor.
 template <class ArchTag, class Output, bool IN_TURNS>
 struct DriverFor {
     using Type = typename Output::Driver;
