@@ -1,33 +1,34 @@
-"""Warm calls from Python beside NumPy: python -m benchmarks.calls [WORD]. A word picks the jobs that have it."""
+"""Warm calls from Python beside NumPy: python -m benchmarks.calls [WORD...]. Words pick the jobs that have them."""
 
 import sys
 from dataclasses import replace
 
 import catgen
+from benchmarks.families import OTHERS, ROWS, Example
 from benchmarks.timing import best_times, print_header, print_row
 from benchmarks.workloads import ARCHS, INPUTS, KINDS, Workload, assert_same, product, widened
 
 
-def measure(workload: Workload) -> None:
-    arrays = workload.arrays()
+def measure(job: Workload | Example) -> None:
+    arrays = job.arrays()
     wide = widened(arrays)
-    with catgen.compile(workload.spec()) as kernel:
-        assert_same(kernel(**arrays)["d"], workload.with_numpy(arrays))
+    with catgen.compile(job.spec()) as kernel:
+        assert_same(kernel(**arrays), job.with_numpy(arrays))
         contenders = {
             "checked": lambda: kernel(**arrays),
             "unchecked": lambda: kernel.run(arrays, check=False),
-            "matmul": lambda: product(wide),
-            "whole job": lambda: workload.with_numpy(arrays),
+            "whole job": lambda: job.with_numpy(arrays),
         }
-        ours, unchecked, matmul, whole = best_times(contenders, rounds=3).values()
-    print_row(*workload.title, 1000 * ours, ours / matmul, ours / whole, ours / unchecked)
+        times = best_times(contenders | ({"matmul": lambda: product(wide)} if "a" in arrays else {}), rounds=5)
+    ratios = (times["checked"] / times[name] if name in times else "" for name in ("matmul", "whole job", "unchecked"))
+    print_row(*job.title, 1000 * times["checked"], *ratios)
 
 
 def main() -> None:
-    print_header("Job", "Chip", "M x N x K", "ms", "To NumPy's matmul", "To NumPy's whole job", "To unchecked")
-    for workload in [*(replace(each, arch=arch) for each in INPUTS for arch in ARCHS), *KINDS]:
-        if all(word in " ".join(workload.title) for word in sys.argv[1:]):
-            measure(workload)
+    print_header("Job", "Chip", "Shape", "ms", "To NumPy's matmul", "To NumPy's whole job", "To unchecked")
+    for job in [*(replace(each, arch=arch) for each in INPUTS for arch in ARCHS), *KINDS, *OTHERS, *ROWS]:
+        if all(word in " ".join(job.title) for word in sys.argv[1:]):
+            measure(job)
 
 
 if __name__ == "__main__":

@@ -71,17 +71,20 @@ class Workload:
             arrays["b"] = np.asfortranarray(arrays["b"])
         return arrays
 
-    def with_numpy(self, arrays: dict[str, Any]) -> Any:
+    def with_numpy(self, arrays: dict[str, Any]) -> dict[str, Any]:
         """The whole job. NumPy has no fast matmul for narrow types, so it converts to float32 first."""
         values = widened(arrays)
         if "token" in values:
             values["token"] = values["token"][:, None]
         result = eval(self.expr, _FUNCTIONS | values | {"acc": product(values)})
-        return result.astype(DTYPES[self.output or self.dtype].numpy, copy=False)
+        return {"d": result.astype(DTYPES[self.output or self.dtype].numpy, copy=False)}
 
 
 def widened(arrays: dict[str, Any]) -> dict[str, Any]:
-    return {name: x if name == "group_sizes" else x.astype(np.float32, copy=False) for name, x in arrays.items()}
+    return {
+        name: x if name == "group_sizes" or np.isscalar(x) else x.astype(np.float32, copy=False)
+        for name, x in arrays.items()
+    }
 
 
 def product(arrays: dict[str, Any]) -> Any:
@@ -92,11 +95,13 @@ def product(arrays: dict[str, Any]) -> Any:
     return np.concatenate([rows @ weights for rows, weights in zip(groups, b, strict=True)])
 
 
-def assert_same(found: Any, wanted: Any) -> None:
+def assert_same(found: dict[str, Any], wanted: dict[str, Any]) -> None:
     """Shows that both did the same job, to within a few roundings. `catgen verify` is the tight check."""
-    step = {"float32": 2**-16, "float16": 2**-9, "bfloat16": 2**-6}[wanted.dtype.name]
-    found, wanted = found.astype(np.float32), wanted.astype(np.float32)
-    np.testing.assert_allclose(found, wanted, rtol=step, atol=step * np.abs(wanted).mean() * 8, equal_nan=False)
+    for name, array in wanted.items():
+        step = {"float32": 2**-16, "float16": 2**-9, "bfloat16": 2**-6, "int8": 0}[array.dtype.name]
+        ours, theirs = found[name].astype(np.float32), array.astype(np.float32)
+        atol = step * np.abs(theirs).mean() * 8 if step else 1
+        np.testing.assert_allclose(ours, theirs, rtol=step, atol=atol, equal_nan=False)
 
 
 _DEQUANTISED = {"expr": "acc * channel * token", "dtype": "int8", "output": "bfloat16"}
