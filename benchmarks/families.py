@@ -101,7 +101,9 @@ class Example:
         return self.name, ARCHS[self.arch], "x".join(map(str, self.shape))
 
     def spec(self, **more: Any) -> catgen.Spec:
-        return catgen.load(EXAMPLES / f"{self.name}.toml").model_copy(update={"name": "timed", "arch": self.arch} | more)
+        return catgen.load(EXAMPLES / f"{self.name}.toml").model_copy(
+            update={"name": "timed", "arch": self.arch} | more
+        )
 
     def arrays(self) -> dict[str, Any]:
         spec, random = self.spec(), np.random.default_rng(0)

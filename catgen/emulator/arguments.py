@@ -7,14 +7,18 @@ import mmap
 import os
 import weakref
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
+
+from catgen.emulator.outcome import thread_count
 
 if TYPE_CHECKING:
     from numpy.typing import DTypeLike, NDArray
 
 _MFD_CLOEXEC = 1
 _TILE = 256
+_THREAD_BYTES = 2 << 20  # the least that is worth starting one for
 _MOST_SPARE_BYTES = 256 << 20
 _PADDING = 64  # what the device's allocator may leave after an array
 
@@ -58,7 +62,25 @@ class Alias:
 Argument = In | Out | Blank | Alias | bytes | int | float  # the kernel gets the address of `bytes`, on the host
 
 
-def _copy(target: "NDArray[Any]", source: "NDArray[Any]") -> None:
+def _copy(target: "NDArray[Any]", source: "NDArray[Any]") -> "NDArray[Any]":
+    """A large array is shared among the emulator's threads, which would be idle meanwhile."""
+    import numpy as np
+
+    parts = min(thread_count(), source.nbytes // _THREAD_BYTES)
+    if parts < 2:
+        _copy_part(target, source)
+        return target
+    axis = next((axis for axis, extent in enumerate(source.shape) if extent >= 8 * parts), 0)
+    first, *rest = zip(*(np.array_split(array, parts, axis) for array in (target, source)), strict=True)
+    with ThreadPoolExecutor(parts - 1) as pool:
+        others = [pool.submit(_copy_part, *pair) for pair in rest]
+        _copy_part(*first)
+    for other in others:
+        other.result()
+    return target
+
+
+def _copy_part(target: "NDArray[Any]", source: "NDArray[Any]") -> None:
     import numpy as np
 
     if source.ndim < 2 or source.strides[-1] == source.itemsize or math.prod(source.shape[-2:]) <= _TILE**2:
@@ -129,4 +151,6 @@ class Arena:
         return {"arguments": items, "guard_pages": guard_pages, "arena_bytes": total}
 
     def outputs(self) -> dict[str, "NDArray[Any]"]:
-        return {name: view.copy() for name, view in self._outputs.items()}
+        import numpy as np
+
+        return {name: _copy(np.empty_like(view), view) for name, view in self._outputs.items()}

@@ -26,8 +26,11 @@ _DIRECTIVE = re.compile(
 _SITES_PER_FILE = 10_000
 
 
-def with_fresh_traits(text: str) -> str:
-    return f'#pragma push_macro("std")\n#define std catemu_std\n{text}#pragma pop_macro("std")\n'
+def as_tuple_header(text: str) -> str:
+    """With fresh_traits.h, and inlined: calls of its tiny functions would be half of a small tile's time."""
+    inlined = "#pragma clang attribute push(__attribute__((always_inline)), apply_to = function)"
+    start, end = '#pragma push_macro("std")\n#define std catemu_std', '#pragma pop_macro("std")'
+    return f"{start}\n{inlined}\n{text}#pragma clang attribute pop\n{end}\n"
 
 
 def as_source(text: Path | str) -> str:
@@ -81,7 +84,7 @@ class Copies:
             directives = _parse(text)[1]
             text = f"#line 1 {quoted(name)}\n{edited(text, self._redirections(name, directives))}\n"
             if name.endswith(TUPLE_HEADERS):
-                text = with_fresh_traits(text)
+                text = as_tuple_header(text)
             if any(found["once"] for found in directives):  # a guard can be undone for the second pass
                 self.macros.add(guard := f"CATEMU_ONCE_{index}")
                 text = f"#ifndef {guard}\n#define {guard}\n{text}#endif\n"

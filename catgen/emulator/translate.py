@@ -7,7 +7,7 @@ restored in between. Most generated kernels can also be compiled just once, in h
 from dataclasses import dataclass
 from pathlib import Path
 
-from catgen.emulator.copies import TUPLE_HEADERS, Copies, quoted, with_fresh_traits
+from catgen.emulator.copies import TUPLE_HEADERS, Copies, as_tuple_header, quoted
 from catgen.emulator.headers import Headers
 from catgen.hardware.arch import Arch
 from catgen.resources import HOST_EMULATOR
@@ -40,7 +40,7 @@ class Unit:
 def tile_layer(arch: Arch, headers: Headers) -> str:
     """The part of CATLASS that every generated kernel includes, for a worker to compile ahead of time."""
     paths = map(_search, headers.include_dirs)
-    includes = [with_fresh_traits(f'#include "{name}"\n') for name in TUPLE_HEADERS]
+    includes = [as_tuple_header(f'#include "{name}"\n') for name in TUPLE_HEADERS]
     includes += [f'#include "{name}"' for name in _TILE_LAYER]
     # The first use of any precompiled function template loads them all.
     includes.append("inline int catemu_first_use() { return std::vector<int>().size(); }")

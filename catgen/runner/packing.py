@@ -67,8 +67,9 @@ def in_bytes(array: Array) -> Array:
     """Elements of four bits go two to a byte, the first in the low half. Any other array stays as it is."""
     if array.dtype.name not in _NIBBLES:
         return array
-    codes = array.view(np.uint8)
-    return np.asarray(codes[..., 1::2] * 16 + (codes[..., ::2] & 15))
+    pairs = np.ascontiguousarray(array).view(np.uint16) & 0x0F0F
+    pairs |= pairs >> 4
+    return pairs.astype(np.uint8)
 
 
 def device_shape(tensor: Tensor, sizes: Sizes) -> tuple[int, ...]:

@@ -13,7 +13,7 @@ std::optional<Box> Box::firstOverlap(const Box& other) const {
         return other.firstOverlap(*this);
     }
     if (rows > 1 && stride == other.stride) { // tiles of one matrix: most lie side by side
-        const int64_t column = ((other.offset - offset) % stride + stride) % stride;
+        const int64_t column = wrapped(other.offset - offset, stride);
         if (column >= bytes && column + other.bytes <= stride) {
             return std::nullopt;
         }
@@ -38,7 +38,7 @@ bool Box::covers(const Box& other) const {
     return rows == 1 || (sameRows && (other.offset - offset) % stride + other.bytes <= bytes);
 }
 
-std::vector<Box> Footprint::boxes() {
+Boxes Footprint::boxes() {
     const auto before = [](const Box& a, const Box& b) { return a.offset < b.offset; };
     if (!std::is_sorted(runs.begin(), runs.end(), before)) {
         std::sort(runs.begin(), runs.end(), before);
@@ -57,8 +57,10 @@ std::vector<Box> Footprint::boxes() {
             runs[kept++] = run;
         }
     }
-    runs.resize(kept);
-    return std::exchange(runs, {});
+    runs.truncate(kept);
+    Boxes boxes = std::move(runs);
+    runs.truncate(0);
+    return boxes;
 }
 
 } // namespace catemu

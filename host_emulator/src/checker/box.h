@@ -6,10 +6,14 @@
 #include <optional>
 #include <vector>
 
+#include "checker/small_vector.h"
+
 namespace catemu {
 
 constexpr int64_t ceilDiv(int64_t value, int64_t unit) { return (value + unit - 1) / unit; }
 constexpr int64_t roundUp(int64_t value, int64_t unit) { return ceilDiv(value, unit) * unit; }
+// The remainder that is never negative.
+constexpr int64_t wrapped(int64_t value, int64_t period) { return value % period + (value % period < 0 ? period : 0); }
 
 struct Box {
     int64_t offset = 0, bytes = 0, rows = 1, stride = 0;
@@ -31,6 +35,8 @@ struct Box {
     std::optional<Box> firstOverlap(const Box& other) const;
     bool covers(const Box& other) const;
 };
+
+using Boxes = SmallVector<Box, 8>;
 
 // Collects scattered runs of bytes into a few boxes.
 class Footprint {
@@ -54,10 +60,10 @@ public:
         }
         runs.push_back({offset, bytes});
     }
-    std::vector<Box> boxes(); // leaves it empty
+    Boxes boxes(); // leaves it empty
 
 private:
-    std::vector<Box> runs;
+    Boxes runs;
     size_t turn = 0; // the run that grew last, from the end. Most often it or the one after it grows next
 };
 

@@ -3,8 +3,8 @@
 
 #include <algorithm>
 #include <array>
-#include <map>
 #include <memory>
+#include <vector>
 
 #include "catemu/types.h"
 
@@ -31,8 +31,38 @@ struct Moment {
     uint32_t tick;
 };
 
-// What a flag carries from one core to another.
-using Knowledge = std::map<int, Ticks>;
+// What a flag carries from one core to another: the ticks of some cores, in the order of their numbers.
+class Knowledge {
+public:
+    using Entry = std::pair<int, Ticks>;
+
+    auto begin() const { return entries.begin(); }
+    auto end() const { return entries.end(); }
+
+    const Ticks* find(int core) const {
+        const auto found = placeOf(core);
+        return found != end() && found->first == core ? &found->second : nullptr;
+    }
+    Ticks& operator[](int core) {
+        const auto place = entries.begin() + (placeOf(core) - begin());
+        return (place != end() && place->first == core ? place : entries.emplace(place, core, Ticks()))->second;
+    }
+    void erase(int core) { entries.erase(placeOf(core), placeOf(core + 1)); }
+    // With room for a block's cores, so that adding one allocates nothing.
+    Knowledge withRoom() const {
+        Knowledge copy;
+        copy.entries.reserve(entries.size() + 3);
+        copy.entries = entries;
+        return copy;
+    }
+
+private:
+    std::vector<Entry>::const_iterator placeOf(int core) const {
+        return std::partition_point(begin(), end(), [=](const Entry& entry) { return entry.first < core; });
+    }
+
+    std::vector<Entry> entries;
+};
 
 inline void join(Knowledge& into, const Knowledge& other) {
     for (const auto& [core, ticks] : other) {
@@ -42,15 +72,14 @@ inline void join(Knowledge& into, const Knowledge& other) {
 
 inline bool includes(const Knowledge& whole, const Knowledge& part) {
     return std::all_of(part.begin(), part.end(), [&](const auto& entry) {
-        const auto found = whole.find(entry.first);
-        return found != whole.end() &&
-               std::equal(entry.second.begin(), entry.second.end(), found->second.begin(), std::less_equal());
+        const Ticks* found = whole.find(entry.first);
+        return found && std::equal(entry.second.begin(), entry.second.end(), found->begin(), std::less_equal());
     });
 }
 
 inline bool knows(const Knowledge& knowledge, const Moment& moment) {
-    const auto found = knowledge.find(moment.core);
-    return found != knowledge.end() && found->second[moment.pipe] >= moment.tick;
+    const Ticks* found = knowledge.find(moment.core);
+    return found && (*found)[moment.pipe] >= moment.tick;
 }
 
 // Other cores' counts change rarely, so the pipes of a core share them and a copy of a clock is cheap.
@@ -60,15 +89,8 @@ struct Clock {
 
     void join(const Clock& other) {
         own.join(other.own);
-        if (!other.others || other.others == others) {
-            return;
-        }
-        if (!others || includes(*other.others, *others)) {
-            others = other.others;
-        } else if (!includes(*others, *other.others)) {
-            Knowledge both = *others;
-            catemu::join(both, *other.others);
-            others = std::make_shared<Knowledge>(std::move(both));
+        if (other.others && other.others != others) {
+            joinOthers(other.others);
         }
     }
 
@@ -77,7 +99,7 @@ struct Clock {
     }
 
     Knowledge exported(int self) const {
-        Knowledge knowledge = others ? *others : Knowledge{};
+        Knowledge knowledge = others ? others->withRoom() : Knowledge{};
         knowledge[self] = own;
         return knowledge;
     }
@@ -86,6 +108,17 @@ struct Clock {
         const Ticks own = knowledge[self];
         knowledge.erase(self);
         return {own, std::make_shared<Knowledge>(std::move(knowledge))};
+    }
+
+private:
+    __attribute__((noinline)) void joinOthers(const std::shared_ptr<const Knowledge>& theirs) {
+        if (!others || includes(*theirs, *others)) {
+            others = theirs;
+        } else if (!includes(*others, *theirs)) {
+            Knowledge both = others->withRoom();
+            catemu::join(both, *theirs);
+            others = std::make_shared<Knowledge>(std::move(both));
+        }
     }
 };
 

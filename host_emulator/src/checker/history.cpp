@@ -50,12 +50,16 @@ int64_t History::Shelf::nextCandidate(int64_t offset, const Box& box) const {
     if (stride <= 0 || (box.rows > 1 && box.stride != stride)) {
         return offset;
     }
-    const int64_t column = ((offset - (box.offset - longestRow + 1)) % stride + stride) % stride;
+    const int64_t column = wrapped(offset - (box.offset - longestRow + 1), stride);
     return column < longestRow - 1 + box.bytes ? offset : offset + stride - column;
 }
 
 void History::search(Shelves& shelves, const Visit& visit, const Clock& clock, const Conflict& conflict) {
     for (auto& [size, shelf] : shelves) {
+        if (shelf.visits.empty()) {
+            shelf = {}; // and its next visits need not be searched as widely as its last
+            continue;
+        }
         auto next = shelf.visits.lower_bound({visit.box.offset - shelf.widest + 1, 0});
         while (next != shelf.visits.end() && next->first.first < visit.box.end()) {
             const Visit& earlier = next->second;
@@ -71,8 +75,10 @@ void History::search(Shelves& shelves, const Visit& visit, const Clock& clock, c
                 }
             }
             // Whatever would race with a visit that this write covers races with the write too.
-            const bool superseded = visit.use == Use::Write && visit.box.covers(earlier.box);
-            next = superseded ? shelf.visits.erase(next) : std::next(next);
+            const auto current = next++;
+            if (visit.use == Use::Write && visit.box.covers(earlier.box)) {
+                spare.push_back(shelf.visits.extract(current));
+            }
         }
     }
 }
@@ -105,7 +111,14 @@ void History::add(const Visit& visit, const Clock& clock, const Conflict& confli
             return;
         }
     }
-    shelf.visits.emplace_hint(next, key, visit);
+    if (spare.empty()) {
+        shelf.visits.emplace_hint(next, key, visit);
+        return;
+    }
+    spare.back().key() = key;
+    spare.back().mapped() = visit;
+    shelf.visits.insert(next, std::move(spare.back()));
+    spare.pop_back();
 }
 
 } // namespace catemu

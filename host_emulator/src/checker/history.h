@@ -4,6 +4,7 @@
 #include <functional>
 #include <map>
 #include <memory>
+#include <vector>
 
 #include "checker/box.h"
 #include "checker/clock.h"
@@ -52,6 +53,8 @@ public:
     }
 
 private:
+    using Visits = std::multimap<std::pair<int64_t, int>, Visit>; // by offset and core
+
     // Visits of similar span share a shelf, so a search by offset knows how far back to start.
     struct Shelf {
         void makeRoomFor(const Box& box);
@@ -60,13 +63,14 @@ private:
 
         int64_t widest = 0, longestRow = 0;
         int64_t stride = 0; // of all its visits that have several rows, or -1 if they differ
-        std::multimap<std::pair<int64_t, int>, Visit> visits; // by offset and core
+        Visits visits;
     };
     using Shelves = std::map<int, Shelf>;
 
-    static void search(Shelves& shelves, const Visit& visit, const Clock& clock, const Conflict& conflict);
+    void search(Shelves& shelves, const Visit& visit, const Clock& clock, const Conflict& conflict);
 
     Shelves reads, writes;
+    std::vector<Visits::node_type> spare; // of superseded visits, for the next ones
 };
 
 } // namespace catemu

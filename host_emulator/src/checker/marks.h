@@ -73,6 +73,12 @@ public:
 
     bool any(const Box& box) const;
     void assign(const Box& box, bool undefined);
+    // The same for a few whole blocks that are defined.
+    void defineBlocks(int64_t offset, int64_t bytes) {
+        for (int64_t block = offset / 32; !words.empty() && block < (offset + bytes) / 32; ++block) {
+            reinterpret_cast<uint32_t*>(words.data())[block] = 0;
+        }
+    }
     // Row by row between boxes of one shape. With `keep`, marks that `to` has already stay.
     void copy(const Box& to, const Marks& source, const Box& from, bool keep);
 

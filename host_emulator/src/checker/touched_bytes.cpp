@@ -34,7 +34,7 @@ std::optional<TouchedBytes::Scatter> TouchedBytes::takeScatter() {
     return Scatter{{first, end - first}, count, std::make_shared<const Marks>(std::exchange(untouched, Marks()))};
 }
 
-std::vector<Box> TouchedBytes::boxes() {
+Boxes TouchedBytes::boxes() {
     for (int64_t offset = 0; offset < mappedBytes; offset += 64) {
         for (uint64_t bits = ~untouched.get(offset, 64); bits;) {
             const Box run = firstRun(bits);

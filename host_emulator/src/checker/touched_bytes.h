@@ -28,7 +28,7 @@ public:
     uint64_t* map() { return untouched.data(); }
     // Leaves it empty, if it is in very many pieces.
     std::optional<Scatter> takeScatter();
-    std::vector<Box> boxes(); // leaves it empty
+    Boxes boxes(); // leaves it empty
 
 private:
     void addRun(int64_t offset, int64_t bytes, int64_t memoryBytes);

@@ -73,7 +73,7 @@ void widenLines(const Fractals& source, float* panel, int64_t firstBlock, int64_
         const int64_t lines = std::min<int64_t>(16, source.lines - first);
         const uint8_t* from = source.place.at(source.offset(first, firstBlock));
         float* to = panel + first * panelStride;
-        for (int64_t block = 0; block < blocks; ++block, from += kStride, to += perBlock) {
+        for (int64_t block = 0; block < blocks; ++block, from += kStride, to += perBlock >> (type == Type::I8)) {
             for (int64_t line = 0; line < lines; ++line) {
                 widen<type>(to + line * panelStride, from + line * 32, perBlock);
             }
@@ -95,8 +95,9 @@ const std::array<float, 256>& valuesOf(Narrow format) {
 }
 
 // Eight elements. A table is the slowest way, so the usual formats go through float16 or a shuffle.
-__m256 decodeEight(const uint8_t* from, Narrow format, bool pairs, const float* values) {
-    if (pairs) {
+template <Narrow format>
+__m256 decodeEight(const uint8_t* from, const float* values) {
+    if (elementsPerByte(format) == 2) {
         const __m256i codes = _mm256_srlv_epi32(_mm256_broadcastd_epi32(_mm_loadu_si32(from)),
                                                 _mm256_setr_epi32(0, 4, 8, 12, 16, 20, 24, 28));
         return _mm256_blendv_ps(_mm256_permutevar8x32_ps(_mm256_loadu_ps(values), codes),
@@ -115,19 +116,21 @@ __m256 decodeEight(const uint8_t* from, Narrow format, bool pairs, const float* 
     return _mm256_i32gather_ps(values, _mm256_cvtepu8_epi32(bytes), sizeof(float));
 }
 
-// Each scale covers 32 elements.
-void decodeLines(const Fractals& source, Narrow format, const std::optional<Fractals>& scales, float* panel,
+// Each scale covers 32 elements. `like` is a format that is decoded in the same way.
+template <Narrow like>
+void decodeLines(const Fractals source, Narrow format, const std::optional<Fractals>& scales, float* panel,
                  int64_t first, int64_t count) {
-    const auto &values = valuesOf(format), &factors = valuesOf(Narrow::E8M0);
-    const bool pairs = elementsPerByte(format) == 2;
-    for (int64_t line = 0; line < source.lines; ++line) {
-        for (int64_t k = first; k < first + count; k += 32) {
-            const float factor = scales ? factors[scales->byte(line, k / 32)] : 1;
+    const float *values = valuesOf(format).data(), *factors = valuesOf(Narrow::E8M0).data();
+    constexpr bool pairs = elementsPerByte(like) == 2;
+    for (uint64_t k = first; k < uint64_t(first + count); k += 32) {
+        const int64_t scale = scales ? k / 32 / scales->blockBytes * scales->kStride + k / 32 % scales->blockBytes : 0;
+        for (int64_t line = 0; line < source.lines; ++line) {
+            const float factor = scales ? factors[*scales->place.at(scales->offset(line, 0) + scale)] : 1;
             const uint8_t* from = source.place.at(source.offset(line, (k >> pairs) / 32) + (k >> pairs) % 32);
             float* to = panel + line * panelStride + k - first;
+#pragma GCC unroll 4
             for (int index = 0; index < 32; index += 8) {
-                _mm256_storeu_ps(to + index,
-                                 factor * decodeEight(from + (index >> pairs), format, pairs, values.data()));
+                _mm256_storeu_ps(to + index, factor * decodeEight<like>(from + (index >> pairs), values));
             }
         }
     }
@@ -138,7 +141,7 @@ void expandLines(const Fractals& source, const Fractals& indices, float* panel, 
     for (int64_t line = 0; line < source.lines; ++line) {
         for (int64_t k = first; k < first + count; k += 4) {
             const int picks = indices.byte(line, k / 8) >> k % 8, low = picks & 3;
-            float* to = panel + line * panelStride + k - first;
+            int16_t* to = reinterpret_cast<int16_t*>(panel + line * panelStride) + k - first;
             std::fill_n(to, 4, 0);
             to[low] = int8_t(source.byte(line, k / 2));
             to[std::clamp((picks >> 2 & 3) + 1, low, 3)] += int8_t(source.byte(line, k / 2 + 1));
@@ -146,11 +149,27 @@ void expandLines(const Fractals& source, const Fractals& indices, float* panel, 
     }
 }
 
-// Elements `first` to `first + count` of each line, as floats.
+void widenNibbles(const Fractals& source, float* panel, int64_t first, int64_t count) {
+    for (int64_t line = 0; line < source.lines; ++line) {
+        for (int64_t k = 0; k < count; k += 64) {
+            widenNarrow(Type::I16, panel + line * panelStride + k / 2, Narrow::Int4,
+                        source.place.at(source.offset(line, (first + k) / 64)), 32);
+        }
+    }
+}
+
+// Elements `first` to `first + count` of each line, as a panel has them.
 void pack(const Product& p, const Fractals& source, Narrow format, const std::optional<Fractals>& beside, float* panel,
           int64_t first, int64_t count) {
+    if (format == Narrow::Int4) {
+        return widenNibbles(source, panel, first, count);
+    }
     if (format != Narrow::None) {
-        return decodeLines(source, format, beside, panel, first, count);
+        const auto decode = elementsPerByte(format) == 2 ? decodeLines<Narrow::E2M1>
+                            : format == Narrow::E4M3     ? decodeLines<Narrow::E4M3>
+                            : format == Narrow::E5M2     ? decodeLines<Narrow::E5M2>
+                                                         : decodeLines<Narrow::HiF8>;
+        return decode(source, format, beside, panel, first, count);
     }
     if (beside) {
         return expandLines(source, *beside, panel, first, count);
@@ -200,14 +219,18 @@ void Accumulator::add(const Product& p) {
         markResult(p);
     }
     const int64_t perBlock = p.isSparse() ? 64 : 32 * elementsPerByte(p.aFormat) / widthOf(p.input);
+    const int64_t perWord = integer ? 2 : 1;
     for (int64_t done = 0; done < p.k;) {
-        if (packed + perBlock > panelK) {
+        if (packed + perBlock / perWord > panelK) {
             multiplyPanels();
         }
-        const int64_t count = std::min(p.k - done, (panelK - packed) / perBlock * perBlock);
+        const int64_t count = std::min(p.k - done, (panelK - packed) * perWord / perBlock * perBlock);
         pack(p, p.a, p.aFormat, p.besideA, panelA.get() + packed, done, count);
         pack(p, p.b, p.bFormat, p.besideB, panelB.get() + packed, done, count);
-        packed += count;
+        for (int64_t row = 0; count % perWord && row < m; ++row) { // the last pair is half padding
+            reinterpret_cast<int16_t*>(panelA.get() + row * panelStride + packed)[count] = 0;
+        }
+        packed += ceilDiv(count, perWord);
         done += count;
     }
     if (p.saturates) {

@@ -17,7 +17,7 @@ struct Fractals {
     int64_t blockBytes = 32;          // of one line in one fractal
 
     int64_t blocks() const { return ceilDiv(kBytes, blockBytes); }
-    int64_t offset(int64_t line, int64_t kBlock) const {
+    int64_t offset(uint64_t line, int64_t kBlock) const {
         return line / 16 * lineGroupStride + line % 16 * blockBytes + kBlock * kStride;
     }
     uint8_t byte(int64_t line, int64_t index) const {

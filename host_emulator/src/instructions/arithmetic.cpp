@@ -50,8 +50,8 @@ void narrow(Type type, void* destination, const float* from, int64_t count) {
     auto* to = static_cast<uint16_t*>(destination);
     int64_t index = 0;
     if (type == Type::F16) {
-        for (; index + 8 <= count; index += 8) {
-            _mm_storeu_si128(reinterpret_cast<__m128i*>(to + index), _mm256_cvtps_ph(_mm256_loadu_ps(from + index), 0));
+        for (; index + hostLanes <= count; index += hostLanes) {
+            storeHalves(to + index, floatsAt(from + index));
         }
         for (; index < count; ++index) {
             to[index] = _cvtss_sh(from[index], 0);
@@ -147,6 +147,20 @@ void computeFloats(Op op, float* to, const float* a, const float* b, int64_t cou
     }
 }
 
+// The usual arithmetic on halves, in one pass. It returns how many it has done.
+int64_t computeHalves(Op op, uint16_t* to, const uint16_t* a, const uint16_t* b, int64_t count) {
+    const auto apply = [=](auto formula) {
+        for (int64_t index = 0; index + hostLanes <= count; index += hostLanes) {
+            storeHalves(to + index, formula(loadHalves(a + index), loadHalves(b + index)));
+        }
+        return count / hostLanes * hostLanes;
+    };
+    return op == Op::Add   ? apply(std::plus())
+           : op == Op::Sub ? apply(std::minus())
+           : op == Op::Mul ? apply(std::multiplies())
+                           : 0;
+}
+
 template <class Real>
 Real roundToInteger(Real value, Rounding rounding) {
     switch (rounding) {
@@ -215,20 +229,6 @@ void blend(int width, void* to, const void* a, const void* b, uint64_t picks, in
     });
 }
 
-void reduceTree(Op op, Type type, uint8_t* values, int64_t count) {
-    withWidth(widthOf(type), [&](auto zero) {
-        auto* left = reinterpret_cast<decltype(zero)*>(values);
-        for (decltype(zero) right[128]; count > 1; count = ceilDiv(count, 2)) {
-            for (int64_t pair = 0; pair < count / 2; ++pair) {
-                right[pair] = left[2 * pair + 1];
-                left[pair] = left[2 * pair];
-            }
-            left[count / 2] = left[count - 1]; // an odd one out goes on to the next round
-            compute(op, type, left, left, right, count / 2);
-        }
-    });
-}
-
 void compute(Op op, Type type, void* to, const void* a, const void* b, int64_t count) {
     if (op == Op::Copy) {
         std::memmove(to, a, count * widthOf(type));
@@ -240,7 +240,9 @@ void compute(Op op, Type type, void* to, const void* a, const void* b, int64_t c
             computeAs(op, static_cast<T*>(to), static_cast<const T*>(a), static_cast<const T*>(b), count);
         });
     } else {
-        for (int64_t done = 0; done < count; done += chunk) {
+        int64_t done =
+            type == Type::F16 ? computeHalves(op, (uint16_t*)to, (const uint16_t*)a, (const uint16_t*)b, count) : 0;
+        for (; done < count; done += chunk) {
             float x[chunk], y[chunk];
             const int64_t here = std::min(chunk, count - done);
             widenAny(type, x, static_cast<const uint16_t*>(a) + done, here);
@@ -255,34 +257,60 @@ void compute(Op op, Type type, void* to, const void* a, const void* b, int64_t c
 
 namespace {
 
-// The tree of reduceTree. A shuffle of two vectors gives each pair's left, or its right, within each half.
+template <class Visit>
+auto withCombiner(Op op, Visit visit) {
+    return op == Op::Add   ? visit(std::plus())
+           : op == Op::Max ? visit([](__m256 x, __m256 y) { return (x > y) | (x != x) ? x : y; })
+                           : visit([](__m256 x, __m256 y) { return (x < y) | (x != x) ? x : y; });
+}
+
+// A shuffle of two vectors gives each pair's left, or its right, within each half.
 template <class Combine>
-float reduce64(const float* values, Combine combine) {
-    const auto pairs = [=](__m256 a, __m256 b) {
-        return combine(_mm256_shuffle_ps(a, b, 0x88), _mm256_shuffle_ps(a, b, 0xdd));
-    };
+__m256 reducePairs(__m256 a, __m256 b, Combine combine) {
+    return combine(_mm256_shuffle_ps(a, b, 0x88), _mm256_shuffle_ps(a, b, 0xdd));
+}
+
+// The tree of reduceTree, for each block of a register of floats.
+template <class Combine>
+__m256 reduceBlocks(const float* values, Combine combine) {
     const auto fours = [=](const float* from) {
-        return pairs(pairs(_mm256_loadu_ps(from), _mm256_loadu_ps(from + 8)),
-                     pairs(_mm256_loadu_ps(from + 16), _mm256_loadu_ps(from + 24)));
+        return reducePairs(reducePairs(_mm256_loadu_ps(from), _mm256_loadu_ps(from + 8), combine),
+                           reducePairs(_mm256_loadu_ps(from + 16), _mm256_loadu_ps(from + 24), combine), combine);
     };
     const __m256 low = fours(values), high = fours(values + 32);
-    __m256 rest = combine(_mm256_permute2f128_ps(low, high, 0x20), _mm256_permute2f128_ps(low, high, 0x31));
-    rest = pairs(rest, rest);
-    rest = pairs(rest, rest);
-    return combine(rest, _mm256_permute2f128_ps(rest, rest, 0x11))[0];
+    return combine(_mm256_permute2f128_ps(low, high, 0x20), _mm256_permute2f128_ps(low, high, 0x31));
 }
 
 } // namespace
 
+void reduceTree(Op op, Type type, uint8_t* values, int64_t count, int64_t results) {
+    if (type == Type::F32 && count == 64 && results == 8) {
+        float* floats = reinterpret_cast<float*>(values);
+        return withCombiner(op, [=](auto combine) { _mm256_storeu_ps(floats, reduceBlocks(floats, combine)); });
+    }
+    withWidth(widthOf(type), [&](auto zero) {
+        auto* left = reinterpret_cast<decltype(zero)*>(values);
+        for (decltype(zero) right[128]; count > results; count = ceilDiv(count, 2)) {
+            for (int64_t pair = 0; pair < count / 2; ++pair) {
+                right[pair] = left[2 * pair + 1];
+                left[pair] = left[2 * pair];
+            }
+            left[count / 2] = left[count - 1]; // an odd one out goes on to the next round
+            compute(op, type, left, left, right, count / 2);
+        }
+    });
+}
+
 Reduced reduceFloats64(Op op, const void* from) {
     const auto* values = static_cast<const float*>(from);
-    if (op == Op::Add) {
-        return {__builtin_bit_cast(uint32_t, reduce64(values, std::plus())), 0};
-    }
-    const float best = op == Op::Max ? reduce64(values, [](__m256 x, __m256 y) { return (x > y) | (x != x) ? x : y; })
-                                     : reduce64(values, [](__m256 x, __m256 y) { return (x < y) | (x != x) ? x : y; });
-    uint64_t holds = 0;
-    for (int lane = 0; lane < 64; lane += 8) {
+    const float best = withCombiner(op, [=](auto combine) {
+        __m256 rest = reduceBlocks(values, combine);
+        rest = reducePairs(rest, rest, combine);
+        rest = reducePairs(rest, rest, combine);
+        return combine(rest, _mm256_permute2f128_ps(rest, rest, 0x11))[0];
+    });
+    uint64_t holds = op == Op::Add;
+    for (int lane = 0; op != Op::Add && lane < 64; lane += 8) {
         const __m256 some = _mm256_loadu_ps(values + lane);
         holds |= uint64_t(_mm256_movemask_ps(__m256((some == best) | (some != some)))) << lane;
     }

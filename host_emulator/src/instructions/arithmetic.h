@@ -1,11 +1,10 @@
 // Element-wise arithmetic and conversion on plain arrays, for every instruction that needs them.
 #pragma once
 
-#include <immintrin.h>
-
 #include <cstring>
 
 #include "catemu/vector.h"
+#include "instructions/host_vectors.h"
 
 namespace catemu {
 
@@ -31,8 +30,8 @@ void requireCast(Type to, Type from, Rounding rounding);
 // Up to 64 elements of `width` bytes: a's where the bit is set, b's elsewhere.
 void blend(int width, void* to, const void* a, const void* b, uint64_t picks, int count);
 
-// Combines neighbours pairwise, as the device does, and leaves the result in the first element.
-void reduceTree(Op op, Type type, uint8_t* values, int64_t count);
+// Combines neighbours pairwise, as the device does, until `results` are left at the start.
+void reduceTree(Op op, Type type, uint8_t* values, int64_t count, int64_t results = 1);
 
 void fill(Type type, void* to, uint64_t bits, int64_t count);
 
@@ -41,14 +40,13 @@ inline uint32_t bfloatOf(uint32_t word) {
     return (word & 0x7fffffff) > 0x7f800000 ? word >> 16 | 0x40 : (word + 0x7fff + (word >> 16 & 1)) >> 16;
 }
 
-// Exact, and inline for the loop that feeds Mmad.
+// Exact, and inline for the loop that feeds Mmad. Bytes become 16-bit integers, two to a float.
 template <Type type>
 inline void widen(float* to, const uint8_t* from, int64_t count) {
     if constexpr (type == Type::F16) {
         int64_t index = 0;
-        for (; index + 8 <= count; index += 8) {
-            _mm256_storeu_ps(to + index,
-                             _mm256_cvtph_ps(_mm_loadu_si128(reinterpret_cast<const __m128i*>(from + 2 * index))));
+        for (; index + hostLanes <= count; index += hostLanes) {
+            floatsAt(to + index) = loadHalves(from + 2 * index);
         }
         for (; index < count; ++index) {
             to[index] = _cvtsh_ss(reinterpret_cast<const uint16_t*>(from)[index]);
@@ -61,7 +59,7 @@ inline void widen(float* to, const uint8_t* from, int64_t count) {
     } else if constexpr (type == Type::I8) {
 #pragma GCC ivdep
         for (int64_t index = 0; index < count; ++index) {
-            to[index] = static_cast<int8_t>(from[index]);
+            reinterpret_cast<int16_t*>(to)[index] = static_cast<int8_t>(from[index]);
         }
     } else {
         std::memcpy(to, from, 4 * count);

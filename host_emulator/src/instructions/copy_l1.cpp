@@ -45,15 +45,19 @@ private:
     void copyRows(uint8_t* target, const uint8_t* source) const {
         const Tiling t = *this; // locals, which the stores cannot alias
         const int64_t whole = t.bytes / block, tail = t.bytes % block;
-        // Four rows at a time fill whole cache lines of each strip, and all their lines fit one set of the cache.
-        for (int64_t first = 0; first < t.rows; first += 4, source += 4 * t.fromStride, target += 4 * t.toRow) {
-            const int64_t rows = std::min<int64_t>(4, t.rows - first);
-            for (int64_t column = 0; column < whole; ++column) {
+        // Eight rows at a time fill whole cache lines of each strip, and all their lines fit one set of the cache.
+        for (int64_t first = 0; first < t.rows; first += 8, source += 8 * t.fromStride, target += 8 * t.toRow) {
+            const int64_t rows = std::min<int64_t>(8, t.rows - first);
+            for (int64_t column = 0; column < whole; column += 2) {
                 for (int64_t row = 0; row < rows; ++row) {
                     const uint8_t* from = source + row * t.fromStride + column * block;
+                    uint8_t* to = target + row * t.toRow + column * t.toBlock;
                     // Rows of a big matrix lie pages apart, where the processor does not look ahead by itself.
                     __builtin_prefetch(from + 16 * t.fromStride, 0, 2);
-                    std::memcpy(target + row * t.toRow + column * t.toBlock, from, block);
+                    std::memcpy(to, from, block);
+                    if (column + 1 < whole) {
+                        std::memcpy(to + t.toBlock, from + block, block);
+                    }
                 }
             }
             for (int64_t row = 0; tail && row < rows; ++row) {

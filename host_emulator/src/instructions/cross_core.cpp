@@ -112,8 +112,8 @@ void setCrossCoreFlag(int mode, Pipe pipe, int64_t id) {
         core.warn("parameter", "a cross-core flag is set with no sync address",
                   "call SetSyncBaseAddr with the address from aclrtGetHardwareSyncAddr, or declare the kernel __mix__");
     }
-    core.schedule(pipe, [&core, mode, pipe, id] {
-        send(core, mode, id, {core.pipe(pipe).drained(pipe).exported(core.id), core.site});
+    core.schedule(pipe, [&core, mode, pipe, id, site = core.stackHere()] {
+        send(core, mode, id, {core.pipe(pipe).drained(pipe).exported(core.id), site});
     });
 }
 
@@ -135,8 +135,7 @@ void waitCrossCoreFlag(int mode, Pipe pipe, int64_t id) {
         counter.pending.pop_front();
         counter.waits.push_back(core.tick(pipe, true));
     };
-    core.schedule(pipe, consume,
-                  {[&counter] { return !counter.pending.empty(); }, [index] { return describe(index); }});
+    core.schedule(pipe, consume, [&counter] { return !counter.pending.empty(); }, [index] { return describe(index); });
 }
 
 void syncAll(bool vectorsOnly) {

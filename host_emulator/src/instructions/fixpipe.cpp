@@ -21,6 +21,8 @@ struct Part {
     int64_t firstRow, firstColumn, rows, columns;
 };
 
+using Parts = SmallVector<Part, 2>;
+
 struct Store {
     Quantiser quantiser;
     MatrixLayout layout;
@@ -55,23 +57,50 @@ struct Store {
         }
     }
 
+    bool readsUndefined(const Part& part) const {
+        const Marks& marks = part.from.memory->undefined;
+        const Box all = strips(part).shifted(part.from.offset);
+        return marks.any({all.offset, all.bytes, part.columns / 16, fromStride}) ||
+               marks.any({all.row(all.rows - 1), part.columns % 16 * 4, part.rows, fromRowStride});
+    }
+
+    // Takes the 16 columns of each fractal in turn.
+    void gatherRow(uint8_t* to, const Part& part, int64_t row) const {
+        const uint8_t* from = part.from.at(source(part, row, 0));
+        const int64_t bytes = 4 * part.columns, step = fromStride; // locals, which the stores cannot alias
+        int64_t done = 0;
+        for (; done + 64 <= bytes; done += 64, from += step) {
+            std::memcpy(to + done, from, 64);
+        }
+        std::copy(from, from + (bytes - done), to + done);
+    }
+
     void run(Core& core, const Part& part) const {
+        const bool undefined = readsUndefined(part);
+        const bool converts = quantiser.toType != quantiser.fromType || quantiser.relu || scale || scales;
+        if (undefined || converts || layout != MatrixLayout::RowMajor || mode.atomic != Atomic::None) {
+            return runStaged(core, part, undefined);
+        }
+        for (int64_t row = 0; row < part.rows; ++row) {
+            gatherRow(part.to.at(row * toStride), part, row);
+        }
+        part.to.memory->define({part.to.offset, 4 * part.columns, part.rows, toStride});
+    }
+
+    void runStaged(Core& core, const Part& part, bool undefined) const {
         Memory& staged = core.extension<Staging>().memory;
         const int width = widthOf(quantiser.toType);
         const Marks& marks = part.from.memory->undefined;
-        const bool undefined = marks.any(strips(part).shifted(part.from.offset));
         staged.undefined.assign({0, part.rows * part.columns * width}, false);
         std::vector<uint32_t> values(roundUp(part.columns, 16));
         const std::vector<uint64_t> uniform(scale ? part.columns : 0, scale.value_or(0));
         const uint64_t* words = scales ? reinterpret_cast<uint64_t*>(scales->at(0)) : scale ? uniform.data() : nullptr;
         for (int64_t row = 0; row < part.rows; ++row) {
-            for (int64_t column = 0; column < part.columns; column += 16) {
-                std::memcpy(&values[column], part.from.at(source(part, row, column)), 64);
-                if (undefined) {
-                    const int count = std::min<int64_t>(16, part.columns - column);
-                    staged.undefined.putLanes((row * part.columns + column) * width, count, width,
-                                              marks.lanes(part.from.offset + source(part, row, column), count, 4));
-                }
+            gatherRow(reinterpret_cast<uint8_t*>(values.data()), part, row);
+            for (int64_t column = 0; undefined && column < part.columns; column += 16) {
+                const int count = std::min<int64_t>(16, part.columns - column);
+                staged.undefined.putLanes((row * part.columns + column) * width, count, width,
+                                          marks.lanes(part.from.offset + source(part, row, column), count, 4));
             }
             quantiser.run(staged.data + row * part.columns * width, values.data(), words, part.columns);
         }
@@ -85,7 +114,8 @@ struct Store {
 };
 
 // The 3510 can send a result straight into a vector core's UB, or half into each one's.
-std::vector<Part> splitBetweenVectorCores(const Instruction& check, const Fixpipe& p, Part whole) {
+void splitBetweenVectorCores(const Instruction& check, const Fixpipe& p, Parts& parts) {
+    Part& whole = parts.back();
     check.require(p.dualDestination <= 2, "dualDstCtl is 0, 1 or 2");
     check.require(p.dualDestination != 1 || whole.rows % 2 == 0, "splitting by rows needs an even mSize");
     check.require(p.dualDestination != 2 || whole.columns % 32 == 0,
@@ -94,14 +124,14 @@ std::vector<Part> splitBetweenVectorCores(const Instruction& check, const Fixpip
                   "two destinations allow no conversion or ReLU");
     whole.to = onOwningCore(check, whole.to, p.dualDestination ? 0 : p.subBlock);
     if (!p.dualDestination) {
-        return {whole};
+        return;
     }
     (p.dualDestination == 1 ? whole.rows : whole.columns) /= 2;
     Part second = whole;
     second.to = onOwningCore(check, whole.to, 1);
     (p.dualDestination == 1 ? second.firstRow : second.firstColumn) =
         p.dualDestination == 1 ? whole.rows : whole.columns;
-    return {whole, second};
+    parts.push_back(second);
 }
 
 // Given scales in L1, the call moves them to the Fixpipe buffer itself, and waits for that.
@@ -166,24 +196,27 @@ void fixpipe(const Fixpipe& p) {
         matrices == 1 ? 0 : out.ranged("dstNdStride", p.toMatrixStride, 1, UINT32_MAX) * widthOf(p.toType);
     const Box strips = store.strips({to, from, 0, 0, rows, columns});
     out.require(rows * roundUp(columns, 16) * 4 <= from.memory->size, "mSize x nSize is more than L0C holds");
-    std::vector<Part> parts;
+    Parts parts;
     for (int64_t matrix = 0; matrix < matrices; ++matrix) {
         Part whole{to, from, 0, 0, rows, columns};
         whole.to.offset += matrix * toMatrix;
         whole.from.offset += matrix * fromMatrix;
         out.access(whole.from, strips, Use::Read);
-        for (const Part& part : to.space() == Space::UB ? splitBetweenVectorCores(out, p, whole) : std::vector{whole}) {
-            store.pieces(part, [&](const Box& box, const Box&) {
-                out.require(box.rows == 1 || box.stride >= box.bytes, "dstStride makes the rows overlap");
-                out.access(part.to, box, store.mode.use());
-            });
-            parts.push_back(part);
+        parts.push_back(whole);
+        if (to.space() == Space::UB) {
+            splitBetweenVectorCores(out, p, parts);
         }
+    }
+    for (const Part& part : parts) {
+        store.pieces(part, [&](const Box& box, const Box&) {
+            out.require(box.rows == 1 || box.stride >= box.bytes, "dstStride makes the rows overlap");
+            out.access(part.to, box, store.mode.use());
+        });
     }
     if (matrices > 1 && p.unitFlag.value) {
         unsupported("Fixpipe of several matrices with a unit flag");
     }
-    UnitFlags::issue(core, std::move(out), p.unitFlag, strips.shifted(from.offset), [&core, store, parts] {
+    UnitFlags::issue(core, out, p.unitFlag, strips.shifted(from.offset), [&core, store, parts] {
         for (const Part& part : parts) {
             const Box read = store.strips(part).shifted(part.from.offset);
             core.extension<Accumulator>().flushWithin(read.row(0), read.row(read.rows - 1) + read.bytes);

@@ -5,7 +5,7 @@ namespace catemu {
 
 namespace {
 
-constexpr int64_t flagIds = 8, firstReservedId = 6, mutexIds = 32;
+constexpr int64_t firstReservedId = 6, mutexIds = 32;
 
 std::string describe(Pipe from, Pipe to, int64_t id) { return format("flag %s_%s %ld", nameOf(from), nameOf(to), id); }
 
@@ -23,7 +23,8 @@ Flag* findFlag(Core& core, const char* call, Pipe from, Pipe to, int64_t id) {
         return nullptr;
     }
     Instruction(call, from).ranged("the event id", exactly(id), 0, flagIds - 1);
-    return &core.sync.flags[{from, to, id}];
+    Flag*& flag = core.sync.flagsAtHand[static_cast<int>(from)][static_cast<int>(to)][id];
+    return flag ? flag : flag = &core.sync.flags[{from, to, id}];
 }
 
 MutexState& findMutex(Core& core, const char* call, Pipe pipe, int64_t id) {
@@ -67,9 +68,9 @@ void waitFlag(Pipe from, Pipe to, int64_t id) {
     --flag->balance;
     const auto consume = [&core, flag, to] {
         core.pipe(to).clock.join(flag->raised.front());
-        flag->raised.pop_front();
+        flag->raised.erase(flag->raised.begin());
     };
-    core.schedule(to, consume, {[flag] { return !flag->raised.empty(); }, [=] { return describe(from, to, id); }});
+    core.schedule(to, consume, [flag] { return !flag->raised.empty(); }, [=] { return describe(from, to, id); });
 }
 
 void barrier(Pipe pipe) {
@@ -95,8 +96,8 @@ void lockMutex(Pipe pipe, int64_t id) {
             core.pipe(pipe).clock.join(mutex.clock);
         }
     };
-    core.schedule(pipe, acquire,
-                  {[&mutex, ticket] { return mutex.released >= ticket; }, [id] { return format("mutex %ld", id); }});
+    core.schedule(
+        pipe, acquire, [&mutex, ticket] { return mutex.released >= ticket; }, [id] { return format("mutex %ld", id); });
 }
 
 void unlockMutex(Pipe pipe, int64_t id) {

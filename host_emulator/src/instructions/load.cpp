@@ -16,30 +16,33 @@ struct Square {
     int64_t at(int row, int byte) const { return start + (row / 16 + byte / 32) * step + row % 16 * 32 + byte % 32; }
 };
 
+// Two small squares at a time, one above the other. Each takes one half of the host's vectors.
 template <int width>
 void transposeSquare(uint8_t* to, Square toSquare, const uint8_t* from, Square fromSquare) {
     constexpr int side = width == 1 ? 32 : 16, lanes = 16 / width;
-    for (int row = 0; row < side; row += lanes) {
+    for (int row = 0; row < side; row += 2 * lanes) {
+#pragma GCC unroll 4
         for (int column = 0; column < side; column += lanes) {
-            const uint8_t* source = from + fromSquare.at(row, column * width);
-            uint8_t* target = to + toSquare.at(column, row * width);
-            __m128i rows[lanes], next[lanes];
+            const auto* upper = reinterpret_cast<const __m128i*>(from + fromSquare.at(row, column * width));
+            const auto* lower = reinterpret_cast<const __m128i*>(from + fromSquare.at(row + lanes, column * width));
+            auto* target = reinterpret_cast<__m256i*>(to + toSquare.at(column, row * width));
+            __m256i rows[lanes], next[lanes];
 #pragma GCC unroll 16
             for (int i = 0; i < lanes; ++i) {
-                rows[i] = _mm_loadu_si128(reinterpret_cast<const __m128i*>(source + 32 * i));
+                rows[i] = _mm256_loadu2_m128i(lower + 2 * i, upper + 2 * i);
             }
             // Interleaving the two halves log2(lanes) times is a transpose.
 #pragma GCC unroll 4
             for (int round = 1; round < lanes; round *= 2) {
 #pragma GCC unroll 8
                 for (int i = 0; i < lanes / 2; ++i) {
-                    const __m128i a = rows[i], b = rows[i + lanes / 2];
-                    next[2 * i] = width == 1   ? _mm_unpacklo_epi8(a, b)
-                                  : width == 2 ? _mm_unpacklo_epi16(a, b)
-                                               : _mm_unpacklo_epi32(a, b);
-                    next[2 * i + 1] = width == 1   ? _mm_unpackhi_epi8(a, b)
-                                      : width == 2 ? _mm_unpackhi_epi16(a, b)
-                                                   : _mm_unpackhi_epi32(a, b);
+                    const __m256i a = rows[i], b = rows[i + lanes / 2];
+                    next[2 * i] = width == 1   ? _mm256_unpacklo_epi8(a, b)
+                                  : width == 2 ? _mm256_unpacklo_epi16(a, b)
+                                               : _mm256_unpacklo_epi32(a, b);
+                    next[2 * i + 1] = width == 1   ? _mm256_unpackhi_epi8(a, b)
+                                      : width == 2 ? _mm256_unpackhi_epi16(a, b)
+                                                   : _mm256_unpackhi_epi32(a, b);
                 }
 #pragma GCC unroll 16
                 for (int i = 0; i < lanes; ++i) {
@@ -48,7 +51,7 @@ void transposeSquare(uint8_t* to, Square toSquare, const uint8_t* from, Square f
             }
 #pragma GCC unroll 16
             for (int i = 0; i < lanes; ++i) {
-                _mm_storeu_si128(reinterpret_cast<__m128i*>(target + 32 * i), rows[i]);
+                _mm256_storeu_si256(target + i, rows[i]);
             }
         }
     }
@@ -88,7 +91,7 @@ void loadBeside(Instruction load, const Place& to, const Box& toBox, const Place
     load.access(from, fromBox, Use::Read);
     load.access(to, toBox, Use::Write);
     if (!toBox.empty()) {
-        Core::current().issue(std::move(load), [=] { transfer(to, toBox, from, fromBox); });
+        Core::current().issue(load, [=] { transfer(to, toBox, from, fromBox); });
     }
 }
 
@@ -124,9 +127,20 @@ void Load::issue() {
     }
     declare(from, &Move::from, fromStep, Use::Read);
     declare(to, &Move::to, toStep, Use::Write);
-    Instruction issued = instruction; // copied first, since the capture below moves it away
-    Core::current().issue(std::move(issued),
-                          [load = std::move(*this)] { load.run(load.instruction.readsUndefined()); });
+    issueDeclared();
+}
+
+void Load::issue(const Box& written, const Box& read) {
+    if (!moves.empty()) {
+        instruction.access(from, read, Use::Read);
+        instruction.access(to, written, Use::Write);
+        issueDeclared();
+    }
+}
+
+void Load::issueDeclared() {
+    const Instruction issued = instruction; // copied first, since the capture below moves it away
+    Core::current().issue(issued, [load = std::move(*this)] { load.run(load.instruction.readsUndefined()); });
 }
 
 void Load::run(bool withMarks) const {
@@ -176,7 +190,10 @@ void load2d(const Load2d& p) {
     for (int64_t repeat = 0; repeat < repeats; ++repeat) {
         load.moves.push_back({repeat * (1 + skipped) * fractal, (start + repeat * stride) * unit});
     }
-    load.issue();
+    if (fractals > 1) {
+        return load.issue();
+    }
+    load.issue({0, fractal, repeats, (1 + skipped) * fractal}, {start * unit, fractal, repeats, stride * unit});
 }
 
 void load2dV2(const Load2dV2& p) {
@@ -207,7 +224,9 @@ void load2dV2(const Load2dV2& p) {
             load.moves.push_back({to, start + column * fromStride + row * fractal});
         }
     }
-    load.issue();
+    const int64_t toRows = p.transpose ? columns * down / across : rows;
+    load.issue({0, toRows * fractal, toRows ? rows * columns / toRows : 0, toStride},
+               {start, rows * fractal, columns, fromStride});
 }
 
 // A unit of 32 bytes has two scales, for 64 elements along K, for each of 16 lines.

@@ -21,6 +21,8 @@ public:
     void declare(const Place& place, int64_t Move::* side, int64_t step, Use use);
     // Declares the accesses of `moves`, and runs them in the pipe's turn.
     void issue();
+    // The same where those accesses are known to be these boxes.
+    void issue(const Box& written, const Box& read);
     void run(bool withMarks) const;
 
     Instruction instruction;
@@ -28,7 +30,10 @@ public:
     const int bits, down, across; // the fractals of a move
     const bool transposes;
     int64_t toStep = fractal, fromStep = fractal; // from one fractal of a square to the next
-    std::vector<Move> moves;
+    SmallVector<Move, 16> moves;
+
+private:
+    void issueDeclared();
 };
 
 // The small buffers beside L0A and L0B. An address in one is a fixed fraction of its matrix's address.

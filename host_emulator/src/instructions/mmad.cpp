@@ -70,7 +70,7 @@ void mmad(const Mmad& p) {
     step.slowPasses = p.input == Type::F32 && !modes.hf32 ? step.passes : 0;
     step.passFlops = 2 * 16 * 16 * (256 / bits) * (sparse ? 2 : 1);
     step.work = 2 * m * n * k;
-    UnitFlags::issue(core, std::move(step), p.unitFlag, result.shifted(c.offset),
+    UnitFlags::issue(core, step, p.unitFlag, result.shifted(c.offset),
                      [&core, product] { core.extension<Accumulator>().add(product); });
 }
 

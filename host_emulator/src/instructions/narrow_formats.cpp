@@ -110,6 +110,7 @@ void widenNarrow(Type type, void* to, Narrow narrow, const uint8_t* from, int64_
     struct Table {
         std::once_flag made;
         uint32_t bits[256];
+        uint8_t lows[16], highs[16];
     };
     static Table tables[int(Narrow::E1M2) + 1][int(Type::Other)];
     const int count = elementsPerByte(narrow);
@@ -120,7 +121,22 @@ void widenNarrow(Type type, void* to, Narrow narrow, const uint8_t* from, int64_
                                     decodeNarrow(narrow, byte >> 4)};
             convert(type, &table.bits[byte], Type::F32, values, count, Rounding::None);
         }
+        for (int nibble = 0; nibble < 16; ++nibble) {
+            table.lows[nibble] = table.bits[nibble];
+            table.highs[nibble] = table.bits[nibble] >> 8;
+        }
     });
+    if (count == 2 && widthOf(type) == 2) { // a nibble picks each byte of its element from sixteen
+        const __m128i lows = _mm_loadu_si128((const __m128i*)table.lows),
+                      highs = _mm_loadu_si128((const __m128i*)table.highs);
+        for (; bytes >= 8; bytes -= 8, from += 8, to = static_cast<__m128i*>(to) + 2) {
+            const __m128i packed = _mm_loadu_si64(from);
+            const __m128i codes = _mm_unpacklo_epi8(packed, _mm_srli_epi16(packed, 4)) & _mm_set1_epi8(0xf);
+            const __m128i low = _mm_shuffle_epi8(lows, codes), high = _mm_shuffle_epi8(highs, codes);
+            _mm_storeu_si128(static_cast<__m128i*>(to), _mm_unpacklo_epi8(low, high));
+            _mm_storeu_si128(static_cast<__m128i*>(to) + 1, _mm_unpackhi_epi8(low, high));
+        }
+    }
     if (count * widthOf(type) == 4) {
         std::transform(from, from + bytes, static_cast<uint32_t*>(to), [&](uint8_t byte) { return table.bits[byte]; });
     } else {

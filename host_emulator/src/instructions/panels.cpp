@@ -1,27 +1,19 @@
 #include "instructions/panels.h"
 
-#include <immintrin.h>
+#include <type_traits>
 
 #include "checker/box.h"
+#include "instructions/host_vectors.h"
 
 namespace catemu {
 
 namespace {
 
 // The sums of `mostRows` rows and two vectors of columns stay in the host's registers.
-#ifdef __AVX512F__
-using Floats = __m512;
-constexpr int mostRows = 8;
-Floats multiplyAdd(float x, Floats y, Floats sum) { return _mm512_fmadd_ps(_mm512_set1_ps(x), y, sum); }
-#else
-using Floats = __m256;
-constexpr int mostRows = 6;
-Floats multiplyAdd(float x, Floats y, Floats sum) { return _mm256_fmadd_ps(_mm256_set1_ps(x), y, sum); }
-#endif
-constexpr int lanes = sizeof(Floats) / sizeof(float);
-using Integers = int32_t __attribute__((vector_size(sizeof(Floats)), aligned(4)));
-using Unaligned = float __attribute__((vector_size(sizeof(Floats)), aligned(4)));
-using Strip = Floats[panelK][2]; // some columns of B
+constexpr int lanes = hostLanes, mostRows = lanes == 16 ? 8 : 6;
+struct alignas(64) Strip { // some columns of B
+    Floats rows[panelK][2];
+};
 
 // Eight lines of B become eight columns of the strip, four values of k at a time.
 void transpose(float* to, const float* lines, int64_t k) {
@@ -40,35 +32,33 @@ void transpose(float* to, const float* lines, int64_t k) {
 }
 
 // From `first` on. The rows that are left over go to versions for fewer.
-template <int rows, int vectors>
+template <bool isInteger, int rows, int vectors>
 void multiplyRows(const Panels p, const Strip& strip, int64_t first, int64_t column) {
     const int64_t secondVector = lanes == 16 ? roundUp(p.m, 16) * 64 : sizeof(Floats);
+    using Word = std::conditional_t<isInteger, int32_t, float>;
+    using Vector = std::conditional_t<isInteger, Integers, Floats>;
     for (; first + rows <= p.m; first += rows) {
-        const float* a = p.a + first * panelStride;
-        Floats sums[rows][vectors] = {};
+        const Word* a = reinterpret_cast<const Word*>(p.a) + first * panelStride;
+        Vector sums[rows][vectors] = {};
 #pragma GCC unroll 2
         for (int64_t k = 0; k < p.k; ++k) {
 #pragma GCC unroll 16
             for (int at = 0; at < rows * vectors; ++at) {
-                Floats& sum = sums[at / vectors][at % vectors];
-                sum = multiplyAdd(a[at / vectors * panelStride + k], strip[k][at % vectors], sum);
+                const Vector spread = a[at / vectors * panelStride + k] - Vector{};
+                Vector& sum = sums[at / vectors][at % vectors];
+                sum = multiplyAdd(spread, Vector(strip.rows[k][at % vectors]), sum);
             }
         }
         uint8_t* corner = p.c + (column / 16 * roundUp(p.m, 16) + first) * 64;
 #pragma GCC unroll 16
         for (int at = 0; at < rows * vectors; ++at) {
-            const Floats sum = sums[at / vectors][at % vectors];
-            void* to = corner + at / vectors * 64 + at % vectors * secondVector;
-            if (p.isInteger) {
-                const Integers whole = __builtin_convertvector(sum, Integers);
-                *static_cast<Integers*>(to) = p.replaces ? whole : *static_cast<Integers*>(to) + whole;
-            } else {
-                *static_cast<Unaligned*>(to) = p.replaces ? sum : *static_cast<Unaligned*>(to) + sum;
-            }
+            const Vector sum = sums[at / vectors][at % vectors];
+            Floats& to = floatsAt(corner + at / vectors * 64 + at % vectors * secondVector);
+            to = Floats(p.replaces ? sum : Vector(to) + sum);
         }
     }
     if constexpr (rows > 1) {
-        multiplyRows<rows / 2, vectors>(p, strip, first, column);
+        multiplyRows<isInteger, rows / 2, vectors>(p, strip, first, column);
     }
 }
 
@@ -79,9 +69,11 @@ void multiply(const Panels& p) {
     for (int64_t column = 0; column < p.n; column += 2 * lanes) {
         const int64_t width = std::min<int64_t>(2 * lanes, roundUp(p.n, 16) - column);
         for (int64_t line = 0; line < width; line += 8) {
-            transpose(reinterpret_cast<float*>(strip) + line, p.b + (column + line) * panelStride, p.k);
+            transpose(reinterpret_cast<float*>(strip.rows) + line, p.b + (column + line) * panelStride, p.k);
         }
-        (width > lanes ? multiplyRows<mostRows, 2> : multiplyRows<mostRows, 1>)(p, strip, 0, column);
+        const auto wide = p.isInteger ? multiplyRows<true, mostRows, 2> : multiplyRows<false, mostRows, 2>;
+        const auto narrow = p.isInteger ? multiplyRows<true, mostRows, 1> : multiplyRows<false, mostRows, 1>;
+        (width > lanes ? wide : narrow)(p, strip, 0, column);
     }
 }
 

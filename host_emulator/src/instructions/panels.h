@@ -1,4 +1,4 @@
-// The cube's multiplications, on operands that have been widened to floats.
+// The cube's multiplications, on operands that have been widened: to floats, or to pairs of 16-bit integers.
 //
 // As on the device, an element's bits follow from its own row and column alone. A BLAS does not promise that: it adds
 // in another order near a matrix's edges, and so would make a batch-invariant kernel look as if it were not.
@@ -8,7 +8,7 @@
 
 namespace catemu {
 
-// 128 products of int8 values sum to less than 2^24, so float arithmetic on a panel is exact for them too.
+// Like `k` below, these count words: floats, or pairs.
 constexpr int64_t panelK = 128, panelStride = panelK + 16;
 
 // Each line of a panel is a row of A or a column of B. The lines of B are padded to a multiple of 16.

@@ -111,7 +111,7 @@ void storeRegister(void* to, const Register& from, Distribution how, const Predi
         const int64_t start = function.locate("StoreAlign", to, lanes * width, VectorFunction::blockBytes);
         function.noteStore(start, lanes * width, from);
         packLanes(to, from.bytes, width, laneWidth, 0);
-        function.ub->undefined.assign({start, lanes * width}, false);
+        function.ub->undefined.defineBlocks(start, lanes * width);
         return;
     }
     if (firstOnly && !from.loads) {

@@ -18,6 +18,25 @@ Predicate upTo(int bytes) {
     return mask;
 }
 
+// The usual gather, into a register of zeros. It often spreads a few values over many lanes.
+void gatherWords(Register& to, const uint32_t* base, const uint32_t* indices) {
+    VectorFunction& function = VectorFunction::current();
+    uint64_t marks = 0;
+    for (int lane = 0; lane < registerBytes / 4 && function.ub && !settings.skipsData; ++lane) {
+        if (lane == 0 || indices[lane] != indices[lane - 1]) {
+            const int64_t offset = function.locate("a register load", base + indices[lane], 4, 4);
+            function.noteLoad(offset, 4, to);
+            marks = function.ub->undefined.get(offset, 4) | (0xf << function.firstOutside(offset, 4) & 0xf);
+        } else {
+            function.noteRepeatedLoad(4);
+        }
+        reinterpret_cast<uint32_t*>(to.bytes)[lane] = base[indices[lane]];
+        if (marks) {
+            to.undefined.words[lane / 16] |= marks << lane % 16 * 4;
+        }
+    }
+}
+
 } // namespace
 
 void loadBytes(Register& to, int at, const void* from, int bytes, int alignment) {
@@ -70,7 +89,7 @@ void moveBlocks(bool loads, Register& reg, void* memory, int width, uint32_t str
             const int64_t offset = function.locate("a register store", block, blockBytes, blockBytes);
             function.noteStore(offset, blockBytes, reg);
             std::memcpy(block, reg.bytes + at, blockBytes);
-            function.ub->undefined.put(offset, blockBytes, 0);
+            function.ub->undefined.defineBlocks(offset, blockBytes);
         }
         return;
     }
@@ -95,6 +114,10 @@ void moveIndexedLanes(bool loads, Register& reg, int laneWidth, void* base, int 
     const Register named = indices; // a gather may replace them
     if (loads) {
         reg = {{}, {}};
+    }
+    if (loads && width == 4 && laneWidth == 4 && indexWidth == 4 && isFull(mask, 4) &&
+        isZero(wordsOf(named.undefined))) {
+        return gatherWords(reg, static_cast<const uint32_t*>(base), reinterpret_cast<const uint32_t*>(named.bytes));
     }
     for (int lane = 0; lane < registerBytes / laneWidth && !settings.skipsData; ++lane) {
         if (!bitAt(mask.on, lane * laneWidth)) {

@@ -104,8 +104,8 @@ void notePoll(Core& core, const Key& key, int bytes) {
                    bitsAt(word.first, word.second.bytes) != word.second.bits;
         });
     };
-    core.schedule(Pipe::S, [] {},
-                  {hasChanged, [=] { return "a change to " + key.first->describe({key.second, bytes}); }});
+    core.schedule(
+        Pipe::S, [] {}, hasChanged, [=] { return "a change to " + key.first->describe({key.second, bytes}); });
 }
 
 } // namespace
@@ -280,7 +280,7 @@ void awaitValue(const char* name, const Address& address, int32_t lowest, int32_
         return format("%s to find %d in %s%s", name, lowest, key.first->describe({key.second, 4}).c_str(),
                       key.first->anyUndefined({key.second, 4}) ? ", which nothing has set to zero" : "");
     };
-    core.schedule(Pipe::S, [&] { core.launch.signalWords.acquire(core, key); }, {isReached, describe});
+    core.schedule(Pipe::S, [&] { core.launch.signalWords.acquire(core, key); }, isReached, describe);
 }
 
 void fillGlobal(const Address& address, int64_t count, uint64_t bits, int elementBytes) {

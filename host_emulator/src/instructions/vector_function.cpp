@@ -58,7 +58,8 @@ __attribute__((noipa)) void VectorFunction::open(Core& on) {
     core = &on;
     running = this;
     modes = &vectorModes();
-    reads = writes = {};
+    reads.clear();
+    writes.clear();
     recent = {};
     loadCount = usedWhole = 0;
     moved = work = passes = slowPasses = 0;
@@ -82,14 +83,14 @@ void VectorFunction::close() {
     instruction.passes = passes;
     instruction.slowPasses = slowPasses;
     const Place everything{ub, 0, 0, ub->size, "pointer"};
-    instruction.access(everything, reads, Use::Read);
-    instruction.access(everything, writes, Use::Write);
+    instruction.access(everything, reads.take(), Use::Read);
+    instruction.access(everything, writes.take(), Use::Write);
     for (const Access& access : instruction.accesses) {
         moved -= access.box.bytes * access.box.rows;
     }
     instruction.movedAgain = moved;
     on.counters.ubBytes += moved;
-    on.issue(std::move(instruction), [] {});
+    on.issue(instruction, [] {});
 }
 
 void VectorFunction::refuseAddress(const char* name, int64_t offset, int64_t bytes, int64_t alignment) {
@@ -108,7 +109,7 @@ int64_t VectorFunction::searchStores(int64_t offset, int64_t bytes, const Regist
     for (int64_t block = offset / blockBytes, end = blocksUpTo(offset + bytes); block < end; ++block) {
         const Store& store = stores[block];
         const uint64_t shared = store.bytes & bytesIn(block, offset, bytes);
-        if (store.barriers == barriers && store.source != &to && shared) {
+        if (unordered.has(block) && store.source != idOf(to) && shared) {
             return block * blockBytes + __builtin_ctzll(shared) - offset;
         }
     }
@@ -144,7 +145,7 @@ void VectorFunction::accessScalar(Use use, void* value, uint8_t* pointer, int64_
         return;
     }
     const Box box{locate("a raw pointer", pointer, bytes, alignment), bytes};
-    (use == Use::Read ? reads : writes).addInTurn(box.offset, bytes);
+    (use == Use::Read ? reads : writes).add(box.offset, bytes);
     moved += bytes;
     if (use == Use::Write) {
         std::memcpy(pointer, value, bytes);
@@ -192,22 +193,12 @@ void VectorFunction::reportOverrun(int64_t offset, int64_t bytes) {
             core->id});
 }
 
-void VectorFunction::noteStore(int64_t offset, int64_t bytes, const Register& from) {
-    if (offset + bytes > buffer.offset + buffer.bytes) {
-        reportOverrun(offset, bytes);
-    }
-    writes.addInTurn(offset, bytes);
-    moved += bytes;
-    unorderedFrom = std::min(unorderedFrom, offset);
-    unorderedEnd = std::max(unorderedEnd, offset + bytes);
-    if ((offset | bytes) % blockBytes == 0) {
-        std::fill_n(&stores[offset / blockBytes], bytes / blockBytes, Store{barriers, &from, lowBits(blockBytes)});
-        return;
-    }
+void VectorFunction::noteRaggedStore(int64_t offset, int64_t bytes, const Register& from) {
     for (int64_t block = offset / blockBytes, end = blocksUpTo(offset + bytes); block < end; ++block) {
-        Store& store = stores[block];
-        store = {barriers, &from, (store.barriers == barriers ? store.bytes : 0) | bytesIn(block, offset, bytes)};
+        const uint32_t earlier = unordered.has(block) ? stores[block].bytes : 0;
+        stores[block] = {idOf(from), earlier | uint32_t(bytesIn(block, offset, bytes))};
     }
+    unordered.add(offset, bytes);
 }
 
 } // namespace catemu

@@ -3,13 +3,14 @@
 #pragma once
 
 #include "catemu/registers.h"
+#include "checker/blocks.h"
 #include "machine/core.h"
 
 namespace catemu {
 
 class VectorFunction {
 public:
-    static constexpr int blockBytes = 32;
+    static constexpr int blockBytes = Blocks::bytes;
 
     // Stops the core if it is not in one.
     static VectorFunction& current() {
@@ -37,6 +38,7 @@ public:
         moved += bytes;
         retire({offset, bytes, bytes, firstUnordered(offset, bytes, to), firstOutside(offset, bytes)}, nullptr);
     }
+    void noteRepeatedLoad(int64_t bytes) { moved += bytes; }
     // A load of a whole register reads only as far as its lanes are used, which shows later.
     void noteWholeLoad(int64_t offset, int64_t bytes, Register& to) {
         const int slot = loadCount++ % recent.size();
@@ -53,18 +55,25 @@ public:
     void use(uint64_t loads, const Predicate& mask, int laneWidth);
     // A scalar access through a raw pointer.
     void accessScalar(Use use, void* value, uint8_t* pointer, int64_t bytes, int64_t alignment);
-    void noteStore(int64_t offset, int64_t bytes, const Register& from);
+    void noteStore(int64_t offset, int64_t bytes, const Register& from) {
+        if (offset + bytes > buffer.offset + buffer.bytes) {
+            reportOverrun(offset, bytes);
+        }
+        writes.add(offset, bytes);
+        moved += bytes;
+        if ((offset | bytes) % blockBytes != 0) {
+            return noteRaggedStore(offset, bytes, from);
+        }
+        std::fill_n(&stores[offset / blockBytes], bytes / blockBytes, Store{idOf(from), ~0U});
+        unordered.add(offset, bytes);
+    }
     // The next loads and stores are addressed from this pointer, and so belong in its buffer.
     void addressFrom(const uint8_t* base);
     // A load may run past its buffer, but what it finds there is undefined.
     int64_t firstOutside(int64_t offset, int64_t bytes) const {
         return std::clamp<int64_t>(buffer.offset + buffer.bytes - offset, 0, bytes);
     }
-    void orderStores() {
-        ++barriers;
-        unorderedFrom = INT64_MAX;
-        unorderedEnd = 0;
-    }
+    void orderStores() { unordered.clear(); }
     // Counts one operation on a register with lanes of `width` bytes. False if the run skips its arithmetic.
     bool perform(int width, bool slow = false) {
         work += registerBytes >> __builtin_ctz(width);
@@ -80,11 +89,10 @@ public:
     int64_t work = 0;
 
 private:
-    // The last store to a block of UB.
+    // The last store to a block of UB that is among the unordered ones.
     struct Store {
-        uint64_t barriers = 0;
-        const Register* source = nullptr;
-        uint64_t bytes = 0; // a bit for each
+        uint32_t source; // see idOf
+        uint32_t bytes;  // a bit for each
     };
 
     struct Load {
@@ -93,11 +101,13 @@ private:
         int64_t unordered, outside;
     };
 
+    static uint32_t idOf(const Register& source) { return uintptr_t(&source); } // all lie on one stack
+    void noteRaggedStore(int64_t offset, int64_t bytes, const Register& from);
     [[noreturn]] static void refuseOutside();
     [[noreturn]] void refuseAddress(const char* name, int64_t offset, int64_t bytes, int64_t alignment);
     // How many of the bytes come before one that an unordered store has written.
     int64_t firstUnordered(int64_t offset, int64_t bytes, const Register& to) const {
-        return offset < unorderedEnd && offset + bytes > unorderedFrom ? searchStores(offset, bytes, to) : bytes;
+        return unordered.any(offset, bytes) ? searchStores(offset, bytes, to) : bytes;
     }
     int64_t searchStores(int64_t offset, int64_t bytes, const Register& to) const;
     void retire(int slot) {
@@ -110,7 +120,7 @@ private:
     }
     void retire(const Load& load, const Stack* site) {
         if (load.used) {
-            reads.addInTurn(load.offset, load.used);
+            reads.add(load.offset, load.used);
         }
         if (load.unordered < load.used) {
             reportUnordered(load, site);
@@ -128,10 +138,9 @@ private:
     static inline thread_local VectorFunction* running = nullptr;
 
     Core* core = nullptr;
-    Footprint reads, writes;
+    BlockFootprint reads, writes;
     int64_t moved = 0, passes = 0, slowPasses = 0;
-    uint64_t barriers = 0;
-    int64_t unorderedFrom = 0, unorderedEnd = 0; // around the stores since the last barrier
+    Blocks unordered; // stored since the last barrier
     Box buffer;
     std::array<std::pair<const uint8_t*, Box>, 16> buffersByBase; // the latest
     std::vector<Store> stores;

@@ -103,7 +103,7 @@ void Walk::findRuns(const Extent& extent, int maskBits, bool folds) {
     if (folds && !state.countMask && fold(repeats)) {
         return;
     }
-    std::vector<Run> pattern;
+    SmallVector<Run, 8> pattern;
     for (int64_t lane = 0; lane < perRepeat; ++lane) {
         if (!state.countMask && !(state.mask[lane * maskBits / 64 % 2] >> lane * maskBits % 64 & 1)) {
             continue;

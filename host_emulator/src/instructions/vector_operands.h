@@ -68,7 +68,7 @@ public:
 
     Instruction instruction;
     std::array<Cursor, 3> cursors;
-    std::vector<Run> runs;
+    SmallVector<Run, 2> runs;
     int64_t perRepeat;
     // The usual instruction is folded into one run that stands for this many repeats, so that checking it takes the
     // same time however many they are. A source may then be one block, over and over.
@@ -91,8 +91,8 @@ inline bool onVectorCore(const char* name) { return Core::current().executes(Cor
 template <class Effect>
 void issue(Walk walk, Effect effect) {
     if (!walk.runs.empty()) {
-        Instruction instruction = walk.instruction;
-        Core::current().issue(std::move(instruction), [walk = std::move(walk), effect] { effect(walk); });
+        const Instruction instruction = walk.instruction;
+        Core::current().issue(instruction, [walk = std::move(walk), effect] { effect(walk); });
     }
 }
 

@@ -111,6 +111,37 @@ void store(const Reduction& p, const Place& to, int64_t offset, const Partial& r
     to.memory->undefined.assign({to.offset + offset, resultBytes(p)}, result.undefined);
 }
 
+// Pairs or blocks of whole repeats, as most are. Each repeat's results lie together.
+bool reduceWholeRepeats(const Reduction& p, Walk& walk, const Place& to, int64_t results) {
+    const auto isWhole = [&](const Run& run) { return run.count == walk.perRepeat; };
+    if (results == 1 || p.order != Order::Value || p.to.type != p.from.type ||
+        walk.perRepeat * widthOf(p.to.type) != 256 || !std::all_of(walk.runs.begin(), walk.runs.end(), isWhole)) {
+        return false;
+    }
+    const int width = widthOf(p.to.type);
+    const Box written{0, results * width, int64_t(walk.runs.size()), p.to.repeatStride * results * width};
+    walk.instruction.access(to, written, Use::Write);
+    issue(std::move(walk), [=, op = p.op, type = p.to.type](const Walk& walk) {
+        const Walk::Cursor& source = walk.cursors[1];
+        Marks& marks = to.memory->undefined;
+        const bool undefined = walk.instruction.readsUndefined();
+        for (const Run& run : walk.runs) {
+            alignas(64) uint8_t tree[256];
+            std::memcpy(tree, source.at(run), sizeof(tree));
+            reduceTree(op, type, tree, run.count, results);
+            std::memcpy(to.at(written.row(run.repeat)), tree, written.bytes);
+            for (int64_t group = 0, bytes = sizeof(tree) / results; undefined && group < results; ++group) {
+                marks.assign({to.offset + written.row(run.repeat) + group * width, width},
+                             marks.any({source.box(run).offset + group * bytes, bytes}));
+            }
+        }
+        if (!undefined) {
+            marks.assign(written.shifted(to.offset), false);
+        }
+    });
+    return true;
+}
+
 } // namespace
 
 void reduce(const Reduction& p) {
@@ -124,7 +155,7 @@ void reduce(const Reduction& p) {
     const int64_t perRepeat = walk.perRepeat / lanes, bytes = resultBytes(p);
     const int64_t alignment = everything ? widthOf(p.to.type) : std::min<int64_t>(perRepeat * bytes, 32);
     const Place to = walk.instruction.locate(p.to.address, "destination", alignment, Space::UB);
-    if (walk.runs.empty()) {
+    if (walk.runs.empty() || reduceWholeRepeats(p, walk, to, perRepeat)) {
         return;
     }
     Groups groups = findGroups(walk, lanes, chipHas(Feature::Registers) && perRepeat > 1);

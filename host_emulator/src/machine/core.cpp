@@ -179,19 +179,18 @@ void Core::makeWay() {
     fiber->suspend();
 }
 
-void Core::enter(Pipe which, uint64_t sequence, const Stack& from, const Clock& issuedAfter) {
+void Core::enter(Pipe which, uint64_t sequence, const Clock& issuedAfter) {
     pipe(which).clock.join(issuedAfter);
-    site = from;
     runningStep = sequence;
     ++progress;
 }
 
-bool Core::entersAtOnce(Pipe which, const Gate& gate) {
+bool Core::entersAtOnce(Pipe which, bool isOpen) {
     beginStep();
     noteCall(which);
-    const bool free = !launch.runsAhead && (!gate.isOpen || gate.isOpen());
+    const bool free = !launch.runsAhead && isOpen;
     if (free) {
-        enter(which, steps++, stackHere(), pipe(Pipe::S).clock);
+        enter(which, steps++, pipe(Pipe::S).clock);
     }
     return free;
 }
@@ -213,7 +212,8 @@ bool Core::runQueues() {
             auto& queue = pipe(which).queue;
             for (; !queue.empty() && (!queue.front().gate.isOpen || queue.front().gate.isOpen()); queue.pop_front()) {
                 const Step& step = queue.front();
-                enter(which, step.sequence, step.site, step.issuedAfter);
+                enter(which, step.sequence, step.issuedAfter);
+                site = step.site;
                 step.run();
             }
         }

@@ -82,25 +82,25 @@ public:
 
     // Runs `effect` in the pipe's turn, after the checker has seen the instruction. Most run at once, and copy nothing.
     template <class Effect>
-    void issue(Instruction instruction, Effect effect, Gate gate = {}) {
+    void issue(const Instruction& instruction, Effect&& effect) {
         record(instruction);
-        const Pipe which = instruction.pipe;
-        auto run = [this, instruction = std::move(instruction), effect = std::move(effect)] {
-            if (start(instruction)) {
-                effect();
-            }
-            finish();
-        };
-        schedule(which, std::move(run), std::move(gate));
-    }
-    // The same for a step that touches no memory.
-    template <class Run>
-    void schedule(Pipe which, Run run, Gate gate = {}) {
-        if (entersAtOnce(which, gate)) {
-            run();
+        if (entersAtOnce(instruction.pipe, true)) {
+            site = stackHere();
+            perform(instruction, effect);
         } else {
-            enqueue(which, std::move(run), std::move(gate));
+            enqueue(instruction.pipe, [=, effect = std::forward<Effect>(effect)] { perform(instruction, effect); }, {});
         }
+    }
+    // The same for a step that touches no memory. It does not set `site`.
+    template <class Run>
+    void schedule(Pipe which, Run run) {
+        entersAtOnce(which, true) ? run() : enqueue(which, run, {});
+    }
+    // Such a step that waits until `isOpen`. `describe` says for what.
+    template <class Run, class IsOpen, class Describe>
+    void schedule(Pipe which, Run run, IsOpen isOpen, Describe describe) {
+        flushDeferred();
+        entersAtOnce(which, isOpen()) ? run() : enqueue(which, run, {isOpen, describe});
     }
     // For accesses of the scalar unit that have had their effect.
     void issueLate(const Instruction& instruction, const Stack& from);
@@ -177,11 +177,18 @@ public:
     Recording recording;
 
 private:
+    template <class Effect>
+    void perform(const Instruction& instruction, const Effect& effect) {
+        if (start(instruction)) {
+            effect();
+        }
+        finish();
+    }
     static void runKernel();
     bool start(const Instruction& instruction); // false if the run skips its effect
     void finish();
-    void enter(Pipe pipe, uint64_t sequence, const Stack& from, const Clock& issuedAfter);
-    bool entersAtOnce(Pipe pipe, const Gate& gate);
+    void enter(Pipe pipe, uint64_t sequence, const Clock& issuedAfter);
+    bool entersAtOnce(Pipe pipe, bool isOpen);
     void enqueue(Pipe pipe, std::function<void()> run, Gate gate);
     bool runQueues();
     void waitUntil(const std::function<bool()>& done);

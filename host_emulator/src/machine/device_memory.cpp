@@ -21,6 +21,14 @@ int allocationCount = 0;
 int64_t nextAddress = 0;
 int openings = 0;
 
+// Each call from Python frees a workspace, and the next one mostly wants the same. New pages would have to be zeroed.
+constexpr int64_t mostKeptBytes = 64 << 20;
+struct {
+    uint8_t* data;
+    int64_t mapped;
+    bool isSpare; // and no longer in quarantine
+} kept;
+
 bool isClosed() { return settings.check && openings == 0; }
 
 // aclrtMalloc rounds up to a block, and adds one more on the 2201.
@@ -40,7 +48,31 @@ Memory* add(std::string name, uint8_t* data, int64_t size, int64_t filled) {
     return memory;
 }
 
-void unmap(const Memory& memory) { munmap(memory.data - guardBytes, mappedBytes(memory.size) + 2 * guardBytes); }
+void unmap(uint8_t* data, int64_t mapped) {
+    munmap(data - guardBytes, mapped + 2 * guardBytes);
+    kept.data = data == kept.data ? nullptr : kept.data;
+}
+
+void dropPages(uint8_t* data, int64_t mapped) {
+    mmap(data, mapped, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0);
+}
+
+void dropKept() {
+    if (kept.data) {
+        (kept.isSpare ? unmap : dropPages)(kept.data, kept.mapped);
+    }
+    kept = {};
+}
+
+// Closed pages between two guards.
+uint8_t* reserve(int64_t mapped, bool isZeros) {
+    if (kept.data && kept.isSpare && kept.mapped == mapped && !isZeros) {
+        return std::exchange(kept.data, nullptr);
+    }
+    dropKept();
+    void* region = mmap(nullptr, mapped + 2 * guardBytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    return region == MAP_FAILED ? nullptr : static_cast<uint8_t*>(region) + guardBytes;
+}
 
 void protectAll(int rights) {
     for (const Memory* memory : liveDeviceMemory()) {
@@ -50,13 +82,12 @@ void protectAll(int rights) {
 
 Memory* allocate(int64_t size, bool isZeros, const char* name) {
     const int64_t mapped = mappedBytes(size);
-    void* region = mmap(nullptr, mapped + 2 * guardBytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (region == MAP_FAILED) {
+    uint8_t* data = reserve(mapped, isZeros);
+    if (!data) {
         return nullptr;
     }
-    uint8_t* data = static_cast<uint8_t*>(region) + guardBytes;
     if (mprotect(data, mapped, PROT_READ | PROT_WRITE) != 0) {
-        munmap(region, mapped + 2 * guardBytes);
+        unmap(data, mapped);
         return nullptr;
     }
     if (!isZeros) { // which may never be touched
@@ -83,13 +114,17 @@ Memory* adoptDevice(std::string name, uint8_t* data, int64_t size, bool filled) 
 
 void freeDevice(Memory& memory, const Stack& site) {
     // The addresses stay taken for a while, so that a late use is recognised.
-    mmap(memory.data, mappedBytes(memory.size), PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0);
+    dropKept();
+    kept = {memory.data, mappedBytes(memory.size), false};
+    if (kept.mapped > mostKeptBytes || mprotect(kept.data, kept.mapped, PROT_NONE) != 0) {
+        dropKept();
+    }
     memory.freedAt = site;
     memory.undefined = Marks();
     quarantine.push_back(&memory);
     if (quarantine.size() > quarantineLength) {
-        const uint8_t* oldest = quarantine.front()->data;
-        unmap(*quarantine.front());
+        uint8_t* oldest = quarantine.front()->data;
+        unmap(oldest, mappedBytes(quarantine.front()->size));
         allocations.erase(oldest);
         quarantine.pop_front();
     }
@@ -97,10 +132,11 @@ void freeDevice(Memory& memory, const Stack& site) {
 
 void resetDeviceMemory() {
     for (const auto& [data, memory] : allocations) {
-        if (!memory->isArgument) {
-            unmap(*memory);
+        if (!memory->isArgument && data != kept.data) {
+            unmap(memory->data, mappedBytes(memory->size));
         }
     }
+    kept.isSpare = true;
     allocations.clear();
     quarantine.clear();
     allocationCount = nextAddress = 0;

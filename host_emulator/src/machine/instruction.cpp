@@ -104,7 +104,6 @@ void Instruction::access(const Place& place, const Box& box, Use use) {
     sumsFloats |= use == Use::Accumulate && core.modes.atomic == Atomic::Add && summed >= Type::F16;
     bypassesL2 |= place.bypassesL2 & (use == Use::Read ? 1 : 2);
     memory.poisonUpTo(bytes.end());
-    accesses.reserve(4);
     accesses.push_back({&memory, bytes, use});
 }
 

@@ -1,8 +1,6 @@
 // The one record of an instruction. The checker, the counters and the trace all read it.
 #pragma once
 
-#include <vector>
-
 #include "catemu/runtime.h"
 #include "machine/memory.h"
 
@@ -58,7 +56,7 @@ struct Instruction {
     bool isGuessed = false; // its passes are: it is a high-level function
     bool bypassesL2 = false;
     int64_t movedAgain = 0; // bytes of UB that a vector function moves beyond its accesses, which hold each once
-    std::vector<Access> accesses;
+    SmallVector<Access, 4> accesses;
     std::shared_ptr<const Marks> untouched; // within its one access: see Visit
 };
 

@@ -5,6 +5,33 @@
 
 namespace catemu {
 
+namespace {
+
+// The last cores' memories serve the next ones. Otherwise the C library would hand their pages back, to be zeroed
+// again.
+class SpareStorage {
+public:
+    std::unique_ptr<uint8_t[]> take(int64_t size) {
+        const std::lock_guard lock(mutex);
+        auto found = bySize.extract(size);
+        return found ? std::move(found.mapped()) : std::unique_ptr<uint8_t[]>(new uint8_t[size + 512]);
+    }
+    void keep(int64_t size, std::unique_ptr<uint8_t[]> storage) {
+        const std::lock_guard lock(mutex);
+        if (bySize.size() < most) {
+            bySize.emplace(size, std::move(storage));
+        }
+    }
+
+private:
+    static constexpr size_t most = 64;
+
+    std::mutex mutex;
+    std::multimap<int64_t, std::unique_ptr<uint8_t[]>> bySize;
+} spareStorage;
+
+} // namespace
+
 const char* nameOf(Space space) {
     const char* names[] = {"L1", "L0A", "L0B", "L0C", "the bias table", "the Fixpipe buffer", "UB", "GM", "no memory"};
     return names[static_cast<int>(space)];
@@ -23,13 +50,19 @@ const char* nameOf(Type type) {
 
 Memory::Memory(Space space, int64_t size, const char* name)
     : space(space), name(name ? name : nameOf(space)), size(size), extent(size), undefined(settings.check ? size : 0),
-      storage(new uint8_t[size + 512]) {
+      storage(spareStorage.take(size)) {
     data = reinterpret_cast<uint8_t*>(roundUp(reinterpret_cast<intptr_t>(storage.get()), 512));
 }
 
 Memory::Memory(std::string name, uint8_t* data, int64_t size, int64_t extent)
     : space(Space::GM), name(std::move(name)), data(data), size(size), extent(extent),
       undefined(settings.check ? extent : 0), poisoned(extent) {}
+
+Memory::~Memory() {
+    if (storage) {
+        spareStorage.keep(size, std::move(storage));
+    }
+}
 
 void Memory::poisonMore(int64_t end) {
     const int64_t target = std::min(roundUp(end, 4096), size);

@@ -45,6 +45,7 @@ public:
     Memory(Space space, int64_t size, const char* name = nullptr);
     // In GM. `extent` includes the padding that the allocator leaves after `size` bytes.
     Memory(std::string name, uint8_t* data, int64_t size, int64_t extent);
+    ~Memory();
 
     // Cores on several threads share GM. Hold this around any use of its marks or history.
     std::unique_lock<std::mutex> lock() {

@@ -11,11 +11,13 @@
 
 namespace catemu {
 
+constexpr int64_t flagIds = 8;
+
 struct Flag {
     int balance = 0; // sets less waits, in program order
     bool wasSetTwice = false;
     Stack lastSet{};
-    std::deque<Clock> raised;
+    std::vector<Clock> raised; // at most one, in a sound kernel
 };
 
 struct MutexState {
@@ -39,6 +41,7 @@ struct CrossCoreCounter {
 
 struct SyncState {
     std::map<std::tuple<Pipe, Pipe, int64_t>, Flag> flags;
+    Flag* flagsAtHand[8][8][flagIds] = {}; // the same, by their pipes and id
     std::map<int64_t, MutexState> mutexes;
     std::map<int64_t, CrossCoreCounter> counters;
     std::map<std::pair<int, int64_t>, std::deque<Signal>> sent; // by mode and id, until the other senders catch up

@@ -85,12 +85,12 @@ void runOnCube(const std::function<void()>& job, bool waits, bool paired) {
     sent.join(core.pipe(Pipe::S).clock);
     Request request{job, &core, core.stackHere(), paired, sent.exported(core.id)};
     core.launch.coresOf(core, CoreKind::Cube).front()->extension<Mailbox>().requests.push_back(&request);
-    core.schedule(Pipe::S, [] {},
-                  {[&] { return request.done; },
-                   [paired] {
-                       return paired ? "the same Matmul call of the other vector core, which shares A and B"
-                                     : "the cube core, which must have called REGIST_MATMUL_OBJ";
-                   }});
+    core.schedule(
+        Pipe::S, [] {}, [&] { return request.done; },
+        [paired] {
+            return paired ? "the same Matmul call of the other vector core, which shares A and B"
+                          : "the cube core, which must have called REGIST_MATMUL_OBJ";
+        });
     core.extension<Client>().afterLastJob = std::move(request.knowledge);
     if (waits) {
         awaitLastJob();
@@ -131,9 +131,9 @@ void serveVectorCores() {
         return std::find_if(requests.begin(), requests.end(), [](const Request* each) { return !each->paired; });
     };
     while (true) {
-        core.schedule(Pipe::S, [] {},
-                      {[&] { return alone() != requests.end() || requests.size() == running(); },
-                       [] { return "a Matmul call of its vector cores"; }});
+        core.schedule(
+            Pipe::S, [] {}, [&] { return alone() != requests.end() || requests.size() == running(); },
+            [] { return "a Matmul call of its vector cores"; });
         if (requests.empty()) {
             return;
         }
