@@ -23,17 +23,10 @@ if npu := importlib.util.find_spec("torch_npu"):
 
 @functools.cache
 def _torch_settings() -> dict[str, Any]:
-    """The kernels must fit the torch that the user's Python finds."""
-    if not os.environ.get("ASCEND_HOME_PATH"):
-        return {}
-    # To isolate a build, pip replaces PYTHONPATH and its kin. Its own process still has what it was started with.
-    installer = Path(f"/proc/{os.getppid()}")
-    started_with = os.fsdecode((installer / "environ").read_bytes()).split("\0")
-    users = {name: value for name, value in os.environ.items() if not name.startswith("PYTHON")}
-    users.update(entry.split("=", 1) for entry in started_with if entry.startswith("PYTHON"))
-    for environment, folder in ((os.environ, None), (users, installer / "cwd")):
-        environment = {**environment, "TORCH_DEVICE_BACKEND_AUTOLOAD": "0"}
-        if found := subprocess.check_output([sys.executable, "-c", _FIND_TORCH], env=environment, cwd=folder).strip():
+    """The kernels must fit the torch that is installed. pip hides that from a build by PYTHONPATH, which -E ignores."""
+    environment = {**os.environ, "TORCH_DEVICE_BACKEND_AUTOLOAD": "0"}
+    for flags in ([], ["-E"]) if os.environ.get("ASCEND_HOME_PATH") else ():
+        if found := subprocess.check_output([sys.executable, *flags, "-c", _FIND_TORCH], env=environment).strip():
             return json.loads(found.splitlines()[-1])
     return {}
 

@@ -1,7 +1,3 @@
-import os
-import subprocess
-import sys
-
 import pytest
 from kernel_specs import ROOT, make_spec
 
@@ -41,17 +37,3 @@ def test_what_cannot_be_a_package_is_refused(tmp_path, name, specs, message):
     with pytest.raises(catgen.InputError, match=message):
         catgen.package([make_spec(**fields) for fields in specs], name, tmp_path / "ops")
     assert not (tmp_path / "ops").exists()
-
-
-def test_an_isolated_build_finds_the_torch_npu_on_the_installers_pythonpath(tmp_path):
-    folder = catgen.package([make_spec()], "ops", tmp_path / "ops")
-    for name, text in {"torch": "compiled_with_cxx11_abi = lambda: True", "torch_npu": ""}.items():
-        (tmp_path / "site" / name).mkdir(parents=True)
-        (tmp_path / "site" / name / "__init__.py").write_text(text)
-    build = [sys.executable, "-c", "import hatch_build; print(hatch_build._torch_settings()['TORCH_NPU_DIR'])"]
-    as_pip = (
-        f"import os, subprocess; os.environ['PYTHONPATH'] = 'its own'; subprocess.run({build}, cwd={str(folder)!r})"
-    )
-    environment = os.environ | {"ASCEND_HOME_PATH": "cann", "PYTHONPATH": "site"}
-    found = subprocess.check_output([sys.executable, "-c", as_pip], env=environment, cwd=tmp_path, text=True)
-    assert found == f"{tmp_path / 'site/torch_npu'}\n"
