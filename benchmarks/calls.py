@@ -1,11 +1,10 @@
 """Warm calls from Python beside NumPy: python -m benchmarks.calls [WORD...]. Words pick the jobs that have them."""
 
-import sys
 from dataclasses import replace
 
 import catgen
 from benchmarks.families import OTHERS, ROWS, Example
-from benchmarks.timing import best_times, print_header, print_row
+from benchmarks.timing import best_times, picked, print_header, print_row
 from benchmarks.workloads import ARCHS, INPUTS, KINDS, Workload, assert_same, product, widened
 
 
@@ -26,9 +25,8 @@ def measure(job: Workload | Example) -> None:
 
 def main() -> None:
     print_header("Job", "Chip", "Shape", "ms", "To NumPy's matmul", "To NumPy's whole job", "To unchecked")
-    for job in [*(replace(each, arch=arch) for each in INPUTS for arch in ARCHS), *KINDS, *OTHERS, *ROWS]:
-        if all(word in " ".join(job.title) for word in sys.argv[1:]):
-            measure(job)
+    for job in picked([*(replace(each, arch=arch) for each in INPUTS for arch in ARCHS), *KINDS, *OTHERS, *ROWS]):
+        measure(job)
 
 
 if __name__ == "__main__":

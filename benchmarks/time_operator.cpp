@@ -1,6 +1,6 @@
 // Times a two-phase operator for benchmarks/interfaces.py, which defines OPERATOR and its ARGUMENTS.
 //
-// Each command-line argument is a tensor: "file type rank sizes... strides...". The last one is written back.
+// Each command-line argument is a tensor: "file type rank sizes... strides...". All are written back.
 #include <acl/acl.h>
 
 #include <algorithm>
@@ -78,7 +78,9 @@ int main(int argc, char** argv) {
         require(aclrtSynchronizeStream(stream));
         best = std::min<std::chrono::duration<double>>(best, std::chrono::steady_clock::now() - start);
     }
-    tensors.back().save();
+    for (Tensor& each : tensors) {
+        each.save();
+    }
     std::printf("%f\n", best.count());
     return 0;
 }

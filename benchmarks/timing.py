@@ -1,7 +1,9 @@
 """What the benchmarks share. Machines are noisy, so contenders take turns and each keeps its best time."""
 
+import sys
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
 
 _GLANCE_SECONDS = 0.01
 
@@ -26,9 +28,9 @@ def best_times(contenders: Mapping[str, Callable[[], object]], rounds: int = 7) 
     return best
 
 
-def print_beside(baseline: str, times: Mapping[str, float]) -> None:
-    for name, seconds in times.items():
-        print(f"  {name:<58}{seconds:>9.4f} s{seconds / times[baseline]:>8.2f}")
+def picked(jobs: Iterable[Any]) -> list[Any]:
+    """Those whose title has every word of the command line."""
+    return [job for job in jobs if all(word in " ".join(job.title) for word in sys.argv[1:])]
 
 
 def print_header(*titles: str) -> None:

@@ -78,7 +78,8 @@ void narrow(Type type, void* destination, const float* from, int64_t count) {
           }))
 
 template <class T, class Count>
-void computeAs(Op op, T* to, const T* a, const T* b, Count count) {
+void computeAs(Op op, T* to, const T* a, const T* b, Count given) {
+    const int64_t count = given; // g++ heeds `ivdep` only where the bound is a plain variable
     if constexpr (std::is_same_v<T, float>) {
         switch (op) {
             UNARY(Abs, std::fabs(x));
@@ -220,8 +221,9 @@ void blend(int width, void* to, const void* a, const void* b, uint64_t picks, in
         using T = decltype(zero);
         for (int first = 0; first < count; first += 32) { // 32-bit shifts vectorise
             const uint32_t bits = picks >> first;
+            const int lanes = std::min(32, count - first);
 #pragma GCC ivdep
-            for (int lane = 0; lane < std::min(32, count - first); ++lane) {
+            for (int lane = 0; lane < lanes; ++lane) {
                 const T x = static_cast<const T*>(a)[first + lane], y = static_cast<const T*>(b)[first + lane];
                 static_cast<T*>(to)[first + lane] = bits >> lane & 1 ? x : y;
             }
