@@ -36,8 +36,8 @@ PAIRS = [
 class Cost(NamedTuple):
     seconds: float
     operands: int  # bytes of the arguments and the results
-    base: int  # bytes in use once the kernel has made one tiny call
-    peak: int  # bytes above that, the caller's arrays included
+    workspace: int
+    peak: int  # bytes above those in use after one tiny call, the caller's arrays included
 
 
 def memory_in_use() -> int:
@@ -70,12 +70,14 @@ def measure(workload: Workload | Example) -> Cost:
         arrays = workload.arrays()
         operands = sum(np.asarray(array).nbytes for array in (*arrays.values(), *kernel(**arrays).values()))
         peak = peak_during(lambda: kernel(**arrays))
-        return Cost(best_times({"call": lambda: kernel(**arrays)}, rounds=2)["call"], operands, base, peak - base)
+        seconds = best_times({"call": lambda: kernel(**arrays)}, rounds=3)["call"]
+        sizes = kernel.plan.signature.sizes(workload.shape, getattr(workload, "count", 1))
+        return Cost(seconds, operands, kernel.plan_at(sizes).workspace_bytes(sizes), peak - base)
 
 
 def main() -> None:
-    titles = ("Operands, MiB", "Base, MiB", "Peak to operands", "Growth of operands", "of memory", "of time")
-    print_header("Job", "Chip", "Shape", *titles)
+    titles = ("Operands, MiB", "Workspace", "Peak to operands", "Less the workspace")
+    print_header("Job", "Chip", "Shape", *titles, "Growth of operands", "of memory", "of time")
     for workload, change in (pair for pair in PAIRS if picked(pair[:1])):
         larger = replace(workload, **change)
         # A process of its own for each, whose heap holds nothing that an earlier job freed.
@@ -83,7 +85,8 @@ def main() -> None:
             small, large = pool.map(measure, (workload, larger))
         growth = (large.operands / small.operands, large.peak / small.peak, large.seconds / small.seconds)
         for title, cost, more in ((workload.title, small, ("", "", "")), (("", "", larger.title[-1]), large, growth)):
-            print_row(*title, cost.operands // MIB, cost.base // MIB, cost.peak / cost.operands, *more)
+            peaks = (cost.peak / cost.operands, (cost.peak - cost.workspace) / cost.operands)
+            print_row(*title, cost.operands // MIB, cost.workspace // MIB, *peaks, *more)
 
 
 if __name__ == "__main__":

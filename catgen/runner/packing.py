@@ -17,6 +17,7 @@ from catgen.runner.tensors import Array, as_array, as_tensor, is_tensor
 from catgen.spec import Spec, as_spec
 
 _NIBBLES = {dtype.name for dtype in DTYPES.values() if dtype.bits == 4}
+_CACHED_PAIRS = 1 << 16  # whose temporaries stay in the processor's cache
 
 
 def pack(spec: Spec | str | PathLike[str], name: str, array: Any) -> Any:
@@ -67,9 +68,12 @@ def in_bytes(array: Array) -> Array:
     """Elements of four bits go two to a byte, the first in the low half. Any other array stays as it is."""
     if array.dtype.name not in _NIBBLES:
         return array
-    pairs = np.ascontiguousarray(array).view(np.uint16) & 0x0F0F
-    pairs |= pairs >> 4
-    return pairs.astype(np.uint8)
+    pairs = np.ascontiguousarray(array).view(np.uint16)
+    packed = np.empty(pairs.shape, np.uint8)
+    for start in range(0, pairs.size, _CACHED_PAIRS):
+        part = pairs.ravel()[start : start + _CACHED_PAIRS] & 0x0F0F
+        packed.ravel()[start : start + _CACHED_PAIRS] = part | part >> 4
+    return packed
 
 
 def device_shape(tensor: Tensor, sizes: Sizes) -> tuple[int, ...]:

@@ -9,7 +9,7 @@ from emulator.cube_helpers import fractals
 from emulator.device import Kernels, result
 
 TYPES = {"half": np.float16, "bfloat16_t": ml_dtypes.bfloat16, "float": np.float32, "int8_t": np.int8}
-M, N, K = 21, 43, 300  # ragged in every direction, and K spans two of the emulator's panels
+M, N, K = 21, 43, 301  # ragged in every direction, and K spans two of the emulator's panels
 KERNELS = {arch: Kernels(arch) for arch in (ASCEND950, ATLAS_A2)}
 
 
@@ -52,8 +52,8 @@ def multiply(arch, name, a, b, option=0):
 @pytest.mark.parametrize(("arch", "name"), PRODUCTS, ids=lambda value: getattr(value, "name", value))
 def test_mmad_reads_true_fractals_and_accumulates(arch, name):
     random = np.random.default_rng(0)
-    a, b = (random.integers(-128, 128, shape).astype(TYPES[name]) for shape in ((M, K), (K, N)))
-    exact = a.astype(np.float64) @ b.astype(np.float64)
+    a, b = (random.integers(-128, 128, shape).astype(TYPES[name]) for shape in ((M, K + 3), (K + 3, N)))
+    exact = a[:, :K].astype(np.float64) @ b[:K].astype(np.float64)  # what lies past K in a fractal is left out
     np.testing.assert_array_equal(multiply(arch, name, a, b), exact)
     np.testing.assert_array_equal(multiply(arch, name, a, b, option=2), 2 * exact)
 

@@ -59,6 +59,42 @@ def test_block_reductions_take_the_repeats_before_the_mask(option, reduce):
     assert_array_equal(block_reduce(option=option), then_untouched(reduce(masked.reshape(16, 8), axis=1)))
 
 
+whole_repeats = on_vectors("""
+    if (option == 2) { // the second repeat's fourth block is undefined
+        DataCopy(A[88], At<float>(8192), 8);
+        Drain();
+    }
+    option ? BlockReduceMax(C, A, 2, 64, 3, 1, 8) : BlockReduceSum(C, A, 2, 64, 3, 1, 8);
+    Drain();
+    if (option == 2) {
+        C.SetValue(27, 5.0f);
+    }
+""")
+
+
+@pytest.mark.parametrize(("option", "reduce"), [(0, np.sum), (1, np.max), (2, np.max)])
+def test_block_reductions_of_whole_repeats_leave_gaps_and_spoil_only_their_own_result(option, reduce):
+    wanted = np.full(128, -1, np.float32)
+    wanted[:8], wanted[24:32] = reduce(X.reshape(2, 8, 8), axis=2)
+    wanted[27] = 5 if option == 2 else wanted[27]
+    assert_array_equal(whole_repeats(option=option), wanted)
+
+
+spoiled_block = kernels.add("""
+    DataCopy(A, Gm<float>(x), 56);
+    Drain();
+    BlockReduceSum(C, A, 1, 64, 1, 1, 8);
+    Drain();
+    DataCopy(Gm<float>(out), C, 8);
+    Drain();
+""")
+
+
+def test_the_sum_of_an_undefined_block_is_undefined():
+    (finding,) = spoiled_block(X, out=(8, np.float32)).findings
+    assert "gets 4 bytes that come from undefined data, the first at bytes [28, 32)" in finding.message
+
+
 whole_minimum = on_vectors("WholeReduceMin(C, A, 50, 2, 1, 1, 8, ReduceOrder(option));")
 
 

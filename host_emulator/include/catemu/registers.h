@@ -15,7 +15,7 @@ struct ByteBits {
 constexpr ByteBits everyByte{{~uint64_t{0}, ~uint64_t{0}, ~uint64_t{0}, ~uint64_t{0}}};
 
 struct Register {
-    alignas(32) uint8_t bytes[registerBytes];
+    alignas(64) uint8_t bytes[registerBytes];
     ByteBits undefined = everyByte;
     uint64_t loads = 0; // a bit for each recent load whose lanes all reach here: see VectorFunction::use
 };

@@ -51,19 +51,35 @@ class BlockFootprint {
 public:
     void add(int64_t offset, int64_t bytes) {
         const bool isWhole = (offset | bytes) % Blocks::bytes == 0 && uint64_t(bytes - 1) < 64 * Blocks::bytes;
-        isWhole ? whole.add(offset, bytes) : ragged.addInTurn(offset, bytes);
+        isWhole ? whole.add(offset, bytes) : addRagged(offset, bytes);
     }
     void clear() {
         whole.clear();
         ragged = {};
+        last = {};
     }
     // Clear it before it is used again.
     Footprint& take() {
+        flush();
         whole.addTo(ragged);
         return ragged;
     }
 
 private:
+    __attribute__((noinline)) void addRagged(int64_t offset, int64_t bytes) {
+        if (offset != last.end()) {
+            flush();
+            last = {offset, 0};
+        }
+        last.bytes += bytes;
+    }
+    void flush() {
+        if (last.bytes) {
+            ragged.addInTurn(last.offset, last.bytes);
+        }
+    }
+
+    Box last; // it is not yet among the ragged ones
     Blocks whole;
     Footprint ragged;
 };

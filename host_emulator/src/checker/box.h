@@ -50,7 +50,8 @@ public:
     }
     // The same where a loop takes turns among a few arrays, or goes over one again.
     void addInTurn(int64_t offset, int64_t bytes) {
-        const size_t recent = std::min<size_t>(runs.size(), 16);
+        const size_t recent = offset > furthest ? 0 : std::min<size_t>(runs.size(), 16);
+        furthest = std::max(furthest, offset + bytes);
         for (size_t tries = 0; tries < recent; ++tries, --turn) {
             turn = turn == 0 || turn > recent ? recent : turn;
             if (Box& run = runs.end()[-turn]; uint64_t(offset - run.offset) <= uint64_t(run.bytes)) {
@@ -64,7 +65,8 @@ public:
 
 private:
     Boxes runs;
-    size_t turn = 0; // the run that grew last, from the end. Most often it or the one after it grows next
+    int64_t furthest = 0; // no run that was added in turn ends later
+    size_t turn = 0;      // the run that grew last, from the end. Most often it or the one after it grows next
 };
 
 } // namespace catemu

@@ -217,6 +217,17 @@ void fill(Type type, void* to, uint64_t bits, int64_t count) {
 }
 
 void blend(int width, void* to, const void* a, const void* b, uint64_t picks, int count) {
+    if (width == 4 && count == 64) { // most are
+        const __m256i bitOfLane = _mm256_setr_epi32(1, 2, 4, 8, 16, 32, 64, 128);
+        for (int first = 0; first < count; first += 8) {
+            const __m256i fromA = _mm256_cmpeq_epi32(_mm256_set1_epi32(picks >> first) & bitOfLane, bitOfLane);
+            const auto load = [=](const void* from) {
+                return _mm256_loadu_ps(static_cast<const float*>(from) + first);
+            };
+            _mm256_storeu_ps(static_cast<float*>(to) + first, _mm256_blendv_ps(load(b), load(a), __m256(fromA)));
+        }
+        return;
+    }
     withWidth(width, [&](auto zero) {
         using T = decltype(zero);
         for (int first = 0; first < count; first += 32) { // 32-bit shifts vectorise

@@ -1,6 +1,7 @@
 #include "instructions/formulas.h"
 
 #include <cmath>
+#include <numeric>
 
 #include "instructions/arithmetic.h"
 #include "machine/core.h"
@@ -137,6 +138,9 @@ void countUp(Type type, void* to, uint64_t first, int64_t from, int64_t count) {
             static_cast<float*>(to)[index] = __builtin_bit_cast(float, uint32_t(first)) + float(int32_t(from) + index);
         }
         return;
+    }
+    if (widthOf(type) == 4) {
+        return std::iota(static_cast<uint32_t*>(to), static_cast<uint32_t*>(to) + count, uint32_t(first + from));
     }
     for (int64_t index = 0; index < count; ++index) {
         const float real = from + index;

@@ -85,6 +85,29 @@ bool convertInLanes(Conversion cast, Register& to, const Register& from) {
     return cast.to == Type::BF16 && eachLane([=](uint32_t word) { return uint32_t{bfloatOf(word)} << shift; });
 }
 
+// What is left of computeRegister after its usual cases, which are quicker for a small stack frame.
+__attribute__((noinline)) void computeAny(const VectorModes& modes, Formula formula, Type type, Register& to,
+                                          const Register* a, const Register* b, uint64_t scalar, const Predicate& mask,
+                                          bool merge) {
+    const int width = widthOf(type);
+    const bool full = isFull(mask, width), feeds = formula.feed != Formula::Feed::None;
+    Register repeated, partial;
+    const Register &y = registerOrScalar(b, type, scalar, repeated), &x = a ? *a : y;
+    Register& result = full ? to : partial;
+    if (feeds && !full) {
+        partial = to;
+    }
+    applyFormula(formula, modes, type, result.bytes, type, x.bytes, y.bytes, registerBytes / width);
+    for (int word = 0; word < registerWords; ++word) {
+        const uint64_t undefined =
+            x.undefined.words[word] | y.undefined.words[word] | (feeds ? result.undefined.words[word] : 0);
+        result.undefined.words[word] = undefined ? touchedLanes(undefined, width) : 0;
+    }
+    if (!full) {
+        choose(width, to, result, merge ? to : zeros, mask);
+    }
+}
+
 } // namespace
 
 void makePredicate(Predicate& to, int width, uint32_t count, int step) {
@@ -129,7 +152,7 @@ void computeRegister(Formula formula, Type type, Register& to, const Register* a
         carried(function, loadsOf(a) | loadsOf(b), mask, width, full) | (feeds || (merge && !full) ? to.loads : 0);
     const bool isPlain = !feeds && !formula.flushes && formula.rounding == Rounding::None && formula.op != Op::Copy;
     if (full && type == Type::F32 && isPlain && a && isDefined(a) && isDefined(b)) { // most are
-        alignas(32) uint32_t repeated[64];
+        alignas(64) uint32_t repeated[64];
         if (!b) {
             std::fill_n(repeated, 64, scalar);
         }
@@ -142,30 +165,13 @@ void computeRegister(Formula formula, Type type, Register& to, const Register* a
     }
     if (full && type == Type::F32 && formula.feed == Formula::Feed::AddsDestination && b && !formula.flushes &&
         isDefined(a) && isDefined(b) && isDefined(&to)) {
-        const auto at = [](const Register* operand, int byte) {
-            return _mm256_loadu_ps(reinterpret_cast<const float*>(operand->bytes + byte));
-        };
-        for (int byte = 0; byte < registerBytes; byte += 32) {
-            _mm256_storeu_ps(reinterpret_cast<float*>(to.bytes + byte),
-                             _mm256_fmadd_ps(at(a, byte), at(b, byte), at(&to, byte)));
+        for (int byte = 0; byte < registerBytes; byte += sizeof(Floats)) {
+            Floats& sum = floatsAt(to.bytes + byte);
+            sum = multiplyAdd(floatsAt(a->bytes + byte), floatsAt(b->bytes + byte), sum);
         }
         return;
     }
-    Register repeated, partial;
-    const Register &y = registerOrScalar(b, type, scalar, repeated), &x = a ? *a : y;
-    Register& result = full ? to : partial;
-    if (feeds && !full) {
-        partial = to;
-    }
-    applyFormula(formula, *function.modes, type, result.bytes, type, x.bytes, y.bytes, registerBytes / width);
-    for (int word = 0; word < registerWords; ++word) {
-        const uint64_t undefined =
-            x.undefined.words[word] | y.undefined.words[word] | (feeds ? result.undefined.words[word] : 0);
-        result.undefined.words[word] = undefined ? touchedLanes(undefined, width) : 0;
-    }
-    if (!full) {
-        choose(width, to, result, merge ? to : zeros, mask);
-    }
+    computeAny(*function.modes, formula, type, to, a, b, scalar, mask, merge);
 }
 
 void compareRegisters(Comparison comparison, Type type, Predicate& to, const Register& a, const Register* b,

@@ -79,7 +79,7 @@ __attribute__((noinline)) void loadDistributed(VectorFunction& function, Registe
 
 } // namespace
 
-void loadRegister(Register& to, const void* from, Distribution how) {
+__attribute__((flatten)) void loadRegister(Register& to, const void* from, Distribution how) {
     VectorFunction& function = VectorFunction::current();
     if (!function.ub) {
         return;

@@ -173,8 +173,8 @@ void countActiveLanes(int width, Register& to, const Predicate& mask) {
 
 void countUpRegister(Type type, Register& to, uint64_t first, bool descends) {
     rebuild(to, widthOf(type), [&](Register& result, int lanes) {
-        for (int lane = 0; lane < lanes; ++lane) {
-            countUp(type, result.bytes + lane * widthOf(type), first, descends ? lanes - 1 - lane : lane, 1);
+        for (int lane = 0, count = descends ? 1 : lanes; lane < lanes; lane += count) {
+            countUp(type, result.bytes + lane * widthOf(type), first, descends ? lanes - 1 - lane : 0, count);
         }
     });
 }

@@ -150,6 +150,9 @@ bool Walk::fold(int64_t repeats) {
     }
     runs.push_back(run);
     alike = repeats;
+    isDense = std::all_of(cursors.begin(), cursors.end(), [&](const Cursor& it) {
+        return !it.isTensor() || (it.operand.blockStride == 1 && it.operand.repeatStride * 32 == run.count * it.width);
+    });
     return true;
 }
 

@@ -52,8 +52,9 @@ public:
     // The runs again, none longer than `limit` elements.
     template <class Visit>
     void inPieces(int64_t limit, Visit visit) const {
-        for (const Run& run : runs) {
-            for (int64_t repeat = run.repeat; repeat < run.repeat + alike; ++repeat) {
+        for (Run run : runs) {
+            run.count *= isDense ? alike : 1;
+            for (int64_t repeat = run.repeat; repeat < run.repeat + (isDense ? 1 : alike); ++repeat) {
                 for (int64_t done = 0; done < run.count; done += limit) {
                     visit(Run{repeat, run.first + done, std::min(limit, run.count - done)});
                 }
@@ -83,6 +84,7 @@ private:
     void checkOverlapOfRepeats(const Cursor& source) const;
 
     bool usesMask;
+    bool isDense = false;         // in every operand, each of the repeats that are alike starts where the last one ends
     int64_t unbroken = INT64_MAX; // neighbouring elements in a block, where an operand's blocks are not neighbours
 };
 

@@ -49,9 +49,14 @@ void compare(Comparison comparison, const Extent& extent, const Address& bits, c
             to.memory->define({0, registerBytes});
             to.memory->undefinedBits.clear();
         }
+        const bool isDefined = !walk.instruction.readsUndefined();
         walk.inPieces(64, [&](const Run& run) {
             const int64_t first = walk.indexOf(run), shift = first % 8;
             const auto result = __uint128_t{compareLanes(comparison, a.type, x.at(run), y.at(run), run.count)} << shift;
+            if (isDefined && shift == 0 && run.count == 64) {
+                std::memcpy(to.at(first / 8), &result, 8);
+                return to.memory->undefined.put(to.offset + first / 8, 8, 0);
+            }
             // A byte is marked only if all its lanes are undefined. For the others, Select looks at undefinedBits.
             const uint64_t lanes = walk.cursors[1].undefinedLanes(run) | walk.cursors[2].undefinedLanes(run);
             for (int64_t index = 0; index < ceilDiv(shift + run.count, 8); ++index) {
@@ -85,6 +90,7 @@ void select(const Extent& extent, const Operand& to, const Address& bits, bool r
     issue(std::move(walk), [=, &ub](const Walk& walk) {
         const Source x(walk.cursors[1]), y(walk.cursors[2]);
         const Walk::Cursor& target = walk.cursors[0];
+        const bool isDefined = !walk.instruction.readsUndefined();
         walk.inPieces(std::min<int64_t>(64, walk.perRepeat), [&](const Run& run) {
             const int64_t first = reuseBits ? run.first % walk.perRepeat : walk.indexOf(run);
             const int64_t bytes = ceilDiv(first % 8 + run.count, 8);
@@ -101,7 +107,10 @@ void select(const Extent& extent, const Operand& to, const Address& bits, bool r
             }
             const uint64_t picks = chosen >> first % 8;
             uint64_t unknown = doubtful >> first % 8;
-            unknown |= (picks & walk.cursors[1].undefinedLanes(run)) | (~picks & walk.cursors[2].undefinedLanes(run));
+            if (!isDefined) {
+                unknown |=
+                    (picks & walk.cursors[1].undefinedLanes(run)) | (~picks & walk.cursors[2].undefinedLanes(run));
+            }
             blend(target.width, target.at(run), x.at(run), y.at(run), picks, run.count);
             ub.undefined.putLanes(target.box(run).offset, run.count, target.width, unknown & lowBits(run.count));
         });
