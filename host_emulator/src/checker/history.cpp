@@ -54,7 +54,8 @@ int64_t History::Shelf::nextCandidate(int64_t offset, const Box& box) const {
     return column < longestRow - 1 + box.bytes ? offset : offset + stride - column;
 }
 
-void History::search(Shelves& shelves, const Visit& visit, const Clock& clock, const Conflict& conflict) {
+Visit* History::search(Shelves& shelves, const Visit& visit, const Clock& clock, const Conflict& conflict) {
+    Visit* repeated = nullptr;
     for (auto& [size, shelf] : shelves) {
         if (shelf.visits.empty()) {
             shelf = {}; // and its next visits need not be searched as widely as its last
@@ -76,11 +77,17 @@ void History::search(Shelves& shelves, const Visit& visit, const Clock& clock, c
             }
             // Whatever would race with a visit that this write covers races with the write too.
             const auto current = next++;
-            if (visit.use == Use::Write && visit.box.covers(earlier.box)) {
+            if (visit.use != Use::Write || !visit.box.covers(earlier.box)) {
+                continue;
+            }
+            if (earlier.use == Use::Write && earlier.box == visit.box && earlier.moment.core == visit.moment.core) {
+                repeated = &current->second;
+            } else {
                 spare.push_back(shelf.visits.extract(current));
             }
         }
     }
+    return repeated;
 }
 
 void History::eachWrite(const Box& box, const std::function<void(const Visit&)>& visit) const {
@@ -95,9 +102,13 @@ void History::eachWrite(const Box& box, const std::function<void(const Visit&)>&
 }
 
 void History::add(const Visit& visit, const Clock& clock, const Conflict& conflict) {
-    search(writes, visit, clock, conflict);
+    Visit* repeated = search(writes, visit, clock, conflict);
     if (visit.use != Use::Read) {
         search(reads, visit, clock, conflict);
+    }
+    if (repeated) {
+        *repeated = visit;
+        return;
     }
     const int64_t span = visit.box.end() - visit.box.offset;
     Shelf& shelf = (visit.use == Use::Read ? reads : writes)[__builtin_clzll(span) / 3];

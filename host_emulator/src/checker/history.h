@@ -67,7 +67,8 @@ private:
     };
     using Shelves = std::map<int, Shelf>;
 
-    void search(Shelves& shelves, const Visit& visit, const Clock& clock, const Conflict& conflict);
+    // Returns the write that `visit` repeats, if there is one. It drops the others that it supersedes.
+    Visit* search(Shelves& shelves, const Visit& visit, const Clock& clock, const Conflict& conflict);
 
     Shelves reads, writes;
     std::vector<Visits::node_type> spare; // of superseded visits, for the next ones

@@ -13,11 +13,19 @@ bool isWholeBytes(const Box& box) { return ((box.offset | box.bytes | box.stride
 
 } // namespace
 
+bool Marks::isClean(int64_t start, int64_t end) const {
+    const int64_t first = start / chunkBytes;
+    return clean[first] && !std::memchr(&clean[first], 0, ceilDiv(end, chunkBytes) - first);
+}
+
 bool Marks::any(const Box& box) const {
     if (words.empty() || box.empty()) {
         return false;
     }
     const Box rows = box.normalised();
+    if (rows.stride <= 16 * chunkBytes && isClean(rows.offset, rows.end())) {
+        return false;
+    }
     uint64_t found = 0;
     for (int64_t row = 0; row < rows.rows; ++row) {
         const int64_t start = rows.row(row), end = start + rows.bytes, first = start >> 6, last = (end - 1) >> 6;
@@ -38,6 +46,14 @@ void Marks::assign(const Box& box, bool undefined) {
     const uint64_t bits = undefined ? ~uint64_t{0} : 0;
     for (int64_t row = 0; row < rows.rows; ++row) {
         int64_t start = rows.row(row), end = start + rows.bytes;
+        if (undefined) {
+            std::fill(&clean[start / chunkBytes], &clean[ceilDiv(end, chunkBytes)], false);
+        } else if (rows.bytes >= chunkBytes) {
+            if (isClean(start, end)) {
+                continue;
+            }
+            std::fill(&clean[ceilDiv(start, chunkBytes)], &clean[end / chunkBytes], true);
+        }
         if (!isWholeBytes(rows)) {
             const int64_t head = std::min(-start & 7, end - start), tail = (end - start - head) & 7;
             put(start, head, bits);

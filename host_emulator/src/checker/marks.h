@@ -37,7 +37,8 @@ constexpr uint64_t touchedLanes(uint64_t bits, int width) {
 class Marks {
 public:
     // With no bytes, nothing is ever marked: that is how checking is switched off.
-    explicit Marks(int64_t bytes = 0) : words(bytes ? bytes / 64 + 5 : 0, ~uint64_t{0}) {}
+    explicit Marks(int64_t bytes = 0)
+        : words(bytes ? bytes / 64 + 5 : 0, ~uint64_t{0}), clean(bytes ? bytes / chunkBytes + 2 : 0) {}
 
     // Up to 64 bytes' marks.
     uint64_t get(int64_t offset, int64_t count) const {
@@ -55,6 +56,9 @@ public:
         }
         const int shift = offset & 63;
         const uint64_t mask = lowBits(count);
+        if (bits & mask) {
+            clean[offset / chunkBytes] = clean[(offset + count - 1) / chunkBytes] = false;
+        }
         uint64_t* word = &words[offset >> 6];
         word[0] = (word[0] & ~(mask << shift)) | (bits & mask) << shift;
         if (shift + count > 64) {
@@ -69,6 +73,7 @@ public:
                              : reinterpret_cast<const uint8_t*>(words.data()) + offset / 8;
     }
 
+    // Only for clearing bits.
     uint64_t* data() { return words.empty() ? nullptr : words.data(); }
 
     bool any(const Box& box) const;
@@ -87,7 +92,12 @@ public:
     void putLanes(int64_t offset, int count, int width, uint64_t bits);
 
 private:
+    static constexpr int64_t chunkBytes = 512;
+
+    bool isClean(int64_t start, int64_t end) const;
+
     std::vector<uint64_t> words;
+    std::vector<uint8_t> clean; // for each chunk, whether it is known to have no mark. Most buffers then need no look
 };
 
 } // namespace catemu

@@ -48,7 +48,8 @@ void markResult(const Product& p) {
         return Box{p.c.offset + index / 16 * stripBytes + index % 16 * 4, 4, m, 64};
     };
     if (p.zero || p.bias) {
-        marks.assign({p.c.offset, strips * stripBytes}, true);
+        marks.assign({p.c.offset + m * 64, stripBytes - m * 64, n / 16, stripBytes}, true);
+        marks.assign({p.c.offset + n / 16 * stripBytes, (strips - n / 16) * stripBytes}, true);
         marks.assign({p.c.offset, m * 64, n / 16, stripBytes}, false);
         marks.assign({p.c.offset + n / 16 * stripBytes, n % 16 * 4, m, 64}, false);
     }
