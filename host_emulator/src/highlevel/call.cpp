@@ -224,7 +224,7 @@ void Call::showStep(const Bound& operand, Use use) const {
     const int64_t offset = use == Use::Read ? operand.bytes.offset : operand.bytes.end() - bytes;
     Instruction step(instruction.name, instruction.pipe);
     step.access(operand.place, {offset - operand.place.offset, bytes}, use);
-    Core::current().issue(std::move(step), [] {});
+    Core::current().issue(step, [] {});
 }
 
 void Call::run(InPlace inPlace, const Cost& cost, std::function<void()> formula) {

@@ -57,13 +57,13 @@ int64_t lengthUnit(Space to) {
 
 // Any copy may turn out to set a flag in GM, or to poll one.
 template <class Effect>
-void issueCopy(Core& core, Instruction copy, const Place& to, const Box& toBox, const Place& from, const Box& fromBox,
+void issueCopy(Core& core, Instruction& copy, const Place& to, const Box& toBox, const Place& from, const Box& fromBox,
                Effect effect) {
     CopiedFlags& flags = core.launch.copiedFlags;
     const Pipe pipe = copy.pipe;
     if (CopiedFlags::mayBeSet(to, toBox)) {
         copy.setsFlag = true;
-        core.issue(std::move(copy), [=, &core, &flags, isAtomic = core.modes.atomic != Atomic::None] {
+        core.issue(copy, [=, &core, &flags, isAtomic = core.modes.atomic != Atomic::None] {
             if (isAtomic) {
                 core.launch.awaitTurn(core); // and not while it keeps others from the flags
             }
@@ -72,11 +72,11 @@ void issueCopy(Core& core, Instruction copy, const Place& to, const Box& toBox, 
     } else if (to.space() == Space::UB && CopiedFlags::mayBePolled(from, fromBox)) {
         copy.pollsFlag = true;
         const bool isAgain = flags.isPolledAgain(core, from, true);
-        core.issue(std::move(copy), [=, &core, &flags] {
+        core.issue(copy, [=, &core, &flags] {
             flags.read(core, pipe, from, fromBox.bytes, isAgain, to.at(toBox.offset), effect);
         });
     } else {
-        core.issue(std::move(copy), std::move(effect));
+        core.issue(copy, std::move(effect));
     }
 }
 
@@ -90,7 +90,7 @@ void checkEmptyCopy(Core& core, const Instruction& copy, const Place& place) {
     }
 }
 
-void issueTransfer(Core& core, Instruction copy, const Place& to, const Box& toBox, const Place& from,
+void issueTransfer(Core& core, Instruction& copy, const Place& to, const Box& toBox, const Place& from,
                    const Box& fromBox) {
     const StoreMode mode = StoreMode::of(core, to);
     if (toBox.empty()) {
@@ -99,12 +99,12 @@ void issueTransfer(Core& core, Instruction copy, const Place& to, const Box& toB
     copy.access(from, fromBox, Use::Read);
     copy.access(to, toBox, mode.use());
     if (!toBox.empty()) {
-        issueCopy(core, std::move(copy), to, toBox, from, fromBox, [=] { transfer(to, toBox, from, fromBox, mode); });
+        issueCopy(core, copy, to, toBox, from, fromBox, [=] { transfer(to, toBox, from, fromBox, mode); });
     }
 }
 
 // The bias table holds 32-bit values, so a 16-bit bias widens on the way.
-void copyBias(Core& core, Instruction copy, const BlockCopy& p, const Place& to, const Place& from) {
+void copyBias(Core& core, Instruction& copy, const BlockCopy& p, const Place& to, const Place& from) {
     const int64_t unit = lengthUnit(Space::Bias), count = copy.ranged("blockCount", p.count, 0, most12Bits);
     const int64_t length = copy.ranged("blockLen", p.length, 0, most16Bits) * unit;
     const int64_t growth = widthOf(p.toType) / widthOf(p.fromType);
@@ -113,12 +113,12 @@ void copyBias(Core& core, Instruction copy, const BlockCopy& p, const Place& to,
     const Box target{0, length * growth, count,
                      length * growth + gap(copy, "dstStride", p.toGap, count, most16Bits) * unit};
     if (growth == 1) {
-        issueTransfer(core, std::move(copy), to, target, from, source);
+        issueTransfer(core, copy, to, target, from, source);
         return;
     }
     copy.access(from, source, Use::Read);
     copy.access(to, target, Use::Write);
-    core.issue(std::move(copy), [=, type = p.fromType] {
+    core.issue(copy, [=, type = p.fromType] {
         for (int64_t row = 0; row < count; ++row) {
             convert(Type::F32, to.at(target.row(row)), type, from.at(source.row(row)), length / 2, Rounding::None);
             for (int64_t done = 0; done < length; done += block) {
@@ -167,7 +167,7 @@ void copyBlocksOnce(const BlockCopy& p) {
     const Place to =
         onOwningCore(copy, copy.locate(p.to, "destination", alignmentOf(p.to, p.elementBytes)), p.subBlock);
     if (to.space() == Space::Bias) {
-        copyBias(core, std::move(copy), p, to, from);
+        copyBias(core, copy, p, to, from);
         return;
     }
     copy.require(p.toType == p.fromType, "the source and the destination must have one type");
@@ -176,7 +176,7 @@ void copyBlocksOnce(const BlockCopy& p) {
     const int64_t skipped = to.space() == Space::Fixpipe ? 0 : length; // there, gaps run from start to start
     const Box source{0, length, count, skipped + gap(copy, "srcStride", p.fromGap, count, most16Bits) * block};
     const Box target{0, length, count, skipped + gap(copy, "dstStride", p.toGap, count, most16Bits) * unit};
-    issueTransfer(core, std::move(copy), to, target, from, source);
+    issueTransfer(core, copy, to, target, from, source);
 }
 
 } // namespace
@@ -223,7 +223,7 @@ static void copyPaddedOnce(const PaddedCopy& p) {
         local{left, length, count, filled + !p.compact * localGap * block};
     const Box tail{count * length, p.compact ? roundUp(count * length, block) - count * length : 0};
     if (!loads || (filled == length && tail.empty()) || global.empty()) {
-        issueTransfer(core, std::move(copy), to, loads ? local : global, from, loads ? global : local);
+        issueTransfer(core, copy, to, loads ? local : global, from, loads ? global : local);
         return;
     }
     copy.access(from, global, Use::Read);
@@ -232,14 +232,13 @@ static void copyPaddedOnce(const PaddedCopy& p) {
     // With no padding asked for, the 2201 fills the last block from the burst. No kernel should rely on that.
     const bool pads = p.hasPadValue ? chipHas(Feature::CompactPadding) || left + right > 0
                                     : core.modes.hasPadValue && left + right > 0;
-    issueCopy(core, std::move(copy), to, local, from, global,
-              [=, value = p.hasPadValue ? p.padValue : core.modes.padValue] {
-                  transfer(to, local, from, global);
-                  const void* filler = pads ? &value : nullptr;
-                  pad(to, tail, filler, p.elementBytes);
-                  pad(to, {0, left, count, local.stride}, filler, p.elementBytes);
-                  pad(to, {left + length, filled - left - length, count, local.stride}, filler, p.elementBytes);
-              });
+    issueCopy(core, copy, to, local, from, global, [=, value = p.hasPadValue ? p.padValue : core.modes.padValue] {
+        transfer(to, local, from, global);
+        const void* filler = pads ? &value : nullptr;
+        pad(to, tail, filler, p.elementBytes);
+        pad(to, {0, left, count, local.stride}, filler, p.elementBytes);
+        pad(to, {left + length, filled - left - length, count, local.stride}, filler, p.elementBytes);
+    });
 }
 
 void copyPadded(const PaddedCopy& p) { inLoops(p, copyPaddedOnce); }

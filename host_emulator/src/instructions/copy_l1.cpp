@@ -112,7 +112,7 @@ void copyNdToNzInUb(const NdToNz& p) {
 }
 
 // From UB, the vector unit rearranges the matrix in spare UB, and MTE3 then moves all of that to L1.
-void copyFromUb(Core& core, Instruction rearrange, const Tiling& tiling, const Place& to, const Place& from) {
+void copyFromUb(Core& core, Instruction& rearrange, const Tiling& tiling, const Place& to, const Place& from) {
     rearrange.require(tiling.bytes % block == 0 && tiling.fromStride % block == 0,
                       "from UB, dValue and srcDValue must be whole 32-byte blocks");
     const Box all{0, tiling.strip(tiling.blocks() - 1).end()};
@@ -121,11 +121,11 @@ void copyFromUb(Core& core, Instruction rearrange, const Tiling& tiling, const P
     rearrange.access(from, tiling.source(), Use::Read);
     const auto spare = std::make_shared<Memory>(Space::UB, all.bytes);
     spare->poisonUpTo(all.bytes);
-    core.issue(std::move(rearrange), [=] { tiling.run({spare.get()}, from); });
+    core.issue(rearrange, [=] { tiling.run({spare.get()}, from); });
     const int event = reserveEvent(Pipe::V, Pipe::MTE3, false);
     setFlag(Pipe::V, Pipe::MTE3, event);
     waitFlag(Pipe::V, Pipe::MTE3, event);
-    core.issue(std::move(move), [=] { transfer(to, all, {spare.get()}, all); });
+    core.issue(move, [=] { transfer(to, all, {spare.get()}, all); });
 }
 
 } // namespace
@@ -166,7 +166,7 @@ void copyNdToNz(const NdToNz& p) {
                         p.narrowBlocks ? unit : gap(copy, "dstNzNStride", p.toRowStride, rows, local, 1) * block,
                         p.columnMajor};
     if (fromUb) {
-        copyFromUb(core, std::move(copy), tiling, to, from);
+        copyFromUb(core, copy, tiling, to, from);
         return;
     }
     const int64_t fromMatrix =
@@ -190,7 +190,7 @@ void copyNdToNz(const NdToNz& p) {
         overlap -= box.bytes * box.rows;
     }
     copy.require(overlap == 0, "these strides make the destination overlap itself");
-    core.issue(std::move(copy), [=] {
+    core.issue(copy, [=] {
         for (int64_t matrix = 0; matrix < matrices; ++matrix) {
             tiling.run({to.memory, to.offset + matrix * toMatrix}, {from.memory, from.offset + matrix * fromMatrix});
         }
@@ -211,7 +211,7 @@ void fillBlocks(const Fill& p) {
     const Box box{0, bytes, repeats, bytes + gap(fill, "dstGap", p.gap, repeats, most15Bits) * unit};
     fill.access(to, box, Use::Write);
     if (!box.empty()) {
-        core.issue(std::move(fill), [=, pattern = p.pattern] {
+        core.issue(fill, [=, pattern = p.pattern] {
             for (int64_t row = 0; row < box.rows; ++row) {
                 std::fill_n(reinterpret_cast<uint32_t*>(to.at(box.row(row))), box.bytes / 4, pattern);
             }

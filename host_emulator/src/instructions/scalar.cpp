@@ -145,7 +145,7 @@ void readScalar(const ScalarAccess& access, void* value) {
     read.signals = read.pollsFlag = uncached;
     read.bypassesCache = access.bypassesCache;
     if (!uncached) {
-        core.issue(std::move(read), [&] {
+        core.issue(read, [&] {
             std::memcpy(value, place->at(0), bytes);
             reportIfUndefined(core, *place, bytes);
         });
@@ -156,7 +156,7 @@ void readScalar(const ScalarAccess& access, void* value) {
     } else {
         const bool isAgain = core.launch.copiedFlags.isPolledAgain(core, *place, false);
         core.launch.awaitTurn(core);
-        core.issue(std::move(read), [&] {
+        core.issue(read, [&] {
             core.launch.copiedFlags.read(core, Pipe::S, *place, bytes, isAgain, value, [&] {
                 const uint64_t bits = core.launch.signalWords.read(core, key, bitsAt(key, bytes));
                 std::memcpy(value, &bits, bytes);
@@ -189,7 +189,7 @@ void writeScalar(const ScalarAccess& access, const void* value) {
         std::memcpy(place->at(0), value, bytes);
         place->memory->define({place->offset, bytes});
     };
-    core.issue(std::move(write), [&] {
+    core.issue(write, [&] {
         if (signals) {
             core.launch.signalWords.noteStore(core, key, bitsAt(key, bytes));
             access.bypassesCache ? core.launch.signalWords.release(core, key, false)
@@ -254,7 +254,7 @@ uint64_t updateAtomically(const char* name, Update update, Type type, const Addr
         core.launch.signalWords.noteStore(core, key, before);
         core.launch.signalWords.release(core, key, true);
     };
-    core.issue(std::move(atomic), [&] {
+    core.issue(atomic, [&] {
         flags.read(core, Pipe::S, place, bytes, isAgain, &seen, [&] { flags.set(core, Pipe::S, place, bytes, apply); });
     });
     notePoll(core, key, bytes);
@@ -290,7 +290,7 @@ void fillGlobal(const Address& address, int64_t count, uint64_t bits, int elemen
     Instruction store("InitOutput", Pipe::MTE3);
     const Place place = store.locate(address, "destination", elementBytes, Space::GM);
     store.access(place, {0, count * elementBytes}, Use::Write);
-    Core::current().issue(std::move(store), [=] {
+    Core::current().issue(store, [=] {
         for (int64_t index = 0; index < count; ++index) {
             std::memcpy(place.at(index * elementBytes), &bits, elementBytes);
         }

@@ -25,7 +25,7 @@ void broadcastBlocks(int64_t repeats, const Operand& to, const Operand& from) {
                      "the source and the destination must not overlap");
     }
     brcb.work = repeats * 256 / width;
-    Core::current().issue(std::move(brcb), [=] {
+    Core::current().issue(brcb, [=] {
         Marks& marks = target.memory->undefined;
         for (int64_t index = 0; index < 8 * repeats; ++index) {
             uint64_t bits = 0;

@@ -136,7 +136,7 @@ void moveComparisonRegister(const Address& tensor, bool toTensor) {
     const Place place = move.locate(tensor, "tensor", registerBytes, Space::UB);
     const Place to = toTensor ? place : comparisonBits(), from = toTensor ? comparisonBits() : place;
     move.access(place, {0, registerBytes}, toTensor ? Use::Write : Use::Read);
-    Core::current().issue(std::move(move), [=] {
+    Core::current().issue(move, [=] {
         std::memcpy(to.at(0), from.at(0), registerBytes);
         if (!toTensor) {
             to.memory->undefinedBits.clear();
