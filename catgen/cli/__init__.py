@@ -17,6 +17,7 @@ _OBJECTS_AT_START = 100_000  # what imports make before a compile begins, with h
 def main() -> None:
     _spare_collections()
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")  # looking for them reads every installed package
+    os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "16")  # or its idle threads spin on the core that compiles
     if isinstance(sys.stdout, io.TextIOWrapper) and sys.stdout.errors == "strict":
         sys.stdout.reconfigure(errors="backslashreplace")  # a source's line may hold what the locale lacks
     try:
