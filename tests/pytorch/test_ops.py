@@ -25,6 +25,9 @@ SPECS["linear"] = make_spec(
     "acc + bias + x", name="linear", b={**HALF, "layout": "column_major"}, inputs={"bias": VECTOR, "x": HALF}
 )
 SPECS["scaled"] = make_spec("acc * alpha", name="scaled", inputs={"alpha": {"dtype": "float32", "shape": "scalar"}})
+SPECS["affine"] = make_spec(
+    "acc * alpha + beta", name="affine", inputs=dict.fromkeys(("alpha", "beta"), SPECS["scaled"].inputs["alpha"])
+)
 SPECS["batched"] = make_spec(name="batched", kernel={"kind": "batched"})
 SPECS["sums"] = make_spec("col_sum(acc)", name="sums", b={**HALF, "layout": "zN"}, kernel={"kind": "batched"})
 for layout in ("row_major", "column_major"):
@@ -253,3 +256,48 @@ def test_a_gradient_is_an_error(ops):
         torch.func.jvp(lambda a: ops.linear(a, *others), (a,), (a,))
     with torch.autograd.forward_ad.dual_level(), pytest.raises(RuntimeError, match="no gradient"):
         ops.linear(torch.autograd.forward_ad.make_dual(a, a), *others)
+
+
+@pytest.mark.parametrize("other", [2.0, torch.tensor(2.0)])
+@pytest.mark.parametrize("name", ["alpha", "beta"])
+def test_a_float_that_is_a_tensor_keeps_its_gradient_an_error_and_compiles(ops, name, other):
+    a, b = whole(5, 8), whole(8, 6)
+
+    def call(value):
+        return ops.affine(a, b, **{"alpha": other, "beta": other, name: value})
+
+    torch._dynamo.reset()
+    for op in (call, torch.compile(call, fullgraph=True, backend="aot_eager")):
+        for value in (3.0, -0.5):
+            d = op(torch.nn.Parameter(torch.tensor(value)))
+            assert torch.equal(d, call(value))
+            with pytest.raises(RuntimeError, match="affine has no gradient"):
+                d.sum().backward()
+    with pytest.raises(RuntimeError, match="affine has no gradient"):
+        torch.func.jvp(call, (torch.ones(()),), (torch.ones(()),))
+    with pytest.raises(ValueError, match=rf"affine: {name} has shape \(2,\); it must be one number"):
+        call(torch.ones(2))
+
+
+def test_a_table_that_wraps_must_line_up_with_the_leading_axes(ops):
+    x, table = whole(2, 5, 128).bfloat16(), whole(100, 64).bfloat16()
+    each = torch.cat([ops.rope(sequence[None], table, table) for sequence in x])
+    for rows in (table[:5], table[:5].repeat(2, 1)):
+        assert torch.equal(ops.rope(x, rows, rows), each)
+    heads_inside = whole(1, 6, 2, 128).bfloat16()
+    for given, rows in ((x, table), (x, table[:4]), (heads_inside, table[:6])):
+        with pytest.raises(ValueError, match=f"rope: cos has {len(rows)} rows, which do not line up"):
+            ops.rope(given, rows, rows)
+
+
+def test_a_length_past_int32_does_not_wrap_into_range(ops):
+    q, cache, pages = whole(1, 1, 16, 128), whole(1, 128, 2, 128), torch.zeros(1, 1, dtype=torch.int64)
+    with pytest.raises(catgen.InputError, match="kv_lengths"):
+        ops.paged_decode(q, cache, cache, pages, torch.tensor([2**32 + 1]))
+
+
+def test_pack_takes_a_name_and_a_tensor(installed, ops):
+    with pytest.raises(TypeError, match="b must be a tensor, and not ndarray"):
+        installed.pack("linear", "b", np.ones((2, 2)))
+    with pytest.raises(ValueError, match="pack takes an op's name"):
+        installed.pack(ops.linear, "b", whole(2, 2))

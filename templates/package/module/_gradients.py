@@ -23,9 +23,8 @@ def _gradient(name: str, gradients: list[torch.Tensor]) -> torch.Tensor:
 _gradient.register_fake(lambda name, gradients: gradients[0].new_empty((), dtype=torch.float32))
 
 
-def without_gradient(name: str, run: Callable[..., Any]) -> Callable[..., Any]:
+def without_gradient(name: str, op: Callable[..., Any], run: Callable[..., Any]) -> Callable[..., Any]:
     """The op's kernel for autograd. `run` is its kernel for the devices."""
-    op = getattr(getattr(torch.ops, __package__), name).default
 
     def below(*values: Any) -> Any:
         with torch._C._AutoDispatchBelowAutograd():
@@ -52,4 +51,4 @@ def without_gradient(name: str, run: Callable[..., Any]) -> Callable[..., Any]:
         is_next = (keys & _AFTER_AUTOGRAD).highestPriorityTypeId() in _DEVICES  # so the dispatcher can be spared
         return run(*values) if is_next else below(*values)
 
-    return choose
+    return torch.compiler.disable(choose)

@@ -34,8 +34,10 @@ class Layout:
     def _arranged(self, argument: Argument, tensor: torch.Tensor) -> Fields:
         if argument.name in self._call.prepacked:
             return {argument.field: as_integers(tensor).contiguous()}
-        tensor = as_integers(tensor.to(getattr(torch, argument.dtype)) if argument.is_table else tensor)
-        return _laid_out(argument, tensor.reshape(self._call.shape_of(argument, folded=True)))
+        if argument.is_table and tensor.dtype != (dtype := getattr(torch, argument.dtype)):
+            tensor = tensor.clamp(-(2**31), 2**31 - 1) if tensor.is_cpu else tensor  # what wraps would pass the check
+            tensor = tensor.to(dtype)
+        return _laid_out(argument, as_integers(tensor).reshape(self._call.shape_of(argument, folded=True)))
 
 
 def packed(argument: Argument, tensor: torch.Tensor) -> torch.Tensor:

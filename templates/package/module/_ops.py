@@ -37,7 +37,8 @@ def register(signature: Signature) -> None:
     name = signature.name
     _LIBRARY.define(name + signature.schema(), tags=[torch.Tag.pt2_compliant_tag])
     _LIBRARY.impl(name, torch.compiler.disable(run), "CompositeExplicitAutograd")
-    _LIBRARY.impl(name, torch.compiler.disable(without_gradient(name, run)), "Autograd", with_keyset=True)
+    op = getattr(getattr(torch.ops, __package__), name).default
+    _LIBRARY.impl(name, without_gradient(name, op, run), "Autograd", with_keyset=True)
     torch.library.register_fake(f"{__package__}::{name}", fake)
     if floats:
         register_floats(_LIBRARY, signature, fake)
@@ -70,10 +71,12 @@ def pack(op: str, name: str, tensor: torch.Tensor) -> torch.Tensor:
     A type of four bits is given as integers, one to an item: the values of int4, or the codes of float4_e2m1fn.
     """
     if op not in _SIGNATURES:
-        raise ValueError(f"the ops are {', '.join(_SIGNATURES)}, and not {op!r}")
+        raise ValueError(f"pack takes an op's name, one of {', '.join(_SIGNATURES)}, and not {op!r}")
     arrays = {argument.name: argument for argument in _SIGNATURES[op].given if argument.axes}
     if name not in arrays:
         raise ValueError(f"the arrays of {op} are {', '.join(arrays)}, and not {name!r}")
+    if not isinstance(tensor, torch.Tensor):
+        raise TypeError(f"{name} must be a tensor, and not {type(tensor).__name__}")
     if tensor.dim() < min(len(arrays[name].axes), 2):
         raise ValueError(
             f"{name} has shape {tuple(tensor.shape)}; it must be ({', '.join(map(str, arrays[name].axes))})"

@@ -4,6 +4,8 @@ While torch traces, sizes may be symbols. What they leave open is checked when t
 """
 
 import math
+from collections.abc import Iterable
+from itertools import repeat
 from typing import Any, NamedTuple
 
 import torch
@@ -65,9 +67,11 @@ class Signature(NamedTuple):
     def float_places(self) -> list[int]:
         return [place for place, it in enumerate(self.given) if not it.axes and not it.dtype.startswith("int")]
 
-    def schema(self, of_floats: str = "Scalar") -> str:
+    def schema(self, of_floats: Iterable[str] = repeat("Scalar")) -> str:
+        floats = iter(of_floats)
+
         def kind(argument: Argument) -> str:
-            return "Tensor" if argument.axes else "SymInt" if argument.dtype.startswith("int") else of_floats
+            return "Tensor" if argument.axes else "SymInt" if argument.dtype.startswith("int") else next(floats)
 
         given, results = (f"{kind(it)} {it.name}" for it in self.given), ", ".join(["Tensor"] * len(self.outputs))
         return f"({', '.join(given)}) -> {results if len(self.outputs) == 1 else f'({results})'}"
@@ -97,6 +101,9 @@ class Call:
             self.sizes["keys"] = self.sizes["mostPages"] * signature.page_size
         self.has_no_rows = any(surely(self.sizes.get(size, 1) == 0) for size in ("batches", "m", "queries"))
         self._check_sizes()
+        for argument, _ in arrays:
+            if argument.axes[0].size == "positions" and signature.folded == "m" and not self.has_no_rows:
+                self._check_wrap(argument, self.leading or ())
         self._outputs = [(self.shape_of(output), getattr(torch, output.dtype)) for output in signature.outputs]
 
     def shape_of(self, argument: Argument, *, folded: bool = False) -> Shape:
@@ -168,6 +175,16 @@ class Call:
         for output in self.signature.outputs:
             if output.is_column_max and self.has_no_rows and surely(math.prod(self.shape_of(output)) != 0):
                 raise ValueError(f"{self._name(output)} is the maximum of each column, and there are no rows")
+
+    def _check_wrap(self, table: Argument, leading: Shape) -> None:
+        """Row i reads row i % positions, so any other length would start later sequences in the table's middle."""
+        lengths = [math.prod(leading[start:]) for start in range(len(leading) + 1)]
+        if surely(math.prod(leading[:-1]) > 1) and all(surely(self.sizes["positions"] != it) for it in lengths):
+            raise ValueError(
+                f"{self._name(table)} has {self.sizes['positions']} rows, which do not line up with the leading axes "
+                f"{leading}. Cut it to {leading[-1]} rows, or reshape the others so that the last of those axes is "
+                "the position"
+            )
 
 
 def _differ(one: Shape, other: Shape) -> bool:
