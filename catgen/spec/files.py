@@ -1,5 +1,6 @@
 """Specs in files: TOML, JSON or Python."""
 
+import re
 import runpy
 from os import PathLike
 from pathlib import Path
@@ -16,6 +17,9 @@ from catgen.spec.syntax import parse_json, parse_toml
 
 MAX_BYTES = 1 << 20
 _PARSERS = {".toml": parse_toml, ".json": parse_json}
+_SOURCES = (".asc", ".cpp", ".cc", ".h", ".hpp")
+_TOP_KEY = "(name|arch|shapes?|count|batch_invariant|library)"
+_BELOW_A_TABLE = re.compile(rf"^(?:inputs|values|outputs)\.{_TOP_KEY}[:,]|unknown key '{_TOP_KEY}'", re.MULTILINE)
 
 
 def load(path: str | PathLike[str]) -> Spec:
@@ -23,7 +27,8 @@ def load(path: str | PathLike[str]) -> Spec:
     path = Path(path)
     suffix = path.suffix.lower()
     if suffix not in (*_PARSERS, ".py"):
-        raise InputError(f"{path}: a spec is a .toml, .json or .py file")
+        advice = ". Give a project's folder, or your own program to `catgen run`" if suffix in _SOURCES else ""
+        raise InputError(f"{path}: a spec is a .toml, .json or .py file{advice}")
     try:
         with path.open("rb") as file:
             content = file.read(MAX_BYTES + 1)
@@ -34,12 +39,13 @@ def load(path: str | PathLike[str]) -> Spec:
         raise InputError(f"{path}: {error.strerror}") from None
     except UnicodeDecodeError:
         raise SpecError(f"{path}: the file is not UTF-8; save it in that encoding") from None
-    except ValidationError as error:
-        raise SpecError(f"{path}: {spec_error(error)}") from None
     except RecursionError:
         raise SpecError(f"{path}: its brackets nest too deep") from None
     except (SpecError, ValueError) as error:
-        raise SpecError(f"{path}: {error}") from None
+        faults = str(spec_error(error) if isinstance(error, ValidationError) else error)
+        if suffix == ".toml" and (key := _BELOW_A_TABLE.search(faults)):
+            faults += f"\nIf `{key[1] or key[2]}` is meant for the whole spec, move it above the first [table]."
+        raise SpecError(f"{path}: {faults}") from None
 
 
 def as_spec(target: Spec | str | PathLike[str]) -> Spec:

@@ -16,6 +16,9 @@ _TO_ASCII = {
     **dict.fromkeys([0xA0, *range(0x2000, 0x200B), 0x202F, 0x3000], " "),
     **dict.fromkeys([0x200B, 0x2060, 0xFEFF], ""),
     **{code + 0xFEE0: chr(code) for code in range(ord("!"), ord("~") + 1)},
+    **dict.fromkeys([0x201C, 0x201D], '"'),
+    **dict.fromkeys([0x2018, 0x2019], "'"),
+    0x2212: "-",
 }
 # tomllib takes time and memory in the square of a dotted key's length. A spec's keys have at most three parts.
 _ENDLESS_KEY = re.compile(r"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+){32}""")
@@ -64,6 +67,8 @@ def _error(message: str, text: str, position: int) -> SpecError:
         message += f": U+{ord(rest[0]):04X} {unicodedata.name(rest[0], '')} is not ASCII"
     elif rest.startswith("```"):
         message += ": remove this line, which is Markdown"
+    elif message.endswith(("key part", "inline table")) and rest[:1] in ("", "}", "#"):
+        message += ": in TOML, { ... } stays on one line, and has no comma at its end"
     elif message == "Invalid value" and rest[:1].isalnum():
         message += ": text needs quotes, and true and false are in lower case"
     where = f"line {len(before) + 1}, column {len(start) + 1}"

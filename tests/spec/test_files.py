@@ -45,8 +45,16 @@ def test_a_spec_as_people_type_it_equals_the_clean_one(tmp_path):
         CLEAN.replace(",", "\uff0c").replace("(", "\uff08").replace(")", "\uff09"),
         CLEAN.replace("\n", " # 激活函数\n").encode("gbk"),
         CLEAN.replace("\n", "\r"),
+        CLEAN.replace('"ffn"', "\u201cffn\u201d").replace('"split_k"', "\u2018split\u2212k\u2019"),
     ],
-    ids=["from a web page", "wide and hidden spaces", "Chinese punctuation", "GBK comments", "CR"],
+    ids=[
+        "from a web page",
+        "wide and hidden spaces",
+        "Chinese punctuation",
+        "GBK comments",
+        "CR",
+        "curly quotes and a minus sign",
+    ],
 )
 def test_pasted_and_chinese_text_equals_the_clean_one(tmp_path, saved):
     assert loaded(tmp_path, saved) == loaded(tmp_path, CLEAN)
@@ -110,7 +118,7 @@ def test_a_fault_is_refused_by_name(tmp_path, old, new, message):
         ("spec.json", "[]", "dictionary"),
         ("spec.py", "x = 1", "must define `spec`"),
         ("spec.py", "spec = 1 / 0", "ZeroDivisionError"),
-        ("spec.toml", "name = “x”", r"line 1, column 8: .*U\+201C LEFT DOUBLE QUOTATION MARK is not ASCII"),
+        ("spec.toml", "name = 「x」", r"line 1, column 8: .*U\+300C LEFT CORNER BRACKET is not ASCII"),
         ("spec.toml", "\r\n\r\nname = ffn", r"line 3, column 8: .*needs quotes.*\n  name = ffn\n {9}\^$"),
         ("spec.toml", f"```toml\n{CLEAN}```", "Markdown"),
         ("spec.json", '{\n"name":\xa0"x"}', "line 2, column 8: .*NO-BREAK SPACE"),
@@ -141,3 +149,24 @@ def test_a_changed_copy_is_checked_and_has_its_own_graph(tmp_path):
     assert [output.name for output in changed.program.graph.outputs] == ["e"]
     with pytest.raises(SpecError, match="arch"):
         spec.model_copy(update={"arch": "h100"})
+
+
+@pytest.mark.parametrize("table", ["values", "epilogue", "inputs", "outputs.e"])
+@pytest.mark.parametrize("line", ['shapes = ["8x64x64"]', 'shape = "8x64x64"', "library = true"])
+def test_a_top_level_key_at_the_end_of_the_file_is_sent_up(tmp_path, table, line):
+    start = CLEAN.replace('inputs.x = { dtype = "float16" }\n', "").replace(" + x", "")
+    with pytest.raises(SpecError, match=f"If `{line.split()[0]}` is meant for the whole spec, move it above"):
+        loaded(tmp_path, f"{start}[{table}]\n{line}\n")
+
+
+@pytest.mark.parametrize(
+    "typed", ['a = { dtype = "float16", }', 'a = {\ndtype = "float16" }', 'a = { dtype = "half"\n}']
+)
+def test_braces_as_python_has_them_are_explained(tmp_path, typed):
+    with pytest.raises(SpecError, match="stays on one line, and has no comma at its end"):
+        loaded(tmp_path, CLEAN.replace('a = { dtype = "float16" }', typed))
+
+
+def test_a_source_in_place_of_a_spec_is_sent_to_run(tmp_path):
+    with pytest.raises(InputError, match="your own program to `catgen run`"):
+        loaded(tmp_path, "", "kernel.asc")
