@@ -29,6 +29,8 @@ def program_sources(
     for number, path in enumerate(files):
         if not path.is_file():
             raise InputError(f"{path} is not a file")
+        if path.suffix.lower() in (".toml", ".json", ".py"):
+            raise InputError(f"{path} is not a C++ source. `catgen verify` runs a spec")
         if source_path(path) in map(source_path, files[:number]):
             raise InputError(f"{path} is given twice")
         if path.read_bytes().startswith((b"\x7fELF", b"!<arch>\n")):

@@ -26,6 +26,8 @@ def open_project(directory: str | PathLike[str]) -> Spec:
     """The spec of the project in a folder."""
     folder = Path(directory)
     if not (folder / SPEC_FILE).is_file():
+        if kernel := min(folder.glob(f"*/kernels/*/{SPEC_FILE}"), default=None):
+            raise InputError(f"{folder} is a package. Give one of its kernels, as in: catgen verify {kernel.parent}")
         raise InputError(f"{folder} is not a project: it has no {SPEC_FILE}. `catgen generate` writes one")
     recorded = read_manifest(folder).files
     spec = load(folder / SPEC_FILE)

@@ -31,6 +31,11 @@ def apply(*updates: Update) -> None:
                 with writing(update.folder):
                     _move_in(update, aside, undo)
             undo.pop_all()
+    for update in updates:
+        emptied = {parent for name in update.remove for parent in Path(name).parents[:-1]}
+        for folder in sorted(emptied, reverse=True):
+            with suppress(OSError):  # it still holds something
+                (update.folder / folder).rmdir()
 
 
 def _stage(update: Update, cleanup: ExitStack) -> Path:

@@ -1,6 +1,7 @@
 """catgen run, on programs as users write them."""
 
 import json
+from pathlib import Path
 
 import pytest
 
@@ -157,7 +158,8 @@ def test_a_real_call_that_is_not_emulated_is_unsupported(cli, tmp_path):
         (["-D", "1 2"], "cannot define"),
         (["--catlass", "/"], "not a CATLASS checkout"),
         (["missing.cpp"], "missing.cpp is not a file"),
-        ([], "no main function"),
+        ([], "no main function. To call a kernel without one"),
+        ([Path(__file__)], "`catgen verify` runs a spec"),
     ],
 )
 def test_bad_input_is_refused_by_name(cli, tmp_path, options, says):

@@ -17,7 +17,8 @@ def test_a_project_brings_its_edits_and_a_packages_own_are_kept(cli, tmp_path):
     status, text = cli("package", project, *arguments)
     assert (status, edited.read_text()) == (2, "// newer\n") and "ops/kernels/k/k.hpp" in text
     assert cli("package", project, *arguments, "--force")[0] == 0
-    assert not list(folder.rglob("rms_norm*.*"))
+    assert not list(folder.rglob("rms_norm*"))
+    assert "catgen verify " + str(folder / "ops/kernels/k") in cli("verify", folder)[1].replace("\n", "")
     assert "is a kernel's project" in cli("package", project, "--name", "ops", "-o", project)[1]
 
 

@@ -76,5 +76,5 @@ def _explained(log: str) -> str:
         where = f"{place.removeprefix('./')}: " if place else ""
         faults.setdefault(name, f"{where}error: '{name}' {cause}")
     if "main" in faults and "none" in faults["main"]:
-        return "the program has no main function"
+        return "the program has no main function. To call a kernel without one, use catgen.build from Python"
     return "the program does not link:\n" + ("\n".join(list(faults.values())[:20]) or log.strip()[-2000:])
