@@ -72,7 +72,12 @@ def main() -> None:
     parser.add_argument("--arch", choices=("ascend950", "atlas_a2"), default="ascend950")
     parser.add_argument("--int8", action="store_true", help="int8 weights, with a scale for each channel")
     options = parser.parse_args()
-    source = AutoModelForCausalLM.from_pretrained(options.model, dtype=torch.float32)
+    if options.tokens < 1 or not options.prompt:
+        parser.error("there is nothing to compare without a prompt and at least one token")
+    try:
+        source = AutoModelForCausalLM.from_pretrained(options.model, dtype=torch.float32)
+    except (OSError, ValueError) as error:
+        sys.exit(f"{options.model} is neither a model's folder nor a model that the hub gave: {error}")
     if source.config.model_type != "llama" or source.config.attention_bias or source.config.mlp_bias:
         sys.exit(f"{options.model} is not a Llama with no biases")
     tokenizer, text = AutoTokenizer.from_pretrained(options.model), options.prompt

@@ -113,6 +113,7 @@ def test_the_examples_run(page, folder, cli, monkeypatch):
             Path(header[1]).write_text(block.content)
         elif block.info == "sh":
             run_shell(block.content, folder, cli, monkeypatch)
+            names.clear()  # the reader has left Python
 
 
 @each_page

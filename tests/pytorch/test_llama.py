@@ -18,3 +18,14 @@ def test_a_whole_model_agrees_with_transformers(monkeypatch, arch, int8):
     steps = list(__import__("run").generate(source, list(range(15)), 3, arch, int8))
     assert [(step.agrees, step.launches) for step in steps] == [(True, 2 * 9 + 2)] * 3, steps
     assert all(step.predicted_us > step.launches for step in steps)
+
+
+@pytest.mark.parametrize(
+    ("options", "says"), [(["--tokens", "0"], "^2$"), (["--prompt", ""], "^2$"), ([], "neither a model's folder")]
+)
+def test_a_run_that_could_compare_nothing_is_refused(monkeypatch, tmp_path, options, says):
+    pytest.importorskip("transformers")
+    monkeypatch.syspath_prepend(ROOT / "examples/llama")
+    monkeypatch.setattr("sys.argv", ["run.py", str(tmp_path), *options])
+    with pytest.raises(SystemExit, match=says):
+        __import__("run").main()
