@@ -27,7 +27,7 @@ _PR_SET_PDEATHSIG = 1
 _LIBC = ctypes.CDLL(None)
 
 
-# These two mirror host_emulator/src/host/program.cpp.
+# These two mirror host_emulator/src/host/worker.cpp.
 class _Settings(ctypes.Structure):
     _fields_ = (
         ("soc", c_char_p),

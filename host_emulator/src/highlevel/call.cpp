@@ -77,12 +77,9 @@ Address stackBuffer() {
         core.stop("lifetime", "the stack buffer is what a TPipe has left of UB, and there is no TPipe",
                   "make a TPipe, or pass the function a temporary buffer");
     }
-    int64_t begin = 0;
-    for (const auto& reservation : core.buffers.reservations[Space::UB]) {
-        begin += reservation.bytes;
-    }
-    const int64_t end = settings.chip.capacity[int(Space::UB)] - (worksInRegisters() ? 0 : messageBytes);
-    return {Space::UB, -1, 0, nullptr, begin, begin, std::max(begin, end)};
+    const int64_t begin = core.buffers.reservedBytes(Space::UB);
+    const int64_t end = capacityOf(Space::UB) - (worksInRegisters() ? 0 : messageBytes);
+    return bufferAt(Space::UB, begin, std::max<int64_t>(end - begin, 0));
 }
 
 void Call::requireWholeBlocks(const char* what, int64_t count, int64_t width) const {
@@ -254,8 +251,8 @@ void Call::run(InPlace inPlace, const Cost& cost, std::function<void()> formula)
         }
         barrier(pipe);
     }
-    core.issue(Instruction(instruction), [&ub = core.memory(Space::UB), sources = sources, results = results,
-                                          spoilt = std::move(spoilt), formula] {
+    core.issue(instruction, [&ub = core.memory(Space::UB), sources = sources, results = results,
+                             spoilt = std::move(spoilt), formula] {
         std::for_each(sources.begin(), sources.end(), load);
         formula();
         for (const Box& box : spoilt) {

@@ -44,9 +44,7 @@ void progression(const Array& to, const Array& first, const Array& step, int64_t
     // The scalar unit writes the first block, and the vector unit makes whole blocks from that.
     const int64_t perBlock = blockBytes / widthOf(to);
     if (count <= perBlock) {
-        const int event = reserveEvent(Pipe::V, Pipe::S, false);
-        setFlag(Pipe::V, Pipe::S, event);
-        waitFlag(Pipe::V, Pipe::S, event);
+        handOver(Pipe::V, Pipe::S);
     }
     writeProgression(Pipe::S, to, first, step, std::min(count, perBlock));
     if (count > perBlock) {

@@ -188,9 +188,7 @@ bool adjustSoftmax(const Rows& shape, const Array& result, const Array& max, boo
             }
         }
     });
-    const int event = reserveEvent(Pipe::V, Pipe::S, false); // the scalar unit waits for the answer
-    setFlag(Pipe::V, Pipe::S, event);
-    waitFlag(Pipe::V, Pipe::S, event);
+    handOver(Pipe::V, Pipe::S); // the scalar unit waits for the answer
     return found;
 }
 

@@ -7,7 +7,7 @@ namespace catemu {
 
 Address addressAt(Space space, uint64_t pointer) {
     Core& core = Core::current();
-    const int64_t capacity = settings.chip.capacity[static_cast<int>(space)];
+    const int64_t capacity = capacityOf(space);
     Address address{space, -1, 0, nullptr, int64_t(pointer), 0, capacity};
     for (const Space holder : {Space::UB, space}) { // asc_get_phy_buf_addr gives a vector core pointers into UB
         const Memory* memory = core.memoryIfUsed(holder);

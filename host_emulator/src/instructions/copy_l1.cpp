@@ -122,9 +122,7 @@ void copyFromUb(Core& core, Instruction& rearrange, const Tiling& tiling, const 
     const auto spare = std::make_shared<Memory>(Space::UB, all.bytes);
     spare->poisonUpTo(all.bytes);
     core.issue(rearrange, [=] { tiling.run({spare.get()}, from); });
-    const int event = reserveEvent(Pipe::V, Pipe::MTE3, false);
-    setFlag(Pipe::V, Pipe::MTE3, event);
-    waitFlag(Pipe::V, Pipe::MTE3, event);
+    handOver(Pipe::V, Pipe::MTE3);
     core.issue(move, [=] { transfer(to, all, {spare.get()}, all); });
 }
 

@@ -100,13 +100,8 @@ void setCrossCoreFlag(int mode, Pipe pipe, int64_t id) {
     call.require(pipe != Pipe::S || mode == cubeAndOneVector, "PIPE_S is allowed only in mode 4");
     call.require(mode != bothVectors || core.kind == CoreKind::Vector, "mode 1 is for vector cores");
     call.require(mode != cubeAndVectors || (launch.type.cubes && launch.type.vectors), "mode 2 needs a mixed kernel");
-    const int64_t physical = settings.chip.cubeCores * (launch.type.cubes ? 1 : 2);
-    if (mode == chipWide && launch.blockCount > physical) {
-        core.stop("deadlock",
-                  format("a flag waits for all %ld blocks, but only %ld run at a time", launch.blockCount, physical));
-    }
     if (mode == chipWide) {
-        core.launch.blocksMeet = true;
+        core.launch.requireAllAtOnce(core, "a flag");
     }
     if (chipHas(Feature::SyncAddress) && !launch.typeIsStated && launch.type.cubes && !core.modes.hasSyncAddress) {
         core.warn("parameter", "a cross-core flag is set with no sync address",

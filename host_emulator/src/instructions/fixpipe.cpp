@@ -12,7 +12,7 @@ namespace {
 
 // Holds a converted matrix row by row, on its way out.
 struct Staging : Extension {
-    Memory memory{Space::L0C, settings.chip.capacity[static_cast<int>(Space::L0C)]};
+    Memory memory{Space::L0C, capacityOf(Space::L0C)};
 };
 
 // A rectangle of L0C and where it goes.

@@ -1,11 +1,11 @@
-// Flags, barriers and mutexes inside a core.
+// Flags, barriers and mutexes inside a core, and their ids.
 #include "machine/launch.h"
 
 namespace catemu {
 
 namespace {
 
-constexpr int64_t firstReservedId = 6, mutexIds = 32;
+constexpr int64_t firstReservedId = 6, mutexIds = 32, freeMutexes = 28;
 
 std::string describe(Pipe from, Pipe to, int64_t id) { return format("flag %s_%s %ld", nameOf(from), nameOf(to), id); }
 
@@ -111,6 +111,39 @@ void unlockMutex(Pipe pipe, int64_t id) {
         mutex.releasedBy = pipe;
         ++mutex.released;
     });
+}
+
+int reserveMutex() {
+    Core& core = Core::current();
+    const int id = __builtin_ctz(~core.buffers.mutexesInUse);
+    if (id >= freeMutexes) {
+        core.stop("capacity", format("all %ld mutex ids are in use", freeMutexes), "call ReleaseMutexID first");
+    }
+    core.buffers.mutexesInUse |= 1U << id;
+    return id;
+}
+
+void releaseMutex(int id) { Core::current().buffers.mutexesInUse &= ~(1U << id % 32); }
+
+int reserveEvent(Pipe from, Pipe to, bool keep) {
+    Core& core = Core::current();
+    unsigned& inUse = core.buffers.eventsInUse[{from, to}];
+    const int id = __builtin_ctz(~inUse);
+    if (id >= flagIds) {
+        core.stop("capacity", format("all %ld ids of event %s_%s are in use", flagIds, nameOf(from), nameOf(to)),
+                  "each buffer of a queue takes one while it is queued or free");
+    }
+    inUse |= unsigned{keep} << id;
+    core.buffers.eventsHandedOut |= 1U << id;
+    return id;
+}
+
+void releaseEvent(Pipe from, Pipe to, int id) { Core::current().buffers.eventsInUse[{from, to}] &= ~(1U << id); }
+
+void handOver(Pipe from, Pipe to) {
+    const int id = reserveEvent(from, to, false);
+    setFlag(from, to, id);
+    waitFlag(from, to, id);
 }
 
 void checkFlagsAtExit(const Core& core) {

@@ -87,7 +87,7 @@ void transposeMarks(Marks& to, Square toSquare, const Marks& from, Square fromSq
     }
 }
 
-void loadBeside(Instruction load, const Place& to, const Box& toBox, const Place& from, const Box& fromBox) {
+void loadBeside(Instruction& load, const Place& to, const Box& toBox, const Place& from, const Box& fromBox) {
     load.access(from, fromBox, Use::Read);
     load.access(to, toBox, Use::Write);
     if (!toBox.empty()) {
@@ -235,7 +235,7 @@ void loadScales(const LoadScales& p) {
     if (!core.executes(CoreKind::Cube, "LoadData")) {
         return;
     }
-    const Instruction load("LoadData", Pipe::MTE1);
+    Instruction load("LoadData", Pipe::MTE1);
     const int64_t groups = load.ranged("xStep", p.lineStep, 0, most8Bits);
     const int64_t bytes = load.ranged("yStep", p.kStep, 0, most8Bits) * 32;
     const int64_t fromStride = load.ranged("srcStride", p.fromStride, 0, most16Bits) * 32;
@@ -251,7 +251,7 @@ void loadIndices(const Address& matrix, const Address& from, int64_t start, int6
     if (!core.executes(CoreKind::Cube, "LoadDataWithSparse")) {
         return;
     }
-    const Instruction load("LoadDataWithSparse", Pipe::MTE1);
+    Instruction load("LoadDataWithSparse", Pipe::MTE1);
     const int64_t unit = fractal / SideBuffers::indexRatio;
     loadBeside(load, core.extension<SideBuffers>().indicesOf(load.locate(matrix, "destination", fractal, Space::L0B)),
                {0, fractals * unit}, load.locate(from, "indices", 32, Space::L1), {start * unit, fractals * unit});

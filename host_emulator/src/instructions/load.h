@@ -49,9 +49,7 @@ private:
     static Place beside(const Place& matrix, Memory& memory, int ratio) {
         return {&memory, matrix.offset / ratio, 0, memory.size, matrix.role};
     }
-    static Memory buffer(Space space, int ratio, const char* name) {
-        return {space, settings.chip.capacity[static_cast<int>(space)] / ratio, name};
-    }
+    static Memory buffer(Space space, int ratio, const char* name) { return {space, capacityOf(space) / ratio, name}; }
 
     Memory leftScales = buffer(Space::L0A, scaleRatio, "L0A's scales");
     Memory rightScales = buffer(Space::L0B, scaleRatio, "L0B's scales");

@@ -13,7 +13,7 @@ constexpr int64_t nowhere = int64_t{1} << 40;
 
 // Holds the unfolded matrix as fractals, row group by row group, for the load proper to move or transpose.
 struct Unfolded : Extension {
-    Memory memory{Space::L1, 2 * settings.chip.capacity[static_cast<int>(Space::L0A)]};
+    Memory memory{Space::L1, 2 * capacityOf(Space::L0A)};
 };
 
 struct Windows {

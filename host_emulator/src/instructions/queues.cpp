@@ -1,6 +1,5 @@
-// TPipe's buffers, events and queues. A queue is made of ordinary flags, so the checker needs to know nothing of it.
-#include "catemu/static_buffers.h"
-#include "machine/launch.h"
+// TPipe and its queues. A queue is made of ordinary flags, so the checker needs to know nothing of it.
+#include "machine/core.h"
 
 namespace catemu {
 
@@ -8,10 +7,8 @@ namespace {
 
 using State = Buffers::Slot::State;
 
-constexpr int eventIds = 8, buffersPerKernel = 64, freeMutexes = 28;
+constexpr int buffersPerKernel = 64;
 constexpr int eventsHeldByTheCube = 3; // TPipe keeps M_MTE1 0 to 2 set for the Matmul API
-
-bool holdsCubeEvents(const Core& core) { return core.kind == CoreKind::Cube; }
 
 Buffers::Queue& findQueue(Core& core, int index, const char* call) {
     if (index < 0 || size_t(index) >= core.buffers.queues.size()) {
@@ -71,7 +68,7 @@ void openPipe() {
         reservations.resize(core.buffers.lasting[space]);
     }
     core.buffers.topOfL1 = 0;
-    for (int count = 0; count < eventsHeldByTheCube && holdsCubeEvents(core); ++count) {
+    for (int count = 0; count < eventsHeldByTheCube && core.kind == CoreKind::Cube; ++count) {
         setFlag(Pipe::M, Pipe::MTE1, reserveEvent(Pipe::M, Pipe::MTE1, true));
     }
 }
@@ -80,7 +77,7 @@ void closePipe(bool drain) {
     Core& core = Core::current();
     Buffers& buffers = core.buffers;
     settle([](const Buffers::Slot&) { return true; });
-    for (int id = 0; id < eventsHeldByTheCube && holdsCubeEvents(core) && buffers.open; ++id) {
+    for (int id = 0; id < eventsHeldByTheCube && core.kind == CoreKind::Cube && buffers.open; ++id) {
         waitFlag(Pipe::M, Pipe::MTE1, id);
     }
     buffers.eventsInUse.clear();
@@ -88,67 +85,6 @@ void closePipe(bool drain) {
     if (drain) {
         barrier(Pipe::All);
     }
-}
-
-Address reserveBuffer(Space space, int64_t bytes) {
-    Core& core = Core::current();
-    auto& reservations = core.buffers.reservations[space];
-    int64_t begin = 0;
-    for (const auto& reservation : reservations) {
-        begin += reservation.bytes;
-    }
-    const int64_t size = roundUp(bytes, 32), capacity = settings.chip.capacity[static_cast<int>(space)];
-    // CATLASS declares more Fixpipe buffer than there is, and uses little of it: there, only accesses are checked.
-    if (begin + size > capacity && space != Space::Fixpipe) {
-        std::vector<Site> others;
-        std::string sum;
-        for (const auto& reservation : reservations) {
-            others.push_back({reservation.site, format("%ld bytes", reservation.bytes)});
-            sum += format("%ld + ", reservation.bytes);
-        }
-        core.stop("capacity",
-                  format("buffers of %s%ld bytes need %ld bytes of %s, which has %ld", sum.c_str(), size, begin + size,
-                         nameOf(space), capacity),
-                  format("free %ld bytes", begin + size - capacity), others);
-    }
-    reservations.push_back({size, core.stackHere()});
-    return {space, -1, 0, nullptr, begin, begin, begin + size};
-}
-
-Address staticBuffer(Space space, int64_t bytes, const void* declaration) {
-    Buffers& buffers = Core::current().buffers;
-    const auto [found, isNew] = buffers.statics.try_emplace(declaration);
-    if (isNew) {
-        const bool holdsFractals = space == Space::L0A || space == Space::L0B || space == Space::L0C;
-        found->second = reserveBuffer(space, roundUp(bytes, space == Space::L0C ? 1024 : holdsFractals ? 512 : 32));
-        buffers.lasting[space] = buffers.reservations[space].size();
-    }
-    if (bytes == 0) {
-        found->second.end = settings.chip.capacity[static_cast<int>(space)];
-    }
-    return found->second;
-}
-
-Address reserveTopOfL1(int64_t bytes) {
-    Core& core = Core::current();
-    const int64_t parts = std::max(core.launch.type.vectors, 1);
-    const int64_t top = settings.chip.capacity[static_cast<int>(Space::L1)] - (core.buffers.topOfL1 += parts * bytes);
-    if (top < 0) {
-        core.stop("capacity", format("the TSCM buffers of a block need %ld bytes, more than L1", core.buffers.topOfL1));
-    }
-    const int64_t begin = top + (parts - 1 - core.info.subBlockIndex) * bytes;
-    return {Space::L1, -1, 0, nullptr, begin, begin, begin + bytes};
-}
-
-Address takeBuffer(Address& remaining, int64_t bytes) {
-    const int64_t size = roundUp(bytes, 32), begin = remaining.offset;
-    if (begin + size > remaining.end) {
-        Core::current().stop("capacity",
-                             format("a buffer of %ld bytes is asked of %s, where %ld of %ld are left", size,
-                                    nameOf(remaining.space), remaining.end - begin, remaining.end - remaining.begin));
-    }
-    remaining.offset += size;
-    return {remaining.space, -1, 0, nullptr, begin, begin, begin + size};
 }
 
 void settleQueue(int queue) {
@@ -160,33 +96,6 @@ void settlePool(const Address& pool) {
         return slot.address.space == pool.space && slot.address.begin >= pool.begin && slot.address.end <= pool.end;
     });
 }
-
-int reserveMutex() {
-    Core& core = Core::current();
-    const int id = __builtin_ctz(~core.buffers.mutexesInUse);
-    if (id >= freeMutexes) {
-        core.stop("capacity", format("all %d mutex ids are in use", freeMutexes), "call ReleaseMutexID first");
-    }
-    core.buffers.mutexesInUse |= 1U << id;
-    return id;
-}
-
-void releaseMutex(int id) { Core::current().buffers.mutexesInUse &= ~(1U << id % 32); }
-
-int reserveEvent(Pipe from, Pipe to, bool keep) {
-    Core& core = Core::current();
-    unsigned& inUse = core.buffers.eventsInUse[{from, to}];
-    const int id = __builtin_ctz(~inUse);
-    if (id >= eventIds) {
-        core.stop("capacity", format("all %d ids of event %s_%s are in use", eventIds, nameOf(from), nameOf(to)),
-                  "each buffer of a queue takes one while it is queued or free");
-    }
-    inUse |= unsigned{keep} << id;
-    core.buffers.eventsHandedOut |= 1U << id;
-    return id;
-}
-
-void releaseEvent(Pipe from, Pipe to, int id) { Core::current().buffers.eventsInUse[{from, to}] &= ~(1U << id); }
 
 int createQueue(Pipe producer, Pipe consumer, int depth) {
     auto& queues = Core::current().buffers.queues;

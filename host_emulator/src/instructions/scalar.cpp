@@ -265,12 +265,7 @@ void awaitValue(const char* name, const Address& address, int32_t lowest, int32_
     Core& core = Core::current();
     Instruction wait(name, Pipe::S);
     const Key key = keyOf(*locateScalar(core, wait, address, 4, Use::Read));
-    const int64_t physical = settings.chip.cubeCores * (core.launch.type.cubes ? 1 : 2);
-    if (core.launch.blockCount > physical) {
-        core.stop("deadlock", format("%s waits among %ld blocks, but only %ld run at a time", name,
-                                     core.launch.blockCount, physical));
-    }
-    core.launch.blocksMeet = true;
+    core.launch.requireAllAtOnce(core, name);
     const auto isReached = [=, &core] {
         core.launch.awaitTurn(core);
         const auto value = int32_t(bitsAt(key, 4));

@@ -9,7 +9,7 @@ constexpr int64_t unitBytes = 512;
 // Whole fractals, of two units each, however few of their rows the instruction names.
 template <class Visit>
 void eachRange(const Box& footprint, Visit visit) {
-    const int64_t size = settings.chip.capacity[static_cast<int>(Space::L0C)];
+    const int64_t size = capacityOf(Space::L0C);
     for (int64_t row = 0; row < footprint.rows; ++row) {
         const int64_t start = footprint.row(row) / unitBytes * unitBytes;
         int64_t end = roundUp(footprint.row(row) + footprint.bytes, 2 * unitBytes);

@@ -10,6 +10,10 @@
 
 namespace catemu {
 
+inline Address bufferAt(Space space, int64_t begin, int64_t bytes) {
+    return {space, -1, 0, nullptr, begin, begin, begin + bytes};
+}
+
 struct Buffers {
     struct Reservation {
         int64_t bytes;
@@ -33,6 +37,7 @@ struct Buffers {
     };
 
     void requireLive(const Address& address, const char* user) const;
+    int64_t reservedBytes(Space space);
 
     std::map<Space, std::vector<Reservation>> reservations;
     std::map<Space, size_t> lasting;        // how many of those outlive a TPipe

@@ -48,6 +48,11 @@ Core& Core::current() {
     return *core;
 }
 
+const ChipInfo& chipInfo() { return settings.chip; }
+CoreInfo coreInfo() { return Core::current().info; }
+bool onCubeCore() { return Core::current().kind == CoreKind::Cube; }
+Modes& modes() { return Core::current().modes; }
+
 std::string Core::name() const { return launch.coreName(id); }
 
 Stack Core::stackHere() const {
@@ -62,7 +67,7 @@ Stack Core::stackHere() const {
 Memory& Core::memory(Space space) {
     auto& memory = memories[static_cast<int>(space)];
     if (!memory) {
-        memory = std::make_unique<Memory>(space, settings.chip.capacity[static_cast<int>(space)]);
+        memory = std::make_unique<Memory>(space, capacityOf(space));
     }
     return *memory;
 }

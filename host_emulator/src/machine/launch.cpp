@@ -47,6 +47,14 @@ void Launch::awaitTurn(const Core& core) {
     turnChanged.wait(lock, [&] { return turn >= core.id / coresPerBlock; });
 }
 
+void Launch::requireAllAtOnce(Core& core, const char* waiter) {
+    if (const int64_t atOnce = settings.chip.cubeCores * (type.cubes ? 1 : 2); blockCount > atOnce) {
+        core.stop("deadlock",
+                  format("%s waits among %ld blocks, but only %ld run at a time", waiter, blockCount, atOnce));
+    }
+    blocksMeet = true;
+}
+
 bool Launch::runBlock(int64_t index) {
     Block& block = blocks[index];
     if (block.empty()) {

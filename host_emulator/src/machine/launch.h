@@ -25,6 +25,9 @@ public:
     // Holds the calling block back until those before it have ended this round: atomic sums then have one order.
     void awaitTurn(const Core& core);
 
+    // `waiter` waits for other blocks. Stops the core if the chip cannot run them all at once.
+    void requireAllAtOnce(Core& core, const char* waiter);
+
     bool has(CoreKind kind) const { return (kind == CoreKind::Cube ? type.cubes : type.vectors) > 0; }
     KernelBody body(CoreKind kind) const { return bodies[static_cast<int>(kind)]; }
     std::string coreName(int id) const;

@@ -17,8 +17,9 @@ struct Settings {
     AutoSync autoSync = AutoSync::Unstated; // comes before what a kernel was compiled with
 };
 
-extern Settings settings;
+inline Settings settings;
 
+inline int64_t capacityOf(Space space) { return settings.chip.capacity[static_cast<int>(space)]; }
 inline bool chipHas(Feature feature) { return architectureHas(settings.chip.architecture, feature); }
 
 } // namespace catemu

@@ -50,6 +50,8 @@ struct SyncState {
 class Core;
 class Launch;
 
+// Makes one pipe wait for another, by a flag that is free just now.
+void handOver(Pipe from, Pipe to);
 // Completes the chip-wide flags that every core has now set.
 bool deliverChipWideFlags(Launch& launch);
 

@@ -9,7 +9,7 @@ namespace {
 
 constexpr int64_t scaleGroup = 64; // the elements along K that a pair of scales covers
 
-Address whole(Space space) { return {space, -1, 0, nullptr, 0, 0, settings.chip.capacity[static_cast<int>(space)]}; }
+Address whole(Space space) { return bufferAt(space, 0, capacityOf(space)); }
 
 // The side of the square that one step of a transposing load turns.
 int64_t squareSide(int bits) { return std::max<int64_t>(16, perBlock(bits)); }

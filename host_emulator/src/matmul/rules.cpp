@@ -71,7 +71,6 @@ void checkReady(const Object& object) {
     checkTypes(object);
     checkPlaces(object);
     const auto& tiling = object.tiling;
-    const auto room = [](Space space) { return settings.chip.capacity[static_cast<int>(space)]; };
     const int64_t m = tiling.baseM, n = tiling.baseN, kBytes = int64_t{tiling.baseK} * object.a.bits / 8;
     const bool isSparse = object.indices.space != Space::None;
     require((m % 16 == 0 || m >= tiling.singleCoreM) && (n % 16 == 0 || n >= tiling.singleCoreN) &&
@@ -79,14 +78,15 @@ void checkReady(const Object& object) {
             "baseM and baseN must be multiples of 16, and baseK whole 32-byte blocks");
     require((object.aScales.space == Space::None && !isSparse) || tiling.baseK % 64 == 0,
             "with scales or a sparse B, baseK must be a multiple of 64");
-    require(std::max(tiling.dbL0A, 1) * m * kBytes <= room(Space::L0A) &&
-                std::max(tiling.dbL0B, 1) * n * kBytes / (isSparse + 1) <= room(Space::L0B) &&
-                std::max(tiling.dbL0C, 1) * m * n * 4 <= room(Space::L0C),
+    require(std::max(tiling.dbL0A, 1) * m * kBytes <= capacityOf(Space::L0A) &&
+                std::max(tiling.dbL0B, 1) * n * kBytes / (isSparse + 1) <= capacityOf(Space::L0B) &&
+                std::max(tiling.dbL0C, 1) * m * n * 4 <= capacityOf(Space::L0C),
             "the tiling's base blocks, times dbL0A, dbL0B and dbL0C, must fit L0A, L0B and L0C");
     const auto inL1 = [&](const Operand& operand, int64_t blocks, int64_t lines) {
         return operand.space == Space::L1 ? 0 : blocks * lines * kBytes;
     };
-    require(inL1(object.a, tiling.depthA1, m) + inL1(object.b, tiling.depthB1, n) / (isSparse + 1) <= room(Space::L1),
+    require(inL1(object.a, tiling.depthA1, m) + inL1(object.b, tiling.depthB1, n) / (isSparse + 1) <=
+                capacityOf(Space::L1),
             "the tiling's depthA1 and depthB1 base blocks must fit L1");
 }
 

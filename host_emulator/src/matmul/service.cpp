@@ -41,8 +41,6 @@ void orderAfter(Core& core, const Knowledge& knowledge) {
     core.pipe(Pipe::S).clock.join(Clock::imported(core.id, knowledge));
 }
 
-int64_t ubBytes() { return settings.chip.capacity[static_cast<int>(Space::UB)]; }
-
 Address inWorkspace(int64_t offset, int64_t bytes) {
     Core& core = Core::current();
     uint8_t* workspace = core.extension<Client>().workspace;
@@ -160,7 +158,7 @@ void serveVectorCores() {
 }
 
 Address mirrorInWorkspace(const Address& inUb, int64_t bytes) {
-    bytes = std::min(bytes, ubBytes() - inUb.offset);
+    bytes = std::min(bytes, capacityOf(Space::UB) - inUb.offset);
     const Address mirror = inWorkspace(inUb.offset, bytes);
     handOver(Pipe::V, Pipe::MTE3);
     barrier(Pipe::MTE3);
@@ -168,7 +166,7 @@ Address mirrorInWorkspace(const Address& inUb, int64_t bytes) {
     return mirror;
 }
 
-Address resultInWorkspace(int64_t bytes) { return inWorkspace(ubBytes(), bytes); }
+Address resultInWorkspace(int64_t bytes) { return inWorkspace(capacityOf(Space::UB), bytes); }
 
 bool copiesThroughCube(const Address& to, const Address& from) {
     return to.space == Space::L1 && (from.space == Space::GM || !chipHas(Feature::PathsBetweenCores)) &&

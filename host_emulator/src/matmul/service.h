@@ -31,12 +31,6 @@ void copyThroughCube(Copy copy, void (*run)(const Copy&)) {
     runOnCube([&] { run(copy); }, true);
 }
 
-inline void handOver(Pipe from, Pipe to) {
-    const int id = reserveEvent(from, to, false);
-    setFlag(from, to, id);
-    waitFlag(from, to, id);
-}
-
 inline Address advanced(Address address, int64_t bytes) {
     address.offset += bytes;
     return address;

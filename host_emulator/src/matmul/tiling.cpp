@@ -5,6 +5,7 @@
 #include <tuple>
 
 #include "checker/box.h"
+#include "machine/settings.h"
 
 namespace catemu::matmul {
 
@@ -12,9 +13,8 @@ namespace {
 
 using AscendC::tiling::TCubeTiling;
 
-int64_t capacity(Space space, int64_t allowed = -1) {
-    const int64_t all = chipInfo().capacity[static_cast<int>(space)];
-    return allowed < 0 ? all : std::min(allowed, all);
+int64_t capacity(Space space, int64_t allowed) {
+    return allowed < 0 ? capacityOf(space) : std::min(allowed, capacityOf(space));
 }
 
 // Along an operand's inner axis, a part starts on a whole fractal if it is in NZ or on chip.
@@ -70,7 +70,7 @@ void shareOut(const Wishes& wishes, const Extents& whole, TCubeTiling& tiling) {
 
 bool chooseBlocks(const Wishes& wishes, TCubeTiling& tiling) {
     const Extents units = unitsOf(wishes);
-    const int64_t bits = wishes.a.bits, l0 = capacity(Space::L0A) * 8 / bits;
+    const int64_t bits = wishes.a.bits, l0 = capacityOf(Space::L0A) * 8 / bits;
     const int64_t room = std::min(capacity(Space::L0C, wishes.l0c) / 4,
                                   wishes.c.inGm ? INT64_MAX : capacity(Space::UB, wishes.ub) * 8 / wishes.c.bits);
     const auto side = [&](int64_t Extents::* axis, int64_t single, int64_t most) {
