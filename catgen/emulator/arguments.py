@@ -5,6 +5,7 @@ import itertools
 import math
 import mmap
 import os
+import threading
 import weakref
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -67,7 +68,7 @@ def _copy(target: "NDArray[Any]", source: "NDArray[Any]") -> "NDArray[Any]":
     import numpy as np
 
     parts = min(thread_count(), source.nbytes // _THREAD_BYTES)
-    if parts < 2:
+    if parts < 2 or not threading.main_thread().is_alive():  # once that has ended, Python's pools take no work
         _copy_part(target, source)
         return target
     axis = next((axis for axis, extent in enumerate(source.shape) if extent >= 8 * parts), 0)

@@ -1,6 +1,8 @@
 """What a program's cores know, and what does not compile."""
 
 import os
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -79,10 +81,24 @@ def test_a_closed_program_says_so():
         program.call([])
 
 
-@pytest.mark.parametrize("shape", [(300, 700), (2, 513, 256), (3, 5, 7)])
-def test_an_argument_may_have_any_strides(shape):
+@pytest.mark.parametrize("shape", [(300, 700), (2, 513, 256), (3, 5, 7), (2, 1001, 803), (0, 4)])
+def test_an_argument_may_have_any_strides(shape, monkeypatch):
+    monkeypatch.setenv("CATGEN_THREADS", "3")
     values = np.arange(np.prod(shape) * 2, dtype=np.int32).reshape(2, *shape[::-1]).T[..., 1]
     arena = Arena()
     for array in (values, values[..., ::-1, :], np.broadcast_to(values[..., :1], shape)):
         offset = arena.load([In("x", array)])["arguments"][0]["offset"]
         assert os.pread(arena.file.fileno(), array.nbytes, offset) == array.tobytes()
+
+
+def test_a_thread_that_outlives_the_main_one_can_pass_large_arrays():
+    script = """
+import threading, numpy as np
+from catgen.emulator.arguments import Arena, In
+def serve():
+    threading.main_thread().join()
+    print(Arena().load([In("x", np.ones(1 << 20))])["arguments"][0]["bytes"])
+threading.Thread(target=serve).start()
+"""
+    environment = os.environ | {"CATGEN_THREADS": "2"}
+    assert subprocess.check_output([sys.executable, "-c", script], env=environment, text=True) == "8388608\n"

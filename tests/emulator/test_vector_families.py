@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from catgen.hardware.arch import ARCHS
-from emulator.device import Kernels, result
+from emulator.device import Kernels
 
 A2, A5 = ARCHS["atlas_a2"], ARCHS["ascend950"]
 # UB holds X at byte 0 and `y` at byte 2048. A case leaves its result at byte 4096.
@@ -59,6 +59,11 @@ def woven(first, second):
 BOTH = {
     "Axpy": ("Axpy(d, a, 2.0f, 70);", 2 * A[:70] + 1),
     "Axpy widens": ("Axpy(d, Y<half>(), half(3), 64, 2, {1, 1, 8, 4});", 3 * X[:128] + 1, HALVES),
+    "a count widens from its upper half": (
+        "DataCopy(D<half>(512), Y<half>(), 256); Drain(); Cast(d, D<half>(512), RoundMode::CAST_NONE, 256);",
+        A,
+        HALVES,
+    ),
     "MulAddDst": ("MulAddDst(d, a, b, 256);", A * B + 1),
     "FusedMulAdd": (f"FusedMulAdd(d, a, b, 64, 4, {PATTERN});", A + B),
     "MulAddRelu": ("MulAddRelu(d, a, b, 256);", np.maximum(A + B, 0)),
@@ -208,6 +213,12 @@ ONLY_950 = {
         (np.uint64(WORDS[:64]) * WORDS[64:]).view(np.uint32).reshape(-1, 2).T,
         WORDS,
     ),
+    "Mull in place": (
+        "DataCopy(D<uint32_t>(), Y<uint32_t>(), 128); Drain();"
+        "Mull(D<uint32_t>(), D<uint32_t>(256), D<uint32_t>(), D<uint32_t>(256), 64);",
+        (np.uint64(WORDS[:64]) * WORDS[64:]).view(np.uint32).reshape(-1, 2).T,
+        WORDS,
+    ),
     "to fp8": ("Cast(D<fp8_e4m3fn_t>(), a, RoundMode::CAST_RINT, 256);", A.astype(ml_dtypes.float8_e4m3fn)),
     "Scatter": ("Scatter(d, a, Y<uint32_t>(), 0, 64);", A[np.argsort(ORDER)], ORDER * 4),
     "Interleave": ("Interleave(d, d[64], a, b, 64);", woven(A[:64], B[:64])),
@@ -305,6 +316,8 @@ FAULTS = {
     "an offset past UB": ("Gather(d, a, Y<uint32_t>(), 1 << 19, 8);", "out_of_bounds"),
     "an undefined accumulator": ("Axpy(spare, a, 1.0f, 8); Drain(); Adds(d, spare, 0.0f, 8);", "uninitialized"),
     "a repeat reads an earlier one": (f"Add(d[64], d, a, 64, 2, {PATTERN});", "parameter"),
+    "widening catches up with its source": ("Cast(d, D<half>(256), RoundMode::CAST_NONE, 256);", "parameter"),
+    "narrowing starts ahead of its source": ("Cast(D<half>(256), d, RoundMode::CAST_NONE, 256);", "parameter"),
     "no scale": ("Cast(D<half>(), Y<int32_t>(), RoundMode::CAST_NONE, 8);", "parameter"),
     "no table of scales": ("SetDeqScale(1.0f, 0, true); CastDequant(D<int8_t>(), Y<int16_t>(), 16);", "parameter"),
     "an undefined value to scale": (
@@ -313,7 +326,24 @@ FAULTS = {
     ),
     "a sort races": ("DataCopy(spare, Gm<float>(x), 64); Sort32(d, spare, Y<uint32_t>(), 1);", "race"),
 }
-CASES = {A2.name: BOTH | FAULTS, A5.name: BOTH | ONLY_950 | FAULTS}
+# The pages advise against these. Each gives what it would if its repeat were read first.
+WARNED = {
+    "a repeat widens in place": (
+        "DataCopy(D<half>(), Y<half>(), 64); Drain(); Cast(d, D<half>(), RoundMode::CAST_NONE, 64);",
+        X[:64],
+        HALVES,
+    ),
+    "nibbles widen in place": (
+        "DataCopy(D<int8_t>(), Y<int8_t>(), 32); Drain(); Cast(D<half>(), D<int4b_t>(), RoundMode::CAST_NONE, 64);",
+        np.float16(NIBBLES),
+        PACKED,
+    ),
+    "a repeat spreads its blocks in place": (
+        "Adds(d, a, 0.0f, 128); Drain(); Muls(d, d, 2.0f, 64, 1, {2, 1, 8, 8});",
+        np.stack([2 * A[:64].reshape(8, 8), A[:128].reshape(16, 8)[1::2]], 1),
+    ),
+}
+CASES = {A2.name: BOTH | WARNED | FAULTS, A5.name: BOTH | ONLY_950 | WARNED | FAULTS}
 
 
 def build(arch):
@@ -327,7 +357,8 @@ KERNELS = {arch.name: build(arch) for arch in (A2, A5)}
 def run(arch, name, size, y=()):
     second = np.zeros(2048, np.uint8)
     second[: np.asarray(y).nbytes] = np.asarray(y).view(np.uint8)
-    return KERNELS[arch](X, second, out=(size, np.uint8), option=4096 * list(CASES[arch]).index(name) + size)
+    option = 4096 * list(CASES[arch]).index(name) + size
+    return KERNELS[arch](X, second, out=(size, np.uint8), option=option, strict=name not in WARNED)
 
 
 @pytest.mark.parametrize(
@@ -336,7 +367,10 @@ def run(arch, name, size, y=()):
 def test_instruction(arch, name):
     _, expected, *y = CASES[arch][name]
     expected = np.ascontiguousarray(expected).ravel()
-    np.testing.assert_array_equal(result(run(arch, name, expected.nbytes, *y)).view(expected.dtype), expected)
+    outcome = run(arch, name, expected.nbytes, *y)
+    assert [(each.kind, each.severity) for each in outcome.findings] == [("parameter", "warning")] * (name in WARNED)
+    assert outcome.ok
+    np.testing.assert_array_equal(outcome.outputs["out"].view(expected.dtype), expected)
 
 
 @pytest.mark.parametrize("arch", CASES)

@@ -80,6 +80,21 @@ def test_block_reductions_of_whole_repeats_leave_gaps_and_spoil_only_their_own_r
     assert_array_equal(whole_repeats(option=option), wanted)
 
 
+replaces_a_later_block = on_vectors("""
+    DataCopy(A, At<float>(8192), 8);
+    Drain();
+    BlockReduceSum(A[8], A, 1, 64, 1, 1, 8);
+    Drain();
+    A.SetValue(8, 0.0f);
+    Drain();
+    DataCopy(C, A[8], 8);
+""")
+
+
+def test_an_undefined_sum_does_not_spoil_the_block_that_it_replaces():
+    assert_array_equal(replaces_a_later_block(), then_untouched([0, *X[8:64].reshape(7, 8).sum(1)]))
+
+
 spoiled_block = kernels.add("""
     DataCopy(A, Gm<float>(x), 56);
     Drain();

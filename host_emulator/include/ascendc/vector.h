@@ -204,10 +204,7 @@ template <class T>
 void Mull(const LocalTensor<T>& low, const LocalTensor<T>& high, const LocalTensor<T>& a, const LocalTensor<T>& b,
           uint32_t count) {
     CATEMU_ACCEPTS(Mull, none, b32);
-    for (const LocalTensor<T>* dst : {&high, &low}) {
-        catemu::elementwise("Mull", {dst == &low ? catemu::Op::Mul : catemu::Op::MulHigh}, catemu::counted(count),
-                            catemu::operand(*dst), catemu::operand(a), catemu::operand(b));
-    }
+    catemu::multiplyWide(count, catemu::operand(low), high.address, catemu::operand(a), catemu::operand(b));
 }
 
 template <class T>

@@ -11,7 +11,6 @@
 #define ASC_IS_NOT_AIC ASCEND_IS_NOT_AIC
 
 // The chips with registers have another set of calls, often under the same names.
-#define CATEMU_HAS_REGISTERS (CATEMU_ARCH == 3510)
 static_assert(CATEMU_HAS_REGISTERS == catemu::targetHas<catemu::Feature::Registers>);
 
 // In a template of T. A call that only moves elements counts those of no arithmetic type as bytes.

@@ -90,6 +90,9 @@ CATEMU_API void cast(Rounding rounding, const Extent& extent, const Operand& to,
 // One side has a narrow format, and Type::U8.
 CATEMU_API void castNarrow(Narrow narrow, Rounding rounding, const Extent& extent, const Operand& to,
                            const Operand& from);
+// Both halves of each product of 32-bit integers.
+CATEMU_API void multiplyWide(int64_t count, const Operand& low, const Address& high, const Operand& a,
+                             const Operand& b);
 CATEMU_API void convertScalar(Type type, void* to, float value, Rounding rounding);
 CATEMU_API void createIndices(const Extent& extent, const Operand& to, uint64_t first);
 

@@ -30,7 +30,7 @@ void checkModesAtExit(Core& core) {
     expect(modes.atomic == Atomic::None, "atomic stores switched on", "DisableDmaAtomic()");
     expect(!isVector || !modes.countMask, "the mask in counter mode", "SetMaskNorm() and ResetMask()");
     expect(vectorModes().control == VectorModes{}.control, "a saturation bit of the control register changed",
-           "ResetCtrlSpr, or SetSaturationFlag with the earlier value,");
+           "SetCtrlSpr or SetSaturationFlag with the earlier value");
     expect(isVector || !cubeModes().hf32, "HF32 switched on", "SetHF32Mode(false)");
     expect(!isVector || (isOnce(modes.copyLoops[0]) && isOnce(modes.copyLoops[1])), "the loop mode of copies set",
            "ResetLoopModePara");

@@ -61,9 +61,11 @@ void castNarrow(Narrow narrow, Rounding rounding, const Extent& extent, const Op
                              "this conversion does not have this RoundMode");
     resetMaskAfter(extent);
     issue(std::move(walk), [=, modes = vectorModes()](const Walk& walk) {
+        const Source x(walk.cursors[1]);
         walk.propagateMarks();
         for (const Run& run : walk.runs) {
-            uint8_t *target = walk.cursors[0].at(run), *source = walk.cursors[1].at(run);
+            uint8_t* target = walk.cursors[0].at(run);
+            const uint8_t* source = x.at(run);
             if (widens) {
                 widenNarrow(wide, target, narrow, source, run.count);
             } else {
@@ -71,6 +73,28 @@ void castNarrow(Narrow narrow, Rounding rounding, const Extent& extent, const Op
                              saturates(modes, narrow != Narrow::Int4), modes.has(VectorModes::keepsNanBit));
             }
         }
+    });
+}
+
+void multiplyWide(int64_t count, const Operand& low, const Address& high, const Operand& a, const Operand& b) {
+    if (!onVectorCore("Mull")) {
+        return;
+    }
+    Walk walk("Mull", {count, -1}, {low, a, b});
+    const Place upper = walk.instruction.locate(high, "destination", 32, Space::UB);
+    walk.instruction.access(upper, {0, 4 * count}, Use::Write);
+    issue(std::move(walk), [=, type = a.type](const Walk& walk) {
+        walk.inPieces(64, [&](const Run& run) { // either result may replace either source
+            const auto& [to, x, y] = walk.cursors;
+            const uint64_t undefined = x.undefinedLanes(run) | y.undefinedLanes(run);
+            uint32_t highs[64];
+            compute(Op::MulHigh, type, highs, x.at(run), y.at(run), run.count);
+            compute(Op::Mul, type, to.at(run), x.at(run), y.at(run), run.count);
+            std::memcpy(upper.at(4 * run.first), highs, 4 * run.count);
+            for (const int64_t start : {to.place.offset, upper.offset}) {
+                upper.memory->undefined.putLanes(start + 4 * run.first, run.count, 4, undefined);
+            }
+        });
     });
 }
 

@@ -165,24 +165,46 @@ void Walk::checkOverlap(Cursor& source) const {
     const Box written = to.box(runs.front()), read = source.box(runs.front());
     const int64_t lead = written.offset - read.offset;
     const bool partial = lead != 0 && lead > -256 && to.width == source.width;
-    const bool overtakes = to.width > source.width && lead >= 0 && runs.front().count > perRepeat;
+    // Between two repeats of a count, the destination is furthest ahead at the last border, or if narrower the first.
+    const int64_t count = runs.front().count,
+                  border = to.width > source.width ? count - 1 - (count - 1) % perRepeat : perRepeat;
+    const bool overtakes = count > perRepeat && lead + border * (to.width - source.width) > 0;
+    const bool hasBlocks = runs.size() > 1 && runs[1].repeat == runs[0].repeat;
+    const bool spreads = to.width > source.width || (hasBlocks && to.operand.blockStride > source.operand.blockStride);
     instruction.require(!partial || !written.firstOverlap(read),
                         "a source and the destination must overlap exactly or not at all");
     if (overtakes && written.firstOverlap(read)) {
         // The device may get away with it, since it reads a few repeats ahead. So the run goes on as if it had.
         const Core& core = Core::current();
         report({"parameter",
-                format("%s widens its source in place, and writes over elements before it has read them",
-                       instruction.name),
+                format("%s %s its source in place, and writes over elements before it has read them", instruction.name,
+                       to.width > source.width ? "widens" : "narrows"),
                 {{core.stackHere(), ""}},
                 "give the destination bytes of its own",
                 Severity::Error,
                 core.id});
-        source.isOvertaken = true;
+    } else if (spreads && lead >= 0 && written.firstOverlap(read)) {
+        Core::current().warn(
+            "parameter", format("a repeat of %s writes over its source, and not element for element", instruction.name),
+            "its page says that the result may be wrong: give the destination bytes of its own");
     }
+    source.savedBytes = bytesToSave(source);
     if (settings.check && usesMask && runs.back().repeat > runs.front().repeat) {
         checkOverlapOfRepeats(source);
     }
+}
+
+// The device reads all of a repeat before it writes any. That shows only where the two overlap, and not exactly.
+int64_t Walk::bytesToSave(const Cursor& source) const {
+    const Cursor& to = cursors[0];
+    const bool inStep = to.operand.repeatStride == source.operand.repeatStride;
+    const Run last{inStep ? 0 : runs.back().repeat, usesMask ? perRepeat - 1 : runs.back().count - 1, 1};
+    const bool isAlike = inStep && to.operand.blockStride == source.operand.blockStride && to.width <= source.width;
+    if ((isAlike && to.place.offset <= source.place.offset) || to.box(last).end() <= source.place.offset ||
+        source.box(last).end() <= to.place.offset) {
+        return 0;
+    }
+    return source.operand.blockStride == 0 ? 32 : source.offset({0, last.first, 1}) + source.width;
 }
 
 // Only a few instructions are sure to see in one repeat what an earlier one wrote, and only in their second source.
@@ -272,9 +294,16 @@ Source::Source(const Walk::Cursor& cursor) : cursor(cursor) {
             std::memcpy(&bits, cursor.place.at(0), cursor.width);
         }
         fill(cursor.operand.type, repeated, bits, pieceElements);
-    } else if (cursor.isOvertaken) {
-        saved.assign(cursor.place.at(0), cursor.place.memory->data + cursor.place.memory->size);
     }
+}
+
+const uint8_t* Source::savedAt(const Run& run) const {
+    const Run start{run.repeat, 0, 1};
+    if (std::exchange(savedRepeat, run.repeat) != run.repeat) {
+        const int64_t left = cursor.place.memory->size - cursor.box(start).offset;
+        saved.assign(cursor.at(start), cursor.at(start) + std::min(cursor.savedBytes, left));
+    }
+    return &saved[cursor.offset(run) - cursor.offset(start)];
 }
 
 } // namespace catemu

@@ -19,7 +19,7 @@ public:
         Place place; // no memory for a scalar, unless that is an element of a tensor
         Operand operand;
         int width = 0;
-        bool isOvertaken = false; // by the destination
+        int64_t savedBytes = 0; // of each repeat, where the destination would overwrite them before they are read
 
         bool isTensor() const { return place.memory && !operand.isScalar; }
         int64_t offset(const Run& run) const {
@@ -81,6 +81,7 @@ private:
     bool fold(int64_t repeats);
     bool accumulates(const Cursor& source) const;
     void checkOverlap(Cursor& source) const;
+    int64_t bytesToSave(const Cursor& source) const;
     void checkOverlapOfRepeats(const Cursor& source) const;
 
     bool usesMask;
@@ -114,15 +115,18 @@ public:
             }
             return repeated;
         }
-        if (cursor.isOvertaken) {
-            return &saved[cursor.offset(run)];
+        if (cursor.savedBytes) {
+            return savedAt(run);
         }
         return cursor.isTensor() ? cursor.at(run) : cursor.operand.isScalar ? repeated : nullptr;
     }
 
 private:
+    const uint8_t* savedAt(const Run& run) const;
+
     const Walk::Cursor& cursor;
-    std::vector<uint8_t> saved;
+    mutable std::vector<uint8_t> saved;
+    mutable int64_t savedRepeat = -1;
     alignas(32) mutable uint8_t repeated[pieceElements * 8];
 };
 

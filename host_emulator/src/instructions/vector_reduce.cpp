@@ -130,9 +130,12 @@ bool reduceWholeRepeats(const Reduction& p, Walk& walk, const Place& to, int64_t
             std::memcpy(tree, source.at(run), sizeof(tree));
             reduceTree(op, type, tree, run.count, results);
             std::memcpy(to.at(written.row(run.repeat)), tree, written.bytes);
+            uint64_t spoilt = 0; // all are found before any is marked, since the results may replace their source
             for (int64_t group = 0, bytes = sizeof(tree) / results; undefined && group < results; ++group) {
-                marks.assign({to.offset + written.row(run.repeat) + group * width, width},
-                             marks.any({source.box(run).offset + group * bytes, bytes}));
+                spoilt |= uint64_t{marks.any({source.box(run).offset + group * bytes, bytes})} << group;
+            }
+            if (undefined) {
+                marks.putLanes(to.offset + written.row(run.repeat), results, width, spoilt);
             }
         }
         if (!undefined) {

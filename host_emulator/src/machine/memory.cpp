@@ -59,7 +59,7 @@ Memory::Memory(std::string name, uint8_t* data, int64_t size, int64_t extent)
       undefined(settings.check ? extent : 0), poisoned(extent) {}
 
 Memory::~Memory() {
-    if (storage) {
+    if (storage && size == capacityOf(space)) { // an instruction's own staging has a size that may never come again
         spareStorage.keep(size, std::move(storage));
     }
 }
