@@ -163,6 +163,9 @@ void Walk::checkOverlap(Cursor& source) const {
         return;
     }
     const Box written = to.box(runs.front()), read = source.box(runs.front());
+    if (runs.size() == 1 && (written.end() <= read.offset || read.end() <= written.offset)) { // most are
+        return;
+    }
     const int64_t lead = written.offset - read.offset;
     const bool partial = lead != 0 && lead > -256 && to.width == source.width;
     // Between two repeats of a count, the destination is furthest ahead at the last border, or if narrower the first.
