@@ -103,7 +103,7 @@ def measure(shape: tuple[int, int, int]) -> None:
         start = time.perf_counter()
         call = functools.partial(build(), **arrays)
         result, first = call(), time.perf_counter() - start
-        assert_same(result, wanted)
+        assert_same({"d": result}, wanted)
         warm, matmul = best_times({name: call, "NumPy": lambda: product(wide)}, rounds=2).values()
         print_row(name, workload.title[-1], first, 1000 * warm, warm / matmul)
 
