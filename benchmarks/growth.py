@@ -36,7 +36,6 @@ PAIRS = [
 class Cost(NamedTuple):
     seconds: float
     operands: int  # bytes of the arguments and the results
-    workspace: int
     peak: int  # bytes above those in use after one tiny call, the caller's arrays included
 
 
@@ -71,13 +70,12 @@ def measure(workload: Workload | Example) -> Cost:
         operands = sum(np.asarray(array).nbytes for array in (*arrays.values(), *kernel(**arrays).values()))
         peak = peak_during(lambda: kernel(**arrays))
         seconds = best_times({"call": lambda: kernel(**arrays)}, rounds=3)["call"]
-        sizes = kernel.plan.signature.sizes(workload.shape, getattr(workload, "count", 1))
-        return Cost(seconds, operands, kernel.plan_at(sizes).workspace_bytes(sizes), peak - base)
+        return Cost(seconds, operands, peak - base)
 
 
 def main() -> None:
-    titles = ("Operands, MiB", "Workspace", "Peak to operands", "Less the workspace")
-    print_header("Job", "Chip", "Shape", *titles, "Growth of operands", "of memory", "of time")
+    titles = ("Operands, MiB", "Peak to operands", "Growth of operands", "of memory", "of time")
+    print_header("Job", "Chip", "Shape", *titles)
     for workload, change in (pair for pair in PAIRS if picked(pair[:1])):
         larger = replace(workload, **change)
         # A process of its own for each, whose heap holds nothing that an earlier job freed.
@@ -85,8 +83,7 @@ def main() -> None:
             small, large = pool.map(measure, (workload, larger))
         growth = (large.operands / small.operands, large.peak / small.peak, large.seconds / small.seconds)
         for title, cost, more in ((workload.title, small, ("", "", "")), (("", "", larger.title[-1]), large, growth)):
-            peaks = (cost.peak / cost.operands, (cost.peak - cost.workspace) / cost.operands)
-            print_row(*title, cost.operands // MIB, cost.workspace // MIB, *peaks, *more)
+            print_row(*title, cost.operands // MIB, cost.peak / cost.operands, *more)
 
 
 if __name__ == "__main__":

@@ -120,8 +120,13 @@ void checkRaces(Core& core, const Instruction& instruction, const Moment& moment
         visit.setsFlag = instruction.setsFlag;
         visit.pollsFlag = instruction.pollsFlag;
         visit.untouched = instruction.untouched;
+        const bool mayBeEarly = memory.space == Space::GM && access.use == Use::Read && instruction.pipe != Pipe::S;
+        if (mayBeEarly && memory.earlyReads->add(visit, core.id / coresPerBlock)) {
+            continue;
+        }
         const auto lock = memory.lock();
         if (memory.space == Space::GM && access.use != Use::Read) {
+            memory.earlyReads->handOver(memory.history);
             core.cache.check(core, memory, visit, clock); // before the store hides those that it covers
             if (instruction.pipe != Pipe::S) {
                 core.pipe(instruction.pipe).lastStore = visit;

@@ -162,19 +162,25 @@ void Task::touchAsCoresDid() {
     }
     for (const Memory* memory : liveDeviceMemory()) {
         std::map<Use, Footprint> runs;
-        std::optional<std::pair<Box, Use>> last; // many cores read one tile
-        memory->history.forEach([&](const Visit& visit) {
+        std::vector<std::tuple<int64_t, int64_t, int64_t, int64_t, Use>> tiles;
+        const auto collect = [&](const Visit& visit) {
             const bool isAtomic = std::string_view(visit.name).substr(0, 6) == "Atomic";
             const Use use = isAtomic ? Use::Accumulate : visit.use;
             if (visit.untouched) {
                 touch(memory->data, memory->name, visit.box, use, visit.untouched);
             } else if (visit.box.rows == 1) {
                 runs[use].add(visit.box.offset, visit.box.bytes);
-            } else if (last != std::pair(visit.box, use)) {
-                last = {visit.box, use};
-                touch(*memory, visit.box, use);
+            } else {
+                tiles.emplace_back(visit.box.offset, visit.box.bytes, visit.box.rows, visit.box.stride, use);
             }
-        });
+        };
+        memory->earlyReads->forEach(collect);
+        memory->history.forEach(collect);
+        std::sort(tiles.begin(), tiles.end());
+        tiles.erase(std::unique(tiles.begin(), tiles.end()), tiles.end()); // many cores read one tile
+        for (const auto& [offset, bytes, rows, stride, use] : tiles) {
+            touch(*memory, {offset, bytes, rows, stride}, use);
+        }
         for (auto& [use, footprint] : runs) {
             for (const Box& box : footprint.boxes()) {
                 touch(*memory, box, use);

@@ -196,6 +196,7 @@ void leaveDeviceOpen() { openings = 1; }
 void forgetDeviceHistory() {
     for (auto& [data, memory] : allocations) {
         memory->history.clear();
+        memory->earlyReads->clear();
         memory->cachedLines.clear();
     }
 }

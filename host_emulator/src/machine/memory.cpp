@@ -56,7 +56,9 @@ Memory::Memory(Space space, int64_t size, const char* name)
 
 Memory::Memory(std::string name, uint8_t* data, int64_t size, int64_t extent)
     : space(Space::GM), name(std::move(name)), data(data), size(size), extent(extent),
-      undefined(settings.check ? extent : 0), poisoned(extent) {}
+      undefined(settings.check ? extent : 0), earlyReads(new EarlyReads), poisoned(extent) {
+    *mutex.native_handle() = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP; // it is held briefly, so spin before sleeping
+}
 
 Memory::~Memory() {
     if (storage && size == capacityOf(space)) { // an instruction's own staging has a size that may never come again

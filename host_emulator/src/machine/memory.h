@@ -5,7 +5,7 @@
 #include <mutex>
 #include <string>
 
-#include "checker/history.h"
+#include "checker/early_reads.h"
 #include "checker/marks.h"
 
 namespace catemu {
@@ -80,6 +80,7 @@ public:
     std::atomic<unsigned> storedTypes = 0; // a bit for each Type
     Marks undefined;
     History history;
+    std::unique_ptr<EarlyReads> earlyReads;                              // in GM
     std::map<int64_t, std::array<StoredLine, linesPerPage>> cachedLines; // by page
     std::map<int64_t, uint8_t> undefinedBits; // of the bytes that Compare has written, where only some are
     std::optional<Reserved> reserved;
