@@ -59,6 +59,19 @@ def test_block_reductions_take_the_repeats_before_the_mask(option, reduce):
     assert_array_equal(block_reduce(option=option), then_untouched(reduce(masked.reshape(16, 8), axis=1)))
 
 
+into_its_source = on_vectors("""
+    BlockReduceSum(A[8], A, 1, option, 1, 1, 8);
+    Drain();
+    DataCopy(C, A[8], 8);
+""")
+
+
+@pytest.mark.parametrize("mask", [61, 64])
+def test_a_reduction_reads_its_whole_repeat_before_it_stores(mask):
+    masked = np.where(np.arange(64) < mask, X[:64], 0)
+    assert_array_equal(into_its_source(option=mask), then_untouched(masked.reshape(8, 8).sum(1)))
+
+
 whole_repeats = on_vectors("""
     if (option == 2) { // the second repeat's fourth block is undefined
         DataCopy(A[88], At<float>(8192), 8);

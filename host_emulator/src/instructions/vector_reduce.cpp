@@ -183,12 +183,18 @@ void reduce(const Reduction& p) {
     issue(std::move(walk), [=, &last, groups = std::move(groups)](const Walk& walk) {
         std::vector<Partial> partials;
         partials.reserve(groups.members.size());
-        for (const auto [group, first, end] : groups.members) {
+        // A repeat is read whole before its results are stored, which may be over it.
+        for (size_t next = 0, done = 0; next < groups.members.size();) {
+            const auto [group, first, end] = groups.members[next++];
             partials.push_back(reduceGroup(p, walk, lanes, groups.runs.data() + first, groups.runs.data() + end));
-            if (!everything) {
-                store(p, to, offsetOf(group), partials.back());
+            const bool goesOn =
+                next < groups.members.size() && groups.members[next].group / perRepeat == group / perRepeat;
+            for (; !goesOn && done < next; ++done) {
+                if (!everything) {
+                    store(p, to, offsetOf(groups.members[done].group), partials[done]);
+                }
+                partials[done].value.index += groups.members[done].group * lanes;
             }
-            partials.back().value.index += group * lanes;
         }
         if (everything || (p.group == Group::Repeat && p.op != Op::Add)) {
             const Partial total = combine(p, std::move(partials), inOrder ? 1 : walk.perRepeat);
