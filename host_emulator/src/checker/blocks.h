@@ -4,6 +4,7 @@
 #include <array>
 
 #include "checker/marks.h"
+#include "machine/chips.h"
 
 namespace catemu {
 
@@ -43,7 +44,7 @@ private:
         return {first / 64, all << first % 64, all >> 1 >> (63 - first % 64)};
     }
 
-    std::array<uint64_t, (256 << 10) / bytes / 64 + 1> words{};
+    std::array<uint64_t, largestUb() / bytes / 64 + 2> words{}; // a run may spill into one more
 };
 
 // A Footprint in UB that is quickest for whole blocks.

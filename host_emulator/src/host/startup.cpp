@@ -10,13 +10,12 @@
 
 #include "checker/report.h"
 #include "host/process.h"
+#include "machine/chips.h"
 #include "machine/settings.h"
 
 namespace catemu {
 
 namespace {
-
-constexpr ChipInfo chips[] = {CATEMU_CHIPS}; // from catgen/hardware/arch.py; a program with no kernel has the first
 
 int chosenArchitecture;
 char askedSoc[64];
